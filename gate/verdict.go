@@ -1,0 +1,158 @@
+package gate
+
+import (
+	"time"
+
+	"gatehouse/gate/cause"
+	"gatehouse/warehouse/result"
+)
+
+// VerdictVersion is the version of a Verdict's JSON encoding.
+const VerdictVersion = 1
+
+// Outcome is the gate's answer as a whole.
+type Outcome string
+
+// A Verdict's outcomes.
+const (
+	Pass      Outcome = "pass"
+	Fail      Outcome = "fail"
+	Remeasure Outcome = "remeasure" // the series marked Remeasure need another attempt
+)
+
+// Status is the gate's answer for one series.
+type Status string
+
+// A series gets the first of these that applies.
+const (
+	Failed    Status = "failed"  // did not work, where the baseline did
+	Missing   Status = "missing" // in the baseline, but not measured
+	New       Status = "new"     // nothing to compare with
+	Regressed Status = "regressed"
+	Improved  Status = "improved"
+	Unchanged Status = "unchanged" // the interval rules the threshold out
+	Suspect   Status = "suspect"   // looks worse, and attempts remain
+	Unstable  Status = "unstable"  // the gate cannot tell
+)
+
+// Severity is the tier of a regression. It is empty for every other status.
+type Severity string
+
+// The tiers, mildest first.
+const (
+	Low      Severity = "low"
+	Medium   Severity = "medium"
+	High     Severity = "high"
+	Critical Severity = "critical"
+)
+
+// Verdict is plain data, from which every output is drawn.
+type Verdict struct {
+	Version  int      `json:"version"`
+	Outcome  Outcome  `json:"outcome"`
+	Severity Severity `json:"severity,omitempty"` // the worst among the series
+	// ReportOnly says that the outcome is to be shown but must not block.
+	ReportOnly bool `json:"report_only,omitempty"`
+
+	Commit      string   `json:"commit,omitempty"`
+	Branch      string   `json:"branch,omitempty"`
+	PullRequest int      `json:"pull_request,omitempty"`
+	Testbeds    []string `json:"testbeds"`
+	Runs        []string `json:"runs"` // ids of the runs judged
+
+	Baseline    Baseline `json:"baseline"`
+	Confidence  float64  `json:"confidence"` // of every interval, such as 0.95
+	Attempts    int      `json:"attempts"`   // the most measurements of any series
+	MaxAttempts int      `json:"max_attempts"`
+
+	Counts map[Status]int `json:"counts"`
+	Notes  []Note         `json:"notes,omitempty"`
+	Causes []cause.Cause  `json:"causes,omitempty"` // likeliest first
+	Series []Finding      `json:"series"`           // worst first
+	// Timeline holds the baseline runs that the findings' histories refer to.
+	Timeline []PastRun `json:"timeline,omitempty"`
+}
+
+// Baseline says what the runs were compared with.
+type Baseline struct {
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"` // of the newest baseline run
+	// Runs is the most baseline runs that any series had. With none, there is
+	// no baseline yet and a pass means only that nothing could be compared.
+	Runs   int  `json:"runs"`
+	ByTime bool `json:"by_time,omitempty"` // chosen by time, for lack of git history
+	// Measured says that the base commit was measured on the same runner too.
+	Measured bool `json:"measured,omitempty"`
+}
+
+// Note is a caveat that every output shows once.
+type Note struct {
+	Code string `json:"code"` // stable, for programs
+	Text string `json:"text"` // whole sentences; may quote users' text
+}
+
+// PastRun is one baseline run.
+type PastRun struct {
+	Run    string    `json:"run"`
+	Commit string    `json:"commit,omitempty"`
+	Time   time.Time `json:"time"`
+}
+
+// Finding is the verdict on one series. Values are in Unit, a base unit.
+type Finding struct {
+	Testbed string `json:"testbed"`
+	Suite   string `json:"suite,omitempty"`
+	result.Series
+	Unit   string           `json:"unit"`
+	Better result.Direction `json:"better"`
+
+	Status    Status   `json:"status"`
+	Severity  Severity `json:"severity,omitempty"`
+	Blocking  bool     `json:"blocking"`         // this series turns the gate red
+	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
+	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
+
+	Baseline *float64  `json:"baseline"`         // nil where there is none
+	Value    *float64  `json:"value"`            // the attempts combined; nil where failed or missing
+	Values   []float64 `json:"values,omitempty"` // one for each attempt that worked
+	Change   *Change   `json:"change"`           // nil without both figures, and from a baseline of zero
+
+	Threshold float64 `json:"threshold"` // percent worse at which a regression starts
+	// Detectable is the smallest change for the worse, in percent, that this
+	// series can tell from its noise. It is 0 where there is no baseline.
+	Detectable   float64       `json:"detectable,omitempty"`
+	Band         *Band         `json:"band,omitempty"`
+	BaselineRuns int           `json:"baseline_runs"`
+	Spread       result.Spread `json:"spread,omitzero"` // within the first attempt
+	Related      []Related     `json:"related,omitempty"`
+	History      History       `json:"history,omitzero"`
+}
+
+// Change is in the metric's own terms, in percent of the baseline: a bandwidth
+// that fell is negative. Low and High bound the interval, Low <= High.
+type Change struct {
+	Percent float64 `json:"percent"`
+	Low     float64 `json:"low"`
+	High    float64 `json:"high"`
+}
+
+// Band is where a run of unchanged code is expected, at the verdict's confidence.
+type Band struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Related is a metric that restates the judged one, such as the bus bandwidth
+// of a collective whose time is judged.
+type Related struct {
+	Metric   string   `json:"metric"`
+	Unit     string   `json:"unit"`
+	Baseline *float64 `json:"baseline"`
+	Value    *float64 `json:"value"`
+}
+
+// History is a series' recent baseline values, oldest first.
+type History struct {
+	Runs   []int     `json:"runs"` // indexes into Verdict.Timeline
+	Values []float64 `json:"values"`
+}

@@ -1,0 +1,111 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Direction says which way a metric is better. Where it is empty, the series
+// is stored but not gated.
+type Direction string
+
+// The two directions.
+const (
+	Lower  Direction = "lower"
+	Higher Direction = "higher"
+)
+
+// Outcome says whether a benchmark worked.
+type Outcome string
+
+// Every outcome but OK leaves a result without a value.
+const (
+	OK          Outcome = "ok"
+	Failed      Outcome = "failed" // crashed, reported an error, or was cut off
+	OutOfMemory Outcome = "oom"
+	Wrong       Outcome = "wrong" // finished, but its output did not pass the check
+	TimedOut    Outcome = "timeout"
+	Skipped     Outcome = "skipped"
+)
+
+// Result is what one run found for one series.
+type Result struct {
+	Series
+	Unit   string    `json:"unit"`
+	Better Direction `json:"better,omitempty"`
+	// Restates names the metric of the same benchmark and parameters that this
+	// one is computed from. That one is judged, and this one is shown beside it.
+	Restates string `json:"restates,omitempty"`
+
+	Outcome Outcome `json:"outcome,omitempty"`
+	Message string  `json:"message,omitempty"` // why the outcome is not OK, or a caveat
+
+	// Value is the tool's own figure, else the median of Samples. It is nil
+	// unless the outcome is OK.
+	Value   *float64  `json:"value"`
+	Samples []float64 `json:"samples,omitempty"` // in the order measured
+	Warmup  []float64 `json:"warmup,omitempty"`  // measured before Samples, and not counted
+	Curve   Curve     `json:"curve,omitzero"`
+}
+
+// Curve follows a result's metric over the course of the run, in its unit.
+type Curve struct {
+	Axis string    `json:"axis"` // what X counts, such as "step"
+	X    []float64 `json:"x"`
+	Y    []float64 `json:"y"`
+}
+
+// Normalize puts r into the form that is stored: base units, a metric name, an
+// outcome, a value, and a direction where the unit implies one. Calling it
+// again changes nothing.
+func (r *Result) Normalize() {
+	unit := ParseUnit(r.Unit)
+	r.Unit = unit.Base
+	r.Samples, r.Warmup, r.Curve.Y = unit.scaleAll(r.Samples), unit.scaleAll(r.Warmup), unit.scaleAll(r.Curve.Y)
+	if r.Metric == "" {
+		r.Metric = unit.metric()
+	}
+	if r.Better == "" {
+		r.Better = unit.better()
+	}
+	if r.Outcome == "" {
+		r.Outcome = OK
+	}
+	switch {
+	case r.Outcome != OK:
+		r.Value = nil
+	case r.Value != nil:
+		r.Value = new(unit.ToBase(*r.Value))
+	case len(r.Samples) > 0:
+		r.Value = new(quantile(slices.Sorted(slices.Values(r.Samples)), 0.5))
+	}
+}
+
+// Check returns the first reason why a normalized r cannot be stored or judged.
+func (r *Result) Check() error {
+	switch r.Outcome {
+	case OK, Failed, OutOfMemory, Wrong, TimedOut, Skipped:
+	default:
+		return fmt.Errorf("unknown outcome %q: use ok, failed, oom, wrong, timeout or skipped", string(r.Outcome))
+	}
+	switch {
+	case strings.TrimSpace(r.Benchmark) == "":
+		return errors.New("the benchmark has no name")
+	case r.Better != "" && r.Better != Lower && r.Better != Higher:
+		return fmt.Errorf("better is %q: use lower or higher", string(r.Better))
+	case r.Outcome == OK && r.Value == nil:
+		return errors.New(`there is no value: give a value, samples, or the outcome "failed"`)
+	case r.Value != nil && !finite(*r.Value), !finite(r.Samples...), !finite(r.Warmup...), !finite(r.Curve.X...), !finite(r.Curve.Y...):
+		return errors.New(`a value is not a finite number: give the outcome "failed" instead`)
+	case len(r.Curve.X) != len(r.Curve.Y):
+		return fmt.Errorf("the curve has %d x values but %d y values", len(r.Curve.X), len(r.Curve.Y))
+	}
+	return nil
+}
+
+func finite(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}

@@ -1,0 +1,54 @@
+package result
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Series names what was measured. Together with a run's testbed it identifies
+// one history.
+type Series struct {
+	Benchmark string `json:"benchmark"`
+	Params    Params `json:"params,omitempty"`
+	Metric    string `json:"metric"`
+}
+
+// Params are the settings that were chosen for a measurement. A parameter
+// named "size" holds a whole number of bytes.
+type Params map[string]string
+
+// String lists the parameters as name=value, sorted by name.
+func (p Params) String() string {
+	pairs := make([]string, 0, len(p))
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		pairs = append(pairs, name+"="+p[name])
+	}
+	return strings.Join(pairs, " ")
+}
+
+// String is the series as people read it. Use Key to compare series.
+func (s Series) String() string {
+	return strings.Join(slices.DeleteFunc([]string{s.Benchmark, s.Params.String(), s.Metric},
+		func(part string) bool { return part == "" }), " ")
+}
+
+// Key is equal for two series exactly when they are the same series.
+func (s Series) Key() string {
+	key := make([]byte, 0, 96)
+	// A length before each part keeps "a=b c" apart from "a" and "b c".
+	add := func(part string) {
+		key = strconv.AppendInt(key, int64(len(part)), 10)
+		key = append(append(key, ':'), part...)
+	}
+	add(s.Benchmark)
+	add(s.Metric)
+	if len(s.Params) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(s.Params)) {
+			add(name)
+			add(s.Params[name])
+		}
+	}
+	return string(key)
+}

@@ -1,0 +1,129 @@
+package result
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Unit converts values from a tool's unit to the base unit in which they are
+// stored: seconds, bytes and floating-point operations, and ratios of those.
+// A word that it does not know, such as "tokens", is its own base.
+type Unit struct {
+	Base  string
+	scale scale
+}
+
+// scale keeps powers of ten apart so that they can be applied without
+// rounding: 1500 us and 1.5 ms are then stored as the same number.
+type scale struct {
+	decimal int
+	factor  float64
+}
+
+var baseUnits = func() map[string]Unit {
+	units := map[string]Unit{}
+	add := func(base string, decimal int, factor float64, spellings string) {
+		for spelling := range strings.FieldsSeq(spellings) {
+			units[spelling] = Unit{base, scale{decimal, factor}}
+		}
+	}
+	add("s", -12, 1, "ps")
+	add("s", -9, 1, "ns nsec nanosecond nanoseconds")
+	add("s", -6, 1, "us µs μs usec microsecond microseconds")
+	add("s", -3, 1, "ms msec millisecond milliseconds")
+	add("s", 0, 1, "s sec secs second seconds")
+	add("s", 0, 60, "min minute minutes")
+	add("s", 0, 3600, "h hour hours")
+	add("B", 0, 1, "B byte bytes")
+	add("B", 0, 0.125, "bit bits")
+	add("B/s", 0, 0.125, "bps")
+	add("FLOP", 0, 1, "flop")
+	add("FLOP/s", 0, 1, "flops")
+	for i, prefix := range []string{"k", "m", "g", "t", "p"} {
+		decimal, upper := 3*(i+1), strings.ToUpper(prefix)
+		// "GB" is bytes and "Gb" is bits. Nobody writes "gb" for bits.
+		add("B", decimal, 1, prefix+"b "+prefix+"B "+prefix+"byte "+prefix+"bytes")
+		add("B", decimal, 0.125, upper+"b "+prefix+"bit "+prefix+"bits")
+		add("B", 0, math.Pow(1024, float64(i+1)), prefix+"ib")
+		add("B/s", decimal, 0.125, prefix+"bps")
+		add("B/s", decimal, 1, upper+"Bps")
+		add("FLOP", decimal, 1, prefix+"flop")
+		add("FLOP/s", decimal, 1, prefix+"flops")
+	}
+	return units
+}()
+
+// ParseUnit reads a unit such as "ms", "GiB/s", "ns/op" or "tokens/sec".
+func ParseUnit(text string) Unit {
+	parts := strings.Split(text, "/")
+	total := scale{factor: 1}
+	for i, part := range parts {
+		part = strings.TrimSpace(part)
+		known, ok := baseUnits[part]
+		if !ok {
+			known, ok = baseUnits[strings.ToLower(part)]
+		}
+		switch {
+		case !ok:
+			parts[i] = part
+		case i == 0:
+			parts[i], total = known.Base, known.scale
+		default:
+			parts[i], total = known.Base, scale{total.decimal - known.scale.decimal, total.factor / known.scale.factor}
+		}
+	}
+	// "TFLOPS/s" is a common spelling of TFLOP/s.
+	return Unit{strings.Replace(strings.Join(parts, "/"), "FLOP/s/s", "FLOP/s", 1), total}
+}
+
+// ToBase converts one value to the base unit.
+func (u Unit) ToBase(value float64) float64 {
+	if u.scale.decimal != 0 && finite(value) {
+		var buffer [400]byte
+		digits := append(strconv.AppendFloat(buffer[:0], value, 'f', -1, 64), 'e')
+		// An overflow gives an infinity, which Result.Check refuses.
+		value, _ = strconv.ParseFloat(string(strconv.AppendInt(digits, int64(u.scale.decimal), 10)), 64)
+	}
+	return value * u.scale.factor
+}
+
+func (u Unit) scaleAll(values []float64) []float64 {
+	if u.scale == (scale{factor: 1}) || len(values) == 0 {
+		return values
+	}
+	scaled := make([]float64, len(values))
+	for i, value := range values {
+		scaled[i] = u.ToBase(value)
+	}
+	return scaled
+}
+
+// metric names a result whose source gave only a unit. No two units share a
+// name, so that one benchmark's rows in different units stay different series.
+func (u Unit) metric() string {
+	switch u.Base {
+	case "":
+		return "value"
+	case "s":
+		return "time"
+	case "B":
+		return "bytes"
+	case "B/s":
+		return "bandwidth"
+	}
+	return u.Base
+}
+
+func (u Unit) better() Direction {
+	top, per, _ := strings.Cut(u.Base, "/")
+	switch {
+	case top == "s" && per == "s":
+		return ""
+	case per == "s" || strings.HasPrefix(per, "s/"):
+		return Higher
+	case top == "s" || top == "B":
+		return Lower
+	}
+	return ""
+}
