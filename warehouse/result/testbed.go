@@ -26,8 +26,8 @@ type Testbed struct {
 var modelNoise = regexp.MustCompile(`(?i)\((R|TM)\)|\b(NVIDIA|CPU|Processor)\b`)
 
 // Name is the name under which runs on this hardware are stored, such as
-// "8x H100 80GB HBM3". The CPU counts only where there is no GPU, because a
-// GPU tool's log does not name it and must still match a run measured here.
+// "8x H100 80GB HBM3, Xeon Platinum 8480+". The CPU is left out where it is
+// not known, as in a GPU tool's log, and cores count only without a GPU.
 func (t Testbed) Name() string {
 	tidy := func(model string) string {
 		return strings.Join(strings.Fields(modelNoise.ReplaceAllString(model, " ")), " ")
@@ -47,6 +47,9 @@ func (t Testbed) Name() string {
 	name := strings.Join(parts, " + ")
 	if len(hosts) > 1 {
 		name += fmt.Sprintf(" on %d hosts", len(hosts))
+	}
+	if t.CPU != "" {
+		name += ", " + tidy(t.CPU)
 	}
 	return name
 }
