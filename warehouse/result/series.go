@@ -52,3 +52,7 @@ func (s Series) Key() string {
 	}
 	return string(key)
 }
+
+// SuiteMetric is the metric of the result that records a whole suite's
+// failure. Its benchmark is the suite's name.
+const SuiteMetric = "suite"

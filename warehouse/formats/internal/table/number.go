@@ -1,0 +1,80 @@
+package table
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gatehouse/internal/text"
+)
+
+var (
+	spaceInNumber = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "’", "", "−", "-")
+	spaceGrouped  = regexp.MustCompile(`^[-+−]?\d{1,3}([ \x{a0}\x{202f}\x{2009}'’]\d{3})+([.,]\d+)?$|^−[\d.,eE+-]+$`)
+	withPoint     = regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?$`)
+	withComma     = regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?$`)
+)
+
+// Numbers reads one column. Whether a comma or a point is the decimal mark is
+// settled for the column as a whole, since "1,234" alone could be either.
+type Numbers struct {
+	column       int
+	decimalComma bool
+}
+
+// Numbers works out how a column writes its numbers, or says why it cannot.
+func (t *Table) Numbers(column int) (Numbers, error) {
+	var point, comma, either *Row
+	for i := range t.Rows {
+		row := &t.Rows[i]
+		cell := withoutSpaces(row.Cell(column))
+		hasComma := strings.Contains(cell, ",")
+		if !hasComma && (point != nil || !strings.Contains(cell, ".")) {
+			continue
+		}
+		switch canPoint, canComma := withPoint.MatchString(cell), withComma.MatchString(cell); {
+		case canPoint && canComma:
+			// Only the locales that separate cells with ";" group digits with points.
+			if either == nil && (hasComma || t.delimiter == ';') {
+				either = row
+			}
+		case canPoint && point == nil:
+			point = row
+		case canComma && comma == nil:
+			comma = row
+		}
+	}
+	switch {
+	case point != nil && comma != nil:
+		return Numbers{}, text.Errorf(max(point.Line, comma.Line), "%q on line %d and %q on line %d use different decimal marks: use one throughout",
+			point.Cell(column), point.Line, comma.Cell(column), comma.Line)
+	case point == nil && comma == nil && either != nil:
+		return Numbers{}, text.Errorf(either.Line, "cannot tell whether %q has a decimal mark or a thousands separator: "+
+			"write the numbers without separators, or one of them with a fourth decimal", either.Cell(column))
+	}
+	return Numbers{column, comma != nil}, nil
+}
+
+// Of returns a row's number, if its cell is a finite one.
+func (n Numbers) Of(row Row) (float64, bool) {
+	cell := withoutSpaces(row.Cell(n.column))
+	switch {
+	case n.decimalComma && withComma.MatchString(cell):
+		cell = strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
+	case strings.Contains(cell, ",") && withPoint.MatchString(cell):
+		cell = strings.ReplaceAll(cell, ",", "")
+	}
+	// ParseFloat also takes hexadecimal, underscores, "inf" and "nan".
+	if strings.ContainsAny(cell, "xX_nN") {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(cell, 64)
+	return number, err == nil
+}
+
+func withoutSpaces(cell string) string {
+	if strings.ContainsAny(cell, " \u00a0\u202f\u2009'’−") && spaceGrouped.MatchString(cell) {
+		return spaceInNumber.Replace(cell)
+	}
+	return cell
+}

@@ -1,0 +1,164 @@
+package formats
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"gatehouse/internal/spelling"
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/result"
+)
+
+const jsonVersion = 1
+
+// Write writes runs as gatehouse's own JSON, which Read gives back unchanged.
+func Write(w io.Writer, runs []result.Run) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(struct {
+		Version int          `json:"gatehouse"`
+		Runs    []result.Run `json:"runs"`
+	}{jsonVersion, runs})
+}
+
+// document is what Write writes or, for a benchmark that prints its own
+// results, one bare run.
+type document struct {
+	Schema  string       `json:"$schema"`
+	Version int          `json:"gatehouse"`
+	Runs    []result.Run `json:"runs"`
+	result.Run
+}
+
+var (
+	// A benchmark may print other lines before its JSON.
+	jsonStart    = regexp.MustCompile(`(?m)^[ \t]*\{\s*"`)
+	versionKey   = regexp.MustCompile(`"gatehouse"\s*:\s*(\d+)`)
+	resultsKey   = regexp.MustCompile(`"results"\s*:\s*\[`)
+	benchmarkKey = regexp.MustCompile(`"benchmark"\s*:`)
+)
+
+func isOwnJSON(content string) bool {
+	return strings.Contains(content, "{") && jsonStart.MatchString(content) &&
+		(versionKey.MatchString(content) || resultsKey.MatchString(content) && benchmarkKey.MatchString(content))
+}
+
+func parseOwnJSON(in input) ([]result.Run, error) {
+	var runs []result.Run
+	for offset := 0; ; {
+		start := jsonStart.FindStringIndex(in.content[offset:])
+		if start == nil {
+			return runs, nil
+		}
+		source := jsonSource{in.content, offset + start[0]}
+		found, length, err := source.decode()
+		if err != nil {
+			return nil, err
+		}
+		runs, offset = append(runs, found...), source.start+length
+	}
+}
+
+// jsonSource is one JSON value within a file.
+type jsonSource struct {
+	content string
+	start   int
+}
+
+func (s jsonSource) decode() (runs []result.Run, length int, err error) {
+	decoder := json.NewDecoder(strings.NewReader(s.content[s.start:]))
+	decoder.DisallowUnknownFields()
+	var doc document
+	err = decoder.Decode(&doc)
+	if doc.Version > jsonVersion {
+		return nil, 0, s.errorAtMatch(versionKey, 0, "format version %d is from a newer gatehouse: upgrade to read it", doc.Version)
+	}
+	if err != nil {
+		return nil, 0, s.explain(err)
+	}
+	runs = doc.Runs
+	if !reflect.ValueOf(doc.Run).IsZero() {
+		runs = append(runs, doc.Run)
+	}
+	nth := 0
+	for _, run := range runs {
+		for _, res := range run.Results {
+			res.Normalize()
+			if err := res.Check(); err != nil {
+				return nil, 0, s.errorAtMatch(benchmarkKey, nth, "%s: %w", res.Series, err)
+			}
+			nth++
+		}
+	}
+	return runs, int(decoder.InputOffset()), nil
+}
+
+func (s jsonSource) explain(err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return s.errorAt(int(syntax.Offset)-1, "not valid JSON (%w); JSON has no comments, trailing commas, single quotes or NaN", err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		key := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		return s.errorAt(int(mismatch.Offset)-1, "%q takes %s, not this %s", key, jsonKind(mismatch.Type), mismatch.Value)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return s.errorAt(len(strings.TrimSpace(s.content[s.start:])), "the JSON is cut off: check that the benchmark ran to its end")
+	}
+	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		hint := spelling.Hint(strings.Trim(quoted, `"`), jsonKeys(reflect.TypeFor[document](), map[string]bool{}))
+		return s.errorAtMatch(regexp.MustCompile(regexp.QuoteMeta(quoted)+`\s*:`), 0, "unknown key %s: %s", quoted, hint)
+	}
+	if strings.Contains(strings.ToLower(err.Error()), "time") {
+		return s.errorAtMatch(regexp.MustCompile(`"time"\s*:`), 0, `write "time" like "2026-01-31T09:30:00Z" (%w)`, err)
+	}
+	return s.errorAt(0, "%w", err)
+}
+
+func (s jsonSource) errorAt(offset int, format string, args ...any) error {
+	end := min(max(s.start+offset, 0), len(s.content))
+	return text.Errorf(1+strings.Count(s.content[:end], "\n"), format, args...)
+}
+
+// errorAtMatch places errors for which encoding/json gives no offset.
+func (s jsonSource) errorAtMatch(key *regexp.Regexp, nth int, format string, args ...any) error {
+	if matches := key.FindAllStringIndex(s.content[s.start:], nth+1); len(matches) > nth {
+		return s.errorAt(matches[nth][0], format, args...)
+	}
+	return fmt.Errorf(format, args...)
+}
+
+func jsonKind(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "text in quotes"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	case reflect.Int:
+		return "a whole number"
+	}
+	return "a number"
+}
+
+func jsonKeys(t reflect.Type, seen map[string]bool) (keys []string) {
+	if t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	for field := range t.Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && !seen[key] {
+			seen[key], keys = true, append(keys, key)
+		}
+		keys = append(keys, jsonKeys(field.Type, seen)...)
+	}
+	return keys
+}
