@@ -1,0 +1,91 @@
+package runners
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"gatehouse/runners/internal/process"
+	"gatehouse/warehouse/formats"
+	"gatehouse/warehouse/result"
+)
+
+// shell prefers bash, where a pipe into tee does not hide a failure.
+func shell(script string) []string {
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return []string{bash, "-o", "pipefail", "-c", script}
+	}
+	return []string{"/bin/sh", "-c", script}
+}
+
+func (t task) setUp(ctx context.Context) error {
+	t.logf("setting up")
+	job := t.job(shell(t.Setup))
+	// A build may well take longer than the measurement is allowed to.
+	job.Timeout = max(t.Timeout, defaultTimeout)
+	ending, err := job.Run(ctx)
+	if err == nil && ending.Outcome != result.OK {
+		return fmt.Errorf("setup %s", ending)
+	}
+	return err
+}
+
+func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error) {
+	job := t.job(shell(t.Command))
+	var stdout bytes.Buffer
+	collect := func() ([]report, error) { return []report{{"standard output", stdout.Bytes()}}, nil }
+	if t.Output == "" {
+		job.Stdout = &stdout
+	} else {
+		files := outputFiles{t.Dir, t.Output}
+		restore, err := files.setAside()
+		if err != nil {
+			return result.Run{}, process.Ending{}, err
+		}
+		defer restore()
+		collect = files.read
+	}
+
+	ending, interruption := job.Run(ctx)
+	succeeded := ending.Outcome == result.OK
+	reports, unreadable := collect()
+	var runs []result.Run
+	for _, report := range reports {
+		read, err := report.parse(succeeded)
+		runs, unreadable = append(runs, read...), errors.Join(unreadable, err)
+	}
+	run, err := merge(runs)
+	if unreadable = errors.Join(unreadable, err); unreadable != nil {
+		ending.Tail = strings.Trim(process.Tail(stdout.Bytes())+"\n"+ending.Tail, "\n")
+		// A command that is asked for benchmarks it lacks may rightly say nothing.
+		if succeeded && (t.Only == nil || !errors.Is(unreadable, errSilent) || len(reports) > 1) {
+			ending.Reason = "the command succeeded"
+			return result.Run{}, process.Ending{}, fmt.Errorf("%w\n%s", unreadable, ending)
+		}
+	}
+	return run, ending, interruption
+}
+
+// report is what a command printed, or one file that it wrote.
+type report struct {
+	name string
+	text []byte
+}
+
+var errSilent = errors.New("no results")
+
+func (r report) parse(complete bool) ([]result.Run, error) {
+	text := r.text
+	if !complete && !json.Valid(text) {
+		// The last line may break off in the middle of a number.
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("%w: %s is empty; print CSV with the columns benchmark,unit,value, or name the command's files in output", errSilent, r.name)
+	}
+	return formats.Read(r.name, bytes.NewReader(text))
+}

@@ -1,0 +1,56 @@
+package runners
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// withheld matches the variables with which measured code could speak for the
+// CI job: its tokens, and the files that set its outputs and later steps.
+var withheld = regexp.MustCompile(`^(GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY|TOKEN)|GH_TOKEN|ACTIONS_.*_TOKEN|GATEHOUSE_.*TOKEN)$`)
+
+const (
+	benchmarksVariable = "GATEHOUSE_BENCHMARKS"
+	quickVariable      = "GATEHOUSE_QUICK"
+)
+
+// Linux refuses to start a process with a variable over 128 KiB.
+const longestVariable = 100_000
+
+func (t task) childEnvironment(inherited []string) []string {
+	variables := map[string]string{}
+	for _, variable := range inherited {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
+	delete(variables, benchmarksVariable)
+	delete(variables, quickVariable)
+	maps.Copy(variables, t.Env)
+
+	variables["PWD"] = t.Dir
+	if filepath.IsAbs(t.Python) {
+		variables["PATH"] = filepath.Dir(t.Python) + string(filepath.ListSeparator) + variables["PATH"]
+	}
+	if t.Quick {
+		variables[quickVariable] = "1"
+	}
+	benchmarks := map[string]bool{}
+	for _, series := range t.Only {
+		benchmarks[series.Benchmark] = true
+	}
+	// The list only saves time: without it, the surplus results are dropped.
+	if list := strings.Join(slices.Sorted(maps.Keys(benchmarks)), "\n"); list != "" && len(list) < longestVariable {
+		variables[benchmarksVariable] = list
+	}
+
+	var environment []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if !withheld.MatchString(name) {
+			environment = append(environment, name+"="+variables[name])
+		}
+	}
+	return environment
+}

@@ -1,0 +1,157 @@
+// Package process runs child processes that may crash or hang, says how they
+// ended, and leaves none of them behind.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"gatehouse/warehouse/result"
+)
+
+// Job is one or more processes that succeed or fail together.
+type Job struct {
+	Commands [][]string
+	Dir      string
+	Env      []string
+	Timeout  time.Duration
+	Stdout   io.Writer // takes the data that the commands print; nil: it is chatter
+	Log      io.Writer // takes the chatter; may be nil
+}
+
+// Ending says how a job ended.
+type Ending struct {
+	Outcome result.Outcome
+	Reason  string // "exited with status 3"; empty if all went well
+	Tail    string // the last lines of output
+}
+
+// String is the reason followed by the last lines of output.
+func (e Ending) String() string {
+	if e.Tail == "" {
+		return e.Reason
+	}
+	return e.Reason + "; its output ended:\n" + e.Tail
+}
+
+// grace is how long a process gets to end by itself, and a pipe to drain.
+const grace = 2 * time.Second
+
+var refusedMemory = regexp.MustCompile(`(?i)out of memory|(cannot|can't) allocate memory|\bMemoryError\b|std::bad_alloc`)
+
+// Run waits for the job's commands. The first to fail ends the others. An
+// error means that one could not be started, or that ctx was cancelled.
+func (j Job) Run(ctx context.Context) (Ending, error) {
+	if ctx.Err() != nil {
+		return Ending{}, context.Cause(ctx)
+	}
+	running, stop := context.WithTimeout(ctx, j.Timeout)
+	defer stop()
+	output := &transcript{log: j.Log}
+	killsBefore := memoryKills()
+
+	type exit struct {
+		index int
+		state *os.ProcessState
+		err   error
+	}
+	exits := make(chan exit)
+	for i, command := range j.Commands {
+		go func() {
+			state, err := j.runOne(running, command, output)
+			exits <- exit{i, state, err}
+		}()
+	}
+	var failure *exit
+	var timedOut bool
+	for range j.Commands {
+		if e := <-exits; failure == nil && (e.err != nil || !e.state.Success()) {
+			failure, timedOut = &e, running.Err() != nil
+			stop()
+		}
+	}
+
+	ending := Ending{Outcome: result.OK, Tail: output.tail()}
+	switch {
+	case failure == nil:
+	case ctx.Err() != nil:
+		ending.Outcome, ending.Reason = result.Failed, "was interrupted"
+		return ending, context.Cause(ctx)
+	case timedOut:
+		ending.Outcome, ending.Reason = result.TimedOut, fmt.Sprintf("timed out after %s", j.Timeout)
+	case failure.err != nil:
+		return Ending{}, failure.err
+	default:
+		var killed bool
+		ending.Outcome = result.Failed
+		ending.Reason, killed = describe(failure.state)
+		if killed && memoryKills() > killsBefore || refusedMemory.MatchString(ending.Tail) {
+			ending.Outcome, ending.Reason = result.OutOfMemory, "ran out of memory and "+ending.Reason
+		}
+		if len(j.Commands) > 1 {
+			ending.Reason += fmt.Sprintf(" on rank %d", failure.index)
+		}
+	}
+	return ending, nil
+}
+
+// runOne returns an error if the command did not start or had to be stopped.
+func (j Job) runOne(ctx context.Context, command []string, output *transcript) (*os.ProcessState, error) {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env = j.Dir, j.Env
+	cmd.Stdout, cmd.Stderr = output, output
+	if j.Stdout != nil {
+		cmd.Stdout = j.Stdout
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = grace
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start %s: %w", command[0], err)
+	}
+	var err error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err = cmd.Wait()
+	}()
+	select {
+	case <-ended:
+		// Whatever it left running would disturb the next measurement.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	case <-ctx.Done():
+		terminate(cmd.Process.Pid, ended)
+		return nil, ctx.Err()
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); err == nil || exited || errors.Is(err, exec.ErrWaitDelay) {
+		return cmd.ProcessState, nil
+	}
+	return nil, err
+}
+
+// describe also reports whether SIGKILL may have been the cause, which a shell
+// passes on as status 137 and mpiexec as status 9.
+func describe(state *os.ProcessState) (reason string, killed bool) {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal()), status.Signal() == syscall.SIGKILL
+	}
+	code := state.ExitCode()
+	return fmt.Sprintf("exited with status %d", code), code%128 == int(syscall.SIGKILL)
+}
+
+// memoryKills counts the processes that the kernel has killed for lack of
+// memory. It is 0 where the kernel does not say.
+func memoryKills() (kills int) {
+	counters, _ := os.ReadFile("/proc/vmstat")
+	if _, rest, found := strings.Cut(string(counters), "\noom_kill "); found {
+		_, _ = fmt.Sscan(rest, &kills)
+	}
+	return kills
+}

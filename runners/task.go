@@ -1,0 +1,140 @@
+package runners
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/native"
+	"gatehouse/runners/internal/host"
+	"gatehouse/runners/internal/process"
+	"gatehouse/warehouse/result"
+)
+
+const (
+	defaultTimeout = time.Hour
+	quickTimeout   = 10 * time.Minute
+)
+
+// task is a suite and its options, with the defaults filled in.
+type task struct {
+	Suite
+	Options
+	environment []string // of every child
+}
+
+// newTask returns a task that can be blamed even if the settings are wrong.
+func newTask(s Suite, o Options) (task, error) {
+	t := task{Suite: s, Options: o}
+	t.Name = cmp.Or(t.Name, t.Builtin)
+	if t.Log == nil {
+		t.Log = io.Discard
+	}
+	if t.Timeout == 0 {
+		t.Timeout = defaultTimeout
+		if t.Quick {
+			t.Timeout = quickTimeout
+		}
+	}
+	if len(t.Only) == 0 || slices.ContainsFunc(t.Only, func(series result.Series) bool {
+		return series.Benchmark == t.Name && series.Metric == SuiteMetric
+	}) {
+		t.Only = nil
+	}
+	var err error
+	if t.Dir, err = filepath.Abs(t.Dir); err != nil {
+		return t, err
+	}
+	if strings.ContainsRune(t.Python, filepath.Separator) {
+		t.Python = t.inDir(t.Python)
+	}
+	t.environment = t.childEnvironment(os.Environ())
+	return t, t.validate()
+}
+
+func (t task) validate() error {
+	isCommand := strings.TrimSpace(t.Command) != ""
+	switch {
+	case isCommand && t.Builtin != "":
+		return errors.New("it has both builtin and command: keep one")
+	case !isCommand && t.Builtin == "":
+		return fmt.Errorf("it has nothing to run: give a command, or a builtin (%s)", strings.Join(Builtins(), ", "))
+	case strings.TrimSpace(t.Name) == "":
+		return errors.New("it has no name")
+	case t.Timeout < 0:
+		return fmt.Errorf("timeout is %s: give a positive duration such as 10m", t.Timeout)
+	case !isCommand && t.Output != "":
+		return errors.New("output applies to a command, not to a built-in suite: leave it out")
+	case isCommand && (t.Device != "" || t.Transport != "" || t.Ranks != 0):
+		return errors.New("device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
+	}
+	if _, err := filepath.Match(t.Output, ""); err != nil {
+		return fmt.Errorf("output %q is not a valid glob: %w", t.Output, err)
+	}
+	for name, value := range t.Env {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.ContainsRune(value, 0) {
+			return fmt.Errorf("env has an entry %q, which cannot be an environment variable", name)
+		}
+	}
+	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("there is no folder %s to measure in", t.Dir)
+	}
+	if isCommand {
+		return nil
+	}
+	return t.request().Validate()
+}
+
+func (t task) needsSetup() bool { return strings.TrimSpace(t.Setup) != "" && !t.SkipSetup }
+
+func (t task) inDir(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(t.Dir, path)
+}
+
+func (t task) request() native.Request {
+	return native.Request{
+		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Transport: t.Transport, Ranks: t.Ranks,
+		GPUs: len(host.GPUs().Visible(t.environment)), Python: t.Python, Dir: t.Dir, Env: t.environment, Log: t.Log,
+	}
+}
+
+func (t task) job(commands ...[]string) process.Job {
+	return process.Job{Commands: commands, Dir: t.Dir, Env: t.environment, Timeout: t.Timeout, Log: t.Log}
+}
+
+func (t task) logf(format string, arguments ...any) {
+	fmt.Fprintf(t.Log, "%s: %s\n", t.Name, fmt.Sprintf(format, arguments...))
+}
+
+// blame names the suite in an error.
+func (t task) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("suite %q: %w", t.Name, err)
+}
+
+// keepWanted drops the results that are not in only and restate none that is.
+func keepWanted(results []result.Result, only []result.Series) []result.Result {
+	if only == nil {
+		return results
+	}
+	wanted := map[string]bool{}
+	for _, series := range only {
+		wanted[series.Key()] = true
+	}
+	return slices.DeleteFunc(results, func(r result.Result) bool {
+		source := r.Series
+		source.Metric = cmp.Or(r.Restates, r.Metric)
+		return !wanted[r.Key()] && !wanted[source.Key()]
+	})
+}
