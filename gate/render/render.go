@@ -1,0 +1,44 @@
+// Package render draws a verdict as one line, as terminal text or as Markdown.
+//
+// Each gives the answer first, then a row for each regression, with the sizes
+// of one sweep folded together, then likely causes, counts and notes. Names and
+// other text from users stay text: no markup, mention, escape sequence or
+// workflow command gets through.
+package render
+
+import (
+	"strings"
+
+	"gatehouse/gate"
+	"gatehouse/internal/summary"
+)
+
+// maxQuoted bounds each piece of users' text, so that one cannot crowd out the rest.
+const maxQuoted = 600
+
+// Headline is the verdict in one plain line, the answer first.
+func Headline(v *gate.Verdict) string {
+	s := summary.Of(v)
+	answer, _ := s.Answer()
+	return strings.Join(append([]string{answer}, s.Context(plain)...), summary.Separator)
+}
+
+func plain(text string) string {
+	return summary.Shorten(summary.Clean(text), maxQuoted)
+}
+
+func everything(*gate.Finding) bool { return true }
+
+// aside matches the findings of a status that are not on the first screen.
+func aside(status gate.Status) func(*gate.Finding) bool {
+	return func(f *gate.Finding) bool { return f.Status == status && !summary.Pressing(f) }
+}
+
+// leftOut counts the series of rows that are not shown.
+func leftOut(rows []summary.Row) string {
+	n := 0
+	for _, row := range rows {
+		n += len(row.Series)
+	}
+	return "… and " + summary.Number(n) + " more series"
+}

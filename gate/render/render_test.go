@@ -1,0 +1,126 @@
+package render_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gatehouse/gate"
+	"gatehouse/gate/render"
+	"gatehouse/internal/verdicttest"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func textOf(v *gate.Verdict, o render.TextOptions) string {
+	var out strings.Builder
+	_ = render.Text(&out, v, o) // a Builder cannot fail
+	return out.String()
+}
+
+func one(status gate.Status, percent float64) gate.Finding {
+	return verdicttest.Finding("train/"+string(status), status, percent)
+}
+
+func tolerated() gate.Finding {
+	f := one(gate.Regressed, 6.2)
+	f.Blocking = false
+	return f
+}
+
+func with(v *gate.Verdict, change func(*gate.Verdict)) *gate.Verdict {
+	change(v)
+	return v
+}
+
+func TestGolden(t *testing.T) {
+	regression := verdicttest.Regression()
+	mixed := verdicttest.New(one(gate.Unchanged, 0), tolerated(), one(gate.Failed, 0), one(gate.Missing, 0), one(gate.New, 0))
+	first := with(verdicttest.New(one(gate.New, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{} })
+	hostile := verdicttest.Quoting(verdicttest.Hostile)
+	for name, got := range map[string]string{
+		"regression.txt":        textOf(regression, render.TextOptions{}),
+		"regression-narrow.txt": textOf(regression, render.TextOptions{Width: 80}),
+		"regression-color.txt":  textOf(regression, render.TextOptions{Color: true}),
+		"regression-all.txt":    textOf(regression, render.TextOptions{All: true}),
+		"regression.md":         render.Markdown(regression, render.MarkdownOptions{ReportURL: "https://ci.example/report (1).html"}),
+		"mixed.txt":             textOf(mixed, render.TextOptions{}),
+		"mixed.md":              render.Markdown(mixed, render.MarkdownOptions{}),
+		"no-baseline.txt":       textOf(first, render.TextOptions{}),
+		"no-baseline.md":        render.Markdown(first, render.MarkdownOptions{}),
+		"many-improved.txt":     textOf(verdicttest.Large(8, gate.Improved), render.TextOptions{}),
+		"hostile.md":            render.Markdown(hostile, render.MarkdownOptions{ReportURL: "javascript:alert(1)"}),
+		"malformed.txt":         textOf(verdicttest.Malformed(), render.TextOptions{All: true}),
+		"malformed.md":          render.Markdown(verdicttest.Malformed(), render.MarkdownOptions{}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join("testdata", name)
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(string(want), got); diff != "" {
+				t.Errorf("differs from %s (-want +got); accept with -update:\n%s", path, diff)
+			}
+		})
+	}
+}
+
+func TestHeadline(t *testing.T) {
+	const where = " · 8x H100 80GB HBM3"
+	const against = where + " · against main at 9400f1b (20 runs)"
+	required := one(gate.Missing, 0)
+	required.Blocking = true
+	lucky := one(gate.Regressed, 12)
+	lucky.Values[0] = *lucky.Baseline * 0.99
+	once := one(gate.Regressed, 60)
+	once.Values = once.Values[:1]
+	noBaseline := func(v *gate.Verdict) { v.Baseline = gate.Baseline{} }
+
+	for _, c := range []struct {
+		verdict *gate.Verdict
+		want    string
+	}{
+		{verdicttest.Regression(), "2 regressions in 7 series, worst: high" + against + " · confirmed 3 of 3 times · base measured on the same runner"},
+		{verdicttest.New(lucky), "1 regression, worst: medium" + against + " · confirmed 2 of 3 times"},
+		{verdicttest.New(once, one(gate.Failed, 0)), "1 failure and 1 regression, worst: critical" + against},
+		{verdicttest.New(required, one(gate.Unstable, 1)), "1 series missing" + against},
+		{verdicttest.New(one(gate.Unchanged, 0), one(gate.Improved, -9), one(gate.New, 0)), "No regressions in 2 series" + against},
+		{
+			verdicttest.New(one(gate.Unchanged, 0), one(gate.Unstable, 1), one(gate.Missing, 0)),
+			"No regressions in 1 series, but 1 series too noisy to judge and 1 series missing" + against,
+		},
+		{verdicttest.New(one(gate.Unstable, 1), one(gate.New, 0)), "Could not tell: 1 series too noisy to judge and 1 series new" + against},
+		{verdicttest.New(one("later", 0)), "Could not tell: 1 series of unknown status" + against},
+		{verdicttest.New(), "Could not tell: nothing was judged" + against},
+		{verdicttest.New(tolerated()), "Passed with 1 regression, worst: low (not blocking)" + against + " · confirmed 3 of 3 times"},
+		{with(verdicttest.New(one(gate.New, 0)), noBaseline), "No baseline yet: nothing was compared" + where},
+		{with(verdicttest.New(one(gate.Failed, 0)), noBaseline), "1 failure" + where},
+		{
+			with(verdicttest.New(once), func(v *gate.Verdict) { v.ReportOnly = true }),
+			"1 regression, worst: critical (report only, not blocking)" + against,
+		},
+		{
+			with(verdicttest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure }),
+			"Measure again: 1 series in doubt after attempt 1 of 3" + against,
+		},
+		{
+			with(verdicttest.New(one(gate.Unchanged, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{Runs: 1, ByTime: true} }),
+			"No regressions in 1 series" + where + " · against the baseline (1 run, chosen by time)",
+		},
+		{nil, "Unknown outcome"},
+	} {
+		if got := render.Headline(c.verdict); got != c.want {
+			t.Errorf("\n got %s\nwant %s", got, c.want)
+		}
+	}
+}

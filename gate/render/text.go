@@ -1,0 +1,169 @@
+package render
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"gatehouse/gate"
+	"gatehouse/internal/summary"
+)
+
+// TextOptions suit the text to where it is shown.
+type TextOptions struct {
+	Color bool
+	Width int  // in columns; 0 is no limit
+	All   bool // list every series on a row of its own
+}
+
+// asideRows is how many missing, unstable and improved rows each are listed
+// without TextOptions.All.
+const asideRows = 5
+
+// Text writes the verdict for a terminal or a log.
+func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
+	s := summary.Of(v)
+	t := &terminal{color: o.Color, width: o.Width}
+
+	answer, tone := s.Answer()
+	t.paragraph(0, answer, text.Colors{text.Bold, toneColor(tone)})
+	t.paragraph(0, strings.Join(s.Context(plain), summary.Separator), nil)
+
+	if o.All {
+		writeRows(t, s, []rowGroup{{shown: s.Unfolded(everything)}})
+	} else {
+		groups := []rowGroup{{shown: s.Rows(summary.Pressing)}}
+		for _, status := range []gate.Status{gate.Missing, gate.Unstable, gate.Improved} {
+			rows := s.Rows(aside(status))
+			cut := min(len(rows), asideRows)
+			groups = append(groups, rowGroup{rows[:cut], rows[cut:]})
+		}
+		writeRows(t, s, groups)
+	}
+
+	t.gap()
+	for _, cause := range s.Causes(plain) {
+		t.paragraph(0, cause.Title+": "+cause.Text, nil)
+	}
+	t.paragraph(0, strings.Join(s.Counts(), summary.Separator), nil)
+	for _, note := range s.Notes(plain) {
+		t.paragraph(0, note.Title+": "+note.Text, nil)
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+type rowGroup struct{ shown, hidden []summary.Row }
+
+// The columns of a row.
+const (
+	labelColumn = iota
+	nameColumn
+	metricColumn
+	figuresColumn
+	changeColumn
+	historyColumn
+	columns
+)
+
+type cells [columns]string
+
+// cellsOf gives a row's own line, then one for each related metric.
+func cellsOf(row summary.Row) []cells {
+	f := row.Lead()
+	lines := []cells{{
+		summary.Label(f), plain(row.Name), plain(summary.Metric(f.Metric)),
+		summary.Figures(f.Baseline, f.Value, f.Unit, plain), summary.ChangeWithInterval(f.Change), summary.Sparkline(f),
+	}}
+	for _, r := range f.Related {
+		if summary.Known(r.Value) {
+			lines = append(lines, cells{
+				metricColumn:  plain(summary.Metric(r.Metric)),
+				figuresColumn: summary.Figures(r.Baseline, r.Value, r.Unit, plain),
+			})
+		}
+	}
+	return lines
+}
+
+func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
+	widths := make([]int, columns)
+	for _, group := range groups {
+		for _, row := range group.shown {
+			for _, line := range cellsOf(row) {
+				for i, cell := range line {
+					widths[i] = max(widths[i], widthOf(cell))
+				}
+			}
+		}
+	}
+	indent := widths[labelColumn] + len(gutter)
+	for _, group := range groups {
+		t.gap()
+		for _, row := range group.shown {
+			if t.fits(widths) {
+				writeAligned(t, row, widths)
+			} else {
+				writeStacked(t, row, widths)
+			}
+			t.paragraph(indent, strings.Join(s.Remarks(row, plain), " "), text.Colors{text.Faint})
+		}
+		if len(group.hidden) > 0 {
+			t.paragraph(indent, leftOut(group.hidden), text.Colors{text.Faint})
+		}
+	}
+}
+
+func writeAligned(t *terminal, row summary.Row, widths []int) {
+	for _, line := range cellsOf(row) {
+		line[labelColumn] = t.paint(line[labelColumn], labelColors(row.Lead()))
+		t.line(align(line[:], widths))
+	}
+}
+
+// writeStacked puts the figures under the name, for a narrow terminal.
+func writeStacked(t *terminal, row summary.Row, widths []int) {
+	lines := cellsOf(row)
+	label, name := lines[0][labelColumn], lines[0][nameColumn]
+	indent := widths[labelColumn] + len(gutter)
+	if t.fits([]int{widths[labelColumn], widthOf(name)}) {
+		t.line(align([]string{t.paint(label, labelColors(row.Lead())), name}, widths))
+	} else {
+		t.paragraph(0, label, labelColors(row.Lead()))
+		t.paragraph(indent, name, nil)
+	}
+	withoutName := slices.Delete(slices.Clone(widths), nameColumn, nameColumn+1)
+	for _, line := range lines {
+		if t.fits(withoutName) {
+			t.line(align(append([]string{""}, line[metricColumn:]...), withoutName))
+		} else {
+			t.paragraph(indent, strings.TrimSpace(strings.Join(line[metricColumn:], gutter)), nil)
+		}
+	}
+}
+
+func toneColor(tone summary.Tone) text.Color {
+	switch tone {
+	case summary.Good:
+		return text.FgGreen
+	case summary.Bad:
+		return text.FgRed
+	case summary.NoBaseline:
+		return text.FgCyan
+	}
+	return text.FgYellow
+}
+
+func labelColors(f *gate.Finding) text.Colors {
+	switch {
+	case f.Blocking:
+		return text.Colors{text.Bold, text.FgRed}
+	case f.Status == gate.Improved:
+		return text.Colors{text.FgGreen}
+	case f.Status == gate.Unchanged, f.Status == gate.New:
+		return nil
+	}
+	return text.Colors{text.FgYellow}
+}

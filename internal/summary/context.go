@@ -1,0 +1,173 @@
+package summary
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+// Separator stands between the facts of one line.
+const Separator = " · "
+
+// Context is what follows the answer: where it was measured, against what, and
+// how often.
+func (s *Summary) Context(quote Quote) []string {
+	facts := []string{s.testbeds(quote), s.comparedWith(quote), s.confirmation()}
+	if s.verdict.Baseline.Measured {
+		facts = append(facts, "base measured on the same runner")
+	}
+	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+}
+
+func (s *Summary) testbeds(quote Quote) string {
+	testbeds := s.verdict.Testbeds
+	if len(testbeds) == 0 {
+		testbeds = s.names.testbeds
+	}
+	if len(testbeds) > 1 {
+		return Number(len(testbeds)) + " testbeds" // each row names its own
+	}
+	return quote(strings.Join(testbeds, ""))
+}
+
+func (s *Summary) comparedWith(quote Quote) string {
+	base := s.verdict.Baseline
+	if base.Runs <= 0 {
+		return ""
+	}
+	name := quote(base.Branch)
+	if name == "" {
+		name = "the baseline"
+	}
+	if commit := Commit(base.Commit, quote); commit != "" {
+		name += " at " + commit
+	}
+	runs := Count(base.Runs, "run", "runs")
+	if base.ByTime {
+		runs += ", chosen by time"
+	}
+	return fmt.Sprintf("against %s (%s)", name, runs)
+}
+
+var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+
+// Commit shortens a hash. Anything else is users' text.
+func Commit(commit string, quote Quote) string {
+	if commitHash.MatchString(commit) {
+		return commit[:7]
+	}
+	return quote(commit)
+}
+
+// confirmation speaks for the least confirmed regression, and so for all.
+func (s *Summary) confirmation() string {
+	var worse, attempts int
+	found := false
+	for _, f := range s.Series {
+		if f.Status != gate.Regressed || !f.Blocking && s.Series[0].Blocking {
+			continue
+		}
+		if n := worseAttempts(f); !found || n < worse || n == worse && len(f.Values) > attempts {
+			worse, attempts, found = n, len(f.Values), true
+		}
+	}
+	if worse < 2 {
+		return ""
+	}
+	return fmt.Sprintf("confirmed %d of %d times", worse, attempts)
+}
+
+func worseAttempts(f *gate.Finding) int {
+	n := 0
+	for _, value := range f.Values {
+		if f.Baseline != nil && (f.Better == result.Higher && value < *f.Baseline || f.Better != result.Higher && value > *f.Baseline) {
+			n++
+		}
+	}
+	return n
+}
+
+// Counts covers the statuses that have no rows on the first screen:
+// "412 unchanged", "3 improved", "5 too noisy to see 5%".
+func (s *Summary) Counts() []string {
+	var counts []string
+	add := func(n int, words string) {
+		if n > 0 {
+			counts = append(counts, Number(n)+" "+words)
+		}
+	}
+	add(s.counts[gate.Unchanged], "unchanged")
+	add(s.counts[gate.Improved], "improved")
+	add(s.counts[gate.Unstable], s.tooNoisy())
+	add(s.counts[gate.New], "new")
+	add(s.counts[gate.Missing], "missing")
+	unknown := len(s.Series)
+	for _, status := range Statuses() {
+		unknown -= s.counts[status]
+	}
+	add(unknown, "of unknown status")
+	return counts
+}
+
+func (s *Summary) tooNoisy() string {
+	var thresholds []float64
+	for _, f := range s.Series {
+		if f.Status == gate.Unstable {
+			thresholds = append(thresholds, f.Threshold)
+		}
+	}
+	if thresholds = slices.Compact(thresholds); len(thresholds) == 1 && thresholds[0] > 0 && Finite(thresholds[0]) {
+		return fmt.Sprintf("too noisy to see %.3g%%", thresholds[0])
+	}
+	return "too noisy to judge"
+}
+
+// Remark is a cause or a note, under a title that is not users' text.
+type Remark struct {
+	Title, Text string
+}
+
+// Causes gives each cause once, likeliest first.
+func (s *Summary) Causes(quote Quote) []Remark {
+	var texts []string
+	for _, c := range s.verdict.Causes {
+		texts = append(texts, sentence(c.Summary)+" "+sentence(c.Evidence)+" "+sentence(c.Next))
+	}
+	causes := distinct("Also possible", texts, quote)
+	if len(causes) > 0 {
+		causes[0].Title = "Likely cause"
+	}
+	return causes
+}
+
+// Notes gives each note once.
+func (s *Summary) Notes(quote Quote) []Remark {
+	var texts []string
+	for _, note := range s.verdict.Notes {
+		texts = append(texts, note.Text)
+	}
+	return distinct("Note", texts, quote)
+}
+
+func distinct(title string, texts []string, quote Quote) []Remark {
+	var remarks []Remark
+	seen := map[string]bool{"": true}
+	for _, text := range texts {
+		if text = quote(text); !seen[text] {
+			seen[text] = true
+			remarks = append(remarks, Remark{title, text})
+		}
+	}
+	return remarks
+}
+
+func sentence(text string) string {
+	if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text[len(text)-1:], ".!?") {
+		return text
+	}
+	return text + "."
+}

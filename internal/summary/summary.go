@@ -1,0 +1,96 @@
+// Package summary decides what the outputs of a verdict say, so that the
+// terminal, Markdown and HTML differ in layout alone.
+//
+// A verdict may come from a file, so nothing here trusts it: figures may be
+// absent, statuses unknown and text hostile.
+package summary
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gatehouse/gate"
+)
+
+// Summary is a verdict, sorted and counted.
+type Summary struct {
+	// Series holds every finding, worst first.
+	Series []*gate.Finding
+
+	verdict *gate.Verdict
+	counts  map[gate.Status]int
+	names   names
+	rows    []Row
+}
+
+// Of summarises v, which it does not change.
+func Of(v *gate.Verdict) *Summary {
+	if v == nil {
+		v = &gate.Verdict{}
+	}
+	s := &Summary{verdict: v, counts: map[gate.Status]int{}}
+	for i := range v.Series {
+		s.Series = append(s.Series, &v.Series[i])
+		s.counts[v.Series[i].Status]++
+	}
+	slices.SortStableFunc(s.Series, worseFirst)
+	s.names = newNames(s.Series)
+	s.rows = s.fold()
+	return s
+}
+
+// Statuses lists the known statuses, most pressing first.
+func Statuses() []gate.Status {
+	return []gate.Status{gate.Failed, gate.Regressed, gate.Suspect, gate.Missing, gate.Unstable, gate.Improved, gate.New, gate.Unchanged}
+}
+
+func statusRank(status gate.Status) int {
+	if rank := slices.Index(Statuses(), status); rank >= 0 {
+		return rank
+	}
+	return statusRank(gate.Unstable)
+}
+
+// severityRank is -1 for anything that is not a tier.
+func severityRank(severity gate.Severity) int {
+	return slices.Index([]gate.Severity{gate.Low, gate.Medium, gate.High, gate.Critical}, severity)
+}
+
+func worseFirst(a, b *gate.Finding) int {
+	if a.Blocking != b.Blocking {
+		if a.Blocking {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(
+		cmp.Compare(statusRank(a.Status), statusRank(b.Status)),
+		cmp.Compare(severityRank(b.Severity), severityRank(a.Severity)),
+		cmp.Compare(magnitude(b), magnitude(a)),
+	)
+}
+
+func magnitude(f *gate.Finding) float64 {
+	if f.Change == nil {
+		return 0
+	}
+	return math.Abs(f.Change.Percent)
+}
+
+// Pressing reports whether a finding belongs on the first screen.
+func Pressing(f *gate.Finding) bool {
+	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect
+}
+
+// Label is a regression's severity, or else the status. It never repeats a
+// word that it does not know.
+func Label(f *gate.Finding) string {
+	switch {
+	case f.Status == gate.Regressed && severityRank(f.Severity) >= 0:
+		return string(f.Severity)
+	case slices.Contains(Statuses(), f.Status):
+		return string(f.Status)
+	}
+	return "unknown"
+}
