@@ -2,7 +2,6 @@ package render
 
 import (
 	"math"
-	"net/url"
 	"strings"
 
 	"gatehouse/gate"
@@ -143,12 +142,10 @@ func small(text string) string { return "<br><sub>" + text + "</sub>" }
 func prose(text string) string { return summary.Prose(plain(text)) }
 
 func reportLink(address string) []string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if address = summary.WebAddress(address); address == "" {
 		return nil
 	}
-	escape := strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C", "`", "%60", `"`, "%22")
-	return []string{"[full report](" + escape.Replace(parsed.String()) + ")"}
+	return []string{"[full report](" + address + ")"}
 }
 
 func toneEmoji(tone summary.Tone) string {

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"net/url"
 	"regexp"
 	"strings"
 )
@@ -47,4 +48,16 @@ func Prose(text string) string {
 	}
 	flush()
 	return strings.Join(words, " ")
+}
+
+var linkEscapes = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C", "`", "%60", `"`, "%22")
+
+// WebAddress returns an http or https URL in a form that cannot end a Markdown
+// link early, and nothing for any other address.
+func WebAddress(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return ""
+	}
+	return linkEscapes.Replace(parsed.String())
 }

@@ -1,0 +1,93 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"gatehouse/gate"
+	"gatehouse/gate/render"
+	"gatehouse/internal/summary"
+)
+
+// GitHub's limits.
+const (
+	maxDescription  = 140 // characters
+	maxName         = 100 // characters
+	maxBodyBytes    = 65535
+	maxSummaryBytes = 1 << 20
+)
+
+// message is what is published, whatever the channel.
+type message struct {
+	state      string // of the commit status
+	conclusion string // of the check run
+	headline   string
+	markdown   func(maxBytes int) string
+	commit     string // that was measured, if known
+	updateOnly bool   // worth replacing a comment, but not starting one
+}
+
+func verdictMessage(v *gate.Verdict, reportURL string) message {
+	if v == nil {
+		v = &gate.Verdict{}
+	}
+	m := message{
+		state: "error", conclusion: "failure", headline: render.Headline(v), commit: v.Commit,
+		markdown: func(maxBytes int) string {
+			return render.Markdown(v, render.MarkdownOptions{MaxBytes: maxBytes, ReportURL: reportURL})
+		},
+	}
+	switch v.Outcome {
+	case gate.Pass:
+		m.state, m.conclusion = "success", "neutral"
+		if _, tone := summary.Of(v).Answer(); tone == summary.Good {
+			m.conclusion = "success"
+		}
+	case gate.Fail:
+		m.state = "failure"
+	case gate.Remeasure:
+		// Not neutral, which would satisfy a required check.
+		m.state, m.conclusion = "pending", "action_required"
+	default:
+		return m
+	}
+	if v.ReportOnly {
+		if v.Outcome != gate.Pass {
+			m.state, m.conclusion = "success", "neutral"
+		}
+		if !strings.Contains(label(m.headline, maxDescription), "report only") {
+			m.headline = "Report only: " + m.headline
+		}
+	}
+	return m
+}
+
+const maxCause = 1000 // characters
+
+func errorMessage(cause error, redact func(string) string) message {
+	answer, detail := "Could not measure", "no reason was given"
+	if cause != nil {
+		// Redacted before it is cut, which could leave half a token.
+		detail = summary.Shorten(summary.Clean(redact(cause.Error())), maxCause)
+	}
+	if errors.Is(cause, context.Canceled) {
+		answer = "Cancelled before a verdict"
+	}
+	body := "### ⚠️ " + answer + "\n\n" + summary.Code(detail) + "\n\nThis commit has no verdict. Run the job again to get one.\n"
+	return message{
+		state: "error", conclusion: "failure", headline: answer + ": " + detail, updateOnly: true,
+		markdown: func(maxBytes int) string { return strings.ToValidUTF8(body[:min(len(body), maxBytes)], "") },
+	}
+}
+
+// label fits text to a status, which refuses characters beyond U+FFFF.
+func label(text string, limit int) string {
+	return summary.Shorten(strings.Map(func(r rune) rune {
+		if r > 0xFFFF {
+			return utf8.RuneError
+		}
+		return r
+	}, summary.Clean(text)), limit)
+}
