@@ -13,7 +13,11 @@ import (
 	"runtime"
 
 	"gatehouse/native/internal/bench"
+	"gatehouse/native/internal/collectives"
 	"gatehouse/native/internal/engine"
+	"gatehouse/native/internal/gpt"
+	"gatehouse/native/internal/mpi"
+	"gatehouse/native/internal/nccl"
 	"gatehouse/native/internal/operators"
 )
 
@@ -51,6 +55,45 @@ func Run(plan Plan, worker Worker, recorder Recorder) error {
 	switch plan.Suite {
 	case operatorsSuite:
 		return operators.Run(plan.Quick, recorder)
+	case trainingSuite:
+		return runModel(plan, gpt.Suite.Train, recorder)
+	case inferenceSuite:
+		return runModel(plan, gpt.Suite.Infer, recorder)
+	case collectivesSuite:
+		return runCollectives(plan, worker, recorder)
 	}
 	return fmt.Errorf("there is no built-in suite %q", plan.Suite)
+}
+
+func runModel(plan Plan, measure func(gpt.Suite, Recorder), recorder Recorder) error {
+	suite, err := gpt.Open(plan.Libraries, plan.Device, plan.Quick)
+	if err == nil {
+		measure(suite, recorder)
+	}
+	return err
+}
+
+func runCollectives(plan Plan, worker Worker, recorder Recorder) (err error) {
+	var transport interface {
+		collectives.Transport
+		Version() string
+		Leave() error
+	}
+	sweep := collectives.Sweep{Library: plan.Transport, Quick: plan.Quick}
+	if plan.Transport == ncclTransport {
+		sweep.Largest, sweep.BatchBytes = 1<<30, 1<<30
+		transport, err = nccl.Join(worker.Index, plan.Ranks, worker.Dir, plan.Libraries...)
+	} else {
+		// Batches stay well within a time slice, so that a busy core spoils only some.
+		sweep.Largest, sweep.BatchBytes = 64<<20, 512<<10
+		transport, err = mpi.Join(plan.Ranks, plan.Libraries...)
+	}
+	if err != nil {
+		return err
+	}
+	recorder.Found(plan.Transport, transport.Version())
+	if err := sweep.Run(transport, recorder); err != nil {
+		return err
+	}
+	return transport.Leave()
 }

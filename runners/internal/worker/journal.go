@@ -100,12 +100,14 @@ func replay(text []byte) result.Run {
 		}
 		maps.Copy(run.Environment, e.Versions)
 		for _, r := range e.Results {
-			if place, seen := places[r.Key()]; seen {
+			place, seen := places[r.Key()]
+			switch {
+			case !seen:
+				places[r.Key()] = len(run.Results)
+				run.Results = append(run.Results, r)
+			case r.Outcome != "": // not just another rank's announcement
 				run.Results[place] = r
-				continue
 			}
-			places[r.Key()] = len(run.Results)
-			run.Results = append(run.Results, r)
 		}
 	}
 	return run

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+)
+
+// FindNCCL locates CUDA's driver and NCCL. The NCCL of the Python environment
+// comes before the system's, since it is the one that PyTorch uses.
+func (r Runner) FindNCCL(ctx context.Context, python Python) (Loadable, error) {
+	driver := r.systemLibrary(ctx, "libcuda.so.1")
+	if driver == "" {
+		return Loadable{}, fmt.Errorf("%w: NCCL needs NVIDIA's driver, and there is no libcuda.so.1; set transport to mpi, give the container GPUs with: docker run --gpus all, or install the driver with: apt-get install nvidia-driver", ErrMissing)
+	}
+	const name = "libnccl.so.2"
+	var folders []string
+	for _, packages := range python.Paths {
+		folders = append(folders, filepath.Join(packages, "nvidia/nccl/lib"))
+	}
+	library := firstFile(name, append(folders, python.folders("lib")...)...)
+	if library == "" {
+		library = r.systemLibrary(ctx, name)
+	}
+	if library == "" {
+		return Loadable{}, fmt.Errorf("%w: there is no %s in Python's environment or on the library path; install it with: pip install nvidia-nccl-cu12 (or conda install -c conda-forge nccl)", ErrMissing, name)
+	}
+	return Loadable{[]string{driver, library}, r.preload(ctx, filepath.Dir(library))}, nil
+}

@@ -1,0 +1,25 @@
+// cgo cannot call through a function pointer, nor Go hold a C address as a number: both are done here.
+#ifndef GATEHOUSE_MPI_CALLS_H
+#define GATEHOUSE_MPI_CALLS_H
+
+#include "shim/api.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+static inline const char *join(const gh_mpi_api *api, int *rank, int *ranks) { return api->join(rank, ranks); }
+static inline const char *version(const gh_mpi_api *api) { return api->version(); }
+static inline const char *leave(const gh_mpi_api *api) { return api->leave(); }
+static inline const char *all_reduce(const gh_mpi_api *api, const float *send, float *receive, int count, int times) {
+  return api->all_reduce(send, receive, count, times);
+}
+
+static inline float *elements(uintptr_t address) { return (float *)address; }
+
+// Buffers start on a page, so that their alignment is the same in every run.
+static inline uintptr_t allocate(size_t bytes) {
+  void *block = NULL;
+  return posix_memalign(&block, 4096, bytes) == 0 ? (uintptr_t)block : 0;
+}
+
+#endif
