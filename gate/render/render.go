@@ -27,8 +27,6 @@ func plain(text string) string {
 	return summary.Shorten(summary.Clean(text), maxQuoted)
 }
 
-func everything(*gate.Finding) bool { return true }
-
 // aside matches the findings of a status that are not on the first screen.
 func aside(status gate.Status) func(*gate.Finding) bool {
 	return func(f *gate.Finding) bool { return f.Status == status && !summary.Pressing(f) }

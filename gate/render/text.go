@@ -32,7 +32,7 @@ func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
 	t.paragraph(0, strings.Join(s.Context(plain), summary.Separator), nil)
 
 	if o.All {
-		writeRows(t, s, []rowGroup{{shown: s.Unfolded(everything)}})
+		writeRows(t, s, []rowGroup{{shown: s.Unfolded(summary.Any)}})
 	} else {
 		groups := []rowGroup{{shown: s.Rows(summary.Pressing)}}
 		for _, status := range []gate.Status{gate.Missing, gate.Unstable, gate.Improved} {

@@ -62,7 +62,7 @@ func (s *Summary) doubt() string {
 }
 
 func (s *Summary) pass() (string, Tone) {
-	problems, gaps := s.breakage(), s.gaps(func(*gate.Finding) bool { return true })
+	problems, gaps := s.breakage(), s.gaps(Any)
 	told := s.counts[gate.Unchanged] + s.counts[gate.Improved]
 	switch base := s.verdict.Baseline; {
 	case len(problems) > 0:
@@ -136,9 +136,4 @@ func (s *Summary) worst() string {
 		return ""
 	}
 	return ", worst: " + string(worst)
-}
-
-// Is matches the findings of one status.
-func Is(status gate.Status) func(*gate.Finding) bool {
-	return func(f *gate.Finding) bool { return f.Status == status }
 }

@@ -100,28 +100,12 @@ func signed(percent float64) string {
 	return "+" + digits
 }
 
-const sparklineHistory = 9
-
-// Sparkline draws a series' last baseline values and then this run's.
-func Sparkline(f *gate.Finding) string {
-	history := f.History.Values[max(0, len(f.History.Values)-sparklineHistory):]
-	if len(history) == 0 || !Known(f.Value) || !Finite(history...) {
+// Percent shows a size that has no direction: "4.2%".
+func Percent(size float64) string {
+	if !Finite(size) {
 		return ""
 	}
-	values := append(slices.Clone(history), *f.Value)
-	low, high := slices.Min(values), slices.Max(values)
-	// Scaled to its own range alone, the smallest noise would look like a cliff.
-	span := max(high-low, math.Abs(history[len(history)-1])*2*f.Threshold/100)
-	bars := []rune("▁▂▃▄▅▆▇█")
-	line := make([]rune, len(values))
-	for i, value := range values {
-		height := 0.5 + (value-(low+high)/2)/span
-		if !Finite(height) {
-			height = 0.5
-		}
-		line[i] = bars[int(math.Round(min(max(height, 0), 1)*float64(len(bars)-1)))]
-	}
-	return string(line)
+	return strconv.FormatFloat(rounded(size), 'g', 6, 64) + "%"
 }
 
 // Count is a number with its noun: "1 run", "1,200 runs".

@@ -62,7 +62,7 @@ func (s *Summary) Remarks(r Row, quote Quote) []string {
 	if reason := quote(lead.Reason); reason != "" {
 		remarks = append(remarks, reason)
 	} else if lead.Status == gate.Unstable && lead.Detectable > 0 && Finite(lead.Detectable) {
-		remarks = append(remarks, fmt.Sprintf("Its noise hides changes under %.6g%%.", rounded(lead.Detectable)))
+		remarks = append(remarks, "Its noise hides changes under "+Percent(lead.Detectable)+".")
 	}
 	if lead.Status == gate.Regressed && !lead.Blocking && !s.verdict.ReportOnly {
 		remarks = append(remarks, "Does not block: under the tier that fails the gate.")

@@ -78,6 +78,17 @@ func magnitude(f *gate.Finding) float64 {
 	return math.Abs(f.Change.Percent)
 }
 
+// Total is the number of series with a status.
+func (s *Summary) Total(status gate.Status) int { return s.counts[status] }
+
+// Any matches every finding.
+func Any(*gate.Finding) bool { return true }
+
+// Is matches the findings of one status.
+func Is(status gate.Status) func(*gate.Finding) bool {
+	return func(f *gate.Finding) bool { return f.Status == status }
+}
+
 // Pressing reports whether a finding belongs on the first screen.
 func Pressing(f *gate.Finding) bool {
 	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect

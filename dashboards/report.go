@@ -1,0 +1,19 @@
+// Package dashboards draws verdicts as HTML.
+//
+// A page is one file that loads nothing from the network. Its tables are drawn
+// here. Its charts, filters and sorting need the scripts that `npm run build`
+// in dashboards/web leaves for the binary to embed; without them a page says so.
+package dashboards
+
+import (
+	"io"
+
+	"gatehouse/dashboards/internal/page"
+	"gatehouse/gate"
+)
+
+// WriteReport writes a verdict as a self-contained page: the answer, likely
+// causes and notes, and then every series with a chart of its history.
+func WriteReport(w io.Writer, v *gate.Verdict) error {
+	return page.WriteReport(w, v, page.EmbeddedBundle())
+}

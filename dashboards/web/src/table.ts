@@ -1,0 +1,87 @@
+import { find } from "./dom";
+
+/** A series: its row, and the row of details beneath. */
+interface Entry {
+  body: HTMLTableSectionElement;
+  /** Its place in the order of the page, which is worst first. */
+  rank: number;
+  key: string;
+  metric: string;
+  /** Percent worse than the baseline, or NaN. */
+  worse: number;
+  searchable: string;
+}
+
+type Order = (a: Entry, b: Entry) => number;
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+const orders: Record<string, Order> = {
+  rank: (a, b) => a.rank - b.rank,
+  name: (a, b) => collator.compare(a.key, b.key),
+  metric: (a, b) => collator.compare(a.metric, b.metric),
+  worse: (a, b) => b.worse - a.worse,
+};
+
+/** Makes the table's series open, filter and sort. */
+export function enhanceTable(table: HTMLTableElement, filters: HTMLElement): void {
+  const entries = Array.from(table.tBodies, readEntry);
+  table.addEventListener("click", ({ target }) => {
+    if (!(target instanceof Element)) {
+      return;
+    }
+    const heading = target.closest<HTMLElement>("th[data-order]");
+    const row = target.closest("tr.row");
+    if (heading) {
+      sort(table, entries, heading);
+    } else if (row && (target.closest("button") || getSelection()?.type !== "Range")) {
+      toggle(row);
+    }
+  });
+  filters.addEventListener("input", () => {
+    filter(entries, filters);
+  });
+  filters.hidden = false;
+  filter(entries, filters);
+}
+
+function readEntry(body: HTMLTableSectionElement, rank: number): Entry {
+  const key = body.dataset.key ?? "";
+  const metric = find(body, ".metric", HTMLElement).textContent;
+  const words = [key, metric, body.dataset.status, ...[".label", ".name"].map((cell) => find(body, cell, HTMLElement).textContent)];
+  return { body, rank, key, metric, worse: parseFloat(body.dataset.worse ?? ""), searchable: words.join(" ").toLowerCase() };
+}
+
+function toggle(row: Element): void {
+  const details = row.nextElementSibling as HTMLElement;
+  details.hidden = !details.hidden;
+  find(row, "button", HTMLButtonElement).ariaExpanded = String(!details.hidden);
+}
+
+function filter(entries: Entry[], filters: HTMLElement): void {
+  const words = find(filters, "[type=search]", HTMLInputElement).value.toLowerCase().split(/\s+/);
+  const status = find(filters, ":checked", HTMLInputElement).value;
+  let shown = 0;
+  for (const { body, searchable } of entries) {
+    const matches = (status === "" || body.dataset.status === status) && words.every((word) => searchable.includes(word));
+    body.hidden = !matches;
+    shown += Number(matches);
+  }
+  find(filters, "output", HTMLElement).textContent = `${shown.toLocaleString("en")} of ${entries.length.toLocaleString("en")} series`;
+  find(document, "#no-match", HTMLElement).hidden = shown > 0;
+}
+
+function sort(table: HTMLTableElement, entries: Entry[], heading: HTMLElement): void {
+  const order = orders[heading.dataset.order ?? ""];
+  if (!order) {
+    return;
+  }
+  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+  heading.ariaSort = sign > 0 ? "ascending" : "descending";
+
+  // Series without a change go last in both directions.
+  const unsortable = (entry: Entry) => Number(order === orders.worse && Number.isNaN(entry.worse));
+  entries.sort((a, b) => unsortable(a) - unsortable(b) || sign * order(a, b) || a.rank - b.rank);
+  table.append(...entries.map((entry) => entry.body));
+}
