@@ -1,0 +1,86 @@
+package page
+
+import (
+	"errors"
+	"io"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gatehouse/gate"
+	"gatehouse/internal/verdicttest"
+)
+
+var someBundle = Bundle{Script: "void 0"}
+
+func htmlOf(t *testing.T, v *gate.Verdict, bundle Bundle) string {
+	var html strings.Builder
+	if err := WriteReport(&html, v, bundle); err != nil {
+		t.Fatal(err)
+	}
+	return html.String()
+}
+
+func TestWithoutTheBundleTheTableRemains(t *testing.T) {
+	html := htmlOf(t, verdicttest.Regression(), Bundle{})
+	for text, want := range map[string]int{
+		"The charts are missing": 1, "<tbody": 16, "412 → 468 ms": 1, "470 → 362 GB/s": 1, "partly assumed": 1, "2.28.3": 1,
+		"<script": 0, "script-src": 0, "<button": 0,
+	} {
+		if got := strings.Count(html, text); got != want {
+			t.Errorf("%q appears %d times, want %d", text, got, want)
+		}
+	}
+}
+
+func TestLargeReportIsSmall(t *testing.T) {
+	v := verdicttest.Large(2000, gate.Regressed)
+	for i := range v.Series {
+		collective := verdicttest.Collective(uint64(i+1)<<20, "out-of-place", gate.Regressed, 30)
+		collective.History = v.Series[i].History
+		v.Series[i] = collective
+	}
+	const roomForScripts = 200_000
+	if size := len(htmlOf(t, v, someBundle)); size > 5_000_000-roomForScripts {
+		t.Errorf("the page has %d bytes", size)
+	}
+}
+
+func TestOddVerdictsStillMakeAPage(t *testing.T) {
+	for _, v := range []*gate.Verdict{nil, verdicttest.Malformed(), verdicttest.Quoting(verdicttest.Hostile)} {
+		html := htmlOf(t, v, someBundle)
+		if !strings.HasSuffix(html, "</html>\n") {
+			t.Error("the page is cut off")
+		}
+		for _, bad := range []string{"<img", "<script>window", "<!--", "NaN", "Inf", "ZgotmplZ", "could not marshal", "json: "} {
+			if strings.Contains(html, bad) {
+				t.Errorf("the page holds %q", bad)
+			}
+		}
+	}
+}
+
+func TestHistoryKeepsValuesWithTheirRuns(t *testing.T) {
+	f := verdicttest.Finding("train", gate.Failed, 0)
+	f.History = gate.History{Runs: []int{4, 5, 6}, Values: []float64{0.41, math.NaN(), 0.42, 0.43}}
+	var c charts
+	c.add(&f)
+	want := history{
+		Metric: "step time", Unit: "ms", Runs: []int{4, 6, -1}, Past: []figure{410, 420, 430}, Attempts: []figure{},
+		Baseline: new(figure(412)), Band: []figure{401.7, 422.3}, Span: 41, Blocking: true,
+	}
+	near := cmp.Comparer(func(a, b figure) bool { return math.Abs(float64(a-b)) < 1e-9 })
+	if diff := cmp.Diff([]history{want}, c.Histories, near); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestWriteErrorIsReturned(t *testing.T) {
+	reader, writer := io.Pipe()
+	reader.Close()
+	if err := WriteReport(writer, verdicttest.Regression(), Bundle{}); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got %v", err)
+	}
+}
