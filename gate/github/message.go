@@ -78,7 +78,12 @@ func errorMessage(cause error, redact func(string) string) message {
 	body := "### ⚠️ " + answer + "\n\n" + summary.Code(detail) + "\n\nThis commit has no verdict. Run the job again to get one.\n"
 	return message{
 		state: "error", conclusion: "failure", headline: answer + ": " + detail, updateOnly: true,
-		markdown: func(maxBytes int) string { return strings.ToValidUTF8(body[:min(len(body), maxBytes)], "") },
+		markdown: func(maxBytes int) string {
+			if len(body) > maxBytes {
+				return answer[:min(len(answer), maxBytes)] // cutting the body would open its code span
+			}
+			return body
+		},
 	}
 }
 
