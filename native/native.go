@@ -24,6 +24,8 @@ import (
 type (
 	// Case is one benchmark with one choice of parameters, and its metrics.
 	Case = bench.Case
+	// Metric is one figure that a Case yields.
+	Metric = bench.Metric
 	// Values is what was measured for one metric of a Case.
 	Values = bench.Values
 	// Recorder is told which cases to expect, and then of each as it ends.

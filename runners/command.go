@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"gatehouse/runners/internal/process"
@@ -55,7 +56,7 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 	reports, unreadable := collect()
 	var runs []result.Run
 	for _, report := range reports {
-		read, err := report.parse(succeeded)
+		read, err := report.parse(succeeded, func(warning error) { t.logf("%v", warning) })
 		runs, unreadable = append(runs, read...), errors.Join(unreadable, err)
 	}
 	run, err := merge(runs)
@@ -76,16 +77,20 @@ type report struct {
 	text []byte
 }
 
-var errSilent = errors.New("no results")
+var (
+	errSilent = errors.New("no results")
+	// withoutRows matches nothing at all, or a CSV header alone.
+	withoutRows = regexp.MustCompile(`^\s*((\w+,)*benchmark(,\w+)*\s*)?$`)
+)
 
-func (r report) parse(complete bool) ([]result.Run, error) {
+func (r report) parse(complete bool, warn func(error)) ([]result.Run, error) {
 	text := r.text
 	if !complete && !json.Valid(text) {
 		// The last line may break off in the middle of a number.
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, fmt.Errorf("%w: %s is empty; print CSV with the columns benchmark,unit,value, or name the command's files in output", errSilent, r.name)
+	if withoutRows.Match(text) {
+		return nil, fmt.Errorf("%w: %s has no rows; print CSV with the columns benchmark,unit,value, or name the command's files in output", errSilent, r.name)
 	}
-	return formats.Read(r.name, bytes.NewReader(text))
+	return formats.ReadWithWarnings(r.name, bytes.NewReader(text), warn)
 }

@@ -62,7 +62,7 @@ func (s Sweep) Run(transport Transport, recorder bench.Recorder) error {
 // quick sweep is one stage, which is steadiest. The full one has a stage per
 // size, so that a crash or a hang at one size spares the smaller ones.
 func (s Sweep) stages(ranks int, recorder bench.Recorder) [][]point {
-	sizes := []int{16 << 10, 128 << 10, 1 << 20, 4 << 20}
+	sizes := []int{16 << 10, 64 << 10, 256 << 10, 1 << 20}
 	if !s.Quick {
 		sizes = nil
 		for size := 1 << 10; size <= s.Largest; size *= 4 {

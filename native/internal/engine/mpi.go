@@ -68,6 +68,8 @@ func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
 		_, err := r.output(ctx, slices.Concat([]string{m.mpicc}, flags, []string{filepath.Join(sourceDir, "shim.c"), "-o", library})...)
 		return err
 	})
+	// The ranks share a folder, so MPICH must not spread them over a cluster job's nodes.
+	env = append(env, r.defaults("HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "HYDRA_IFACE=lo")...)
 	// Open MPI otherwise refuses root, which most CI containers run as, and more ranks than cores.
 	env = append(env, r.defaults("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")...)

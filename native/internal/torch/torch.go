@@ -110,7 +110,7 @@ type Trainer struct {
 // NewTrainer returns a Trainer, which has to be closed.
 func (e Engine) NewTrainer(shape Shape, learningRate float64) (Trainer, error) {
 	var handle *C.gh_trainer
-	err := e.check(C.new_trainer(e.api, shape.toC(), C.double(learningRate), &handle))
+	err := e.check(C.new_trainer(e.api, shape.toC(), C.double(learningRate), &handle)) //nolint:gocritic // in the code that cgo generates
 	return Trainer{e, handle}, err
 }
 
@@ -141,7 +141,7 @@ type Decoder struct {
 // shape.Sequence tokens, those of the prompt among them.
 func (e Engine) NewDecoder(shape Shape, prompt int) (Decoder, error) {
 	var handle *C.gh_decoder
-	err := e.check(C.new_decoder(e.api, shape.toC(), C.int64_t(prompt), &handle))
+	err := e.check(C.new_decoder(e.api, shape.toC(), C.int64_t(prompt), &handle)) //nolint:gocritic // in the code that cgo generates
 	return Decoder{e, handle}, err
 }
 

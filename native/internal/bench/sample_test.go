@@ -1,0 +1,26 @@
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestSampleInterleavesWithinItsLimits(t *testing.T) {
+	for budget, want := range map[time.Duration][]Values{
+		0:   {{Warmup: []float64{1}, Samples: []float64{3, 5}}, {Warmup: []float64{2}, Samples: []float64{4, 6}}},
+		7:   {{Warmup: []float64{1}, Samples: []float64{3, 5, 7}}, {Warmup: []float64{2}, Samples: []float64{4, 6, 8}}},
+		100: {{Warmup: []float64{1}, Samples: []float64{3, 5, 7, 9}}, {Warmup: []float64{2}, Samples: []float64{4, 6, 8, 10}}},
+	} {
+		var calls time.Duration
+		probe := func() (float64, error) {
+			calls++
+			return float64(calls), nil
+		}
+		got, err := Schedule{Warmup: 1, Min: 2, Max: 4, Budget: budget}.Sample(func() time.Duration { return calls }, probe, probe)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("budget %d: %v %s", budget, err, diff)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+// The mocks panic on any call that is not set up here, much as NVML would end the process.
+
+func gpu(uuid string, instances ...nvml.Device) nvml.Device {
+	return &mock.Device{
+		GetNameFunc: func() (string, nvml.Return) { return "NVIDIA H100", nvml.SUCCESS },
+		GetUUIDFunc: func() (string, nvml.Return) { return uuid, nvml.SUCCESS },
+		GetMigModeFunc: func() (int, int, nvml.Return) {
+			if instances == nil {
+				return 0, 0, nvml.ERROR_NOT_SUPPORTED
+			}
+			return nvml.DEVICE_MIG_ENABLE, nvml.DEVICE_MIG_ENABLE, nvml.SUCCESS
+		},
+		GetMaxMigDeviceCountFunc: func() (int, nvml.Return) { return 7, nvml.SUCCESS },
+		GetMigDeviceHandleByIndexFunc: func(slot int) (nvml.Device, nvml.Return) {
+			if slot >= len(instances) {
+				return nil, nvml.ERROR_NOT_FOUND
+			}
+			return instances[slot], nvml.SUCCESS
+		},
+	}
+}
+
+// driver has a nil device for a card that may not be opened.
+func driver(lookup error, devices ...nvml.Device) nvml.Interface {
+	return &mock.Interface{
+		InitFunc:                   func() nvml.Return { return nvml.SUCCESS },
+		ShutdownFunc:               func() nvml.Return { return nvml.SUCCESS },
+		SystemGetDriverVersionFunc: func() (string, nvml.Return) { return "570.86", nvml.SUCCESS },
+		DeviceGetCountFunc:         func() (int, nvml.Return) { return len(devices), nvml.SUCCESS },
+		DeviceGetHandleByIndexFunc: func(index int) (nvml.Device, nvml.Return) {
+			if devices[index] == nil {
+				return nil, nvml.ERROR_NO_PERMISSION
+			}
+			return devices[index], nvml.SUCCESS
+		},
+		ExtensionsFunc: func() nvml.ExtendedInterface {
+			return &mock.ExtendedInterface{LookupSymbolFunc: func(string) error { return lookup }}
+		},
+	}
+}
+
+func TestVisibleGPUs(t *testing.T) {
+	inventory := takeInventory(driver(nil, gpu("GPU-aa1"), nil, gpu("GPU-aa2"), gpu("GPU-b", gpu("MIG-1"), gpu("MIG-2"))))
+	for variable, want := range map[string][]string{
+		"OTHER=1":                          {"GPU-aa1", "GPU-aa2", "MIG-1"},
+		"CUDA_VISIBLE_DEVICES=":            nil,
+		"CUDA_VISIBLE_DEVICES=1, 0":        {"GPU-aa2", "GPU-aa1"},
+		"CUDA_VISIBLE_DEVICES=0,-1,1":      {"GPU-aa1"},
+		"CUDA_VISIBLE_DEVICES=3":           nil,
+		"CUDA_VISIBLE_DEVICES=GPU-aa2":     {"GPU-aa2"},
+		"CUDA_VISIBLE_DEVICES=GPU-aa":      nil,
+		"CUDA_VISIBLE_DEVICES=MIG-2":       {"MIG-2"},
+		"CUDA_VISIBLE_DEVICES=NoDevFiles0": nil,
+	} {
+		var got []string
+		for _, device := range inventory.Visible([]string{variable}) {
+			got = append(got, device.ID)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", variable, diff)
+		}
+	}
+}
+
+func TestNoDriver(t *testing.T) {
+	inventory := takeInventory(&mock.Interface{InitFunc: func() nvml.Return { return nvml.ERROR_LIBRARY_NOT_FOUND }})
+	if got := inventory.Visible(nil); got != nil {
+		t.Errorf("got %v without a driver", got)
+	}
+}
+
+func TestDriverFromBeforeMIG(t *testing.T) {
+	card := gpu("GPU-a").(*mock.Device)
+	card.GetMigModeFunc = nil
+	inventory := takeInventory(driver(errors.New("no such symbol"), card))
+	if got := inventory.Visible(nil); len(got) != 1 || got[0].Model != "NVIDIA H100" || inventory.driver != "570.86" {
+		t.Errorf("got %+v", inventory)
+	}
+}
+
+func TestWatch(t *testing.T) {
+	root := t.TempDir()
+	setTicks := func(line string) {
+		if err := os.WriteFile(filepath.Join(root, "stat"), []byte(line), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := Watch(root, time.Now())(); got != nil {
+		t.Errorf("got %v without counters", got)
+	}
+
+	// user nice system idle iowait irq softirq steal guest guest_nice
+	setTicks("cpu 100 0 100 100 0 0 0 10 0 0\n")
+	stop := Watch(root, time.Now())
+	setTicks("cpu 180 0 120 170 10 0 0 30 0 0\n")
+	got := map[string]float64{}
+	for _, reading := range stop() {
+		got[reading.Signal] = reading.Value
+	}
+	if diff := cmp.Diff(map[string]float64{"cpu_busy_ratio": 0.5, "cpu_steal_ratio": 0.1}, got, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+		t.Error(diff)
+	}
+}
