@@ -46,11 +46,13 @@ install_with_conda() {
 }
 
 install_with_pip() {
-  local package created=
+  local package outer created=
   if [ ! -x "$prefix/bin/python3" ]; then
     [ -e "$prefix" ] || created=yes
     # The new python3 comes first on PATH, and must not hide a PyTorch that the old one has.
-    python3 -m venv --system-site-packages "$prefix" >&2
+    outer=$(python3 -c 'import sys; print(*filter(None, sys.path), sep="\n")')
+    python3 -m venv "$prefix" >&2 &&
+      echo "$outer" >"$("$prefix/bin/python3" -c 'import site; print(site.getsitepackages()[0])')/outer.pth"
   fi
   for engine in "${missing[@]}"; do
     case $engine in

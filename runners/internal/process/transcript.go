@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-const tailBytes, tailLines = 2000, 10
+const tailBytes, tailLines = 2000, 15
 
 // transcript passes the output of several processes to a log, and keeps its end.
 type transcript struct {
