@@ -46,6 +46,18 @@ const (
 	Critical Severity = "critical"
 )
 
+// Basis is what a series was compared with.
+type Basis string
+
+// The bases of a comparison.
+const (
+	FromHistory Basis = "history" // main's present level, or a pinned one
+	FromPeers   Basis = "peers"   // that level, moved as far as the series' peers moved in the same runs
+	FromPairs   Basis = "pairs"   // the base commit, measured in alternation on the same runner
+	FromRuns    Basis = "runs"    // Compare: the old side's runs
+	FromSamples Basis = "samples" // Compare: the samples within the old side's one run
+)
+
 // Verdict is plain data, from which every output is drawn.
 type Verdict struct {
 	Version  int      `json:"version"`
@@ -112,6 +124,11 @@ type Finding struct {
 	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
 	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
 
+	// Basis says what Baseline is, and Pinned the commit if that is a pin.
+	Basis  Basis  `json:"basis,omitempty"`
+	Pinned string `json:"pinned,omitempty"`
+	Pairs  int    `json:"pairs,omitempty"` // measured in alternation with the base commit
+
 	Baseline *float64  `json:"baseline"`         // nil where there is none
 	Value    *float64  `json:"value"`            // the attempts combined; nil where failed or missing
 	Values   []float64 `json:"values,omitempty"` // one for each attempt that worked
@@ -134,6 +151,10 @@ type Change struct {
 	Percent float64 `json:"percent"`
 	Low     float64 `json:"low"`
 	High    float64 `json:"high"`
+	// Confidence is set where a rule gives this series another than the verdict's.
+	Confidence float64 `json:"confidence,omitempty"`
+	// P is the two-sided p-value of this series taken alone.
+	P float64 `json:"p"`
 }
 
 // Band is where a run of unchanged code is expected, at the verdict's confidence.

@@ -28,6 +28,16 @@ func (p Params) String() string {
 	return strings.Join(pairs, " ")
 }
 
+// Includes reports whether p has every one of other's parameters, with the same value.
+func (p Params) Includes(other Params) bool {
+	for name, value := range other {
+		if own, ok := p[name]; !ok || own != value {
+			return false
+		}
+	}
+	return true
+}
+
 // String is the series as people read it. Use Key to compare series.
 func (s Series) String() string {
 	return strings.Join(slices.DeleteFunc([]string{s.Benchmark, s.Params.String(), s.Metric},

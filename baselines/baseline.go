@@ -1,0 +1,123 @@
+package baselines
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+// Baseline is the recent past of every series on one testbed.
+type Baseline struct {
+	Testbed string
+	Branch  string
+	Runs    []result.Run // oldest first, without results
+	Series  []*Series
+
+	ByTime  bool // some runs were picked by time, since git did not know their commits
+	Shallow bool // because the clone is shallow
+	Behind  int  // commits from the merge base back to the newest run
+	Unused  Unused
+
+	decisions []result.Decision
+	byKey     map[string][]*Series // one for each unit
+	typical   map[string]stats.Noise
+}
+
+// Series is one series' past. Its Track holds only the runs in which it worked.
+type Series struct {
+	result.Track
+	Suite string
+	// Current says that it was there when its suite was last measured, and
+	// Broken that it did not work when it was last tried.
+	Current, Broken bool
+
+	Pin     *Anchor // what it is compared with instead of its present level
+	Release *Anchor // where it stood at the last tag
+}
+
+// Anchor is a series' level at a fixed point in the past.
+type Anchor struct {
+	Name   string // a tag, or the pinned commit
+	Commit string
+	Time   time.Time
+	Value  float64
+	Runs   int // that the value rests on
+}
+
+// New builds a baseline from runs that are already picked and in order.
+func New(testbed string, history result.History, decisions []result.Decision) *Baseline {
+	b := &Baseline{Testbed: testbed, Runs: history.Runs, decisions: InForce(decisions), byKey: map[string][]*Series{}}
+	lastCommit := map[string]string{}
+	for _, run := range b.Runs {
+		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
+	}
+	for _, track := range renamed(testbed, history.Tracks, b.decisions) {
+		last := len(track.Runs) - 1
+		run := b.Runs[track.Runs[last]]
+		s := &Series{Track: worked(track), Suite: run.Suite,
+			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite], Broken: math.IsNaN(track.Values[last])}
+		b.Series = append(b.Series, s)
+		b.byKey[s.Key()] = append(b.byKey[s.Key()], s)
+	}
+	b.typical = typicalNoise(b.Series)
+	return b
+}
+
+func worked(track result.Track) result.Track {
+	if !slices.ContainsFunc(track.Values, math.IsNaN) {
+		return track
+	}
+	all := track
+	track.Runs, track.Values, track.CVs = nil, nil, nil
+	for i, value := range all.Values {
+		if !math.IsNaN(value) {
+			appendPoint(&track, all, i)
+		}
+	}
+	return track
+}
+
+func appendPoint(to *result.Track, from result.Track, i int) {
+	cv := math.NaN()
+	if i < len(from.CVs) {
+		cv = from.CVs[i]
+	}
+	to.Runs, to.Values, to.CVs = append(to.Runs, from.Runs[i]), append(to.Values, from.Values[i]), append(to.CVs, cv)
+}
+
+// Find returns a series' past in this unit, else in another, else nil.
+func (b *Baseline) Find(series result.Series, unit string) *Series {
+	found := b.byKey[series.Key()]
+	if len(found) == 0 {
+		return nil
+	}
+	return found[max(slices.IndexFunc(found, func(s *Series) bool { return s.Unit == unit }), 0)]
+}
+
+// anchor notes each series' level in an earlier baseline, as its release or,
+// given a decision, as its pin.
+func (b *Baseline) anchor(then *Baseline, name string, pin *result.Decision) {
+	for _, s := range b.Series {
+		old := then.Find(s.Series, s.Unit)
+		if old == nil || old.Unit != s.Unit || len(old.Values) == 0 {
+			continue
+		}
+		fit := then.Fit(old, result.Lower)
+		level, last := fit.Level, fit.Costs[len(fit.Costs)-1]
+		run := then.Runs[len(then.Runs)-1]
+		anchor := &Anchor{Name: name, Commit: run.Commit, Time: run.Time, Runs: fit.LevelRuns}
+		if math.Abs(last-level) > stats.Stray*fit.Noise.Sigma {
+			level, anchor.Runs = last, 1 // the commit itself made a step
+		}
+		anchor.Value = fit.Cost.Value(level)
+		if pin == nil {
+			s.Release = anchor
+		} else if pin.Matches(b.Testbed, s.Series) {
+			s.Pin = anchor
+		}
+	}
+}

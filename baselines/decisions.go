@@ -1,0 +1,106 @@
+package baselines
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/warehouse/result"
+)
+
+// InForce returns the decisions that have not been undone, without the undos.
+// An undo can itself be undone.
+func InForce(decisions []result.Decision) []result.Decision {
+	undone := map[string]bool{}
+	var inForce []result.Decision
+	for _, decision := range slices.Backward(decisions) {
+		switch {
+		case undone[decision.ID]:
+		case decision.Kind == result.Undo:
+			undone[decision.Undoes] = true
+		default:
+			inForce = append(inForce, decision)
+		}
+	}
+	slices.Reverse(inForce)
+	return inForce
+}
+
+// Muted returns the decision that mutes a series at this moment, or nil.
+func (b *Baseline) Muted(series result.Series, now time.Time) *result.Decision {
+	for i, decision := range b.decisions {
+		if decision.Kind == result.Mute && now.Before(decision.Until) && decision.Matches(b.Testbed, series) {
+			return &b.decisions[i]
+		}
+	}
+	return nil
+}
+
+// sameLevelPercent is how far main may move before an acceptance is spent.
+const sameLevelPercent = 5
+
+// Accepted returns the decision that covers a series' slowdown from one cost to
+// another, or nil. The pull request is 0 for a step that is already on main.
+func (b *Baseline) Accepted(s *Series, fit *Fit, from, to float64, pullRequest int) *result.Decision {
+	for i, decision := range b.decisions {
+		value, ok := decision.Levels[b.Testbed][s.Key()]
+		if !ok || decision.Kind != result.Accept || pullRequest != 0 && decision.PullRequest != 0 && pullRequest != decision.PullRequest {
+			continue
+		}
+		level := fit.Cost.Of(value)
+		allowed := fit.Cost.Gap(level, decision.Percent)
+		// Measuring the accepted code again must not turn it red by noise alone.
+		slack := 2 * fit.Noise.Sigma
+		unspent := math.Abs(from-level) <= max(slack, min(allowed/2, fit.Cost.Gap(level, sameLevelPercent)))
+		// A change from zero has no percentage to exceed.
+		if unspent && (value == 0 || to <= level+allowed+slack) {
+			return &b.decisions[i]
+		}
+	}
+	return nil
+}
+
+// renamed applies the renames in the order made, and joins each old history
+// to any that has begun under the new name.
+func renamed(testbed string, tracks []result.Track, decisions []result.Decision) []result.Track {
+	if !slices.ContainsFunc(decisions, func(d result.Decision) bool { return d.Kind == result.Rename }) {
+		return tracks
+	}
+	var joined []result.Track
+	index := map[[2]string]int{}
+	for _, track := range tracks {
+		track.Series = newName(testbed, track.Series, decisions)
+		key := [2]string{track.Key(), track.Unit}
+		if i, ok := index[key]; ok {
+			joined[i] = join(joined[i], track)
+		} else {
+			index[key], joined = len(joined), append(joined, track)
+		}
+	}
+	return joined
+}
+
+func newName(testbed string, series result.Series, decisions []result.Decision) result.Series {
+	for _, decision := range decisions {
+		if decision.Kind == result.Rename && decision.Matches(testbed, series) {
+			series.Benchmark = decision.NewName
+		}
+	}
+	return series
+}
+
+func join(a, b result.Track) result.Track {
+	both := a
+	both.Better, both.Runs, both.Values, both.CVs = cmp.Or(b.Better, a.Better), nil, nil, nil
+	for i, j := 0, 0; i < len(a.Runs) || j < len(b.Runs); {
+		if j == len(b.Runs) || i < len(a.Runs) && a.Runs[i] <= b.Runs[j] {
+			appendPoint(&both, a, i)
+			i++
+		} else {
+			appendPoint(&both, b, j)
+			j++
+		}
+	}
+	return both
+}

@@ -1,0 +1,154 @@
+package baselines
+
+import (
+	"math"
+	"slices"
+
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+const (
+	// ThinBelow is the number of runs under which the noise is partly assumed.
+	ThinBelow = 5
+	// AssumedNoise stands in for unknown run-to-run noise. It is about the most
+	// at which one run can show the default threshold of 5%.
+	AssumedNoise = 0.02
+	// LeastNoise keeps a constant series from having an interval of no width.
+	LeastNoise = 0.001
+	// levelRuns is the most runs behind a level. More would narrow the interval
+	// by under 3%, and follow a drift more slowly.
+	levelRuns = 20
+)
+
+// Fit is a series' level and noise. All figures are costs: up is worse, and
+// 0.01 is about 1%.
+type Fit struct {
+	Cost      stats.Cost
+	Runs      []int     // the runs used, as indexes into Baseline.Runs
+	Costs     []float64 // one for each of them
+	Residuals []float64 // each cost less the level of its time
+	Steps     []int     // indexes into Costs at which a new level starts
+
+	Level     float64
+	LevelRuns int
+	Noise     stats.Noise // of one run
+	// Error is that of one new run against the level.
+	Error float64
+}
+
+// Fit models a series' last Window runs, of which it needs one, on a scale that
+// also holds the values about to be compared with it.
+func (b *Baseline) Fit(s *Series, better result.Direction, compared ...float64) *Fit {
+	values := recent(s.Values, Window)
+	cost := stats.CostFor(better == result.Higher, values, compared...)
+	fit := fitCosts(cost.OfAll(values), b.typical[s.Unit])
+	fit.Cost, fit.Runs = cost, recent(s.Runs, Window)
+	return fit
+}
+
+func recent[T any](all []T, count int) []T { return all[max(len(all)-count, 0):] }
+
+func fitCosts(costs []float64, typical stats.Noise) *Fit {
+	f := &Fit{Costs: costs, Noise: noiseOf(costs, typical)}
+	f.Steps = stats.Steps(costs, f.Noise.Sigma)
+	var surprises []float64
+	for _, level := range levelsOf(costs, f.Steps) {
+		centre, sum := stats.Centre(level, f.Noise.Sigma), 0.0
+		tamed := func(i int) float64 { return stats.Clamp(level[i]-centre, stats.Stray*f.Noise.Sigma) }
+		for i, cost := range level {
+			f.Residuals = append(f.Residuals, cost-centre)
+			if earlier := float64(min(i, levelRuns)); i > 0 {
+				surprises = append(surprises, (cost-centre-sum/earlier)/math.Sqrt(1+1/earlier))
+			}
+			if sum += tamed(i); i >= levelRuns {
+				sum -= tamed(i - levelRuns)
+			}
+		}
+		level = recent(level, levelRuns)
+		f.Level, f.LevelRuns = stats.Centre(level, f.Noise.Sigma), len(level)
+	}
+	// A series that wanders differs little from run to run, and yet keeps
+	// surprising the level of the runs before.
+	if len(surprises) >= ThinBelow {
+		f.Noise.Sigma = max(f.Noise.Sigma, stats.Scale(surprises))
+	}
+	f.Error = f.Noise.Sigma * math.Sqrt(1+1/float64(f.LevelRuns))
+	return f
+}
+
+func levelsOf(costs []float64, steps []int) (levels [][]float64) {
+	start := 0
+	for _, end := range append(slices.Clone(steps), len(costs)) {
+		levels, start = append(levels, costs[start:end]), end
+	}
+	return levels
+}
+
+func noiseOf(costs []float64, typical stats.Noise) stats.Noise {
+	own := stats.NoiseOf(costs)
+	noise := own.With(typical)
+	if lacking := ThinBelow - len(costs); lacking > 0 {
+		noise = own.With(stats.Noise{Sigma: max(AssumedNoise, typical.Sigma), Freedom: 2 * float64(lacking)})
+		noise.Sigma = max(noise.Sigma, own.Sigma)
+	} else if slices.Min(costs) == slices.Max(costs) {
+		noise.Sigma = 0 // a count or a size, which other series' noise does not touch
+	}
+	noise.Sigma = max(noise.Sigma, LeastNoise)
+	return noise
+}
+
+// Estimate is the distance of a cost from the level, with its uncertainty.
+func (f *Fit) Estimate(cost float64) stats.Estimate {
+	return stats.Estimate{Value: cost - f.Level, Error: f.Error, Freedom: f.Noise.Freedom}
+}
+
+// Margin is half the width of the band in which a run of unchanged code falls
+// with this confidence. Where strays are common, the band widens to hold as
+// many of the past runs as it promises to hold of future ones.
+func (f *Fit) Margin(confidence float64) float64 {
+	sizes := make([]float64, len(f.Residuals))
+	for i, residual := range f.Residuals {
+		sizes[i] = math.Abs(residual)
+	}
+	slices.Sort(sizes)
+	margin := f.Estimate(f.Level).Margin(confidence)
+	// One or two runs at a level that main is just moving to must not widen it.
+	outside := max(int(math.Round((1-confidence)*float64(len(sizes)))), 1)
+	if outside < len(sizes) {
+		margin = max(margin, sizes[len(sizes)-1-outside])
+	}
+	return margin
+}
+
+// Visits counts the separate occasions on which the series left its present
+// level for a cost between low and high.
+func (f *Fit) Visits(low, high float64) (visits int) {
+	home := false
+	for _, cost := range f.Costs {
+		if cost < (f.Level+low)/2 {
+			home = true
+		} else if home && cost >= low && cost <= high {
+			visits, home = visits+1, false
+		}
+	}
+	return visits
+}
+
+// typicalNoise pools the noise of the series that share a unit.
+func typicalNoise(series []*Series) map[string]stats.Noise {
+	byUnit := map[string][]stats.Noise{}
+	for _, s := range series {
+		if values := recent(s.Values, Window); len(values) > 1 && s.Restates == "" && slices.Min(values) > 0 {
+			// A series that never moves says nothing about those that do.
+			if noise := stats.NoiseOf(stats.CostFor(false, values).OfAll(values)); noise.Sigma > 0 {
+				byUnit[s.Unit] = append(byUnit[s.Unit], noise)
+			}
+		}
+	}
+	typical := make(map[string]stats.Noise, len(byUnit))
+	for unit, noises := range byUnit {
+		typical[unit] = stats.Typical(noises)
+	}
+	return typical
+}

@@ -1,0 +1,135 @@
+// Package baselines says what is normal for each series: which runs are its
+// baseline, and their level, noise and steps, under the decisions that people
+// have made. It is pure arithmetic over what a Source hands it.
+package baselines
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"gatehouse/warehouse/result"
+)
+
+// Window is how many of a series' runs its noise is taken from: enough to
+// know it to about a tenth, and few enough to forget a runner that was mended.
+const Window = 60
+
+// Source holds runs and decisions. A *warehouse.Warehouse is one.
+type Source interface {
+	Catalog(ctx context.Context) ([]result.Run, error)
+	History(ctx context.Context, ids []string) (result.History, error)
+	Decisions(ctx context.Context) ([]result.Decision, error)
+}
+
+// Query says whose baseline to load.
+type Query struct {
+	Testbed string
+	Without []string // ids of the runs being judged, which cannot be their own baseline
+	// Ancestry is asked about the stored commits. Where it is nil or knows
+	// none of them, the baseline is the runs of Branch up to the time Before.
+	Ancestry func(commits []string) (Ancestry, error)
+	Branch   string
+	Before   time.Time // zero for no limit
+	Commits  int       // how far back to read for each suite; 0 for Window
+}
+
+// Load picks the mainline runs on one testbed that came before the query's commit.
+func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
+	catalog, err := source.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	decisions, err := source.Decisions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	decisions = InForce(decisions)
+	eligible, unused := sortOut(catalog, q, decisions)
+	var ancestry Ancestry
+	if q.Ancestry != nil && len(eligible) > 0 {
+		if ancestry, err = q.Ancestry(commitsOf(eligible)); err != nil {
+			return nil, err
+		}
+	}
+	line, byTime := lineUp(eligible, ancestry, q.Branch, q.Before)
+	load := func(line []result.Run, commits int) (*Baseline, error) {
+		history, err := source.History(ctx, newest(line, commits))
+		return New(q.Testbed, history, decisions), err
+	}
+	b, err := load(line, cmp.Or(q.Commits, Window))
+	if err != nil {
+		return nil, err
+	}
+	b.Branch, b.ByTime, b.Shallow, b.Unused = q.Branch, byTime, ancestry.Shallow, unused
+	b.Unused.NotBefore = len(eligible) - len(line)
+	if len(line) > 0 {
+		b.Behind = ancestry.Depth[line[len(line)-1].Commit]
+	}
+
+	if released := upToRelease(line, ancestry); len(released) > 0 && len(released) < len(line) {
+		then, err := load(released, levelRuns)
+		if err != nil {
+			return nil, err
+		}
+		b.anchor(then, ancestry.Release, nil)
+	}
+	for i, decision := range decisions {
+		if decision.Kind != result.Pin {
+			continue
+		}
+		then, err := load(upToCommit(line, decision.Commit), levelRuns)
+		if err != nil {
+			return nil, err
+		}
+		b.anchor(then, decision.Commit, &decisions[i])
+	}
+	return b, nil
+}
+
+// Unused counts the stored runs that are not in the baseline, to explain an empty one.
+type Unused struct {
+	Testbeds    []string // others that have mainline runs
+	Branches    []string // on this testbed, whose runs are not mainline
+	NotBefore   int      // mainline runs that are not ancestors, or came later
+	NotMainline int
+}
+
+func sortOut(catalog []result.Run, q Query, decisions []result.Decision) (eligible []result.Run, unused Unused) {
+	left := map[string]bool{}
+	for _, id := range q.Without {
+		left[id] = true
+	}
+	for _, decision := range decisions {
+		if decision.Kind == result.Exclude {
+			left[decision.Run] = true
+		}
+	}
+	for _, run := range catalog {
+		switch here := run.Testbed == q.Testbed; {
+		case left[run.ID]:
+		case here && run.Role == result.Mainline:
+			eligible = append(eligible, run)
+		case run.Role == result.Mainline:
+			unused.Testbeds = append(unused.Testbeds, run.Testbed)
+		case here && run.PullRequest == 0 && run.Role != result.Reference:
+			unused.NotMainline, unused.Branches = unused.NotMainline+1, append(unused.Branches, run.Branch)
+		}
+	}
+	unused.Testbeds, unused.Branches = distinct(unused.Testbeds), distinct(unused.Branches)
+	return eligible, unused
+}
+
+func commitsOf(runs []result.Run) []string {
+	commits := make([]string, len(runs))
+	for i, run := range runs {
+		commits[i] = run.Commit
+	}
+	return distinct(commits)
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}

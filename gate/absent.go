@@ -1,0 +1,81 @@
+package gate
+
+import (
+	"slices"
+
+	"gatehouse/baselines"
+	"gatehouse/warehouse/result"
+)
+
+// addAbsent makes cases of the baseline's series that were not measured. A
+// crash leaves one failure for many absent series: each of those has failed,
+// and the others are missing.
+func (j *judge) addAbsent(failures []measurement) {
+	explained := make([]bool, len(failures))
+	for _, testbed := range j.verdict.Testbeds {
+		suites, expected := j.suitesOn(testbed), j.history[testbed]
+		if len(expected.Runs) == 0 {
+			expected = j.reference[testbed]
+		}
+		for _, past := range expected.Series {
+			m := j.find(testbed, past.Series)
+			if m != nil && len(inJob(m.attempts, j.job)) > 0 || !past.Current || past.Broken || past.Restates != "" {
+				continue
+			}
+			c := j.newCase(testbed, past.Suite, past.Series, past.Unit, past.Better)
+			cause := slices.IndexFunc(failures, func(f measurement) bool { return standsFor(f, testbed, past) })
+			switch {
+			case cause >= 0:
+				explained[cause] = true
+				c.fail(failures[cause].Result)
+			case suites[past.Suite] && c.Better != "":
+				c.Status = Missing
+				c.showLevel()
+			default:
+				continue
+			}
+			j.cases = append(j.cases, c)
+		}
+	}
+	for i, failure := range failures {
+		if !explained[i] {
+			j.cases = append(j.cases, j.unexplained(failure))
+		}
+	}
+}
+
+// suitesOn lists the suites that this job measured. One that was not chosen is not missing.
+func (j *judge) suitesOn(testbed string) map[string]bool {
+	suites := map[string]bool{}
+	for _, run := range j.Runs {
+		if run.Testbed == testbed && run.Role != result.Reference && run.Job == j.job {
+			suites[run.Suite] = true
+		}
+	}
+	return suites
+}
+
+func standsFor(failure measurement, testbed string, past *baselines.Series) bool {
+	if failure.run.Testbed != testbed {
+		return false
+	}
+	if failure.Metric == result.SuiteMetric {
+		return past.Suite == failure.run.Suite
+	}
+	return past.Benchmark == failure.Benchmark && past.Params.Includes(failure.Params)
+}
+
+// unexplained is the case of a failure that took no known series with it.
+func (j *judge) unexplained(failure measurement) *seriesCase {
+	c := j.newCase(failure.run.Testbed, failure.run.Suite, failure.Series, failure.Unit, failure.Better)
+	c.Status, c.Reason = New, "It has not worked in the baseline either. "+whyFailed(failure.Result)
+	suiteWorked := func(b *baselines.Baseline) bool {
+		return slices.ContainsFunc(b.Series, func(s *baselines.Series) bool { return s.Suite == c.Suite && s.Current && !s.Broken })
+	}
+	// A suite that prints all its results and then crashes has failed too.
+	if failure.Metric == result.SuiteMetric && (c.past == nil || !c.past.Current) &&
+		(suiteWorked(j.history[c.Testbed]) || suiteWorked(j.reference[c.Testbed])) {
+		c.Status, c.Reason = Failed, whyFailed(failure.Result)
+	}
+	return c
+}

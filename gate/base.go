@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/stats"
+)
+
+// looks is how often a caller may look at a growing number of pairs. Each look
+// is a chance of a false alarm, so the budget is split among them. NextPairs
+// keeps within it up to 200 pairs.
+const looks = 10
+
+// NextPairs is how many pairs to have before asking for a verdict again.
+func NextPairs(pairs int) int { return pairs + max(pairs/2, 2) }
+
+// testAgainstBase settles the series whose base commit was measured too. That
+// comparison is free of the runner's speed and software, so it overrules history.
+func (j *judge) testAgainstBase() {
+	var (
+		cases          []*seriesCase
+		comparisons    []comparison
+		pValues, risks []float64
+	)
+	for _, c := range j.cases {
+		if c.fit == nil || len(c.pairs) == 0 && c.Status != "" {
+			continue
+		}
+		k := c.sideBySide()
+		if len(c.pairs) > 0 && !j.comparing {
+			k = c.paired()
+		}
+		cases, comparisons = append(cases, c), append(comparisons, k)
+		pValues, risks = append(pValues, k.pValue()), append(risks, k.risk())
+	}
+	// Half, as for a two-sided test.
+	budget := (1 - j.verdict.Confidence) / 2
+	perLook := budget
+	if !j.comparing {
+		perLook /= looks
+	}
+	cutoff := stats.Cutoff(pValues, risks, perLook)
+	for i, c := range cases {
+		j.decideByBase(c, comparisons[i], cutoff, budget)
+	}
+	if len(cases) > 0 {
+		// Controls serve a comparison with history, which is now over.
+		for _, c := range j.cases {
+			c.Remeasure = false
+		}
+	}
+}
+
+// paired estimates the difference within pairs, by a trimmed mean: on a busy
+// machine a few pairs are far off, and they would swamp a plain one.
+func (c *seriesCase) paired() comparison {
+	differences, bases := make([]float64, len(c.pairs)), make([]float64, len(c.pairs))
+	for i, p := range c.pairs {
+		bases[i] = c.fit.Cost.Of(*p.base.Value)
+		differences[i] = c.fit.Cost.Of(*p.change.Value) - bases[i]
+	}
+	// A few pairs can agree by luck; two made-up ones of the expected noise keep that from convicting.
+	expected := stats.Noise{Sigma: math.Sqrt2 * baselines.AssumedNoise, Freedom: 2}
+	if c.onMain {
+		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, baselines.AssumedNoise)
+	}
+	estimate := stats.TrimmedMean(differences, expected)
+	return c.comparisonWith(FromPairs, stats.Median(bases), estimate, estimate.Margin(c.rule.Confidence))
+}
+
+func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64) {
+	byHistory, earlier := c.Status, c.Change
+	c.Reason, c.Pairs = "", 0
+	if k.basis == FromPairs {
+		c.Pairs = len(c.pairs)
+	}
+	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs
+	tight := k.margin <= max(k.gap, k.estimate.Value/2)
+	status, harmless := c.harmless(k)
+	switch {
+	case harmless:
+	// Where history has convicted already, the pairs need only agree.
+	case k.pValue() <= cutoff && (tight || !more), byHistory == Regressed && k.pValue() <= budget:
+		status = Regressed
+	case more:
+		status = Suspect
+	case byHistory == Regressed && k.estimate.Value >= k.gap && c.Pairs < confirming:
+		status = Regressed // too few pairs to overrule it
+	case c.Pairs > 0:
+		status, c.Reason = Unstable, fmt.Sprintf("After %d pairs with the base commit, a change of %g%% is neither shown nor ruled out.", c.Pairs, c.rule.Tiers.Low)
+	default:
+		status, c.Reason = Unstable, fmt.Sprintf("There are too few measurements, or too much noise, to show or rule out %g%%.", c.rule.Tiers.Low)
+	}
+	j.settle(c, status, k, cutoff)
+	if c.cleared = byHistory == Regressed && status != Regressed && status != Suspect; c.cleared && earlier != nil && harmless {
+		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but no worse than the base commit on this runner.", earlier.Percent)
+	}
+}

@@ -1,0 +1,194 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+// seriesCase is a Finding and what it is worked out from. A case is open until
+// it has a status.
+type seriesCase struct {
+	Finding
+	rule     Rule
+	baseline *baselines.Baseline
+	past     *baselines.Series // nil for a new series
+	onMain   bool              // the past is main's, not the base commit's runs
+
+	alone      []measurement // attempts that worked, other than those in pairs
+	pairs      []pair
+	references []measurement
+
+	fit     *baselines.Fit
+	worse   float64 // in percent, for sorting
+	cleared bool    // history said regressed, and the base commit is as slow
+}
+
+// openCases makes a case of each gated series, and settles those that have
+// nothing to compare.
+func (j *judge) openCases() {
+	var failures []measurement // of series with no past, which may stand for others
+	related := map[seriesID][]measurement{}
+	for _, m := range j.all {
+		current := inJob(m.attempts, j.job)
+		if len(current) == 0 {
+			continue
+		}
+		first := current[0]
+		c := j.newCase(m.testbed, first.run.Suite, first.Series, first.Unit, first.Better)
+		failed := slices.IndexFunc(current, func(a measurement) bool { return a.Value == nil })
+		switch {
+		case first.Restates != "":
+			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: first.Restates}.Key()}
+			related[id] = append(related[id], first)
+			continue
+		case failed >= 0 && (c.past == nil || len(c.past.Values) == 0):
+			failures = append(failures, current[failed])
+			continue
+		case failed >= 0:
+			c.fail(current[failed].Result)
+		case c.Better == "":
+			j.ungated = append(j.ungated, first.Series)
+			continue
+		default:
+			c.take(m, first)
+		}
+		j.cases = append(j.cases, c)
+	}
+	j.addAbsent(failures)
+	for _, c := range j.cases {
+		j.addRelated(c, related[seriesID{c.Testbed, c.Key()}])
+	}
+}
+
+func (j *judge) newCase(testbed, suite string, series result.Series, unit string, better result.Direction) *seriesCase {
+	c := &seriesCase{rule: j.Policy.RuleFor(testbed, series), baseline: j.history[testbed], onMain: true}
+	if c.past = c.baseline.Find(series, unit); c.past == nil || len(c.past.Values) == 0 {
+		if base := j.reference[testbed].Find(series, unit); base != nil {
+			c.baseline, c.past, c.onMain = j.reference[testbed], base, false
+		}
+	}
+	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
+		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low}
+	if c.past != nil && c.Better == "" {
+		c.Better = c.past.Better
+	}
+	return c
+}
+
+// take fills in the measurements of a series that worked.
+func (c *seriesCase) take(m *measured, first measurement) {
+	attempts := worked(m.attempts, c.Unit)
+	c.references = worked(m.references, c.Unit)
+	c.pairs, c.alone = pairUp(attempts, c.references)
+	c.Values, c.Spread = valuesOf(attempts), first.Spread()
+	c.Value = new(stats.Median(c.Values))
+	switch {
+	case c.past == nil || len(c.past.Values) == 0:
+		c.Status = New
+	case c.past.Unit != c.Unit:
+		c.Status, c.Reason = New, fmt.Sprintf("Its history is in %q, which cannot be converted to %q.", c.past.Unit, c.Unit)
+		c.past = nil
+	default:
+		others := slices.Concat(c.Values, valuesOf(c.references))
+		if c.past.Pin != nil {
+			others = append(others, c.past.Pin.Value)
+		}
+		c.fit = c.baseline.Fit(c.past, c.Better, others...)
+	}
+}
+
+func (c *seriesCase) fail(failure *result.Result) {
+	c.Status, c.Reason = Failed, whyFailed(failure)
+	if c.past.Broken {
+		c.Status, c.Reason = Unstable, "It did not work in the last baseline run either. "+c.Reason
+	}
+	c.showLevel()
+}
+
+// showLevel gives the baseline of a series that has no value to compare.
+func (c *seriesCase) showLevel() {
+	c.Unit = c.past.Unit
+	fit := c.baseline.Fit(c.past, c.Better)
+	c.Baseline = new(fit.Cost.Value(fit.Level))
+}
+
+func whyFailed(res *result.Result) string {
+	what := map[result.Outcome]string{result.OutOfMemory: "It ran out of memory", result.Wrong: "Its output was wrong",
+		result.TimedOut: "It timed out", result.Skipped: "It was skipped"}[res.Outcome]
+	what = cmp.Or(what, "It failed")
+	if message := strings.TrimRight(strings.TrimSpace(res.Message), "."); message != "" {
+		what += ": " + message
+	}
+	return what + "."
+}
+
+// addRelated shows the metrics that restate a judged one.
+func (j *judge) addRelated(c *seriesCase, restated []measurement) {
+	for _, first := range restated {
+		related := Related{Metric: first.Metric, Unit: first.Unit}
+		if values := valuesOf(worked(j.find(c.Testbed, first.Series).attempts, first.Unit)); len(values) > 0 {
+			related.Value = new(stats.Median(values))
+		}
+		source := c.baseline
+		if len(c.pairs) > 0 {
+			source = j.reference[c.Testbed]
+		}
+		if past := source.Find(first.Series, first.Unit); past != nil && past.Unit == first.Unit && len(past.Values) > 0 {
+			fit := source.Fit(past, result.Lower)
+			related.Baseline = new(fit.Cost.Value(fit.Level))
+			if past.Pin != nil {
+				related.Baseline = &past.Pin.Value
+			}
+		}
+		c.Related = append(c.Related, related)
+	}
+}
+
+// close settles whether a case turns the gate red.
+func (j *judge) close(c *seriesCase) {
+	switch c.Status {
+	case Failed:
+		c.Blocking = true
+	case Regressed:
+		c.Blocking = c.Severity.rank() >= c.rule.FailOn.rank()
+	case Missing, Unstable:
+		c.Blocking = slices.Contains(c.rule.AlsoFailOn, c.Status)
+	case Suspect:
+		c.Remeasure = true
+	}
+	if excuse := j.excuse(c); excuse != "" && c.Blocking {
+		c.Blocking, c.Reason = false, strings.TrimSpace(excuse+" "+c.Reason)
+	}
+}
+
+// excuse words the decision that keeps a series from turning the gate red, if there is one.
+func (j *judge) excuse(c *seriesCase) string {
+	history := j.history[c.Testbed]
+	if mute := history.Muted(c.Series, j.Now); mute != nil {
+		return fmt.Sprintf("Muted by %s until %s: %s.", mute.Author, mute.Until.Format("2006-01-02"), strings.TrimRight(mute.Reason, "."))
+	}
+	if c.fit == nil || !c.onMain || c.Baseline == nil || c.Value == nil {
+		return ""
+	}
+	// The size measured here, from the level that main has everywhere.
+	from := c.heldTo()
+	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
+	if accepted := history.Accepted(c.past, c.fit, from, to, cmp.Or(j.verdict.PullRequest, -1)); accepted != nil {
+		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))
+	}
+	return ""
+}
+
+// heldTo is the cost that the series is held to.
+func (c *seriesCase) heldTo() float64 {
+	if c.past.Pin != nil {
+		return c.fit.Cost.Of(c.past.Pin.Value)
+	}
+	return c.fit.Level
+}

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+// Compare judges the runs after against the runs before, with no history and
+// whatever their testbeds. It uses Welch's test on the runs' values where each
+// side has two runs, and otherwise on their samples, which a note then says.
+func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
+	var runs []result.Run
+	var testbeds []string
+	for i, run := range slices.Concat(before, after) {
+		if run.ID, _ = run.Identity(); !slices.Contains(testbeds, run.Testbed) {
+			testbeds = append(testbeds, run.Testbed)
+		}
+		run.Testbed, run.Job, run.Role = "", "", result.Candidate
+		if i < len(before) {
+			run.Role = result.Reference
+		}
+		runs = append(runs, run)
+	}
+	if len(testbeds) == 1 {
+		for i := range runs {
+			runs[i].Testbed = testbeds[0]
+		}
+	}
+	policy.MaxAttempts, policy.MaxPairs = 1, 0
+	v, err := (&judge{Input: Input{Runs: runs, Policy: policy}, comparing: true}).run()
+	if err != nil {
+		return nil, err
+	}
+	if v.Testbeds = testbeds; len(testbeds) > 1 {
+		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds) + "), so a change need not come from the code."})
+	}
+	return v, nil
+}
+
+// sideBySide compares the attempts with the references, without pairing them.
+func (c *seriesCase) sideBySide() comparison {
+	cost := c.fit.Cost
+	before, after := cost.OfAll(valuesOf(c.references)), cost.OfAll(c.Values)
+	if len(before) == 0 {
+		before = c.fit.Costs
+	}
+	basis := FromRuns
+	if len(before) < 2 || len(after) < 2 {
+		attempts := slices.Clone(c.alone)
+		for _, p := range c.pairs {
+			attempts = append(attempts, p.change)
+		}
+		if oldSamples, newSamples := sampleCosts(cost, c.references), sampleCosts(cost, attempts); len(oldSamples) > 1 && len(newSamples) > 1 {
+			basis, before, after = FromSamples, oldSamples, newSamples
+		}
+	}
+	level, estimate := stat.Mean(before, nil), stats.Estimate{}
+	if len(before) > 1 && len(after) > 1 {
+		estimate = stats.Welch(before, after, baselines.LeastNoise)
+	} else {
+		estimate = c.fit.Estimate(stat.Mean(after, nil))
+		level = c.fit.Level
+	}
+	return c.comparisonWith(basis, level, estimate, estimate.Margin(c.rule.Confidence))
+}
+
+// sampleCosts returns nothing if a sample is off the scale, as a zero is off a logarithmic one.
+func sampleCosts(cost stats.Cost, measurements []measurement) (costs []float64) {
+	for _, m := range measurements {
+		costs = append(costs, cost.OfAll(m.Samples)...)
+	}
+	if slices.ContainsFunc(costs, func(c float64) bool { return math.IsNaN(c) || math.IsInf(c, 0) }) {
+		return nil
+	}
+	return costs
+}

@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"math"
+
+	"gatehouse/internal/stats"
+)
+
+// rounding keeps a change of exactly the threshold from falling short of it.
+const rounding = 1e-9
+
+// comparison is one way of measuring a series against a level, in costs.
+type comparison struct {
+	basis    Basis
+	level    float64
+	estimate stats.Estimate // of the distance from the level
+	margin   float64        // half the width of the interval
+	gap      float64        // the threshold
+}
+
+func (c *seriesCase) comparisonWith(basis Basis, level float64, estimate stats.Estimate, margin float64) comparison {
+	return comparison{basis, level, estimate, margin, c.fit.Cost.Gap(level, c.rule.Tiers.Low) - rounding}
+}
+
+// pValue is the chance that noise alone looks this bad, or 1 under the threshold.
+func (k comparison) pValue() float64 {
+	if k.estimate.Value < k.gap || k.estimate.Value <= 0 {
+		return 1
+	}
+	return k.estimate.Chance(k.estimate.Value)
+}
+
+// risk is the chance that noise alone passes the threshold.
+func (k comparison) risk() float64 { return k.estimate.Chance(k.gap) }
+
+// harmless returns Improved or Unchanged if the interval rules a regression out.
+func (c *seriesCase) harmless(k comparison) (Status, bool) {
+	worst := k.estimate.Value + k.margin
+	worse, relative := c.fit.Cost.Worse(k.level, k.level+k.estimate.Value)
+	switch {
+	case worst < 0 && (!relative || -worse >= c.rule.Tiers.Low-rounding):
+		return Improved, true
+	case worst < k.gap, !relative && k.estimate.Value <= 0:
+		return Unchanged, true
+	}
+	return "", false
+}
+
+// settle gives the case a status, and the figures of the comparison that decided it.
+func (j *judge) settle(c *seriesCase, status Status, k comparison, cutoff float64) {
+	cost, at := c.fit.Cost, k.level+k.estimate.Value
+	c.Status, c.Severity, c.Change, c.Basis = status, "", nil, k.basis
+	c.Baseline, c.Value = new(cost.Value(k.level)), new(cost.Value(at))
+	ends := func(figure func(cost float64) float64, centre float64) (low, high float64) {
+		low, high = figure(centre-k.margin), figure(centre+k.margin)
+		return min(low, high), max(low, high)
+	}
+	if k.basis == FromHistory {
+		c.Band = &Band{}
+		c.Band.Low, c.Band.High = ends(cost.Value, k.level)
+	}
+	worse, relative := cost.Worse(k.level, at)
+	if c.worse = worse; status == Regressed {
+		c.Severity = c.rule.Tiers.severity(worse)
+	}
+	if !relative {
+		return
+	}
+	percent := func(to float64) float64 {
+		percent, _ := cost.Percent(k.level, to)
+		return tidy(percent)
+	}
+	c.Change = &Change{Percent: percent(at), P: min(2*k.estimate.Chance(math.Abs(k.estimate.Value)), 1)}
+	c.Change.Low, c.Change.High = ends(percent, at)
+	if c.rule.Confidence != j.verdict.Confidence {
+		c.Change.Confidence = c.rule.Confidence
+	}
+	detectable, _ := cost.Worse(k.level, k.level+max(k.margin, k.estimate.Beyond(cutoff)))
+	c.Detectable = tidy(detectable)
+}
+
+// tidy rounds a percentage to six decimals, so that 10% is not 9.999999999999998%.
+func tidy(percent float64) float64 { return math.Round(percent*1e6)/1e6 + 0 }

@@ -1,0 +1,203 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/stats"
+)
+
+// confirming is how many attempts confirm a regression. Past that many, which
+// takes a second CI job, a majority does: one lucky pass clears nothing.
+const confirming = 3
+
+func agreeing(attempts int) int { return min(attempts, max(confirming, attempts/2+1)) }
+
+// test is a series' attempts held against a model of its past.
+type test struct {
+	*seriesCase
+	comparison
+	model     *baselines.Fit
+	distances []float64 // of each attempt from the level, worst first
+	// moved says that the level is not the model's, so the model's modes and
+	// last run say nothing about it.
+	moved bool
+}
+
+func (c *seriesCase) newTest(basis Basis, model *baselines.Fit, costs []float64, level float64, levelRuns int) *test {
+	t := &test{seriesCase: c, model: model}
+	for _, cost := range costs {
+		t.distances = append(t.distances, cost-level)
+	}
+	slices.Sort(t.distances)
+	slices.Reverse(t.distances)
+	// Attempts share their job's runner and build, so more of them do not narrow the interval.
+	estimate := stats.Estimate{Value: stats.Median(t.distances), Freedom: model.Noise.Freedom,
+		Error: model.Noise.Sigma * math.Sqrt(1+1/float64(levelRuns))}
+	margin := max(model.Margin(c.rule.Confidence), estimate.Margin(c.rule.Confidence))
+	t.comparison = c.comparisonWith(basis, level, estimate, margin)
+	t.moved = math.Abs(level-model.Level) > t.gap/2
+	return t
+}
+
+// historyTest compares with the pin, else with a level that main's last two
+// runs share with the attempts, else with main's established level.
+func (c *seriesCase) historyTest() *test {
+	f, costs := c.fit, c.fit.Cost.OfAll(valuesOf(c.alone))
+	if pin := c.past.Pin; pin != nil {
+		c.Pinned = pin.Commit
+		return c.newTest(FromHistory, f, costs, c.heldTo(), pin.Runs)
+	}
+	established := c.newTest(FromHistory, f, costs, f.Level, f.LevelRuns)
+	if n := len(f.Costs); n >= baselines.ThinBelow {
+		last, reach := f.Costs[n-2:], stats.Stray*f.Noise.Sigma
+		fresh := c.newTest(FromHistory, f, costs, stats.Median(last), len(last))
+		shift := fresh.level - f.Level
+		if math.Abs(shift) > max(reach, fresh.gap/2) && math.Abs(last[0]-last[1]) < reach &&
+			math.Abs(fresh.estimate.Value) < math.Abs(established.estimate.Value) && (shift > 0 || fresh.estimate.Value < fresh.gap) {
+			c.Reason = "Compared with main's last two runs, which have moved to a new level."
+			return fresh
+		}
+	}
+	return established
+}
+
+// bad counts the attempts that are past the threshold and outside the noise.
+func (t *test) bad() (count int) {
+	bar := max(t.gap, t.estimate.Margin(t.rule.Confidence))
+	for count < len(t.distances) && t.distances[count] >= bar {
+		count++
+	}
+	return count
+}
+
+// agreed is the distance that enough attempts reach.
+func (t *test) agreed() float64 { return t.distances[agreeing(len(t.distances))-1] }
+
+// alibi says how main has been at this distance from its level by itself, if it has.
+func (t *test) alibi(distance float64, attempts int) string {
+	if t.moved {
+		return ""
+	}
+	f, cost := t.model, t.level+distance
+	noise, last := 2*f.Noise.Sigma, f.Costs[len(f.Costs)-1]
+	if last-f.Level > noise && cost < last+max(t.gap, noise) {
+		return "Main's last run was about as slow, or slower, so main may just have moved."
+	}
+	// A spell of good luck looks like an improvement for a few runs.
+	if before := len(f.Costs) - f.LevelRuns - 1; f.LevelRuns < baselines.ThinBelow && before >= 0 {
+		if earlier := f.Costs[before] - f.Residuals[before]; earlier > f.Level && cost < earlier+max(t.gap, noise) {
+			return fmt.Sprintf("Main was about as slow, or slower, until %d runs ago: too few to hold a change to its new level.", f.LevelRuns)
+		}
+	}
+	if visits := t.visits(cost, attempts); visits >= max(attempts, 2) {
+		return fmt.Sprintf("Main itself was this slow on %d separate occasions in its last %d runs.", visits, len(f.Costs))
+	}
+	return ""
+}
+
+// visits counts main's own excursions to about this cost. One measurement could
+// be a spike of any height, but attempts that agree have found a mode.
+func (t *test) visits(cost float64, attempts int) int {
+	f := t.model
+	near, high := max(2*f.Noise.Sigma, t.gap/2), math.Inf(1)
+	if attempts >= confirming {
+		high = cost + near
+	}
+	return f.Visits(max(cost-near, (f.Level+cost)/2), high)
+}
+
+// convicts reports whether this series, taken alone, is regressed.
+func (t *test) convicts(cutoff float64) bool {
+	needed := agreeing(len(t.distances))
+	return t.bad() >= needed && t.pValue() <= cutoff && t.alibi(t.agreed(), min(needed, confirming)) == ""
+}
+
+// couldConvict reports whether more attempts like the bad ones would convict.
+func (t *test) couldConvict(more int) bool {
+	bad, needed := t.bad(), agreeing(len(t.distances)+more)
+	return more > 0 && bad > 0 && bad+more >= needed && t.alibi(t.distances[bad-1], min(needed, confirming)) == ""
+}
+
+func (j *judge) testAgainstHistory() {
+	var tests []*test
+	used := 0
+	for _, c := range j.cases {
+		if c.Status == "" && c.onMain && len(c.alone) > 0 {
+			tests, used = append(tests, c.historyTest()), max(used, len(inJob(c.alone, j.job)))
+		}
+	}
+	pValues, risks := make([]float64, len(tests)), make([]float64, len(tests))
+	for i, t := range tests {
+		pValues[i], risks[i] = t.pValue(), t.risk()
+	}
+	budget := 1 - j.verdict.Confidence
+	cutoff, alone := stats.Cutoff(pValues, risks, budget), stats.Cutoff(nil, risks, budget)
+	convicted := beyondReplay(tests, cutoff, budget)
+	more, peers := j.verdict.MaxAttempts-used, newPeerSearch(tests)
+	for _, t := range tests {
+		j.decide(t, convicted[t], more, alone)
+		if t.Status != Regressed && !t.moved {
+			j.decideByPeers(t, peers, more, budget/float64(len(tests)))
+		}
+	}
+}
+
+func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
+	status, harmless := t.harmless(t.comparison)
+	switch {
+	case t.couldConvict(more) && j.couldBlock(t, cutoff):
+		status = Suspect
+	case convicted:
+		status = Regressed
+	case !harmless || t.bad() > 0 && 2*t.bad() >= len(t.distances):
+		status, t.Reason = Unstable, t.whyUnstable(cutoff)
+	case status == Improved && t.mainIsAlreadyThere():
+		status, t.Reason = Unchanged, "Main's last run was as fast, so main may just have moved."
+	}
+	if t.bad() > 0 && t.bad() < len(t.distances) {
+		// Attempts that disagree show more noise than the history did.
+		t.margin = max(t.margin, (t.distances[0]-t.distances[len(t.distances)-1])/2)
+	}
+	j.settle(t.seriesCase, status, t.comparison, cutoff)
+	if drift, ok := t.fit.Cost.Worse(t.level, t.fit.Level); t.Pinned != "" && t.moved && ok && drift > 0 {
+		t.Reason = fmt.Sprintf("Main itself is %.3g%% worse than at its pin. %s", drift, t.Reason)
+	}
+}
+
+// couldBlock spares the runner from measuring again what cannot turn the gate red.
+func (j *judge) couldBlock(t *test, cutoff float64) bool {
+	worst := t.comparison
+	worst.estimate.Value = t.distances[0]
+	j.settle(t.seriesCase, Regressed, worst, cutoff)
+	return t.Severity.rank() >= t.rule.FailOn.rank() && j.excuse(t.seriesCase) == ""
+}
+
+func (t *test) mainIsAlreadyThere() bool {
+	last := t.model.Costs[len(t.model.Costs)-1] - t.level
+	return t.Pinned == "" && last < -t.margin && t.estimate.Value > last-t.gap
+}
+
+func (t *test) whyUnstable(cutoff float64) string {
+	bad, attempts := t.bad(), len(t.distances)
+	switch {
+	case bad == 0 && t.margin < t.gap:
+		return fmt.Sprintf("It is too close to the threshold of %g%% to tell.", t.rule.Tiers.Low)
+	case bad == 0 && len(t.model.Costs) < baselines.ThinBelow:
+		return fmt.Sprintf("Its history is too short to rule out %g%%.", t.rule.Tiers.Low)
+	case bad == 0:
+		return fmt.Sprintf("It varies too much from run to run to rule out %g%%.", t.rule.Tiers.Low)
+	}
+	if alibi := t.alibi(t.distances[bad-1], min(agreeing(attempts), confirming)); alibi != "" {
+		return alibi
+	}
+	switch {
+	case bad < agreeing(attempts):
+		return fmt.Sprintf("It was worse in only %d of %d attempts.", bad, attempts)
+	case t.pValue() > cutoff:
+		return "It looks worse, but among this many series noise alone would do that too often."
+	}
+	return "It looks worse, but main's own runs have had spikes as large that went away. More attempts would tell."
+}

@@ -1,0 +1,189 @@
+// Package gate judges runs against their baselines. It is pure arithmetic: no
+// database, no clock, no output.
+//
+// A verdict is reached in steps. Each series' attempts are gathered, and those
+// that failed, are missing or are new are set aside. The rest are compared with
+// main's level, with an interval that holds the noise between runs. A series
+// is regressed only if every attempt agrees, main has not been there by itself,
+// and the evidence is strong for a suite of this size. Where the base commit
+// was measured on the same runner, that comparison has the last word.
+// docs/method.md gives the reasons.
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/warehouse/result"
+)
+
+// Input is everything that a verdict depends on.
+type Input struct {
+	// Runs are normalized, and in the order measured. A series that is in
+	// several has been measured that many times. Those with the role Reference
+	// are of the base commit.
+	Runs      []result.Run
+	Baselines []*baselines.Baseline // one for each testbed that has a history
+	Policy    Policy
+	Now       time.Time // tells whether a mute has run out
+}
+
+// judge is the state of one verdict in the making.
+type judge struct {
+	Input
+	gathered
+	verdict *Verdict
+	// history and reference hold, by testbed, the past on main and the base
+	// commit's runs, which stand in for a series that has no past.
+	history, reference map[string]*baselines.Baseline
+	cases              []*seriesCase
+	ungated            []result.Series
+	comparing          bool // two sides of equal standing, as in Compare
+}
+
+// Judge returns the verdict on in.Runs. It is an error if the policy is out
+// of range, or if nothing worked and nothing ever has.
+func Judge(in Input) (*Verdict, error) { return (&judge{Input: in}).run() }
+
+func (j *judge) run() (*Verdict, error) {
+	for _, rule := range j.Policy.Rules {
+		if err := rule.Check(); err != nil {
+			return nil, err
+		}
+	}
+	j.gathered = gather(j.Runs)
+	j.begin()
+	j.openCases()
+	j.testAgainstHistory()
+	j.testAgainstBase()
+	for _, c := range j.cases {
+		j.close(c)
+	}
+	if err := j.checkSomethingWorked(); err != nil {
+		return nil, err
+	}
+	j.summarise()
+	j.addNotes()
+	j.addCauses()
+	return j.verdict, nil
+}
+
+func (j *judge) begin() {
+	v := &Verdict{Version: VerdictVersion, Outcome: Pass, ReportOnly: j.Policy.ReportOnly, Confidence: j.Policy.confidence(),
+		MaxAttempts: max(j.Policy.MaxAttempts, 1), Counts: map[Status]int{}, Series: []Finding{}}
+	j.verdict, j.history, j.reference = v, map[string]*baselines.Baseline{}, map[string]*baselines.Baseline{}
+	references := map[string][]result.Run{}
+	for _, run := range j.Runs {
+		if run.Role == result.Reference {
+			references[run.Testbed] = append(references[run.Testbed], run)
+			continue
+		}
+		id, _ := run.Identity()
+		v.Runs, v.Commit, v.Branch, v.PullRequest = append(v.Runs, id), run.Commit, run.Branch, run.PullRequest
+		if !slices.Contains(v.Testbeds, run.Testbed) {
+			v.Testbeds = append(v.Testbeds, run.Testbed)
+		}
+	}
+	for _, testbed := range v.Testbeds {
+		j.history[testbed] = baselines.New(testbed, result.History{}, nil)
+		j.reference[testbed] = baselines.New(testbed, result.HistoryOf(references[testbed]), nil)
+	}
+	for _, b := range j.Baselines {
+		j.history[b.Testbed] = b
+	}
+}
+
+func (j *judge) checkSomethingWorked() error {
+	for _, m := range j.all {
+		if slices.ContainsFunc(inJob(m.attempts, j.job), func(a measurement) bool { return a.Value != nil }) {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(j.cases, func(c *seriesCase) bool { return c.Status == Failed }) {
+		return nil
+	}
+	for _, m := range j.all {
+		for _, attempt := range m.attempts {
+			return fmt.Errorf("no benchmark worked, so there is nothing to judge. %s: %s", attempt.Benchmark, whyFailed(attempt.Result))
+		}
+	}
+	return errors.New("there are no results to judge")
+}
+
+var worstFirst = []Status{Failed, Regressed, Suspect, Missing, Unstable, Improved, New, Unchanged}
+
+func (j *judge) summarise() {
+	v := j.verdict
+	slices.SortStableFunc(j.cases, func(a, b *seriesCase) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(worstFirst, a.Status), slices.Index(worstFirst, b.Status)),
+			compareBools(b.Blocking, a.Blocking),
+			cmp.Compare(b.Severity.rank(), a.Severity.rank()),
+			cmp.Compare(b.worse, a.worse))
+	})
+	for _, status := range worstFirst {
+		v.Counts[status] = 0
+	}
+	timeline := map[*baselines.Baseline]int{}
+	for _, c := range j.cases {
+		v.Counts[c.Status]++
+		if c.Severity.rank() > v.Severity.rank() {
+			v.Severity = c.Severity
+		}
+		if c.Status == Suspect {
+			v.Outcome = Remeasure
+		} else if c.Blocking && v.Outcome == Pass {
+			v.Outcome = Fail
+		}
+		v.Attempts = max(v.Attempts, len(inJob(c.alone, j.job)), 1)
+		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
+		j.attachHistory(c, timeline)
+		v.Series = append(v.Series, c.Finding)
+	}
+	for _, testbed := range v.Testbeds {
+		b := j.history[testbed]
+		v.Baseline.Branch, v.Baseline.ByTime = cmp.Or(v.Baseline.Branch, b.Branch), v.Baseline.ByTime || b.ByTime
+		if v.Baseline.Runs == 0 || len(b.Runs) == 0 {
+			b = j.reference[testbed]
+		}
+		if len(b.Runs) > 0 && v.Baseline.Commit == "" {
+			v.Baseline.Commit = b.Runs[len(b.Runs)-1].Commit
+		}
+	}
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// attachHistory copies a series' past into its finding. offsets holds where
+// each baseline's runs start in the verdict's timeline.
+func (j *judge) attachHistory(c *seriesCase, offsets map[*baselines.Baseline]int) {
+	if c.past == nil || !c.onMain && !j.comparing {
+		return
+	}
+	v := j.verdict
+	if _, listed := offsets[c.baseline]; !listed {
+		offsets[c.baseline] = len(v.Timeline)
+		for _, run := range c.baseline.Runs {
+			v.Timeline = append(v.Timeline, PastRun{run.ID, run.Commit, run.Time})
+		}
+	}
+	start := max(len(c.past.Values)-baselines.Window, 0)
+	c.History.Values = c.past.Values[start:]
+	for _, run := range c.past.Runs[start:] {
+		c.History.Runs = append(c.History.Runs, offsets[c.baseline]+run)
+	}
+	c.BaselineRuns = len(c.History.Values)
+	v.Baseline.Runs = max(v.Baseline.Runs, c.BaselineRuns)
+}

@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"gatehouse/baselines"
+)
+
+// beyondReplay returns the tests that convict, less those that main's own past
+// would match too often.
+//
+// Real noise has spikes that no formula predicts: each series rarely, but among
+// hundreds some series in most runs. So the past runs are replayed as if each
+// were the change. The worst n suspects stand only if the n-th of them is
+// further out than the n-th was in all but a budget's share of those runs.
+func beyondReplay(tests []*test, cutoff, budget float64) map[*test]bool {
+	var suspects []*test
+	attempts, runs := 1, 0
+	for _, t := range tests {
+		if runs = max(runs, len(t.model.Costs)); t.convicts(cutoff) {
+			suspects, attempts = append(suspects, t), max(attempts, min(len(t.distances), confirming))
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	score := func(t *test) float64 { return t.agreed() / t.estimate.Error }
+	slices.SortStableFunc(suspects, func(a, b *test) int { return cmp.Compare(score(b), score(a)) })
+
+	spikes := pastSpikes(tests, attempts)
+	// One odd run in a short history is not yet a habit.
+	allowed := max(int(budget*float64(runs+1)), 1)
+	for ; len(suspects) > 0; suspects = suspects[:len(suspects)-1] {
+		n, matched := len(suspects), 0
+		for _, scores := range spikes {
+			if len(scores) >= n && scores[len(scores)-n] >= score(suspects[n-1]) {
+				matched++
+			}
+		}
+		if matched <= allowed {
+			break
+		}
+	}
+	convicted := make(map[*test]bool, len(suspects))
+	for _, t := range suspects {
+		convicted[t] = true
+	}
+	return convicted
+}
+
+type pastRun struct {
+	baseline *baselines.Baseline
+	index    int
+}
+
+// pastSpikes returns, for each past run, the sorted scores of the series that
+// stayed past the threshold for so many runs, came back, and had no alibi.
+func pastSpikes(tests []*test, length int) map[pastRun][]float64 {
+	spikes := map[pastRun][]float64{}
+	for _, t := range tests {
+		f := t.model
+		ended := len(f.Residuals)
+		for ended > 0 && f.Residuals[ended-1] >= t.gap {
+			ended--
+		}
+		for i := 0; i+length <= ended; i++ {
+			distance := slices.Min(f.Residuals[i : i+length])
+			if distance <= 0 || distance < t.gap {
+				continue
+			}
+			// Its own visit is not part of its alibi.
+			if t.visits(f.Level+distance, length)-1 < max(length, 2) {
+				run := pastRun{t.baseline, f.Runs[i]}
+				spikes[run] = append(spikes[run], distance/f.Error)
+			}
+		}
+	}
+	for _, scores := range spikes {
+		slices.Sort(scores)
+	}
+	return spikes
+}

@@ -1,0 +1,61 @@
+package stats
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// shortestLevel is the fewest runs that make a level; two can be a pair of flukes.
+	shortestLevel = 3
+	// stepEvidence is the z-score that a step needs. The best of all splits of
+	// pure noise stays under 4 in all but about one series in 500, and one more
+	// allows for the noise being an estimate.
+	stepEvidence = 5.0
+)
+
+// Steps returns the indexes at which values move to a new level, in order. It
+// splits at the strongest step and searches both sides (binary segmentation).
+func Steps(values []float64, sigma float64) []int {
+	if len(values) < 2*shortestLevel {
+		return nil
+	}
+	sums := make([]float64, len(values)+1)
+	for i, value := range withoutSpikes(values, sigma) {
+		sums[i+1] = sums[i] + value - values[0]
+	}
+	var steps []int
+	var search func(from, to int)
+	search = func(from, to int) {
+		best, strongest := 0, stepEvidence*sigma
+		for at := from + shortestLevel; at <= to-shortestLevel; at++ {
+			before, after := float64(at-from), float64(to-at)
+			gap := (sums[at]-sums[from])/before - (sums[to]-sums[at])/after
+			if strength := math.Abs(gap) / math.Sqrt(1/before+1/after); strength > strongest {
+				best, strongest = at, strength
+			}
+		}
+		if best > 0 {
+			search(from, best)
+			steps = append(steps, best)
+			search(best, to)
+		}
+	}
+	search(0, len(values))
+	return steps
+}
+
+// withoutSpikes pulls each value to within two sigmas of its neighbours'
+// median, which flattens any excursion too short to be a level and keeps the
+// edge of a step where it is.
+func withoutSpikes(values []float64, sigma float64) []float64 {
+	const width = 2*shortestLevel - 1
+	smooth := make([]float64, len(values))
+	for i, value := range values {
+		var window [width]float64
+		copy(window[:], values[min(max(i-width/2, 0), len(values)-width):])
+		slices.Sort(window[:])
+		smooth[i] = window[width/2] + Clamp(value-window[width/2], 2*sigma)
+	}
+	return smooth
+}

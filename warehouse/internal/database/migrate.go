@@ -1,0 +1,89 @@
+package database
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations[n] takes the schema from version n to n+1. A released one never changes.
+var migrations = func() (steps []string) {
+	names, _ := fs.Glob(migrationFiles, "migrations/*.sql")
+	for _, name := range names {
+		step, _ := migrationFiles.ReadFile(name)
+		steps = append(steps, string(step))
+	}
+	return steps
+}()
+
+var errOutdated = errors.New("the schema is out of date")
+
+func (db *DB) version(ctx context.Context, newest int) (int, error) {
+	var version int
+	if err := db.QueryRowContext(ctx, "SELECT max(version) FROM storage.migrations").Scan(&version); err != nil {
+		return 0, fmt.Errorf("not a gatehouse warehouse, or a damaged one: check the path, or restore a backup (%w)", err)
+	}
+	if version > newest {
+		return 0, fmt.Errorf("its schema is version %d and this gatehouse knows up to %d: upgrade gatehouse", version, newest)
+	}
+	return version, nil
+}
+
+// upgrade copies the closed file aside, then migrates it.
+func upgrade(ctx context.Context, path string, version int, steps []string) (*DB, error) {
+	if err := copyFile(path, fmt.Sprintf("%s.v%d.backup", path, version)); err != nil {
+		return nil, fmt.Errorf("cannot back it up before migrating: %w", err)
+	}
+	db, err := connect(ctx, path, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.migrate(ctx, version, steps); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func (db *DB) migrate(ctx context.Context, from int, steps []string) error {
+	return db.Transact(ctx, func() error {
+		_, err := db.ExecContext(ctx, `CREATE SCHEMA IF NOT EXISTS storage;
+			CREATE TABLE IF NOT EXISTS storage.migrations (version INTEGER NOT NULL, applied_at TIMESTAMP NOT NULL)`)
+		if err != nil {
+			return err
+		}
+		for version := from + 1; version <= len(steps); version++ {
+			if _, err := db.ExecContext(ctx, steps[version-1]); err != nil {
+				return fmt.Errorf("cannot migrate to version %d, and left it as it was: %w", version, err)
+			}
+			if _, err := db.ExecContext(ctx, "INSERT INTO storage.migrations VALUES (?, ?)", version, time.Now().UTC()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to + ".new")
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	if err := errors.Join(err, target.Sync(), target.Close()); err != nil {
+		return errors.Join(err, os.Remove(target.Name()))
+	}
+	return os.Rename(target.Name(), to)
+}

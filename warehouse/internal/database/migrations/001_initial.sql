@@ -1,0 +1,149 @@
+-- The tables in the schema "storage" are private and may change in any
+-- migration. The views are for people, and only ever gain columns.
+--
+-- No table has a key constraint: an index would double the time of a load, and
+-- the one writer checks identities itself. Times are in UTC.
+
+CREATE TABLE storage.runs (
+    key          INTEGER NOT NULL,
+    id           VARCHAR NOT NULL,
+    digest       VARCHAR NOT NULL,
+    suite        VARCHAR,
+    commit       VARCHAR,
+    branch       VARCHAR,
+    stated_time  TIMESTAMP,
+    loaded_at    TIMESTAMP NOT NULL,
+    testbed      VARCHAR NOT NULL,
+    role         VARCHAR NOT NULL,
+    pull_request BIGINT,
+    job          VARCHAR,
+    attempt      BIGINT,
+    host         VARCHAR,
+    devices      STRUCT(model VARCHAR, host VARCHAR, id VARCHAR)[] NOT NULL,
+    environment  MAP(VARCHAR, VARCHAR) NOT NULL
+);
+
+-- Shared by all testbeds; a result's run says which one it was measured on.
+CREATE TABLE storage.series (
+    key       INTEGER NOT NULL,
+    identity  VARCHAR NOT NULL,
+    benchmark VARCHAR NOT NULL,
+    params    MAP(VARCHAR, VARCHAR) NOT NULL,
+    metric    VARCHAR NOT NULL
+);
+
+CREATE TABLE storage.results (
+    run      INTEGER NOT NULL,
+    series   INTEGER NOT NULL,
+    unit     VARCHAR NOT NULL,
+    better   VARCHAR,
+    restates VARCHAR,
+    outcome  VARCHAR NOT NULL,
+    message  VARCHAR,
+    value    DOUBLE,
+    samples  INTEGER NOT NULL,
+    outliers INTEGER,
+    cv       DOUBLE
+);
+
+CREATE TABLE storage.samples (
+    run      INTEGER NOT NULL,
+    series   INTEGER NOT NULL,
+    measured DOUBLE[] NOT NULL,
+    warmup   DOUBLE[] NOT NULL
+);
+
+CREATE TABLE storage.curves (
+    run    INTEGER NOT NULL,
+    series INTEGER NOT NULL,
+    axis   VARCHAR NOT NULL,
+    x      DOUBLE[] NOT NULL,
+    y      DOUBLE[] NOT NULL
+);
+
+CREATE TABLE storage.telemetry (
+    run     INTEGER NOT NULL,
+    seconds DOUBLE NOT NULL,
+    source  VARCHAR NOT NULL,
+    signal  VARCHAR NOT NULL,
+    value   DOUBLE NOT NULL
+);
+
+-- Decisions and verdicts are kept as the JSON in which they were given.
+CREATE TABLE storage.decisions (
+    key      INTEGER NOT NULL,
+    decision JSON NOT NULL
+);
+
+CREATE TABLE storage.verdicts (
+    time    TIMESTAMP NOT NULL,
+    job     VARCHAR,
+    verdict JSON NOT NULL
+);
+
+CREATE VIEW runs AS
+SELECT id AS run, commit, branch, coalesce(stated_time, loaded_at) AS time, testbed,
+       suite, role, pull_request, job, attempt, host, devices, environment, loaded_at
+FROM storage.runs;
+
+CREATE VIEW storage.keyed_results AS
+SELECT r.id AS run, r.commit, r.branch, coalesce(r.stated_time, r.loaded_at) AS time, r.testbed,
+       s.benchmark, s.params, s.metric, x.unit, x.better, x.value, x.outcome, x.message,
+       x.samples AS sample_count, x.cv, x.outliers, x.restates, r.suite, r.role,
+       x.run AS run_key, x.series AS series_key
+FROM storage.results x
+JOIN storage.runs r ON r.key = x.run
+JOIN storage.series s ON s.key = x.series;
+
+CREATE VIEW results AS
+SELECT * EXCLUDE (run_key, series_key) FROM storage.keyed_results;
+
+CREATE VIEW samples AS
+SELECT k.run, commit, branch, time, testbed, benchmark, params, metric, unit, better,
+       unnest(measured) AS value, generate_subscripts(measured, 1) AS iteration, suite, role
+FROM storage.keyed_results k
+JOIN storage.samples s ON s.run = k.run_key AND s.series = k.series_key;
+
+CREATE VIEW warmup_samples AS
+SELECT k.run, commit, branch, time, testbed, benchmark, params, metric, unit, better,
+       unnest(warmup) AS value, generate_subscripts(warmup, 1) AS iteration, suite, role
+FROM storage.keyed_results k
+JOIN storage.samples s ON s.run = k.run_key AND s.series = k.series_key;
+
+CREATE VIEW curves AS
+SELECT k.run, commit, branch, time, testbed, benchmark, params, metric, unit, better,
+       unnest(y) AS value, axis, unnest(x) AS x, suite, role
+FROM storage.keyed_results k
+JOIN storage.curves c ON c.run = k.run_key AND c.series = k.series_key;
+
+CREATE VIEW telemetry AS
+SELECT r.id AS run, r.commit, r.branch, coalesce(r.stated_time, r.loaded_at) AS time, r.testbed,
+       r.host, t.seconds, t.source, t.signal, t.value
+FROM storage.telemetry t
+JOIN storage.runs r ON r.key = t.run;
+
+CREATE VIEW decisions AS
+SELECT decision ->> 'id' AS decision, decision ->> 'kind' AS kind,
+       (decision ->> 'time')::TIMESTAMP AS time, decision ->> 'author' AS author, decision ->> 'reason' AS reason,
+       decision ->> 'testbed' AS testbed, decision ->> 'benchmark' AS benchmark,
+       (decision -> 'params')::MAP(VARCHAR, VARCHAR) AS params, decision ->> 'metric' AS metric,
+       decision ->> 'commit' AS commit, (decision ->> 'percent')::DOUBLE AS percent,
+       (decision ->> 'pull_request')::BIGINT AS pull_request, (decision ->> 'until')::TIMESTAMP AS until,
+       decision ->> 'run' AS run, decision ->> 'new_name' AS new_name, decision ->> 'undoes' AS undoes
+FROM storage.decisions;
+
+CREATE VIEW verdicts AS
+SELECT time, verdict ->> 'commit' AS commit, verdict ->> 'branch' AS branch,
+       (verdict ->> 'pull_request')::BIGINT AS pull_request, job,
+       verdict ->> 'outcome' AS outcome, verdict ->> 'severity' AS severity,
+       (verdict -> 'runs')::VARCHAR[] AS runs, verdict
+FROM storage.verdicts;
+
+COMMENT ON VIEW runs IS 'A row for each execution of a suite';
+COMMENT ON VIEW results IS 'A row for each run and series, in base units';
+COMMENT ON VIEW samples IS 'A row for each raw value after warm-up';
+COMMENT ON VIEW warmup_samples IS 'A row for each raw value during warm-up';
+COMMENT ON VIEW curves IS 'A row for each point of a curve, such as the loss at a step';
+COMMENT ON VIEW telemetry IS 'A row for each reading of a hardware or system signal';
+COMMENT ON VIEW decisions IS 'A row for each pin, acceptance, mute, exclusion, rename and undo';
+COMMENT ON VIEW verdicts IS 'A row for each stored verdict, as it was given';

@@ -1,0 +1,92 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Each calls scan for every row of a query.
+func (db *DB) Each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Adder adds one row to a table. After a failure it does nothing, and Append
+// returns the error.
+type Adder func(values ...driver.Value)
+
+// Append bulk-loads the rows that fill adds to a table of the storage schema.
+func (db *DB) Append(table string, fill func(add Adder)) error {
+	return db.Raw(func(conn any) error {
+		var appender *duckdb.Appender
+		var err error
+		fill(func(values ...driver.Value) {
+			if appender == nil && err == nil {
+				appender, err = duckdb.NewAppender(conn.(driver.Conn), catalog, "storage", table)
+			}
+			if err == nil {
+				err = appender.AppendRow(values...)
+			}
+		})
+		if appender != nil {
+			err = errors.Join(err, appender.Close())
+		}
+		return err
+	})
+}
+
+// NullIfZero stores an empty text, a zero number or a zero time as NULL.
+func NullIfZero[T comparable](value T) driver.Value {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+// ToMap sorts the keys, because DuckDB compares and groups maps entry by entry.
+func ToMap(values map[string]string) duckdb.OrderedMap {
+	var ordered duckdb.OrderedMap
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		ordered.Set(key, values[key])
+	}
+	return ordered
+}
+
+// FromMap is the reverse of ToMap. An empty map becomes nil.
+func FromMap(ordered duckdb.OrderedMap) map[string]string {
+	if ordered.Len() == 0 {
+		return nil
+	}
+	values, plain := ordered.Values(), make(map[string]string, ordered.Len())
+	for i, key := range ordered.Keys() {
+		plain[key.(string)] = values[i].(string)
+	}
+	return plain
+}
+
+// FromList converts a scanned list. An empty one becomes nil.
+func FromList[T any](list []any) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	typed := make([]T, len(list))
+	for i, item := range list {
+		typed[i] = item.(T)
+	}
+	return typed
+}

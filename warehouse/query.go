@@ -1,0 +1,136 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Table is the answer to a query. A cell is nil, a bool, a string, a Go or
+// JSON number, or a slice or string-keyed map of those, so it encodes as JSON.
+type Table struct {
+	Columns []string
+	Rows    [][]any
+}
+
+// Query answers a person's SQL from the warehouse at path. The query can change
+// nothing and reach no other file, and the warehouse is free again on return.
+func Query(ctx context.Context, path, query string) (table Table, err error) {
+	w, err := OpenReadOnly(ctx, path)
+	if err != nil {
+		return table, err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	// Read-only mode alone would let COPY overwrite any file, this one included.
+	if _, err := w.db.ExecContext(ctx, "SET enable_external_access = false; SET TimeZone = 'UTC'"); err != nil {
+		return table, err
+	}
+	rows, err := w.db.QueryContext(ctx, query)
+	if err != nil {
+		return table, err
+	}
+	defer rows.Close()
+	return readTable(rows)
+}
+
+func readTable(rows *sql.Rows) (table Table, err error) {
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return table, err
+	}
+	for _, column := range types {
+		table.Columns = append(table.Columns, column.Name())
+	}
+	targets := make([]any, len(types))
+	for rows.Next() {
+		row := make([]any, len(types))
+		for i := range row {
+			targets[i] = &row[i]
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return table, err
+		}
+		for i, cell := range row {
+			row[i] = plain(cell, types[i].DatabaseTypeName())
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table, rows.Err()
+}
+
+// plain turns the driver's own types into ones that print and encode well.
+func plain(cell any, sqlType string) any {
+	switch value := cell.(type) {
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Sprint(value)
+		}
+	case float32:
+		if wide := float64(value); math.IsNaN(wide) || math.IsInf(wide, 0) {
+			return fmt.Sprint(value)
+		}
+	case time.Time:
+		return value.UTC().Format(timeLayout(sqlType))
+	case *big.Int:
+		return json.Number(value.String())
+	case duckdb.Decimal:
+		return json.Number(value.String())
+	case duckdb.Interval:
+		return intervalText(value)
+	case duckdb.Union:
+		return plain(value.Value, "")
+	case []byte:
+		if sqlType == "UUID" {
+			return (*duckdb.UUID)(value).String()
+		}
+		return hex.EncodeToString(value)
+	case []any:
+		for i := range value {
+			value[i] = plain(value[i], strings.TrimSuffix(sqlType, "[]"))
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = plain(value[key], "")
+		}
+	case duckdb.OrderedMap:
+		entries, values := map[string]any{}, value.Values()
+		for i, key := range value.Keys() {
+			entries[fmt.Sprint(plain(key, ""))] = plain(values[i], "")
+		}
+		return entries
+	}
+	return cell
+}
+
+func timeLayout(sqlType string) string {
+	switch sqlType {
+	case "DATE":
+		return time.DateOnly
+	case "TIME", "TIMETZ":
+		return "15:04:05.999999"
+	}
+	return time.RFC3339Nano
+}
+
+func intervalText(interval duckdb.Interval) string {
+	var parts []string
+	if interval.Months != 0 {
+		parts = append(parts, fmt.Sprintf("%d months", interval.Months))
+	}
+	if interval.Days != 0 {
+		parts = append(parts, fmt.Sprintf("%d days", interval.Days))
+	}
+	if interval.Micros != 0 || parts == nil {
+		parts = append(parts, (time.Duration(interval.Micros) * time.Microsecond).String())
+	}
+	return strings.Join(parts, " ")
+}

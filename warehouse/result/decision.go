@@ -1,0 +1,78 @@
+package result
+
+import (
+	"strings"
+	"time"
+)
+
+// DecisionKind is what a person decided about a history.
+type DecisionKind string
+
+// Each kind uses the fields of Decision that name it.
+const (
+	Pin     DecisionKind = "pin"     // compare with a fixed commit
+	Accept  DecisionKind = "accept"  // let a slowdown of a stated size through
+	Mute    DecisionKind = "mute"    // never turn red, until a date
+	Exclude DecisionKind = "exclude" // keep a run out of every baseline
+	Rename  DecisionKind = "rename"  // carry a history over to a new name
+	Undo    DecisionKind = "undo"    // withdraw another decision
+)
+
+// Decision is an append-only record: one that no longer holds is undone by
+// another, never changed.
+type Decision struct {
+	ID     string       `json:"id"`
+	Kind   DecisionKind `json:"kind"`
+	Time   time.Time    `json:"time"`
+	Author string       `json:"author"`
+	Reason string       `json:"reason,omitempty"`
+	Selector
+
+	Commit      string    `json:"commit,omitempty"`       // Pin
+	Percent     float64   `json:"percent,omitempty"`      // Accept: how much worse
+	PullRequest int       `json:"pull_request,omitempty"` // Accept: 0 for any
+	Until       time.Time `json:"until,omitzero"`         // Mute
+	Run         string    `json:"run,omitempty"`          // Exclude
+	NewName     string    `json:"new_name,omitempty"`     // Rename
+	Undoes      string    `json:"undoes,omitempty"`       // Undo
+	// Levels holds, for Accept, the value from which each series may slow
+	// down, by testbed and then by Series.Key. Once main has left that level
+	// the acceptance is spent, so it cannot cover a second slowdown.
+	Levels map[string]map[string]float64 `json:"levels,omitempty"`
+}
+
+// Selector picks series. An empty field matches anything.
+type Selector struct {
+	Testbed   string `json:"testbed,omitempty"`
+	Benchmark string `json:"benchmark,omitempty"` // "*" stands for any text
+	Params    Params `json:"params,omitempty"`    // a series may have others too
+	Metric    string `json:"metric,omitempty"`
+}
+
+// Matches reports whether s picks this series on this testbed.
+func (s Selector) Matches(testbed string, series Series) bool {
+	return (s.Testbed == "" || s.Testbed == testbed) &&
+		(s.Metric == "" || s.Metric == series.Metric) &&
+		(s.Benchmark == "" || matchesStars(s.Benchmark, series.Benchmark)) &&
+		series.Params.Includes(s.Params)
+}
+
+// matchesStars is not path.Match, for which the slashes and brackets that
+// benchmark names are full of are special.
+func matchesStars(pattern, name string) bool {
+	start, pattern, starred := strings.Cut(pattern, "*")
+	name, ok := strings.CutPrefix(name, start)
+	if !ok || !starred {
+		return ok && name == ""
+	}
+	for {
+		part, rest, more := strings.Cut(pattern, "*")
+		if !more {
+			return strings.HasSuffix(name, part)
+		}
+		if _, name, ok = strings.Cut(name, part); !ok {
+			return false
+		}
+		pattern = rest
+	}
+}

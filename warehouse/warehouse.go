@@ -1,0 +1,40 @@
+// Package warehouse keeps runs, decisions and verdicts in a DuckDB file.
+//
+// The file has one writer at a time, and an open Warehouse makes other
+// processes wait, so open it for a read or a write and close it again.
+package warehouse
+
+import (
+	"context"
+	"fmt"
+
+	"gatehouse/warehouse/internal/database"
+)
+
+// Warehouse is an open warehouse file. It is not safe for concurrent use.
+type Warehouse struct {
+	db *database.DB
+}
+
+// Open opens the file for writing, and creates or migrates it if need be. It
+// waits until no other process has it open.
+func Open(ctx context.Context, path string) (*Warehouse, error) {
+	return open(ctx, path, true)
+}
+
+// OpenReadOnly opens the file beside other readers. If there is none, the
+// error wraps fs.ErrNotExist.
+func OpenReadOnly(ctx context.Context, path string) (*Warehouse, error) {
+	return open(ctx, path, false)
+}
+
+func open(ctx context.Context, path string, write bool) (*Warehouse, error) {
+	db, err := database.Open(ctx, path, write)
+	if err != nil {
+		return nil, fmt.Errorf("warehouse %s: %w", path, err)
+	}
+	return &Warehouse{db}, nil
+}
+
+// Close lets the next process in.
+func (w *Warehouse) Close() error { return w.db.Close() }
