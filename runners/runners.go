@@ -55,7 +55,7 @@ type Options struct {
 // SuiteMetric is the metric of the result that stands for a suite as a whole.
 // A run has one, under the suite's name, only if the suite crashed, hung or was
 // killed. Naming it in Options.Only measures everything again.
-const SuiteMetric = "suite"
+const SuiteMetric = result.SuiteMetric
 
 // ErrNoEngine is wrapped in an error that says what a suite lacks on this
 // machine, and how to install it.

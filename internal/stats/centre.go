@@ -2,12 +2,7 @@
 // on. It works on plain numbers, and knows nothing of runs or units.
 package stats
 
-import (
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
-)
+import "slices"
 
 // Median returns the middle of at least one value.
 func Median(values []float64) float64 {
@@ -34,28 +29,3 @@ func Centre(values []float64, sigma float64) float64 {
 
 // Clamp limits value to between -limit and limit.
 func Clamp(value, limit float64) float64 { return min(max(value, -limit), limit) }
-
-// Estimate is a figure with a Student-t uncertainty.
-type Estimate struct {
-	Value   float64
-	Error   float64 // standard error, above 0
-	Freedom float64 // degrees of freedom, above 0
-}
-
-// Margin is half the width of the two-sided interval at this confidence.
-func (e Estimate) Margin(confidence float64) float64 {
-	return e.Beyond((1 - confidence) / 2)
-}
-
-// Beyond is the size that noise alone exceeds with this chance.
-func (e Estimate) Beyond(chance float64) float64 {
-	return -distuv.StudentsT{Sigma: e.Error, Nu: e.Freedom}.Quantile(chance)
-}
-
-// Chance is how often noise alone gives at least this size.
-func (e Estimate) Chance(size float64) float64 {
-	if math.IsInf(size, 1) {
-		return 0
-	}
-	return distuv.StudentsT{Sigma: e.Error, Nu: e.Freedom}.CDF(-size)
-}

@@ -1,0 +1,35 @@
+# Engines that scripts/engines.sh installed come before the system's.
+export PATH := $(CURDIR)/.engines/bin:$(PATH)
+# go-nvml's headers warn about their own deprecated functions.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+
+VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
+WEB := dashboards/web
+
+.PHONY: build charts engines demo test lint bench
+
+build: charts
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
+
+charts:
+	@scripts/charts.sh
+
+engines:
+	@scripts/engines.sh
+
+demo: engines
+	@$(MAKE) --no-print-directory build
+	bin/gatehouse demo
+
+test: engines
+	@$(MAKE) --no-print-directory charts
+	go test ./...
+
+lint: charts
+	golangci-lint run ./...
+	cd $(WEB) && npm run --silent lint && npm run --silent typecheck
+	scripts/lint-native.sh
+	shellcheck .ci/run scripts/*.sh
+
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/listing"
+)
+
+func backtestCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "backtest",
+		Usage: "replay your history through the gate, to see how far it can be trusted",
+		Description: `Each commit of main plays a pull request, as measured and with planted slowdowns. It prints how often the
+gate would have been red for nothing, how much it would have caught, and which series are too noisy.
+
+   gatehouse backtest
+   gatehouse backtest --threshold 10% --max-attempts 1`,
+		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), testbedFlag(), baseFlag(),
+			&cli.StringFlag{Name: "changes", Value: "200", Usage: "replay up to `N` commits, evenly spread"}}, strictnessFlags()),
+		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+			var changes config.Count
+			if err := parse(c, "changes", &changes); err != nil {
+				return err
+			}
+			reports, err := p.Backtest(c.Context, int(changes))
+			return show(c, reports, err, listing.Backtests)
+		}),
+	}
+}

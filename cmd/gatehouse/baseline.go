@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/listing"
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/result"
+)
+
+func baselineCommand() *cli.Command {
+	showing := &cli.Command{
+		Name: "show", ArgsUsage: "[BENCHMARK]",
+		Usage:       "what each series is compared with and why, and the steps and drift on main",
+		Description: `In a benchmark's name, * stands for any text.` + "\n\n" + `   gatehouse baseline show "nccl/*" --param size=1073741824`,
+		Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}, selectorFlags()),
+		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+			selector, err := selectorOf(c, c.Args().First())
+			if err != nil {
+				return err
+			}
+			standings, err := p.Standings(c.Context, selector)
+			return show(c, standings, err, listing.Standings)
+		}),
+	}
+	return &cli.Command{
+		Name:        "baseline",
+		Usage:       "show baselines, and record decisions about them",
+		Description: "Each decision is recorded with who made it and when, and can be undone. On its own, this is `baseline show`.",
+		Flags:       showing.Flags,
+		Action:      showing.Action,
+		Subcommands: append([]*cli.Command{showing, {
+			Name: "log", Usage: "list the decisions", Description: "   gatehouse baseline log",
+			Flags: projectFlags([]cli.Flag{formatFlag("text", "json")}),
+			Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+				decisions, err := p.Decisions(c.Context)
+				return show(c, decisions, err, listing.Decisions)
+			}),
+		}}, decisionCommands()...),
+	}
+}
+
+// decider describes the subcommand that records one kind of decision.
+type decider struct {
+	kind                     result.DecisionKind
+	operands, usage, example string
+	fewest, most             int
+	flags                    []cli.Flag
+	required                 []string
+	fill                     func(*cli.Context, *result.Decision) error
+}
+
+func decisionCommands() (commands []*cli.Command) {
+	for _, d := range []decider{
+		{kind: result.Pin, operands: "COMMIT [BENCHMARK]", fewest: 1, most: 2, flags: selectorFlags(),
+			usage: "compare with a fixed commit or tag, so that slow drift adds up", example: `pin v1.4.0 "train/*"`,
+			fill: func(c *cli.Context, d *result.Decision) (err error) {
+				d.Commit = c.Args().First()
+				d.Selector, err = selectorOf(c, c.Args().Get(1))
+				return err
+			}},
+		{kind: result.Accept, operands: "BENCHMARK", fewest: 1, most: 1, required: []string{"up-to", "reason"},
+			flags: append(selectorFlags(), pullRequestFlag(), &cli.StringFlag{Name: "up-to", Usage: "the largest slowdown accepted, in `PERCENT`"}),
+			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train/step --up-to 12% --reason "larger vocabulary"`,
+			fill: func(c *cli.Context, d *result.Decision) (err error) {
+				if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
+					return err
+				}
+				return parse(c, "up-to", (*config.Percent)(&d.Percent))
+			}},
+		{kind: result.Mute, operands: "BENCHMARK", fewest: 1, most: 1, required: []string{"until", "reason"},
+			flags: append(selectorFlags(), &cli.StringFlag{Name: "until", Usage: "the `DATE` on which it is gated again"}),
+			usage: "keep judging a benchmark, but never go red for it, until a date", example: `mute "io/*" --until 2027-03-01 --reason "disk is being replaced"`,
+			fill: func(c *cli.Context, d *result.Decision) (err error) {
+				if d.Until, err = text.Time(c.String("until")); err != nil {
+					return usageError(c, "--until: %w", err)
+				}
+				d.Selector, err = selectorOf(c, c.Args().First())
+				return err
+			}},
+		{kind: result.Exclude, operands: "RUN", fewest: 1, most: 1,
+			usage: "keep a bad run out of every baseline", example: `exclude 4f9c2a --reason "fan failure"`,
+			fill: func(c *cli.Context, d *result.Decision) error { d.Run = c.Args().First(); return nil }},
+		{kind: result.Rename, operands: "OLD NEW", fewest: 2, most: 2,
+			usage: "carry a benchmark's history over to its new name", example: "rename train/step train/gpt/step",
+			fill: func(c *cli.Context, d *result.Decision) error {
+				d.Benchmark, d.NewName = c.Args().Get(0), c.Args().Get(1)
+				return nil
+			}},
+		{kind: result.Undo, operands: "DECISION", fewest: 1, most: 1,
+			usage: "withdraw a decision", example: "undo 7be01c44d2",
+			fill: func(c *cli.Context, d *result.Decision) error { d.Undoes = c.Args().First(); return nil }},
+	} {
+		commands = append(commands, d.command())
+	}
+	return commands
+}
+
+func (d decider) command() *cli.Command {
+	return &cli.Command{
+		Name: string(d.kind), ArgsUsage: d.operands, Usage: d.usage,
+		Description: "It prints the decision's id.\n\n   gatehouse baseline " + d.example,
+		Flags: projectFlags(d.flags, []cli.Flag{
+			&cli.StringFlag{Name: "reason", Usage: "why, in `WORDS` that are shown with each verdict it affects"},
+			&cli.StringFlag{Name: "by", Usage: "the `NAME` of who decided (default: from GitHub Actions or git)"}, testbedFlag(), baseFlag()}),
+		Action: inProject(d.fewest, d.most, func(c *cli.Context, p *jobs.Project) error {
+			if i := slices.IndexFunc(d.required, func(flag string) bool { return c.String(flag) == "" }); i >= 0 {
+				return usageError(c, "--%s is needed, as in: gatehouse baseline %s", d.required[i], d.example)
+			}
+			decision := result.Decision{Kind: d.kind, Reason: c.String("reason"), Author: c.String("by")}
+			err := d.fill(c, &decision)
+			if err == nil {
+				decision, err = p.Decide(c.Context, decision)
+			}
+			if err == nil {
+				_, err = fmt.Fprintln(c.App.Writer, decision.ID)
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/listing"
+)
+
+func bisectCommand() *cli.Command {
+	return &cli.Command{
+		Name: "bisect", ArgsUsage: "[BENCHMARK]",
+		Usage: "find the commit that made a benchmark slower, by measuring",
+		Description: `Each commit is checked out in a folder of its own and measured in alternation with the good one. One that
+does not build is skipped. Without --good, it takes the range of the benchmark's open regression on main.
+
+   gatehouse bisect train/step
+   gatehouse bisect --good v1.4.0 --bad main --suite kernels "attention*"`,
+		Flags: projectFlags([]cli.Flag{
+			&cli.StringFlag{Name: "good", Usage: "a `COMMIT` that is fast"},
+			&cli.StringFlag{Name: "bad", Usage: "a later `COMMIT` that is slow (default: HEAD)"},
+			&cli.StringFlag{Name: "suite", Usage: "the `NAME` of the suite to run (default: all)"},
+			formatFlag("text", "json"), quickFlag(), testbedFlag(), strictnessFlags()[0]}, selectorFlags(), pairFlags()),
+		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+			selector, err := selectorOf(c, c.Args().First())
+			if err != nil {
+				return err
+			}
+			search := jobs.Search{Selector: selector, Good: c.String("good"), Bad: c.String("bad")}
+			if p.Suite != "" {
+				search.Suites = []string{p.Suite}
+			}
+			culprit, err := p.Bisect(c.Context, search)
+			return show(c, culprit, err, listing.Culprit)
+		}),
+	}
+}

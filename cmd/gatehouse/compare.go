@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/jobs"
+)
+
+func compareCommand() *cli.Command {
+	return &cli.Command{
+		Name: "compare", ArgsUsage: "OLD NEW",
+		Usage: "compare two files, runs or commits, with no history",
+		Description: `It uses Welch's test on the runs' values where each side has several runs, and otherwise on the samples
+within a run, which it then says. Like gate, it exits 1 on a regression.
+
+   gatehouse compare before.csv after.csv
+   gatehouse compare v1.4.0 HEAD`,
+		Flags: projectFlags(verdictFlags(), strictnessFlags(), []cli.Flag{testbedFlag()}),
+		Action: inProject(2, 2, func(c *cli.Context, p *jobs.Project) error {
+			v, err := p.Compare(c.Context, c.Args().Get(0), c.Args().Get(1))
+			if err != nil {
+				return err
+			}
+			text := textOptions(c)
+			text.All = text.All || !c.IsSet("all")
+			return finish(c, p, v, jobs.Files{}, text)
+		}),
+	}
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/demo"
+)
+
+func demoCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "demo",
+		Usage: "show it all working, on a scratch repository",
+		Description: `It measures a short history of main, an innocent change and a slow one. It needs git and a C compiler,
+and leaves out the built-in suites whose engines are missing.
+
+   gatehouse demo --dir demo`,
+		Flags: []cli.Flag{&cli.StringFlag{Name: "dir", Usage: "a new `FOLDER` for the repository (default: a temporary one)"}},
+		Action: func(c *cli.Context) error {
+			return demo.Run(c.Context, demo.Options{Dir: c.String("dir"), Out: c.App.Writer, Log: c.App.ErrWriter, Text: textOptions(c)})
+		},
+	}
+}

@@ -1,0 +1,86 @@
+// Command gatehouse is a performance regression gate and a warehouse of benchmark results.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/internal/summary"
+)
+
+// version is set by make to the commit that was built.
+var version = "development"
+
+const (
+	exitPass       = 0
+	exitRegression = 1
+	exitError      = 2
+	exitRemeasure  = 3
+)
+
+// exitCode is returned by a command whose answer, already printed, is not a pass.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
+
+func main() { os.Exit(run(os.Args)) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	app := newApp()
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err == nil {
+		return exitPass
+	}
+	// An error may quote a benchmark's output, which must not drive the terminal or the runner.
+	prefix := "gatehouse: "
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, prefix+summary.Clean(strings.TrimRight(line, "\n")))
+		prefix = "  "
+	}
+	return exitError
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "gatehouse",
+		Usage:   "a performance regression gate and result warehouse",
+		Version: version,
+		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 measure again.\n" +
+			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. `gatehouse demo` shows it all working.",
+		Commands: []*cli.Command{ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(),
+			sqlCommand(), reportCommand(), baselineCommand(), backtestCommand(), bisectCommand(), demoCommand()},
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
+	}
+	explainUsage(app.Commands)
+	return app
+}
+
+// explainUsage keeps a mistake in a flag from printing help where data is expected.
+func explainUsage(commands []*cli.Command) {
+	for _, command := range commands {
+		command.HideHelpCommand = true
+		command.OnUsageError = func(c *cli.Context, err error, _ bool) error { return usageError(c, "%w", err) }
+		explainUsage(command.Subcommands)
+	}
+}
+
+func usageError(c *cli.Context, format string, args ...any) error {
+	return fmt.Errorf("%w (see `%s --help`)", fmt.Errorf(format, args...), c.Command.HelpName)
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/gate"
+	"gatehouse/gate/render"
+)
+
+func verdictFlags() []cli.Flag {
+	return []cli.Flag{
+		formatFlag("text", "json", "markdown"),
+		&cli.BoolFlag{Name: "all", Usage: "list every series in text, not just those that need a look", DisableDefaultText: true},
+		setting("html", "write a self-contained report to this `FILE`"),
+		setting("json", "write the verdict to this `FILE`, for post and report"),
+		toggle("report-only", "exit 0 on a regression, but still 2 on an error"),
+	}
+}
+
+func textOptions(c *cli.Context) render.TextOptions {
+	options := render.TextOptions{All: c.Bool("all")}
+	if out, ok := c.App.Writer.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+		options.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		options.Width, _, _ = term.GetSize(int(out.Fd()))
+	}
+	return options
+}
+
+// finish prints a verdict, writes its files, and returns its exit code as an error.
+func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) (err error) {
+	switch c.String("format") {
+	case "json":
+		err = jobs.WriteJSON(c.App.Writer, v)
+	case "markdown":
+		_, err = io.WriteString(c.App.Writer, render.Markdown(v, render.MarkdownOptions{}))
+	default:
+		err = render.Text(c.App.Writer, v, text)
+	}
+	if err == nil {
+		err = p.WriteFiles(v, jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)})
+	}
+	switch {
+	case err != nil:
+		return err
+	case v.Outcome == gate.Remeasure:
+		return exitCode(exitRemeasure)
+	case v.Outcome == gate.Fail && !v.ReportOnly:
+		return exitCode(exitRegression)
+	}
+	return nil
+}
+
+func printJSON(c *cli.Context, value any) error {
+	encoder := json.NewEncoder(c.App.Writer)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(value)
+}
+
+// show prints what a job returned, as JSON or through its text listing.
+func show[T any](c *cli.Context, value T, err error, text func(io.Writer, T) error) error {
+	switch {
+	case err != nil:
+		return err
+	case c.String("format") == "json":
+		return printJSON(c, value)
+	}
+	return text(c.App.Writer, value)
+}

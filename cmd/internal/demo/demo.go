@@ -1,0 +1,179 @@
+// Package demo shows the whole job on a scratch repository. Every number in it is measured.
+package demo
+
+import (
+	"context"
+	_ "embed" // the scratch repository's files
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gatehouse/cmd/internal/git"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/gate"
+	"gatehouse/gate/render"
+	"gatehouse/runners"
+)
+
+var (
+	//go:embed project/bench.c.txt
+	benchmark string
+	//go:embed project/gatehouse.yaml
+	settings string
+)
+
+const mainCommits = 8
+
+// edit is one change to the demo project's benchmark.
+type edit struct{ branch, subject, from, to string }
+
+var (
+	innocent = edit{"explain-epsilon", "Say what the epsilon is for",
+		"static void layer_norm(void) {", "/* The epsilon keeps a constant row from dividing by zero. */\nstatic void layer_norm(void) {"}
+	// Correct, and it computes every score three times.
+	guilty = edit{"stable-softmax", "Make the softmax safe from overflow, and save its buffer",
+		`    float weights[TOKENS], total = 0;
+    for (int key = 0; key < TOKENS; key++) total += weights[key] = expf(score(query, key));
+    for (int i = 0; i < WIDTH; i++) output[query][i] = 0;
+    for (int key = 0; key < TOKENS; key++) {
+      float weight = weights[key] / total;
+`, `    float largest = -INFINITY, total = 0;
+    for (int key = 0; key < TOKENS; key++) largest = fmaxf(largest, score(query, key));
+    for (int key = 0; key < TOKENS; key++) total += expf(score(query, key) - largest);
+    for (int i = 0; i < WIDTH; i++) output[query][i] = 0;
+    for (int key = 0; key < TOKENS; key++) {
+      float weight = expf(score(query, key) - largest) / total;
+`}
+)
+
+// Options say where the demo works and writes.
+type Options struct {
+	Dir      string // must be new or empty; "" for a temporary folder
+	Out, Log io.Writer
+	Text     render.TextOptions
+}
+
+type demo struct {
+	Options
+	repo *git.Repo
+}
+
+// Run measures a short history of main, an innocent change and a slow one. It
+// is an error if the gate gets either change wrong.
+func Run(ctx context.Context, o Options) error {
+	d := demo{Options: o}
+	if err := d.create(ctx); err != nil {
+		return err
+	}
+	d.say("1. Measuring %d commits of main in %s", mainCommits, d.Dir)
+	for i := 1; i <= mainCommits; i++ {
+		if err := d.commit(ctx, fmt.Sprintf("Write the notes for version %d", i), map[string]string{"NOTES": fmt.Sprintf("Version %d\n", i)}); err != nil {
+			return err
+		}
+		fmt.Fprintf(d.Log, "   commit %d of %d\n", i, mainCommits)
+		if _, _, err := d.ci(ctx, 0); err != nil {
+			return err
+		}
+	}
+	d.say("2. A pull request that only adds a comment")
+	if _, _, err := d.review(ctx, 1, innocent, gate.Pass); err != nil {
+		return err
+	}
+	d.say("3. A pull request that makes attention compute each score three times")
+	project, v, err := d.review(ctx, 2, guilty, gate.Fail)
+	if err != nil {
+		return err
+	}
+	files := project.DefaultFiles()
+	if err := project.WriteFiles(v, files); err != nil {
+		return err
+	}
+	d.say("4. The comment that this pull request would get")
+	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\n",
+		render.Markdown(v, render.MarkdownOptions{}), files.HTML, project.Warehouse(), os.Args[0])
+	return nil
+}
+
+func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.Out, "\n"+format+"\n\n", args...) }
+
+func (d *demo) create(ctx context.Context) (err error) {
+	if d.Dir == "" {
+		d.Dir, err = os.MkdirTemp("", "gatehouse-demo-")
+	} else if entries, _ := os.ReadDir(d.Dir); len(entries) > 0 {
+		err = fmt.Errorf("%s is not empty: give the demo a new folder", d.Dir)
+	} else {
+		err = os.MkdirAll(d.Dir, 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	d.repo = &git.Repo{Root: d.Dir}
+	for _, args := range [][]string{{"init", "--quiet"}, {"symbolic-ref", "HEAD", "refs/heads/main"},
+		{"config", "user.name", "gatehouse demo"}, {"config", "user.email", "demo@gatehouse.invalid"},
+		{"config", "commit.gpgsign", "false"}, {"config", "core.hooksPath", os.DevNull}} {
+		if _, err := d.repo.Run(ctx, args...); err != nil {
+			return fmt.Errorf("the demo needs git: %w", err)
+		}
+	}
+	suites := settings
+	for _, name := range runners.Builtins() {
+		switch err := runners.Check(ctx, runners.Suite{Name: name, Builtin: name, Quick: true}, runners.Options{Dir: d.Dir}); {
+		case errors.Is(err, runners.ErrNoEngine):
+			fmt.Fprintf(d.Log, "Left out: %v\n", err)
+		case err != nil:
+			return err
+		default:
+			suites += fmt.Sprintf("  %s: {quick: true}\n", name)
+		}
+	}
+	return d.commit(ctx, "Add two kernels and their benchmark", map[string]string{"bench.c": benchmark, "gatehouse.yaml": suites, ".gitignore": "/bench\n"})
+}
+
+func (d *demo) commit(ctx context.Context, subject string, files map[string]string) error {
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(d.Dir, name), []byte(content), 0o666); err != nil {
+			return err
+		}
+		if _, err := d.repo.Run(ctx, "add", "--force", name); err != nil {
+			return err
+		}
+	}
+	_, err := d.repo.Run(ctx, "commit", "--quiet", "--message", subject)
+	return err
+}
+
+// ci runs `gatehouse ci` as a job for this pull request would, or for main if it is 0.
+func (d *demo) ci(ctx context.Context, pullRequest int) (*jobs.Project, *gate.Verdict, error) {
+	log := d.Log
+	if pullRequest == 0 {
+		log = io.Discard
+	}
+	// No variable may point the demo at a real warehouse or a real pull request.
+	project, err := jobs.Open(ctx, jobs.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: log, PullRequest: pullRequest})
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := project.CI(ctx, nil)
+	return project, v, err
+}
+
+func (d *demo) review(ctx context.Context, pullRequest int, change edit, expected gate.Outcome) (*jobs.Project, *gate.Verdict, error) {
+	if _, err := d.repo.Run(ctx, "checkout", "--quiet", "-b", change.branch, "main"); err != nil {
+		return nil, nil, err
+	}
+	if err := d.commit(ctx, change.subject, map[string]string{"bench.c": strings.Replace(benchmark, change.from, change.to, 1)}); err != nil {
+		return nil, nil, err
+	}
+	project, v, err := d.ci(ctx, pullRequest)
+	if err != nil {
+		return nil, nil, err
+	}
+	fmt.Fprintln(d.Out)
+	if err = render.Text(d.Out, v, d.Text); err == nil && v.Outcome != expected {
+		err = fmt.Errorf("the outcome was %s where it should have been %s; the measurements are in %s", v.Outcome, expected, project.Warehouse())
+	}
+	return project, v, err
+}

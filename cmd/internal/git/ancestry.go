@@ -1,0 +1,78 @@
+package git
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/baselines"
+)
+
+// A moving name such as "main" stored as a commit says nothing about which one it was.
+var fixedName = regexp.MustCompile(`^([0-9a-fA-F]{4,64}|v?\d[\w.+-]*)$`)
+
+// Ancestry places stored commits, which may be abbreviated, relative to base.
+// The base may be absent from a shallow clone.
+func (r *Repo) Ancestry(ctx context.Context, base string, commits []string) (baselines.Ancestry, error) {
+	ancestry := baselines.Ancestry{Depth: map[string]int{}, Unrelated: map[string]bool{}}
+	if r == nil {
+		return ancestry, nil
+	}
+	ancestry.Shallow = r.shallow(ctx)
+	if base == "" {
+		return ancestry, nil
+	}
+	depths := map[string]int{base: 0}
+	if r.Commit(ctx, base) != "" {
+		// No commit is listed before its children, whatever their clocks said.
+		listed, err := r.Run(ctx, "rev-list", "--date-order", base, "--")
+		if err != nil {
+			return ancestry, err
+		}
+		for depth, commit := range strings.Fields(listed) {
+			depths[commit] = depth
+		}
+		if tag := r.ask(ctx, "describe", "--tags", "--abbrev=0", base); tag != "" {
+			ancestry.Release, ancestry.ReleaseDepth = tag, depths[r.Commit(ctx, "refs/tags/"+tag)]
+		}
+	}
+	full, err := r.resolve(ctx, slices.DeleteFunc(slices.Clone(commits), func(commit string) bool {
+		_, listed := depths[commit]
+		return listed || !fixedName.MatchString(commit)
+	}))
+	for _, commit := range commits {
+		id, known := full[commit]
+		if !known {
+			id = commit
+		}
+		if depth, ok := depths[id]; ok {
+			ancestry.Depth[commit] = depth
+		} else if known && !ancestry.Shallow {
+			ancestry.Unrelated[commit] = true
+		}
+	}
+	return ancestry, err
+}
+
+// resolve returns the full ids of those names that git knows, in one call.
+func (r *Repo) resolve(ctx context.Context, names []string) (map[string]string, error) {
+	full := map[string]string{}
+	if len(names) == 0 {
+		return full, nil
+	}
+	answers, err := r.pipe(ctx, strings.Join(names, "^{commit}\n")+"^{commit}\n", "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	for i, answer := range strings.Split(answers, "\n") {
+		if id, ok := strings.CutSuffix(answer, " commit"); ok && i < len(names) {
+			full[names[i]] = id
+		}
+	}
+	return full, err
+}
+
+// Between lists the commits after good up to bad, oldest first. It stays on
+// bad's first parents, so a merged branch counts as one commit.
+func (r *Repo) Between(ctx context.Context, good, bad string) ([]string, error) {
+	listed, err := r.Run(ctx, "rev-list", "--first-parent", "--reverse", good+".."+bad, "--")
+	return strings.Fields(listed), err
+}

@@ -1,0 +1,142 @@
+// Package git asks the git command about a repository.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Repo is a repository with a work tree.
+type Repo struct {
+	Root string
+}
+
+// Find returns the repository that holds dir, or nil if there is none or git is
+// not installed. One that git refuses to read is an error: going on without it
+// would pick the baseline by time.
+func Find(ctx context.Context, dir string) (*Repo, error) {
+	root, err := (&Repo{dir}).Run(ctx, "rev-parse", "--show-toplevel")
+	switch {
+	case err == nil:
+		return &Repo{root}, nil
+	case strings.Contains(err.Error(), "dubious ownership"):
+		return nil, err
+	}
+	return nil, ctx.Err()
+}
+
+// Run runs git in the work tree and returns its trimmed output.
+func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
+	output, err := r.pipe(ctx, "", args...)
+	return strings.TrimSpace(output), err
+}
+
+func (r *Repo) pipe(ctx context.Context, input string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	var complaint bytes.Buffer
+	command.Dir, command.Stdin, command.Stderr = r.Root, strings.NewReader(input), &complaint
+	// Inside a git hook these name the hook's repository, whatever the folder.
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	command.Env = append(command.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(complaint.String()))
+	}
+	return string(output), nil
+}
+
+// ask is for questions to which git's failure means "there is none".
+func (r *Repo) ask(ctx context.Context, args ...string) string {
+	if r == nil {
+		return ""
+	}
+	answer, _ := r.Run(ctx, args...)
+	return answer
+}
+
+// Commit returns the full id of the commit that revision names, or "". Like the
+// other questions, it may be asked of a nil Repo.
+func (r *Repo) Commit(ctx context.Context, revision string) string {
+	if revision == "" {
+		return ""
+	}
+	return r.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
+
+// Branch returns the branch that is checked out, or "".
+func (r *Repo) Branch(ctx context.Context) string {
+	return strings.TrimPrefix(r.ask(ctx, "symbolic-ref", "--quiet", "HEAD"), "refs/heads/")
+}
+
+// DefaultBranch returns the remote's default branch, else one with a usual name, else "".
+func (r *Repo) DefaultBranch(ctx context.Context) string {
+	const remote = "refs/remotes/origin/"
+	if head := r.ask(ctx, "symbolic-ref", "--quiet", remote+"HEAD"); head != "" {
+		return strings.TrimPrefix(head, remote)
+	}
+	for _, name := range []string{"main", "master", "trunk", "develop"} {
+		if r.Tip(ctx, name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// Tip returns the newer of a branch's local and remote tips, or else whatever
+// commit the name stands for, or "".
+func (r *Repo) Tip(ctx context.Context, branch string) string {
+	local, remote := r.Commit(ctx, branch), r.Commit(ctx, "refs/remotes/origin/"+branch)
+	if remote != "" && (local == "" || r.MergeBase(ctx, local, remote) != remote) {
+		return remote
+	}
+	return local
+}
+
+// MergeBase returns the newest common ancestor of two commits, or "".
+func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
+	return r.ask(ctx, "merge-base", "--end-of-options", a, b)
+}
+
+// Parents reads the commit itself, which names them even in a shallow clone.
+func (r *Repo) Parents(ctx context.Context, commit string) (parents []string) {
+	header, _, _ := strings.Cut(r.ask(ctx, "cat-file", "commit", commit), "\n\n")
+	for line := range strings.Lines(header) {
+		if parent, ok := strings.CutPrefix(strings.TrimSpace(line), "parent "); ok {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
+}
+
+// Dirty reports whether tracked files have uncommitted changes.
+func (r *Repo) Dirty(ctx context.Context) bool {
+	return r.ask(ctx, "status", "--porcelain", "--untracked-files=no") != ""
+}
+
+// Subject returns the first line of a commit's message.
+func (r *Repo) Subject(ctx context.Context, commit string) string {
+	return r.ask(ctx, "log", "-1", "--format=%s", commit)
+}
+
+// User returns the configured user's name, or "".
+func (r *Repo) User(ctx context.Context) string { return r.ask(ctx, "config", "user.name") }
+
+// ErrNoFile says that a commit has no such file.
+var ErrNoFile = errors.New("no such file in that commit")
+
+// File returns a file's content at a commit. The path starts at the root.
+func (r *Repo) File(ctx context.Context, commit, path string) (string, error) {
+	if r.ask(ctx, "ls-tree", "--name-only", commit, "--", path) == "" {
+		return "", ErrNoFile
+	}
+	return r.pipe(ctx, "", "cat-file", "blob", commit+":"+path)
+}

@@ -1,0 +1,62 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Worktree is a second checkout, which leaves the user's own as it is.
+type Worktree struct {
+	Root string
+	repo *Repo
+}
+
+// Fetch gets one commit from the remote, if the clone lacks it.
+func (r *Repo) Fetch(ctx context.Context, commit string) error {
+	if r.Commit(ctx, commit) != "" {
+		return nil
+	}
+	args := []string{"fetch", "--quiet", "--no-tags"}
+	if r.shallow(ctx) {
+		args = append(args, "--depth=1") // which would cut a whole clone's history short
+	}
+	if _, err := r.Run(ctx, append(args, "--end-of-options", "origin", commit)...); err != nil {
+		return fmt.Errorf("this clone lacks the commit %.12s: fetch the whole history (%w)", commit, err)
+	}
+	return nil
+}
+
+func (r *Repo) shallow(ctx context.Context) bool {
+	return r.ask(ctx, "rev-parse", "--is-shallow-repository") == "true"
+}
+
+// AddWorktree checks a commit out in a new folder under parent, or under the
+// system's temporary folder. It fetches a commit that a shallow clone lacks.
+func (r *Repo) AddWorktree(ctx context.Context, parent, commit string) (*Worktree, error) {
+	if err := r.Fetch(ctx, commit); err != nil {
+		return nil, err
+	}
+	root, err := os.MkdirTemp(parent, "gatehouse-checkout-")
+	if err != nil {
+		return nil, err
+	}
+	tree := &Worktree{root, r}
+	_, err = r.Run(ctx, "-c", "core.hooksPath="+os.DevNull, "worktree", "add", "--quiet", "--detach", root, commit)
+	if _, statErr := os.Stat(filepath.Join(root, ".gitmodules")); err == nil && statErr == nil {
+		_, err = (&Repo{root}).Run(ctx, "submodule", "update", "--init", "--recursive")
+	}
+	if err != nil {
+		return nil, errors.Join(err, tree.Remove(ctx))
+	}
+	return tree, nil
+}
+
+// Remove deletes the checkout and git's record of it, even if ctx is cancelled.
+func (w *Worktree) Remove(ctx context.Context) error {
+	// Git has nothing to remove if adding failed, so only the folder's fate counts.
+	w.repo.ask(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--force", w.Root)
+	return os.RemoveAll(w.Root)
+}

@@ -1,0 +1,195 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+// Search says what to bisect. Without Good and Bad, it is the range of the
+// selected series' open regression on main.
+type Search struct {
+	result.Selector
+	Good, Bad string
+	Suites    []string
+}
+
+// Culprit is where a bisection ended.
+type Culprit struct {
+	Series result.Series `json:"series"`
+	// Commits holds the first slow commit. It holds several, oldest first,
+	// where those before it could not be measured.
+	Commits  []string `json:"commits"`
+	Subject  string   `json:"subject"` // of the last of them
+	LastGood string   `json:"last_good"`
+	// Change is from LastGood to the last of Commits, measured afresh. It is
+	// Confirmed if that alone holds at least half of the whole slowdown.
+	Change    *gate.Change `json:"change"`
+	Confirmed bool         `json:"confirmed"`
+}
+
+// bisection measures commits in checkouts of their own, each in alternation
+// with a good one, so that neither noise nor a change in the machine misleads it.
+type bisection struct {
+	*bench
+	suites []config.Suite
+	only   wanted
+	policy gate.Policy
+	picks  result.Selector
+}
+
+// Bisect finds the commit that made a series slower. It stores nothing.
+func (p *Project) Bisect(ctx context.Context, s Search) (*Culprit, error) {
+	commits, err := p.suspectCommits(ctx, &s)
+	if err != nil {
+		return nil, err
+	}
+	b := &bisection{bench: p.newBench(), policy: gate.Policy{Rules: p.policy(1).Rules}, picks: s.Selector}
+	if b.suites, err = p.suites(ctx, s.Suites); err != nil {
+		return nil, err
+	}
+	good, err := p.checkOut(ctx, commits[0], result.Reference, b.suites)
+	if err != nil {
+		return nil, err
+	}
+	defer p.remove(ctx, good)
+	whole, err := b.compare(ctx, good, commits[len(commits)-1])
+	if err != nil {
+		return nil, err
+	}
+	if whole.Status != gate.Regressed || whole.Change == nil {
+		return nil, fmt.Errorf("on this machine %s is %s from %.7s to %.7s, so there is nothing to bisect: check the range, or look for a change of machine or driver",
+			whole.Series, whole.Status, commits[0], commits[len(commits)-1])
+	}
+	// From here on a commit is slow if it has half of that slowdown.
+	b.picks, b.only = result.Selector{Benchmark: whole.Benchmark, Params: whole.Params, Metric: whole.Metric}, wanted{whole.Suite: {whole.Series}}
+	half := 100 * math.Abs(math.Sqrt(max(1+whole.Change.Percent/100, 0))-1)
+	b.policy.Rules = append(b.policy.Rules, gate.Rule{Tiers: gate.Tiers{Low: half}})
+
+	low, high, err := b.narrow(ctx, good, commits)
+	if err != nil {
+		return nil, err
+	}
+	last := whole
+	if low > 0 || high < len(commits)-1 {
+		if last, err = b.confirm(ctx, commits[low], commits[high]); err != nil {
+			return nil, err
+		}
+	}
+	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: p.repo.Subject(ctx, commits[high]),
+		LastGood: commits[low], Change: last.Change, Confirmed: last.Status == gate.Regressed}, nil
+}
+
+// suspectCommits returns the good commit, then each one up to the bad.
+func (p *Project) suspectCommits(ctx context.Context, s *Search) ([]string, error) {
+	if p.repo == nil {
+		return nil, errors.New("bisect needs a git repository: run it in a clone")
+	}
+	if s.Good == "" {
+		standings, err := p.Standings(ctx, s.Selector)
+		i := slices.IndexFunc(standings, func(s Standing) bool { return s.OpenStep() != nil })
+		if i < 0 {
+			return nil, errors.Join(err, errors.New("no such series has an open regression on main: give the range with --good and --bad"))
+		}
+		found := standings[i]
+		s.Selector = result.Selector{Benchmark: found.Benchmark, Params: found.Params, Metric: found.Metric}
+		if s.Good = found.OpenStep().LastBefore; s.Bad == "" {
+			s.Bad = found.OpenStep().FirstAfter
+		}
+		if _, err := p.findSuite(found.Suite); err == nil && len(s.Suites) == 0 {
+			s.Suites = []string{found.Suite}
+		}
+	} else if s.Bad == "" {
+		s.Bad = "HEAD"
+	}
+	good, bad := p.repo.Commit(ctx, s.Good), p.repo.Commit(ctx, s.Bad)
+	if good == "" || bad == "" || good == bad || p.repo.MergeBase(ctx, good, bad) != good {
+		return nil, fmt.Errorf("%q and %q are not a commit and a later one in this repository: check --good and --bad", s.Good, s.Bad)
+	}
+	between, err := p.repo.Between(ctx, good, bad)
+	return append([]string{good}, between...), err
+}
+
+// narrow returns the last commit known to be good, and the first known to be slow.
+func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string) (low, high int, err error) {
+	high = len(commits) - 1
+	skipped := map[int]bool{}
+	for {
+		next := -1
+		for i := low + 1; i < high; i++ {
+			if !skipped[i] && (next < 0 || math.Abs(float64(2*i-low-high)) < math.Abs(float64(2*next-low-high))) {
+				next = i
+			}
+		}
+		if next < 0 {
+			return low, high, nil
+		}
+		f, err := b.compare(ctx, good, commits[next])
+		switch {
+		case ctx.Err() != nil:
+			return 0, 0, context.Cause(ctx)
+		case err != nil || f.Change == nil:
+			skipped[next] = true
+			b.logf("Skipping %.7s, which cannot be measured: %.200v", commits[next], err)
+		// Where the limits end an undecided comparison, the estimate is the best guess.
+		case f.Status == gate.Regressed, f.Status == gate.Unstable && worseBy(f, f.Change.Percent) >= f.Threshold:
+			high = next
+		default:
+			low = next
+		}
+	}
+}
+
+func (b *bisection) confirm(ctx context.Context, lastGood, firstBad string) (gate.Finding, error) {
+	before, err := b.checkOut(ctx, lastGood, result.Reference, b.suites)
+	if err != nil {
+		return gate.Finding{}, err
+	}
+	defer b.remove(ctx, before)
+	return b.compare(ctx, before, firstBad)
+}
+
+// compare returns the worst of the picked series at a commit, against base.
+func (b *bisection) compare(ctx context.Context, base *checkout, commit string) (gate.Finding, error) {
+	change, err := b.checkOut(ctx, commit, result.Experiment, b.suites)
+	if err != nil {
+		return gate.Finding{}, err
+	}
+	defer b.remove(ctx, change)
+	in := gate.Input{Policy: b.policy}
+	judge := func(maxPairs int) (*gate.Verdict, error) {
+		in.Policy.MaxPairs = maxPairs
+		v, err := gate.Judge(in)
+		if err == nil {
+			v.Series = slices.DeleteFunc(v.Series, func(f gate.Finding) bool { return !b.picks.Matches(f.Testbed, f.Series) })
+		}
+		return v, err
+	}
+	log := b.Log
+	b.Log = io.Discard
+	pairs := pairing{bench: b.bench, change: change, base: base, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
+	err = pairs.until(ctx, b.only, firstPairs, judge)
+	if b.Log = log; err != nil {
+		return gate.Finding{}, err
+	}
+	v, err := judge(0)
+	if err != nil {
+		return gate.Finding{}, err
+	}
+	if len(v.Series) == 0 {
+		return gate.Finding{}, fmt.Errorf("the suites measure nothing that matches %q", b.picks.Benchmark)
+	}
+	f := v.Series[0]
+	if f.Change == nil {
+		return f, fmt.Errorf("%s is %s at %.7s. %s", f.Series, f.Status, commit, f.Reason)
+	}
+	b.logf("%.7s against %.7s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", commit, base.commit, f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
+	return f, nil
+}

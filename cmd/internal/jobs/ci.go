@@ -1,0 +1,161 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gatehouse/gate"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+const ciAttempts = 3
+
+// CI does a CI job's measuring. On a mainline branch it stores the runs and
+// returns no verdict. Elsewhere it judges them, measures doubtful series again,
+// and checks a would-be regression against the base commit on this runner.
+func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error) {
+	suites, err := p.suites(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	r := &review{bench: p.newBench(), change: p.ownCheckout(ctx, suites)}
+	if r.change.role == result.Mainline {
+		_, err := r.record(ctx, r.change)
+		return nil, err
+	}
+	decide := r.againstHistory
+	if *cmp.Or(p.Paired, &p.file.Paired) {
+		decide = r.againstBase
+	}
+	v, err := decide(ctx)
+	if len(r.measured) > 0 {
+		_, storeErr := p.store(ctx, r.measured...)
+		err = errors.Join(err, storeErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, p.write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, r.job, v) })
+}
+
+// review gathers the evidence on one change.
+type review struct {
+	*bench
+	change   *checkout
+	in       gate.Input
+	measured []result.Run // by this job
+}
+
+func (r *review) add(runs ...result.Run) {
+	r.in.Runs, r.measured = append(r.in.Runs, runs...), append(r.measured, runs...)
+}
+
+func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
+	var err error
+	r.attempt++
+	if r.measured, err = r.measure(ctx, r.change, nil); err != nil {
+		return nil, err
+	}
+	if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(cmp.Or(r.file.MaxAttempts, ciAttempts))); err != nil {
+		return nil, err
+	}
+	v, err := r.judge(r.in)
+	for err == nil && v.Outcome == gate.Remeasure && r.attempt < r.in.Policy.MaxAttempts {
+		again := wantedOf(v, func(f gate.Finding) bool { return f.Remeasure })
+		r.attempt++
+		r.logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
+		runs, failure := r.measure(ctx, r.change, again)
+		if r.add(runs...); failure != nil {
+			return nil, failure
+		}
+		v, err = r.judge(r.in)
+	}
+	if err == nil && v.Outcome == gate.Remeasure {
+		// A suite did not report what it was asked for, so judge what there is.
+		r.in.Policy.MaxAttempts = 1
+		v, err = r.judge(r.in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.lastCheck(ctx, v)
+}
+
+// lastCheck measures the base commit beside the change, for the series that
+// are red or that history could neither convict nor clear.
+func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
+	var bases []string
+	for _, f := range v.Series {
+		if inDoubt(f) && !slices.Contains(bases, f.Pinned) {
+			bases = append(bases, f.Pinned)
+		}
+	}
+	for _, pinned := range bases {
+		only := wantedOf(v, func(f gate.Finding) bool { return inDoubt(f) && f.Pinned == pinned })
+		r.logf("Measuring the base commit on this runner, for %d series.", only.count())
+		err := r.pairWith(ctx, cmp.Or(pinned, r.mergeBase(ctx, &r.measured[0])), only, checkPairs)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err != nil {
+			r.warn(err)
+			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
+		}
+	}
+	r.in.Policy.MaxPairs = 0
+	return r.judge(r.in)
+}
+
+func inDoubt(f gate.Finding) bool {
+	if f.Status != gate.Unstable || f.Change == nil {
+		return f.Status == gate.Regressed && f.Blocking
+	}
+	// Every attempt looked worse, but main has been there too, or the history is thin.
+	return min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 && !slices.ContainsFunc(f.Values, func(value float64) bool {
+		return *f.Baseline <= 0 || worseBy(f, 100*(value / *f.Baseline - 1)) < f.Threshold
+	})
+}
+
+// worseBy turns a percentage in the metric's own terms so that worse is positive.
+func worseBy(f gate.Finding, percent float64) float64 {
+	if f.Better == result.Higher {
+		return -percent
+	}
+	return percent
+}
+
+// againstBase needs no history: it measures everything on both sides.
+func (r *review) againstBase(ctx context.Context) (*gate.Verdict, error) {
+	subject := &result.Run{Commit: r.commit, Branch: r.branch}
+	if err := r.pairWith(ctx, r.mergeBase(ctx, subject), nil, firstPairs); err != nil {
+		return nil, err
+	}
+	r.in.Policy.MaxPairs = 0
+	return r.judge(r.in)
+}
+
+func (r *review) pairWith(ctx context.Context, commit string, only wanted, first int) error {
+	if commit == "" {
+		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.baseBranch)
+	}
+	base, err := r.checkOut(ctx, commit, result.Reference, r.change.suites)
+	if err != nil {
+		return err
+	}
+	defer r.remove(ctx, base)
+	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add}
+	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
+		if r.in.Now.IsZero() {
+			// Paired mode loads history only now, for its decisions and its charts.
+			if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(1)); err != nil {
+				return nil, err
+			}
+		}
+		r.in.Policy.MaxPairs = maxPairs
+		return r.judge(r.in)
+	})
+}

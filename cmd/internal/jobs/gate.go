@@ -1,0 +1,167 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/gate"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// Gate judges the runs in these files or, with none, the stored runs of this
+// commit. With save it stores the runs and the verdict.
+func (p *Project) Gate(ctx context.Context, paths []string, save bool) (*gate.Verdict, error) {
+	runs, _, err := p.readFiles(ctx, paths)
+	if err == nil && len(paths) == 0 {
+		runs, err = p.storedRuns(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) > 0 {
+		for _, run := range runs {
+			if run.Role != result.Reference && run.Commit != runs[0].Commit && runs[0].Role != result.Reference {
+				return nil, fmt.Errorf("these are runs of several commits, such as %s and %s: `gatehouse ingest` the history, and gate one commit", runs[0].Commit, run.Commit)
+			}
+		}
+	}
+	in, err := p.input(ctx, runs, p.policy(1))
+	if err != nil {
+		return nil, err
+	}
+	v, err := p.judge(in)
+	if err != nil || !save {
+		return v, err
+	}
+	return v, p.write(ctx, func(w *warehouse.Warehouse) error {
+		if len(paths) > 0 {
+			if _, err := w.Store(ctx, runs...); err != nil {
+				return err
+			}
+		}
+		return w.StoreVerdict(ctx, p.event.Job, v)
+	})
+}
+
+func (p *Project) judge(in gate.Input) (*gate.Verdict, error) {
+	v, err := gate.Judge(in)
+	if err == nil {
+		v.Notes = append(v.Notes, p.notes...)
+	}
+	return v, err
+}
+
+// storedRuns returns this commit's runs of the same kind as its newest one.
+func (p *Project) storedRuns(ctx context.Context) (runs []result.Run, err error) {
+	if p.commit == "" {
+		return nil, errors.New("name the files to judge, or pass --commit to judge the stored runs of a commit")
+	}
+	err = p.read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		var chosen []result.Run
+		for _, run := range slices.Backward(catalog) {
+			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
+			switch {
+			case !baselines.SameCommit(run.Commit, p.commit), run.Role == result.Reference, p.Testbed != "" && run.Testbed != p.Testbed:
+			case len(chosen) > 0 && run.Role != chosen[0].Role:
+			// Uncommitted code may have changed between two experiments.
+			case run.Role == result.Experiment && slices.ContainsFunc(chosen, func(o result.Run) bool { return sameSuite(o) && (o.Job != run.Job || o.Job == "") }):
+			default:
+				chosen = append(chosen, run)
+			}
+		}
+		runs, err = w.Runs(ctx, withReferences(catalog, chosen)...)
+		return err
+	})
+	if err == nil && len(runs) == 0 {
+		err = fmt.Errorf("no run of the commit %.12s is stored: measure it with `gatehouse run`, or name the files to judge", p.commit)
+	}
+	return runs, err
+}
+
+// withReferences returns the ids of the chosen runs and of the base commit's
+// runs that were measured beside them, oldest first.
+func withReferences(catalog, chosen []result.Run) (ids []string) {
+	picked, jobs := map[string]bool{}, map[[3]string]bool{}
+	for _, run := range chosen {
+		picked[run.ID], jobs[[3]string{run.Job, run.Testbed, run.Suite}] = true, run.Job != ""
+	}
+	for _, run := range catalog {
+		if picked[run.ID] || run.Role == result.Reference && jobs[[3]string{run.Job, run.Testbed, run.Suite}] {
+			ids = append(ids, run.ID)
+		}
+	}
+	return ids
+}
+
+// input adds to the runs their baselines, and what earlier CI jobs measured at
+// the same commit.
+func (p *Project) input(ctx context.Context, runs []result.Run, policy gate.Policy) (gate.Input, error) {
+	in := gate.Input{Runs: runs, Policy: policy, Now: time.Now()}
+	var ids, testbeds []string
+	subject := &runs[0]
+	for i, run := range runs {
+		id, _ := run.Identity()
+		if ids = append(ids, id); !slices.Contains(testbeds, run.Testbed) {
+			testbeds = append(testbeds, run.Testbed)
+		}
+		if subject.Role == result.Reference {
+			subject = &runs[i]
+		}
+	}
+	err := p.read(ctx, func(w *warehouse.Warehouse) error {
+		for _, testbed := range testbeds {
+			query := p.query(ctx, testbed, subject)
+			query.Without = ids
+			baseline, err := baselines.Load(ctx, w, query)
+			if err != nil {
+				return err
+			}
+			in.Baselines = append(in.Baselines, baseline)
+		}
+		earlier, err := earlierJobs(ctx, w, subject, runs, ids)
+		in.Runs = append(earlier, runs...)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return in, err
+}
+
+func (p *Project) query(ctx context.Context, testbed string, subject *result.Run) baselines.Query {
+	branch := p.baseBranch
+	if subject.Role == result.Mainline && p.Base == "" {
+		branch = cmp.Or(subject.Branch, branch)
+	}
+	return baselines.Query{Testbed: testbed, Branch: branch, Before: subject.Time,
+		Ancestry: func(commits []string) (baselines.Ancestry, error) {
+			return p.repo.Ancestry(ctx, p.mergeBase(ctx, subject), commits)
+		}}
+}
+
+func earlierJobs(ctx context.Context, w *warehouse.Warehouse, subject *result.Run, runs []result.Run, ids []string) ([]result.Run, error) {
+	if subject.Role != result.Candidate || subject.Job == "" {
+		return nil, nil
+	}
+	catalog, err := w.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(catalog), func(old result.Run) bool {
+		return old.Role != result.Candidate || !baselines.SameCommit(old.Commit, subject.Commit) || old.Job == subject.Job || old.Job == "" ||
+			slices.Contains(ids, old.ID) ||
+			!slices.ContainsFunc(runs, func(run result.Run) bool { return run.Testbed == old.Testbed && run.Suite == old.Suite })
+	})
+	return w.Runs(ctx, withReferences(catalog, chosen)...)
+}

@@ -1,0 +1,86 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+const (
+	firstPairs = 5 // the fewest from which the trimmed mean drops a stray
+	checkPairs = 3 // enough where history has already spoken
+
+	defaultMaxPairs   = 120
+	defaultPairBudget = 15 * time.Minute
+)
+
+// pairing measures two checkouts in alternation, so that whatever the machine
+// does at the time, it does to both.
+type pairing struct {
+	*bench
+	change, base *checkout
+	keep         func(...result.Run)
+	pairs        int
+}
+
+// until adds pairs while judge asks for them, up to the limits on their number
+// and time. Only the series still in doubt are measured again.
+func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+	limit := int(cmp.Or(p.MaxPairs, p.file.MaxPairs, defaultMaxPairs))
+	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.file.PairBudget)), defaultPairBudget)
+	deadline := time.Now().Add(budget)
+	for target := min(first, limit); ; target = min(gate.NextPairs(target), limit) {
+		for p.pairs < target {
+			if p.pairs >= first && time.Now().After(deadline) {
+				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
+				return nil
+			}
+			if err := p.measurePair(ctx, only); err != nil {
+				return err
+			}
+		}
+		v, err := judge(limit)
+		if err != nil {
+			return err
+		}
+		only = wantedOf(v, func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 })
+		if len(only) == 0 || p.pairs >= limit {
+			return nil
+		}
+		p.logf("After %d pairs, %d series need more.", p.pairs, only.count())
+	}
+}
+
+// measurePair takes turns at going first, which cancels a steady drift and any
+// advantage of a warm cache.
+func (p *pairing) measurePair(ctx context.Context, only wanted) error {
+	order := []*checkout{p.change, p.base}
+	if p.pairs%2 == 1 {
+		slices.Reverse(order)
+	}
+	p.attempt++
+	if log := p.Log; p.pairs > 0 {
+		// The first pair has shown all that the suites have to say.
+		p.Log = io.Discard
+		defer func() { p.Log = log }()
+	}
+	var pair []result.Run
+	for _, suite := range p.change.suites {
+		for _, side := range order {
+			runs, err := p.measure(ctx, side, only, suite.Name)
+			if err != nil {
+				return fmt.Errorf("at %.7s: %w", side.commit, err)
+			}
+			pair = append(pair, runs...)
+		}
+	}
+	p.keep(pair...)
+	p.pairs++
+	return nil
+}

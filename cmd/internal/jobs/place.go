@@ -1,0 +1,161 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatehouse/baselines"
+	"gatehouse/runners"
+	"gatehouse/warehouse/result"
+)
+
+var defaultMainline = []string{"main", "master", "release/*", "release-*", "releases/*"}
+
+// place is where in the repository's history the work stands.
+type place struct {
+	commit, branch string
+	pullRequest    int
+	role           result.Role
+	baseBranch     string
+	baseTip        string // empty if unknown; a shallow clone may lack it
+}
+
+func (p *Project) locate(ctx context.Context) error {
+	head, current := p.repo.Commit(ctx, "HEAD"), p.repo.Branch(ctx)
+	known := head
+	if p.Commit != "" {
+		known = p.repo.Commit(ctx, p.Commit)
+	}
+	p.commit = cmp.Or(known, p.Commit, p.event.Commit)
+	p.pullRequest = cmp.Or(p.PullRequest, p.event.PullRequest)
+	p.baseBranch = cmp.Or(p.Base, p.event.BaseBranch, p.file.Base, p.event.DefaultBranch)
+	if p.baseBranch == "" {
+		p.baseBranch = cmp.Or(p.repo.DefaultBranch(ctx), current, "main")
+	}
+	if p.baseTip = p.repo.Tip(ctx, p.baseBranch); p.baseTip == "" && p.Base != "" && head != "" {
+		return fmt.Errorf("the base %q is not a branch or commit of this repository: check its name, or fetch it", p.Base)
+	}
+	if p.Base == "" && p.event.BaseCommit != "" {
+		p.baseTip = p.event.BaseCommit
+		// GitHub's test merge has the base branch's present tip as its first parent.
+		if parents := p.repo.Parents(ctx, p.commit); len(parents) == 2 && parents[1] == p.event.HeadCommit {
+			p.baseTip = parents[0]
+		}
+	}
+
+	switch p.branch = cmp.Or(p.Branch, p.event.Branch); {
+	case p.branch != "":
+	case known == "" || known == head && current != "":
+		p.branch = current
+	case p.baseTip != "" && p.repo.MergeBase(ctx, known, p.baseTip) == known:
+		p.branch = p.baseBranch
+	case current != "" && p.repo.MergeBase(ctx, known, head) == known:
+		p.branch = current
+	}
+	if p.role = p.roleOf(p.branch); p.branch == "" && known != "" {
+		p.role = result.Candidate // a detached commit that is on no mainline branch
+	}
+	p.role = cmp.Or(p.Role, p.role)
+	return p.role.Check()
+}
+
+// underReview reports whether this is a pull request or a merge queue's entry.
+func (p *Project) underReview() bool {
+	return p.pullRequest != 0 || p.event.FromFork || p.event.Name == "merge_group"
+}
+
+func (p *Project) roleOf(branch string) result.Role {
+	patterns := p.file.Mainline
+	if patterns == nil {
+		patterns = defaultMainline
+	}
+	matches := func(pattern string) bool {
+		return result.Selector{Benchmark: pattern}.Matches("", result.Series{Benchmark: branch})
+	}
+	if !p.underReview() && (branch == "" || branch == strings.TrimPrefix(p.baseBranch, "origin/") || slices.ContainsFunc(patterns, matches)) {
+		return result.Mainline
+	}
+	return result.Candidate
+}
+
+// mergeBase returns the newest commit that a run's baseline may hold, or "" without git history.
+func (p *Project) mergeBase(ctx context.Context, run *result.Run) string {
+	commit := p.repo.Commit(ctx, run.Commit)
+	if commit == "" {
+		commit = p.repo.Commit(ctx, "HEAD")
+	}
+	switch {
+	case commit == "":
+		return ""
+	case p.roleOf(run.Branch) == result.Mainline && run.Branch != "" && p.Base == "":
+		return commit
+	case p.baseTip == "":
+		return ""
+	}
+	// A shallow clone hides the merge base, but the base's tip is close to it.
+	return cmp.Or(p.repo.MergeBase(ctx, commit, p.baseTip), p.baseTip)
+}
+
+// stamp fills in what a run's source did not say. Flags outrank the source,
+// which outranks git, CI and gatehouse.yaml.
+func (p *Project) stamp(ctx context.Context, runs []result.Run) error {
+	onBase, err := p.placeStatedCommits(ctx, runs)
+	if err != nil {
+		return err
+	}
+	machine := ""
+	for i := range runs {
+		run := &runs[i]
+		role, branch := p.role, p.branch
+		_, isAncestor := onBase.Depth[run.Commit]
+		switch {
+		case p.Branch != "" || p.Role != "" && run.Branch == "":
+		case run.Branch != "":
+			role, branch = p.roleOf(run.Branch), run.Branch
+		case isAncestor:
+			role, branch = p.roleOf(p.baseBranch), p.baseBranch
+		case onBase.Unrelated[run.Commit] && !baselines.SameCommit(run.Commit, p.commit):
+			role, branch = result.Candidate, ""
+		}
+		if p.underReview() && run.Role == result.Mainline {
+			run.Role = "" // nothing that a pull request says puts it into the baseline
+		}
+		run.Role, run.Branch = cmp.Or(p.Role, run.Role, role), branch
+		if p.Commit != "" || run.Commit == "" {
+			run.Commit = p.commit
+		}
+		if !p.Time.IsZero() {
+			run.Time = p.Time
+		}
+		run.Suite, run.PullRequest, run.Job = cmp.Or(p.Suite, run.Suite), cmp.Or(p.pullRequest, run.PullRequest), cmp.Or(run.Job, p.event.Job)
+		if run.Testbed = cmp.Or(p.Testbed, run.Testbed, p.file.Testbed); run.Testbed == "" && len(run.Devices) > 0 {
+			run.Testbed = result.Testbed{Devices: run.Devices}.Name()
+		} else if run.Testbed == "" {
+			if machine == "" {
+				machine = runners.Machine().Name()
+			}
+			run.Testbed = machine
+		}
+	}
+	return nil
+}
+
+// placeStatedCommits asks git about the commits that runs state without a branch.
+func (p *Project) placeStatedCommits(ctx context.Context, runs []result.Run) (baselines.Ancestry, error) {
+	var commits []string
+	for _, run := range runs {
+		if run.Commit != "" && p.Commit != "" && run.Commit != runs[0].Commit {
+			return baselines.Ancestry{}, fmt.Errorf("it holds runs of several commits, such as %s and %s: leave out --commit", runs[0].Commit, run.Commit)
+		}
+		if run.Commit != "" && run.Branch == "" && p.Commit == "" {
+			commits = append(commits, run.Commit)
+		}
+	}
+	if len(commits) == 0 {
+		return baselines.Ancestry{}, nil
+	}
+	return p.repo.Ancestry(ctx, p.baseTip, commits)
+}

@@ -1,0 +1,92 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+const ownFolder = ".gatehouse"
+
+// Warehouse returns the path of the warehouse file.
+func (p *Project) Warehouse() string {
+	switch {
+	case p.DB != "":
+		return p.abs(p.DB)
+	case filepath.IsAbs(p.file.DB):
+		return p.file.DB
+	}
+	return filepath.Join(p.root, cmp.Or(p.file.DB, filepath.Join(ownFolder, "results.duckdb")))
+}
+
+// prepareFolder makes a file's folder. Gatehouse's own ignores itself, so that
+// `git add -A` never commits a warehouse.
+func (p *Project) prepareFolder(file string) error {
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if _, err := os.Stat(ignore); errors.Is(err, fs.ErrNotExist) && filepath.Base(dir) == ownFolder {
+		return os.WriteFile(ignore, []byte("*\n"), 0o666)
+	}
+	return nil
+}
+
+func (p *Project) write(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	if err := p.prepareFolder(p.Warehouse()); err != nil {
+		return fmt.Errorf("cannot make the warehouse's folder: %w", err)
+	}
+	w, err := warehouse.Open(ctx, p.Warehouse())
+	if err != nil {
+		return err
+	}
+	err = work(w)
+	return errors.Join(err, w.Close())
+}
+
+// read returns an error that wraps fs.ErrNotExist if there is no warehouse yet.
+func (p *Project) read(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	w, err := warehouse.OpenReadOnly(ctx, p.Warehouse())
+	if err != nil {
+		return p.explainAbsence(err)
+	}
+	err = work(w)
+	return errors.Join(err, w.Close())
+}
+
+type noWarehouseError struct{ path string }
+
+func (noWarehouseError) Unwrap() error { return fs.ErrNotExist }
+func (e noWarehouseError) Error() string {
+	return fmt.Sprintf("there is no warehouse at %s: make one with `gatehouse run` or `gatehouse ingest`, or name another with --db", e.path)
+}
+
+func (p *Project) explainAbsence(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return noWarehouseError{p.shown(p.Warehouse())}
+	}
+	return err
+}
+
+func (p *Project) store(ctx context.Context, runs ...result.Run) (added int, err error) {
+	// What was measured is kept even if the job is being cancelled.
+	err = p.write(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
+		added, err = w.Store(context.WithoutCancel(ctx), runs...)
+		return err
+	})
+	return added, err
+}
+
+// Query answers read-only SQL.
+func (p *Project) Query(ctx context.Context, query string) (warehouse.Table, error) {
+	table, err := warehouse.Query(ctx, p.Warehouse(), query)
+	return table, p.explainAbsence(err)
+}

@@ -1,0 +1,24 @@
+package listing
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/internal/summary"
+)
+
+// Culprit says which commit a bisection found, and how sure that is.
+func Culprit(w io.Writer, c *jobs.Culprit) error {
+	answer := fmt.Sprintf("The first slow commit is %s %s", c.Commits[0], summary.Clean(c.Subject))
+	if len(c.Commits) > 1 {
+		answer = "The first slow commit is one of these, of which only the last could be measured:\n  " + strings.Join(c.Commits, "\n  ")
+	}
+	answer += fmt.Sprintf("\n%s: %s against %.12s\n", summary.Clean(c.Series.String()), summary.ChangeWithInterval(c.Change), c.LastGood)
+	if !c.Confirmed {
+		answer += "Measured afresh, that is not clearly half of the whole slowdown, which may have come in several steps.\n"
+	}
+	_, err := io.WriteString(w, answer)
+	return err
+}
