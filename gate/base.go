@@ -71,22 +71,24 @@ func (c *seriesCase) paired() comparison {
 }
 
 func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64) {
-	byHistory, earlier := c.Status, c.Change
+	before, earlier := c.Status, c.Change
 	c.Reason, c.Pairs = "", 0
 	if k.basis == FromPairs {
 		c.Pairs = len(c.pairs)
 	}
-	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs
+	// Pairs that have refuted what history suspected need not go on to rule out the threshold.
+	refuted := before != "" && k.estimate.Value < k.gap && k.estimate.Value+k.margin < c.byHistory
+	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs && !refuted
 	tight := k.margin <= max(k.gap, k.estimate.Value/2)
 	status, harmless := c.harmless(k)
 	switch {
 	case harmless:
 	// Where history has convicted already, the pairs need only agree.
-	case k.pValue() <= cutoff && (tight || !more), byHistory == Regressed && k.pValue() <= budget:
+	case k.pValue() <= cutoff && (tight || !more), before == Regressed && k.pValue() <= budget:
 		status = Regressed
 	case more:
 		status = Suspect
-	case byHistory == Regressed && k.estimate.Value >= k.gap && c.Pairs < confirming:
+	case before == Regressed && k.estimate.Value >= k.gap && c.Pairs < confirming:
 		status = Regressed // too few pairs to overrule it
 	case c.Pairs > 0:
 		status, c.Reason = Unstable, fmt.Sprintf("After %d pairs with the base commit, a change of %g%% is neither shown nor ruled out.", c.Pairs, c.rule.Tiers.Low)
@@ -94,7 +96,7 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 		status, c.Reason = Unstable, fmt.Sprintf("There are too few measurements, or too much noise, to show or rule out %g%%.", c.rule.Tiers.Low)
 	}
 	j.settle(c, status, k, cutoff)
-	if c.cleared = byHistory == Regressed && status != Regressed && status != Suspect; c.cleared && earlier != nil && harmless {
-		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but no worse than the base commit on this runner.", earlier.Percent)
+	if c.cleared = before == Regressed && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
+		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but the base commit is about as slow on this runner.", earlier.Percent)
 	}
 }

@@ -24,9 +24,10 @@ type seriesCase struct {
 	pairs      []pair
 	references []measurement
 
-	fit     *baselines.Fit
-	worse   float64 // in percent, for sorting
-	cleared bool    // history said regressed, and the base commit is as slow
+	fit       *baselines.Fit
+	byHistory float64 // its distance from main's level, as a cost
+	worse     float64 // in percent, for sorting
+	cleared   bool    // history said regressed, and the base commit is as slow
 }
 
 // openCases makes a case of each gated series, and settles those that have

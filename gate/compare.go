@@ -60,12 +60,9 @@ func (c *seriesCase) sideBySide() comparison {
 			basis, before, after = FromSamples, oldSamples, newSamples
 		}
 	}
-	level, estimate := stat.Mean(before, nil), stats.Estimate{}
+	level, estimate := c.fit.Level, c.fit.Estimate(stat.Mean(after, nil))
 	if len(before) > 1 && len(after) > 1 {
-		estimate = stats.Welch(before, after, baselines.LeastNoise)
-	} else {
-		estimate = c.fit.Estimate(stat.Mean(after, nil))
-		level = c.fit.Level
+		level, estimate = stat.Mean(before, nil), stats.Welch(before, after, baselines.LeastNoise)
 	}
 	return c.comparisonWith(basis, level, estimate, estimate.Margin(c.rule.Confidence))
 }

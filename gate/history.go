@@ -162,6 +162,9 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 		t.margin = max(t.margin, (t.distances[0]-t.distances[len(t.distances)-1])/2)
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
+	if t.byHistory = t.estimate.Value; status == Unstable && t.bad() == 0 && t.margin >= t.gap && t.Change != nil {
+		t.Reason += fmt.Sprintf(" It can show %.0f%%.", t.Detectable)
+	}
 	if drift, ok := t.fit.Cost.Worse(t.level, t.fit.Level); t.Pinned != "" && t.moved && ok && drift > 0 {
 		t.Reason = fmt.Sprintf("Main itself is %.3g%% worse than at its pin. %s", drift, t.Reason)
 	}

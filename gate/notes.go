@@ -132,7 +132,7 @@ func riseInVariance(c *seriesCase) string {
 		return ""
 	}
 	past := slices.DeleteFunc(slices.Clone(c.past.CVs), math.IsNaN)
-	if len(past) < baselines.ThinBelow {
+	if len(past) < fewestSamples {
 		return ""
 	}
 	usual, now := stats.Median(past), math.Inf(1)

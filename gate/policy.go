@@ -8,7 +8,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Never, as a Rule's FailOn, keeps every regression from turning the gate red.
+// Never is the FailOn that keeps every regression from turning the gate red.
 const Never Severity = "never"
 
 var severities = []Severity{"", Low, Medium, High, Critical, Never}

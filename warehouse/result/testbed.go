@@ -23,7 +23,7 @@ type Testbed struct {
 	Cores   int
 }
 
-var modelNoise = regexp.MustCompile(`(?i)\((R|TM)\)|\b(NVIDIA|CPU|Processor)\b`)
+var modelNoise = regexp.MustCompile(`(?i)\((R|TM)\)|@|\b(NVIDIA|CPU|Processor)\b`)
 
 // Name is the name under which runs on this hardware are stored, such as
 // "8x H100 80GB HBM3, Xeon Platinum 8480+". The CPU is left out where it is

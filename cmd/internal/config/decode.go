@@ -15,7 +15,7 @@ import (
 	"gatehouse/internal/text"
 )
 
-// Position, embedded in a struct, records where the file defines it.
+// Position records where the file defines the struct that embeds it.
 type Position struct {
 	file string
 	line int

@@ -90,12 +90,12 @@ func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
 func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
 	var bases []string
 	for _, f := range v.Series {
-		if inDoubt(f) && !slices.Contains(bases, f.Pinned) {
+		if r.inDoubt(f) && !slices.Contains(bases, f.Pinned) {
 			bases = append(bases, f.Pinned)
 		}
 	}
 	for _, pinned := range bases {
-		only := wantedOf(v, func(f gate.Finding) bool { return inDoubt(f) && f.Pinned == pinned })
+		only := wantedOf(v, func(f gate.Finding) bool { return r.inDoubt(f) && f.Pinned == pinned })
 		r.logf("Measuring the base commit on this runner, for %d series.", only.count())
 		err := r.pairWith(ctx, cmp.Or(pinned, r.mergeBase(ctx, &r.measured[0])), only, checkPairs)
 		if ctx.Err() != nil {
@@ -110,13 +110,17 @@ func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict,
 	return r.judge(r.in)
 }
 
-func inDoubt(f gate.Finding) bool {
-	if f.Status != gate.Unstable || f.Change == nil {
+func (r *review) inDoubt(f gate.Finding) bool {
+	if f.Status != gate.Unstable || f.Change == nil || *f.Baseline <= 0 {
 		return f.Status == gate.Regressed && f.Blocking
 	}
-	// Every attempt looked worse, but main has been there too, or the history is thin.
-	return min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 && !slices.ContainsFunc(f.Values, func(value float64) bool {
-		return *f.Baseline <= 0 || worseBy(f, 100*(value / *f.Baseline - 1)) < f.Threshold
+	// Every attempt must look worse: past the noise, or else severely so.
+	least := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
+	if min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 {
+		least = 0
+	}
+	return !slices.ContainsFunc(f.Values, func(value float64) bool {
+		return worseBy(f, 100*(value / *f.Baseline - 1)) < max(least, f.Threshold)
 	})
 }
 

@@ -130,7 +130,7 @@ func (p *Project) input(ctx context.Context, runs []result.Run, policy gate.Poli
 			in.Baselines = append(in.Baselines, baseline)
 		}
 		earlier, err := earlierJobs(ctx, w, subject, runs, ids)
-		in.Runs = append(earlier, runs...)
+		in.Runs = slices.Concat(earlier, runs)
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {

@@ -93,7 +93,7 @@ func takeTurn(ctx context.Context, path string, write bool) (*flock.Flock, error
 	}
 	if _, err := try(ctx, lockPoll); err != nil {
 		if _, statErr := os.Stat(lock.Path()); !write && ctx.Err() == nil && statErr != nil {
-			return lock, nil // a read-only folder, where no writer has been
+			return lock, nil //nolint:nilerr // a read-only folder, where no writer has been
 		}
 		return nil, fmt.Errorf("cannot take the lock: %w", err)
 	}
