@@ -50,31 +50,45 @@ func (b *Baseline) Fit(s *Series, better result.Direction, compared ...float64) 
 func recent[T any](all []T, count int) []T { return all[max(len(all)-count, 0):] }
 
 func fitCosts(costs []float64, typical stats.Noise) *Fit {
-	f := &Fit{Costs: costs, Noise: noiseOf(costs, typical)}
+	f := &Fit{Costs: costs, Noise: noiseOf(costs, typical), Residuals: make([]float64, 0, len(costs))}
 	f.Steps = stats.Steps(costs, f.Noise.Sigma)
-	var surprises []float64
 	for _, level := range levelsOf(costs, f.Steps) {
-		centre, sum := stats.Centre(level, f.Noise.Sigma), 0.0
-		tamed := func(i int) float64 { return stats.Clamp(level[i]-centre, stats.Stray*f.Noise.Sigma) }
-		for i, cost := range level {
+		centre := stats.Centre(level, f.Noise.Sigma)
+		for _, cost := range level {
 			f.Residuals = append(f.Residuals, cost-centre)
-			if earlier := float64(min(i, levelRuns)); i > 0 {
-				surprises = append(surprises, (cost-centre-sum/earlier)/math.Sqrt(1+1/earlier))
-			}
-			if sum += tamed(i); i >= levelRuns {
-				sum -= tamed(i - levelRuns)
-			}
 		}
-		level = recent(level, levelRuns)
-		f.Level, f.LevelRuns = stats.Centre(level, f.Noise.Sigma), len(level)
+		f.LevelRuns = min(len(level), levelRuns)
 	}
+	f.Level = stats.Centre(recent(costs, f.LevelRuns), f.Noise.Sigma)
 	// A series that wanders differs little from run to run, and yet keeps
 	// surprising the level of the runs before.
-	if len(surprises) >= ThinBelow {
-		f.Noise.Sigma = max(f.Noise.Sigma, stats.Scale(surprises))
+	if surprises := f.surprises(); len(surprises) >= ThinBelow {
+		f.Noise = stats.Noise{Sigma: max(f.Noise.Sigma, stats.Scale(surprises)), Freedom: float64(len(surprises)) + typical.Freedom}
 	}
 	f.Error = f.Noise.Sigma * math.Sqrt(1+1/float64(f.LevelRuns))
 	return f
+}
+
+// surprises returns how far each run was from the mean of the runs before it,
+// in terms of one run's noise. Only a clear step starts the mean afresh: the
+// small ones are how a wander looks.
+func (f *Fit) surprises() []float64 {
+	reach := stats.Stray * f.Noise.Sigma
+	levelAt := func(i int) float64 { return f.Costs[i] - f.Residuals[i] }
+	tamed := func(i int) float64 { return levelAt(i) + stats.Clamp(f.Residuals[i], reach) }
+	surprises, start, sum := make([]float64, 0, len(f.Costs)), 0, tamed(0)
+	for i := 1; i < len(f.Costs); i++ {
+		if math.Abs(levelAt(i)-levelAt(i-1)) > reach {
+			start, sum = i, 0
+		} else {
+			earlier := float64(i - start)
+			surprises = append(surprises, (f.Costs[i]-sum/earlier)/math.Sqrt(1+1/earlier))
+		}
+		if sum += tamed(i); i-start == levelRuns {
+			start, sum = start+1, sum-tamed(start)
+		}
+	}
+	return surprises
 }
 
 func levelsOf(costs []float64, steps []int) (levels [][]float64) {
@@ -107,13 +121,17 @@ func (f *Fit) Estimate(cost float64) stats.Estimate {
 // with this confidence. Where strays are common, the band widens to hold as
 // many of the past runs as it promises to hold of future ones.
 func (f *Fit) Margin(confidence float64) float64 {
-	sizes := make([]float64, len(f.Residuals))
-	for i, residual := range f.Residuals {
+	residuals := f.Residuals
+	if n, reach := len(residuals), stats.Stray*f.Noise.Sigma; n > 2 && math.Abs(residuals[n-1]) > reach && math.Abs(residuals[n-1]-residuals[n-2]) < reach {
+		residuals = residuals[:n-1] // two runs at a new level are one event
+	}
+	sizes := make([]float64, len(residuals))
+	for i, residual := range residuals {
 		sizes[i] = math.Abs(residual)
 	}
 	slices.Sort(sizes)
 	margin := f.Estimate(f.Level).Margin(confidence)
-	// One or two runs at a level that main is just moving to must not widen it.
+	// One fluke, or a level that main is just moving to, must not widen it.
 	outside := max(int(math.Round((1-confidence)*float64(len(sizes)))), 1)
 	if outside < len(sizes) {
 		margin = max(margin, sizes[len(sizes)-1-outside])

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"gatehouse/internal/stats"
 )
@@ -53,16 +54,17 @@ func (f *Fit) Relative(candidates []*Fit) *Relative {
 	}
 	r.slope = together / alone
 	var adjusted []float64
+	var runs []int
 	for run, cost := range f.Costs {
 		if cost, ok := r.Adjust(cost, column(distances, run)); ok {
-			adjusted = append(adjusted, cost)
+			adjusted, runs = append(adjusted, cost), append(runs, f.Runs[run])
 		}
 	}
 	if len(adjusted) < levelRuns {
 		return nil
 	}
 	r.Fit = fitCosts(adjusted, stats.Noise{})
-	if r.Cost = f.Cost; r.Noise.Sigma > f.Noise.Sigma/math.Sqrt2 {
+	if r.Cost, r.Runs = f.Cost, runs; r.Noise.Sigma > f.Noise.Sigma/math.Sqrt2 {
 		return nil
 	}
 	return r
@@ -92,9 +94,13 @@ func (f *Fit) closest(candidates []*Fit) []*Fit {
 	}
 	var ranked []scored
 	own := changes(f.Costs, f.Noise.Sigma)
+	// The best of many unrelated series correlates well by chance. Over all
+	// those tried, chance gives a tenth of a series that passes this bar.
+	tried := float64(min(len(candidates), mostPeersTried))
+	bar := math.Tanh(distuv.UnitNormal.Quantile(1-0.1/tried) / math.Sqrt(float64(len(own))*2/3-3))
 	for i := 0; i < len(candidates); i += 1 + len(candidates)/mostPeersTried {
 		other := candidates[i]
-		if c := stat.Correlation(own, changes(f.align(other, other.Costs), other.Noise.Sigma), nil); c > 0 {
+		if c := stat.Correlation(own, changes(f.align(other, other.Costs), other.Noise.Sigma), nil); c > bar {
 			ranked = append(ranked, scored{other, c})
 		}
 	}

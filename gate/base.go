@@ -61,7 +61,7 @@ func (c *seriesCase) paired() comparison {
 		bases[i] = c.fit.Cost.Of(*p.base.Value)
 		differences[i] = c.fit.Cost.Of(*p.change.Value) - bases[i]
 	}
-	// A few pairs can agree by luck; two made-up ones of the expected noise keep that from convicting.
+	// A few pairs can agree by luck; two pairs' worth of the expected noise keeps that from convicting.
 	expected := stats.Noise{Sigma: math.Sqrt2 * baselines.AssumedNoise, Freedom: 2}
 	if c.onMain {
 		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, baselines.AssumedNoise)

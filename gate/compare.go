@@ -21,7 +21,8 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 		if run.ID, _ = run.Identity(); !slices.Contains(testbeds, run.Testbed) {
 			testbeds = append(testbeds, run.Testbed)
 		}
-		run.Testbed, run.Job, run.Role = "", "", result.Candidate
+		// Unnumbered, every run after stays an attempt of its own.
+		run.Testbed, run.Job, run.Attempt, run.Role = "", "", 0, result.Candidate
 		if i < len(before) {
 			run.Role = result.Reference
 		}
@@ -52,11 +53,7 @@ func (c *seriesCase) sideBySide() comparison {
 	}
 	basis := FromRuns
 	if len(before) < 2 || len(after) < 2 {
-		attempts := slices.Clone(c.alone)
-		for _, p := range c.pairs {
-			attempts = append(attempts, p.change)
-		}
-		if oldSamples, newSamples := sampleCosts(cost, c.references), sampleCosts(cost, attempts); len(oldSamples) > 1 && len(newSamples) > 1 {
+		if oldSamples, newSamples := sampleCosts(cost, c.references), sampleCosts(cost, c.alone); len(oldSamples) > 1 && len(newSamples) > 1 {
 			basis, before, after = FromSamples, oldSamples, newSamples
 		}
 	}

@@ -135,14 +135,12 @@ func (j *judge) testAgainstHistory() {
 	}
 	budget := 1 - j.verdict.Confidence
 	cutoff, alone := stats.Cutoff(pValues, risks, budget), stats.Cutoff(nil, risks, budget)
-	convicted := beyondReplay(tests, cutoff, budget)
-	more, peers := j.verdict.MaxAttempts-used, newPeerSearch(tests)
+	suspects := slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return !t.convicts(cutoff) })
+	convicted := beyondReplay(suspects, tests, budget)
 	for _, t := range tests {
-		j.decide(t, convicted[t], more, alone)
-		if t.Status != Regressed && !t.moved {
-			j.decideByPeers(t, peers, more, budget/float64(len(tests)))
-		}
+		j.decide(t, convicted[t], j.verdict.MaxAttempts-used, alone)
 	}
+	j.testAgainstPeers(tests, used, budget)
 }
 
 func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {

@@ -59,36 +59,61 @@ func (s peerSearch) relativeTest(t *test) (*test, []*test) {
 	return t.newTest(FromPeers, relative.Fit, costs, relative.Level, relative.LevelRuns), controls
 }
 
-// decideByPeers gives a second look to a series whose own noise hides the
+// testAgainstPeers gives a second look to the series whose own noise hides the
 // threshold. It can only add regressions, so a change that slows everything is
 // still judged on the plain figures.
-func (j *judge) decideByPeers(t *test, search peerSearch, more int, cutoff float64) {
-	// Something must be slower in fact: making the peers faster is no regression.
-	if t.estimate.Beyond(cutoff) <= t.gap || t.distances[0] < t.gap {
-		return
+func (j *judge) testAgainstPeers(tests []*test, used int, budget float64) {
+	search, cutoff := newPeerSearch(tests), budget/float64(len(tests))
+	type secondLook struct {
+		plain    *test
+		controls []*test
 	}
-	relative, controls := search.relativeTest(t)
-	if relative == nil {
+	var relatives, unexamined []*test
+	looks := map[*test]secondLook{}
+	for _, t := range tests {
+		switch {
+		case t.Status == Regressed || t.moved || t.estimate.Beyond(cutoff) <= t.gap:
+		// Something must be slower in fact: making the peers faster is no regression.
+		case t.distances[0] < t.gap || len(t.distances) < used:
+			unexamined = append(unexamined, t)
+		default:
+			if relative, controls := search.relativeTest(t); relative != nil {
+				relatives, looks[relative] = append(relatives, relative), secondLook{t, controls}
+			}
+		}
+	}
+	suspects := slices.DeleteFunc(slices.Clone(relatives), func(r *test) bool {
+		plain := looks[r].plain
+		return plain.estimate.Value < plain.gap || plain.Status == Suspect || !r.convicts(cutoff)
+	})
+	// Finding peers is slow, so the other series get theirs only if the replay is needed.
+	everyone := slices.Clone(relatives)
+	for i := 0; len(suspects) > 0 && i < len(unexamined); i++ {
+		if relative, _ := search.relativeTest(unexamined[i]); relative != nil {
+			everyone = append(everyone, relative)
+		}
+	}
+	// A second look is a second chance of a false alarm, so it gets half the budget.
+	convicted := beyondReplay(suspects, everyone, budget/2)
+	for _, relative := range relatives {
+		j.decideByPeers(looks[relative].plain, relative, looks[relative].controls, convicted[relative], j.verdict.MaxAttempts-used, cutoff)
+	}
+}
+
+func (j *judge) decideByPeers(plain, relative *test, controls []*test, convicted bool, more int, cutoff float64) {
+	status, before := Regressed, plain.Finding
+	if relative.couldConvict(more) && j.couldBlock(relative, cutoff) {
+		status = Suspect
+		for _, control := range controls {
+			control.Remeasure = true
+		}
+	} else if !convicted {
+		plain.Finding = before
 		return
 	}
 	// Show the measured value against the level that the peers predict.
 	shown := relative.comparison
-	shown.level = t.level + t.estimate.Value - shown.estimate.Value
-	switch before := t.Finding; {
-	case relative.couldConvict(more):
-		if !j.couldBlock(relative, cutoff) {
-			t.Finding = before
-			return
-		}
-		j.settle(t.seriesCase, Suspect, shown, cutoff)
-		for _, control := range controls {
-			control.Remeasure = true
-		}
-	// The peers were picked for fitting the past, so one attempt is not trusted.
-	case len(t.distances) >= confirming && t.estimate.Value >= t.gap && relative.convicts(cutoff) && t.Status != Suspect:
-		j.settle(t.seriesCase, Regressed, shown, cutoff)
-	default:
-		return
-	}
-	t.Reason = fmt.Sprintf("The baseline is adjusted for the machine's speed, going by %d series that usually move with this one.", len(controls))
+	shown.level = plain.level + plain.estimate.Value - shown.estimate.Value
+	j.settle(plain.seriesCase, status, shown, cutoff)
+	plain.Reason = fmt.Sprintf("The baseline is adjusted for the machine's speed, going by %d series that usually move with this one.", len(controls))
 }

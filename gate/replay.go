@@ -7,23 +7,23 @@ import (
 	"gatehouse/baselines"
 )
 
-// beyondReplay returns the tests that convict, less those that main's own past
+// beyondReplay returns the suspects, less those that the past of all the tests
 // would match too often.
 //
 // Real noise has spikes that no formula predicts: each series rarely, but among
 // hundreds some series in most runs. So the past runs are replayed as if each
-// were the change. The worst n suspects stand only if the n-th of them is
-// further out than the n-th was in all but a budget's share of those runs.
-func beyondReplay(tests []*test, cutoff, budget float64) map[*test]bool {
-	var suspects []*test
-	attempts, runs := 1, 0
-	for _, t := range tests {
-		if runs = max(runs, len(t.model.Costs)); t.convicts(cutoff) {
-			suspects, attempts = append(suspects, t), max(attempts, min(len(t.distances), confirming))
-		}
-	}
+// were the change. The worst n suspects stand only if hardly any of those runs
+// had even half as many series as far out.
+func beyondReplay(suspects, tests []*test, budget float64) map[*test]bool {
 	if len(suspects) == 0 {
 		return nil
+	}
+	attempts, runs := 1, 0
+	for _, t := range suspects {
+		attempts = max(attempts, min(len(t.distances), confirming))
+	}
+	for _, t := range tests {
+		runs = max(runs, len(t.model.Costs))
 	}
 	score := func(t *test) float64 { return t.agreed() / t.estimate.Error }
 	slices.SortStableFunc(suspects, func(a, b *test) int { return cmp.Compare(score(b), score(a)) })
@@ -34,7 +34,7 @@ func beyondReplay(tests []*test, cutoff, budget float64) map[*test]bool {
 	for ; len(suspects) > 0; suspects = suspects[:len(suspects)-1] {
 		n, matched := len(suspects), 0
 		for _, scores := range spikes {
-			if len(scores) >= n && scores[len(scores)-n] >= score(suspects[n-1]) {
+			if half := (n + 1) / 2; len(scores) >= half && scores[len(scores)-half] >= score(suspects[n-1]) {
 				matched++
 			}
 		}

@@ -8,8 +8,8 @@ import (
 )
 
 // TrimmedMean estimates the centre of values without the fifth at each end,
-// with Tukey and McLaughlin's standard error. The prior steadies the error of
-// a small sample, and must have some freedom.
+// with Tukey and McLaughlin's standard error. The prior, which must be above 0
+// and have some freedom, raises an error that looks too good for it.
 func TrimmedMean(values []float64, prior Noise) Estimate {
 	sorted := slices.Sorted(slices.Values(values))
 	n, cut := len(sorted), len(sorted)/5
@@ -21,8 +21,12 @@ func TrimmedMean(values []float64, prior Noise) Estimate {
 		}
 		own = Noise{stat.StdDev(sorted, nil) * float64(n) / float64(len(kept)), float64(len(kept) - 1)}
 	}
-	noise := own.With(prior)
-	return Estimate{mean, max(noise.Sigma, own.Sigma) / math.Sqrt(float64(n)), noise.Freedom}
+	noise := own
+	if own.Sigma < prior.Sigma {
+		// The prior is a guess, so it makes the error no better known.
+		noise = Noise{own.With(prior).Sigma, max(own.Freedom, prior.Freedom)}
+	}
+	return Estimate{mean, noise.Sigma / math.Sqrt(float64(n)), noise.Freedom}
 }
 
 // Welch estimates how far the mean of after lies above that of before, without

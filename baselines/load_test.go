@@ -1,0 +1,140 @@
+package baselines_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/warehouse/result"
+)
+
+var newYear = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// shelf is a Source in memory.
+type shelf struct {
+	runs      []result.Run
+	decisions []result.Decision
+}
+
+func (s *shelf) Catalog(context.Context) ([]result.Run, error)        { return s.runs, nil }
+func (s *shelf) Decisions(context.Context) ([]result.Decision, error) { return s.decisions, nil }
+func (s *shelf) History(_ context.Context, ids []string) (result.History, error) {
+	var runs []result.Run
+	for _, id := range ids {
+		runs = append(runs, s.runs[slices.IndexFunc(s.runs, func(run result.Run) bool { return run.ID == id })])
+	}
+	return result.HistoryOf(runs), nil
+}
+
+var step = result.Series{Benchmark: "step", Metric: "time"}
+
+// shelfOf stores the values an hour apart, as the runs r0, r1, ... of the commits c0, c1, ...
+func shelfOf(values ...float64) *shelf {
+	s := &shelf{}
+	for i, value := range values {
+		s.runs = append(s.runs, result.Run{ID: fmt.Sprint("r", i), Commit: fmt.Sprint("c", i), Branch: "main", Testbed: "rig",
+			Role: result.Mainline, Time: newYear.Add(time.Duration(i) * time.Hour),
+			Results: []result.Result{{Series: step, Unit: "s", Better: result.Lower, Outcome: result.OK, Value: &value}}})
+	}
+	return s
+}
+
+// levels repeats each value for eight runs, with a little noise.
+func levels(values ...float64) (runs []float64) {
+	for _, value := range values {
+		for _, noise := range []float64{0, 2, -3, 1, 3, -1, -2, 0} {
+			runs = append(runs, value*(1+noise/1000))
+		}
+	}
+	return runs
+}
+
+func load(t *testing.T, s *shelf, q baselines.Query) *baselines.Baseline {
+	t.Helper()
+	q.Testbed, q.Branch = "rig", "main"
+	b, err := baselines.Load(t.Context(), s, q)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func git(ancestry baselines.Ancestry) func([]string) (baselines.Ancestry, error) {
+	return func([]string) (baselines.Ancestry, error) { return ancestry, nil }
+}
+
+func TestWhichRunsAreTheBaseline(t *testing.T) {
+	exclude := result.Decision{ID: "d1", Kind: result.Exclude, Run: "r1"}
+	undo := result.Decision{ID: "d2", Kind: result.Undo, Undoes: "d1"}
+	for _, c := range []struct {
+		name   string
+		change func(*shelf)
+		query  baselines.Query
+		want   string
+		byTime bool
+	}{
+		{"by time", nil, baselines.Query{Before: newYear.Add(2 * time.Hour)}, "r0 r1 r2", true},
+		{"not the runs being judged", nil, baselines.Query{Without: []string{"r3"}}, "r0 r1 r2", true},
+		{"not other roles or testbeds", func(s *shelf) { s.runs[0].Role, s.runs[1].Testbed = result.Candidate, "other" }, baselines.Query{}, "r2 r3", true},
+		{"by time, not other branches", func(s *shelf) { s.runs[2].Branch = "release/1" }, baselines.Query{}, "r0 r1 r3", true},
+		{"in git's order, not the order of arrival", nil,
+			baselines.Query{Ancestry: git(baselines.Ancestry{Depth: map[string]int{"c0": 0, "c1": 5, "c3": 2}})}, "r1 r3 r0", false},
+		{"never a commit that git knows is later", nil,
+			baselines.Query{Ancestry: git(baselines.Ancestry{Unrelated: map[string]bool{"c0": true, "c1": true, "c2": true, "c3": true}})}, "", false},
+		{"a shallow clone adds the runs before its oldest", nil,
+			baselines.Query{Ancestry: git(baselines.Ancestry{Shallow: true, Depth: map[string]int{"c2": 0}})}, "r0 r1 r2", true},
+		{"a rare suite is not crowded out", func(s *shelf) { s.runs[0].Suite = "nightly" }, baselines.Query{Commits: 2}, "r0 r2 r3", true},
+		{"files of one commit count once", func(s *shelf) { s.runs[2].Commit = "c3" }, baselines.Query{Commits: 2}, "r1 r2 r3", true},
+		{"excluded", func(s *shelf) { s.decisions = []result.Decision{exclude} }, baselines.Query{}, "r0 r2 r3", true},
+		{"excluded and undone", func(s *shelf) { s.decisions = []result.Decision{exclude, undo} }, baselines.Query{}, "r0 r1 r2 r3", true},
+		{"the undo undone", func(s *shelf) {
+			s.decisions = []result.Decision{exclude, undo, {ID: "d3", Kind: result.Undo, Undoes: "d2"}}
+		}, baselines.Query{}, "r0 r2 r3", true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := shelfOf(1, 1, 1, 1)
+			if c.change != nil {
+				c.change(s)
+			}
+			b := load(t, s, c.query)
+			var ids []string
+			for _, run := range b.Runs {
+				ids = append(ids, run.ID)
+			}
+			if got := strings.Join(ids, " "); got != c.want || b.ByTime != c.byTime {
+				t.Errorf("got %q, by time %t", got, b.ByTime)
+			}
+		})
+	}
+	broken := errors.New("git is broken")
+	_, err := baselines.Load(t.Context(), shelfOf(1), baselines.Query{Testbed: "rig", Ancestry: func([]string) (baselines.Ancestry, error) { return baselines.Ancestry{}, broken }})
+	if !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSameCommit(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"3f2a1c9", "3F2A1C9d00"}: true, {"c1", "c1"}: true, {"c1", "c10"}: false, {"", ""}: false, {"commit-1", "commit-10"}: false,
+	} {
+		if baselines.SameCommit(pair[0], pair[1]) != want {
+			t.Errorf("%q: want %t", pair, want)
+		}
+	}
+}
+
+func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
+	s := shelfOf(1, 2, 3, 4)
+	s.runs[1].Results[0].Benchmark, s.runs[3].Results[0].Benchmark = "train", "train"
+	s.runs[2].Results[0].Value = nil
+	s.decisions = []result.Decision{{ID: "d", Kind: result.Rename, Selector: result.Selector{Benchmark: "step"}, NewName: "train"}}
+	b := load(t, s, baselines.Query{})
+	if got := b.Find(result.Series{Benchmark: "train", Metric: "time"}, "s"); b.Find(step, "s") != nil || !slices.Equal(got.Values, []float64{1, 2, 4}) {
+		t.Errorf("got %+v", b.Series)
+	}
+}

@@ -1,0 +1,143 @@
+package gate_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+// pairsOf takes a change's value and its base's, in turn.
+func pairsOf(values ...float64) []result.Run {
+	runs := runsOf(values...)
+	for i := range runs {
+		if runs[i].Attempt = 10 + i/2; i%2 == 1 {
+			runs[i].Role = result.Reference
+		}
+	}
+	return runs
+}
+
+func TestTheBaseCommitHasTheLastWord(t *testing.T) {
+	unnumbered := runsOf(120)
+	unnumbered[0].Role = result.Reference
+	for _, c := range []struct {
+		name     string
+		pairs    []result.Run
+		maxPairs int
+		status   gate.Status
+		percent  float64
+	}{
+		{"a slow runner", pairsOf(130, 130.5, 130.5, 130, 130, 130), 9, gate.Unchanged, 0},
+		{"slow code", pairsOf(130, 100, 131, 100, 130, 101), 9, gate.Regressed, 30},
+		{"some of each", pairsOf(130, 120, 131, 120, 130, 120.5), 9, gate.Regressed, 8.5},
+		{"too noisy so far", pairsOf(130, 100, 130, 135, 140, 120), 9, gate.Suspect, 13.5},
+		{"too noisy, and no more pairs", pairsOf(130, 100, 130, 135, 140, 120), 3, gate.Unstable, 13.5},
+		{"noisy, but not 30%", pairsOf(104, 100, 100, 104, 100, 100), 9, gate.Unstable, 0},
+		{"one run of the base", unnumbered, 0, gate.Regressed, 8.3},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			v := judged(t, runsOf(steady(100, 12)...), append(runsOf(130, 130, 130), c.pairs...), gate.Policy{MaxAttempts: 3, MaxPairs: c.maxPairs})
+			f := v.Series[0]
+			if f.Status != c.status || math.Abs(f.Change.Percent-c.percent) > 0.5 || f.Basis != gate.FromPairs || !v.Baseline.Measured || v.Attempts != 3 {
+				t.Errorf("got %s %+v by %s in %d attempts", f.Status, f.Change, f.Basis, v.Attempts)
+			}
+			if cleared := c.status == gate.Unchanged || c.status == gate.Unstable; cleared != (note(v, "cleared_by_base") != "") {
+				t.Errorf("notes: %v", v.Notes)
+			}
+		})
+	}
+}
+
+func TestAddingPairsUntilTheAnswerIsClear(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	reds := func(slowdown float64) (red int) {
+		const comparisons, limit = 1000, 120
+		for range comparisons {
+			next := heavyTailed(r, 0.06)
+			var values []float64
+			for pairs := 5; ; pairs = min(gate.NextPairs(pairs), limit) {
+				for len(values) < 2*pairs {
+					values = append(values, slowdown*math.Exp(next()), math.Exp(next()))
+				}
+				if v := judged(t, nil, pairsOf(values...), gate.Policy{MaxPairs: limit}); v.Outcome == gate.Fail {
+					red++
+					break
+				} else if v.Outcome == gate.Pass {
+					break
+				}
+			}
+		}
+		return red
+	}
+	if innocent, guilty := reds(1), reds(1.1); innocent > 25 || guilty < 950 {
+		t.Errorf("of 1000: %d innocent changes red, and %d guilty ones", innocent, guilty)
+	}
+}
+
+func TestCompareIsWelchsTest(t *testing.T) {
+	before, after := []float64{100, 102, 98, 101, 99}, []float64{108, 118, 111, 115}
+	sampled := func(samples []float64) []result.Run {
+		runs := runsOf(samples[0])
+		runs[0].Results[0].Samples = samples
+		return runs
+	}
+	for basis, sides := range map[gate.Basis][2][]result.Run{
+		gate.FromRuns:    {runsOf(before...), runsOf(after...)},
+		gate.FromSamples: {sampled(before), sampled(after)},
+	} {
+		v, err := gate.Compare(sides[0], sides[1], gate.Policy{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		// From scipy.stats.ttest_ind(log(after), log(before), equal_var=False).
+		want, f := []float64{12.9471, 6.50172, 19.7825, 0.00493015}, v.Series[0]
+		got := []float64{f.Change.Percent, f.Change.Low, f.Change.High, f.Change.P}
+		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a/b-1) < 1e-4 }) || f.Status != gate.Regressed || f.Basis != basis {
+			t.Errorf("%s: %s by %s with %v, want %v", basis, f.Status, f.Basis, got, want)
+		}
+		if warned := note(v, "within_run_noise") != ""; warned != (basis == gate.FromSamples) {
+			t.Errorf("%s: notes %v", basis, v.Notes)
+		}
+	}
+
+	elsewhere := runsOf(103)
+	elsewhere[0].Testbed = "other"
+	v, err := gate.Compare(sampled([]float64{100, 0}), elsewhere, gate.Policy{})
+	if err != nil || v.Series[0].Status != gate.Unstable || note(v, "assumed_noise") == "" || !strings.Contains(note(v, "testbeds_differ"), "rig, other") {
+		t.Errorf("single values: %+v, %v", v, err)
+	}
+}
+
+func TestBacktestTellsQuietSeriesFromNoisyOnes(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	rows := simulate(r, normal, 80, 8, 0.005, 0.005)
+	for i := range rows {
+		rows[i] = append(rows[i], 100*math.Exp(0.3*r.NormFloat64()))
+		if i >= 30 {
+			rows[i][0] *= 1.3 // merged, and so no false red
+		}
+		if i >= 50 && i < 53 {
+			rows[i][1] *= 1.3 // gone again, which a replay cannot tell from noise
+		}
+	}
+	report, err := gate.Backtest(baselineOf(gridOf(rows...))[0], gate.Policy{MaxAttempts: 3}, 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report.Changes != 63 || report.FalseReds != 1 || len(report.Noisy) != 2 || report.Noisy[0].Benchmark != "b1" || report.Noisy[1].Benchmark != "b8" {
+		t.Errorf("got %+v", report)
+	}
+	for _, caught := range report.Caught {
+		if caught.Share < 0.75 || caught.Share > 0.95 {
+			t.Errorf("caught %+v, want about the 8 quiet series in 9", caught)
+		}
+	}
+	if _, err := gate.Backtest(baselineOf(gridOf(rows[:9]...))[0], gate.Policy{}, 100); err == nil {
+		t.Error("nine commits were enough")
+	}
+}
