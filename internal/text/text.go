@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Read returns r's content as UTF-8 with plain newlines. It undoes gzip,
@@ -44,7 +45,8 @@ func Read(r io.Reader, limit int64) (string, error) {
 	if strings.Contains(content, "\x1b") {
 		content = colour.ReplaceAllString(content, "")
 	}
-	return content, nil
+	// Text pasted from a web page has no-break spaces, and macOS splits "é" in two.
+	return norm.NFC.String(strings.ReplaceAll(content, "\u00a0", " ")), nil
 }
 
 var (

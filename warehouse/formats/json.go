@@ -31,9 +31,31 @@ func Write(w io.Writer, runs []result.Run) error {
 // results, one bare run.
 type document struct {
 	Schema  string       `json:"$schema"`
-	Version int          `json:"gatehouse"`
-	Runs    []result.Run `json:"runs"`
+	Version float64      `json:"gatehouse"`
+	Runs    []writtenRun `json:"runs"`
+	writtenRun
+}
+
+// writtenRun takes the time in any spelling, and as a Unix time.
+type writtenRun struct {
 	result.Run
+	Time any `json:"time"`
+}
+
+func (w writtenRun) run() (run result.Run, err error) {
+	run = w.Run
+	if w.Time != nil && w.Time != "" {
+		run.Time, err = text.Time(fmt.Sprint(w.Time))
+	}
+	for _, name := range []*string{&run.ID, &run.Suite, &run.Commit, &run.Branch, &run.Testbed} {
+		*name = strings.TrimSpace(*name)
+	}
+	for i := range run.Results {
+		res := &run.Results[i]
+		res.Benchmark, res.Metric = strings.TrimSpace(res.Benchmark), strings.TrimSpace(res.Metric)
+		res.Better, res.Outcome = result.Direction(strings.ToLower(string(res.Better))), result.Outcome(strings.ToLower(string(res.Outcome)))
+	}
+	return run, err
 }
 
 var (
@@ -74,20 +96,25 @@ type jsonSource struct {
 func (s jsonSource) decode() (runs []result.Run, length int, err error) {
 	decoder := json.NewDecoder(strings.NewReader(s.content[s.start:]))
 	decoder.DisallowUnknownFields()
+	decoder.UseNumber()
 	var doc document
 	err = decoder.Decode(&doc)
 	if doc.Version > jsonVersion {
-		return nil, 0, s.errorAtMatch(versionKey, 0, "format version %d is from a newer gatehouse: upgrade to read it", doc.Version)
+		return nil, 0, s.errorAtMatch(versionKey, 0, "format version %g is from a newer gatehouse: upgrade to read it", doc.Version)
 	}
 	if err != nil {
 		return nil, 0, s.explain(err)
 	}
-	runs = doc.Runs
-	if !reflect.ValueOf(doc.Run).IsZero() {
-		runs = append(runs, doc.Run)
+	if !reflect.ValueOf(doc.writtenRun).IsZero() {
+		doc.Runs = append(doc.Runs, doc.writtenRun)
 	}
 	nth := 0
-	for _, run := range runs {
+	for _, written := range doc.Runs {
+		run, err := written.run()
+		if err != nil {
+			return nil, 0, s.errorAtMatch(regexp.MustCompile(regexp.QuoteMeta(fmt.Sprint(written.Time))), 0, "%w", err)
+		}
+		runs = append(runs, run)
 		for _, res := range run.Results {
 			res.Normalize()
 			if err := res.Check(); err != nil {
@@ -114,10 +141,7 @@ func (s jsonSource) explain(err error) error {
 		hint := spelling.Hint(strings.Trim(quoted, `"`), jsonKeys(reflect.TypeFor[document](), map[string]bool{}))
 		return s.errorAtMatch(regexp.MustCompile(regexp.QuoteMeta(quoted)+`\s*:`), 0, "unknown key %s: %s", quoted, hint)
 	}
-	if strings.Contains(strings.ToLower(err.Error()), "time") {
-		return s.errorAtMatch(regexp.MustCompile(`"time"\s*:`), 0, `write "time" like "2026-01-31T09:30:00Z" (%w)`, err)
-	}
-	return s.errorAt(0, "%w", err)
+	return s.errorAtMatch(regexp.MustCompile(`"params"\s*:\s*([^{\s]|\{[^}]*[\[{])`), 0, "%w", err)
 }
 
 func (s jsonSource) errorAt(offset int, format string, args ...any) error {

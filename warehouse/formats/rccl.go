@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,10 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-var rcclFigures = []string{"size", "inplace", "time", "algbw", "busbw"}
+var (
+	rcclFigures = []string{"size", "inplace", "time", "algbw", "busbw"}
+	plainWord   = regexp.MustCompile(`^\w+$`)
+)
 
 func isRCCLHeader(columns []string) bool {
 	return slices.Contains(columns, "collective") &&
@@ -48,6 +52,9 @@ func parseRCCLTable(in input) ([]result.Run, error) {
 			InPlace: figures["inplace"] != 0, Microseconds: figures["time"], AlgBW: figures["algbw"], BusBW: figures["busbw"]}
 		if wrong, _ := strconv.ParseFloat(cell("#wrong"), 64); wrong > 0 {
 			m.Wrong = cell("#wrong") + " values were wrong"
+		}
+		if !plainWord.MatchString(cell("collective")) {
+			return nil, text.Errorf(row.Line, "%q is not the name of a collective: restore or remove this row", cell("collective"))
 		}
 		settings := result.Params{}
 		if ranks := cmp.Or(cell("gpus"), cell("ranks")); ranks != "" {

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -26,6 +28,30 @@ func (p Params) String() string {
 		pairs = append(pairs, name+"="+p[name])
 	}
 	return strings.Join(pairs, " ")
+}
+
+// UnmarshalJSON takes numbers and booleans as the text in which they are written.
+func (p *Params) UnmarshalJSON(data []byte) error {
+	var written map[string]json.RawMessage
+	if err := json.Unmarshal(data, &written); err != nil {
+		return fmt.Errorf(`"params" takes an object, such as {"batch": 16}, not %.40s`, data)
+	}
+	for name, raw := range written {
+		value := string(raw)
+		switch raw[0] {
+		case 'n':
+			continue
+		case '{', '[':
+			return fmt.Errorf(`"params": %q takes one value, not %.40s`, name, raw)
+		case '"':
+			_ = json.Unmarshal(raw, &value) // valid, as a part of data
+		}
+		if *p == nil {
+			*p = Params{}
+		}
+		(*p)[name] = value
+	}
+	return nil
 }
 
 // Includes reports whether p has every one of other's parameters, with the same value.

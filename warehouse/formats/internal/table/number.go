@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	spaceInNumber = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "’", "", "−", "-")
-	spaceGrouped  = regexp.MustCompile(`^[-+−]?\d{1,3}([ \x{a0}\x{202f}\x{2009}'’]\d{3})+([.,]\d+)?$|^−[\d.,eE+-]+$`)
+	spaceInNumber = strings.NewReplacer(" ", "", "\u202f", "", "\u2009", "", "'", "", "’", "", "−", "-")
+	spaceGrouped  = regexp.MustCompile(`^[-+−]?\d{1,3}([ \x{202f}\x{2009}'’]\d{3})+([.,]\d+)?$|^−[\d.,eE+-]+$`)
 	withPoint     = regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?$`)
 	withComma     = regexp.MustCompile(`^[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?$`)
 )
@@ -73,7 +73,7 @@ func (n Numbers) Of(row Row) (float64, bool) {
 }
 
 func withoutSpaces(cell string) string {
-	if strings.ContainsAny(cell, " \u00a0\u202f\u2009'’−") && spaceGrouped.MatchString(cell) {
+	if strings.ContainsAny(cell, " \u202f\u2009'’−") && spaceGrouped.MatchString(cell) {
 		return spaceInNumber.Replace(cell)
 	}
 	return cell
