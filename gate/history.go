@@ -46,6 +46,9 @@ func (c *seriesCase) newTest(basis Basis, model *baselines.Fit, costs []float64,
 // runs share with the attempts, else with main's established level.
 func (c *seriesCase) historyTest() *test {
 	f, costs := c.fit, c.fit.Cost.OfAll(valuesOf(c.alone))
+	if len(f.Costs) < baselines.ThinBelow {
+		f.Noise.Sigma = max(f.Noise.Sigma, c.samplingError())
+	}
 	if pin := c.past.Pin; pin != nil {
 		c.Pinned = pin.Commit
 		return c.newTest(FromHistory, f, costs, c.heldTo(), pin.Runs)
@@ -62,6 +65,16 @@ func (c *seriesCase) historyTest() *test {
 		}
 	}
 	return established
+}
+
+// samplingError is the least that a run's median can be trusted to, going by
+// its samples. A longer history has shown that already.
+func (c *seriesCase) samplingError() float64 {
+	costs := sampleCosts(c.fit.Cost, c.alone[:1])
+	if len(costs) < 2 {
+		return 0
+	}
+	return stats.NoiseOf(costs).Sigma * math.Sqrt(math.Pi/2/float64(len(costs)))
 }
 
 // bad counts the attempts that are past the threshold and outside the noise.

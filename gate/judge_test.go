@@ -91,6 +91,14 @@ func TestAChangeIsInTheMetricsOwnTerms(t *testing.T) {
 	}
 }
 
+func TestScatteredSamplesWidenAnAssumedNoise(t *testing.T) {
+	scattered := runsOf(130)
+	scattered[0].Results[0].Samples = []float64{130, 70, 190, 95, 160}
+	if v := judged(t, runsOf(100), scattered, gate.Policy{}); v.Series[0].Status != gate.Unstable {
+		t.Errorf("got %s", v.Series[0].Status)
+	}
+}
+
 func TestAttemptsDoNotNarrowTheInterval(t *testing.T) {
 	history := runsOf(steady(100, 20)...)
 	once, thrice := judged(t, history, runsOf(130), gate.Policy{}), judged(t, history, runsOf(130, 130, 130), gate.Policy{})

@@ -17,7 +17,7 @@ import (
 const paramPrefix = "param."
 
 var plainColumns = []string{"run", "commit", "time", "branch", "testbed", "suite", "role",
-	"benchmark", "metric", "unit", "better", "outcome", "value"}
+	"benchmark", "metric", "unit", "better", "outcome", "warmup", "value"}
 
 // failureWords are what people write in place of a value.
 var failureWords = map[string]result.Outcome{
@@ -208,5 +208,17 @@ func (t *plainTable) result(row table.Row) (result.Result, error) {
 		}
 	}
 	res.Normalize()
-	return res, res.Check()
+	if err := res.Check(); err != nil {
+		return res, err
+	}
+	switch warmup := strings.ToLower(t.cell(row, "warmup")); warmup {
+	case "", "0", "false", "no":
+	case "1", "true", "yes":
+		if res.Value != nil {
+			res.Warmup, res.Value = []float64{*res.Value}, nil
+		}
+	default:
+		return res, fmt.Errorf("warmup is %q: write true or false", warmup)
+	}
+	return res, nil
 }

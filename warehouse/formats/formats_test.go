@@ -127,6 +127,13 @@ flaky,,ms,failed
 	}
 }
 
+func TestWarmUpRowsAreKeptAndNotCounted(t *testing.T) {
+	res := read(t, "benchmark,unit,warmup,value\na,s,true,90\na,s,1,40\na,s,,2\na,s,false,4\n")[0].Results[0]
+	if got := fmt.Sprint(*res.Value, res.Samples, res.Warmup); got != "3 [2 4] [90 40]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestJSONAsABenchmarkPrintsIt(t *testing.T) {
 	runs := read(t, `warming up
 {"testbed": " rig ", "time": "2026-03-14 09:30", "results": [

@@ -13,7 +13,7 @@ type Merger struct {
 	index   map[string]int
 }
 
-// Add takes a normalized result with one value. A repeat becomes a sample,
+// Add takes a normalized result with one value, or one warm-up value. A repeat becomes a sample,
 // and one failure among the repeats fails the series.
 func (m *Merger) Add(res result.Result) error {
 	key := res.Key()
@@ -35,6 +35,7 @@ func (m *Merger) Add(res result.Result) error {
 	if merged.Value != nil {
 		merged.Samples, merged.Value = []float64{*merged.Value}, nil
 	}
+	merged.Warmup = append(merged.Warmup, res.Warmup...)
 	if res.Value != nil {
 		merged.Samples = append(merged.Samples, *res.Value)
 	} else if merged.Outcome == result.OK {
