@@ -153,26 +153,25 @@ func (j *judge) addRelated(c *seriesCase, restated []measurement) {
 
 // close settles whether a case turns the gate red.
 func (j *judge) close(c *seriesCase) {
-	switch c.Status {
-	case Failed:
-		c.Blocking = true
-	case Regressed:
-		c.Blocking = c.Severity.rank() >= c.rule.FailOn.rank()
-	case Missing, Unstable:
-		c.Blocking = slices.Contains(c.rule.AlsoFailOn, c.Status)
-	case Suspect:
-		c.Remeasure = true
-	}
-	if excuse := j.excuse(c); excuse != "" && c.Blocking {
-		c.Blocking, c.Reason = false, strings.TrimSpace(excuse+" "+c.Reason)
-	}
+	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding), c.Remeasure || c.Status == Suspect
+	c.excuseAs(Muted, j.mute(c))
+	c.excuseAs(Accepted, j.acceptance(c))
 }
 
 // excuse words the decision that keeps a series from turning the gate red, if there is one.
-func (j *judge) excuse(c *seriesCase) string {
-	history := j.history[c.Testbed]
-	if mute := history.Muted(c.Series, j.Now); mute != nil {
-		return fmt.Sprintf("Muted by %s until %s: %s.", mute.Author, mute.Until.Format("2006-01-02"), strings.TrimRight(mute.Reason, "."))
+func (j *judge) excuse(c *seriesCase) string { return cmp.Or(j.mute(c), j.acceptance(c)) }
+
+func (j *judge) mute(c *seriesCase) string {
+	mute := j.history[c.Testbed].Muted(c.Series, j.Now)
+	if mute == nil {
+		return ""
+	}
+	return fmt.Sprintf("Muted by %s until %s: %s.", mute.Author, mute.Until.Format("2006-01-02"), strings.TrimRight(mute.Reason, "."))
+}
+
+func (j *judge) acceptance(c *seriesCase) string {
+	if words := acceptedBy(j.Accepted, &c.Finding); words != "" {
+		return words
 	}
 	if c.fit == nil || !c.onMain || c.Baseline == nil || c.Value == nil {
 		return ""
@@ -180,7 +179,7 @@ func (j *judge) excuse(c *seriesCase) string {
 	// The size measured here, from the level that main has everywhere.
 	from := c.heldTo()
 	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
-	if accepted := history.Accepted(c.past, c.fit, from, to, cmp.Or(j.verdict.PullRequest, -1)); accepted != nil {
+	if accepted := j.history[c.Testbed].Accepted(c.past, c.fit, from, to, cmp.Or(j.verdict.PullRequest, -1)); accepted != nil {
 		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))
 	}
 	return ""

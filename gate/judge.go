@@ -29,7 +29,8 @@ type Input struct {
 	Runs      []result.Run
 	Baselines []*baselines.Baseline // one for each testbed that has a history
 	Policy    Policy
-	Now       time.Time // tells whether a mute has run out
+	Accepted  []Acceptance // beside the baselines' own decisions
+	Now       time.Time    // tells whether a mute has run out
 }
 
 // judge is the state of one verdict in the making.
@@ -125,25 +126,14 @@ func (j *judge) summarise() {
 			cmp.Compare(b.Severity.rank(), a.Severity.rank()),
 			cmp.Compare(b.worse, a.worse))
 	})
-	for _, status := range worstFirst {
-		v.Counts[status] = 0
-	}
 	timeline := map[*baselines.Baseline]int{}
 	for _, c := range j.cases {
-		v.Counts[c.Status]++
-		if c.Severity.rank() > v.Severity.rank() {
-			v.Severity = c.Severity
-		}
-		if c.Status == Suspect {
-			v.Outcome = Remeasure
-		} else if c.Blocking && v.Outcome == Pass {
-			v.Outcome = Fail
-		}
 		v.Attempts = max(v.Attempts, len(inJob(c.alone, j.job)), 1)
 		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
 		j.attachHistory(c, timeline)
 		v.Series = append(v.Series, c.Finding)
 	}
+	v.recount()
 	for _, testbed := range v.Testbeds {
 		b := j.history[testbed]
 		v.Baseline.Branch, v.Baseline.ByTime = cmp.Or(v.Baseline.Branch, b.Branch), v.Baseline.ByTime || b.ByTime

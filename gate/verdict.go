@@ -58,6 +58,15 @@ const (
 	FromSamples Basis = "samples" // Compare: the samples within the old side's one run
 )
 
+// Excuse is why a series that would turn the gate red does not.
+type Excuse string
+
+// The excuses. A finding's Reason says who gave one.
+const (
+	Accepted Excuse = "accepted"
+	Muted    Excuse = "muted"
+)
+
 // Verdict is plain data, from which every output is drawn.
 type Verdict struct {
 	Version  int      `json:"version"`
@@ -67,6 +76,7 @@ type Verdict struct {
 	ReportOnly bool `json:"report_only,omitempty"`
 
 	Commit      string   `json:"commit,omitempty"`
+	HeadCommit  string   `json:"head_commit,omitempty"` // of the pull request, where Commit is its test merge
 	Branch      string   `json:"branch,omitempty"`
 	PullRequest int      `json:"pull_request,omitempty"`
 	Testbeds    []string `json:"testbeds"`
@@ -76,6 +86,10 @@ type Verdict struct {
 	Confidence  float64  `json:"confidence"` // of every interval, such as 0.95
 	Attempts    int      `json:"attempts"`   // the most measurements of any series
 	MaxAttempts int      `json:"max_attempts"`
+	// Seconds is the time that a CI job spent measuring, and Skipped holds the
+	// suites that it did not need to.
+	Seconds float64   `json:"seconds,omitempty"`
+	Skipped []Skipped `json:"skipped,omitempty"`
 
 	Counts map[Status]int `json:"counts"`
 	Notes  []Note         `json:"notes,omitempty"`
@@ -95,6 +109,18 @@ type Baseline struct {
 	ByTime bool `json:"by_time,omitempty"` // chosen by time, for lack of git history
 	// Measured says that the base commit was measured on the same runner too.
 	Measured bool `json:"measured,omitempty"`
+}
+
+// Skipped is a suite that was not chosen. Its series are not missing.
+type Skipped struct {
+	Suite  string `json:"suite"`
+	Reason string `json:"reason"` // a clause, such as "none of its paths changed"
+}
+
+// Source is the line that defines a benchmark.
+type Source struct {
+	Path string `json:"path"` // from the repository's root
+	Line int    `json:"line"`
 }
 
 // Note is a caveat that every output shows once.
@@ -120,7 +146,8 @@ type Finding struct {
 
 	Status    Status   `json:"status"`
 	Severity  Severity `json:"severity,omitempty"`
-	Blocking  bool     `json:"blocking"`         // this series turns the gate red
+	Blocking  bool     `json:"blocking"` // this series turns the gate red
+	Excuse    Excuse   `json:"excuse,omitempty"`
 	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
 	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
 
@@ -143,6 +170,7 @@ type Finding struct {
 	Spread       result.Spread `json:"spread,omitzero"` // within the first attempt
 	Related      []Related     `json:"related,omitempty"`
 	History      History       `json:"history,omitzero"`
+	Source       Source        `json:"source,omitzero"`
 }
 
 // Change is in the metric's own terms, in percent of the baseline: a bandwidth

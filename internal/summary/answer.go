@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 
 	"gatehouse/gate"
 )
@@ -66,11 +67,13 @@ func (s *Summary) pass() (string, Tone) {
 	told := s.counts[gate.Unchanged] + s.counts[gate.Improved]
 	switch base := s.verdict.Baseline; {
 	case len(problems) > 0:
-		answer := "Passed with " + list(problems) + s.worst() + " (not blocking)"
+		answer := "Passed with " + list(problems) + s.worst() + " (" + s.whyNotBlocking() + ")"
 		if len(gaps) > 0 {
 			answer += "; " + list(gaps)
 		}
 		return answer, Caution
+	case len(s.Series) == 0 && len(s.verdict.Skipped) > 0:
+		return "Nothing to measure: no suite is for this change", Good
 	case base.Runs == 0 && !base.Measured:
 		return "No baseline yet: nothing was compared", NoBaseline
 	case told == 0:
@@ -85,6 +88,13 @@ func (s *Summary) pass() (string, Tone) {
 		return fmt.Sprintf("No regressions in %s series, but %s", Number(told), list(gaps)), Caution
 	}
 	return fmt.Sprintf("No regressions in %s series", Number(told)), Good
+}
+
+func (s *Summary) whyNotBlocking() string {
+	if slices.ContainsFunc(s.Series, func(f *gate.Finding) bool { return Pressing(f) && f.Excuse != gate.Accepted }) {
+		return "not blocking"
+	}
+	return "accepted"
 }
 
 // breakage counts regressions and failures by rows, as the reader will.

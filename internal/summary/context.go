@@ -2,9 +2,11 @@ package summary
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
@@ -20,7 +22,16 @@ func (s *Summary) Context(quote Quote) []string {
 	if s.verdict.Baseline.Measured {
 		facts = append(facts, "base measured on the same runner")
 	}
+	facts = append(facts, s.timeSpent())
 	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+}
+
+func (s *Summary) timeSpent() string {
+	const year = 365 * 24 * 3600
+	if seconds := s.verdict.Seconds; seconds > 0 && seconds < year {
+		return "took " + (time.Duration(math.Ceil(seconds)) * time.Second).String()
+	}
+	return ""
 }
 
 func (s *Summary) testbeds(quote Quote) string {
@@ -144,13 +155,17 @@ func (s *Summary) Causes(quote Quote) []Remark {
 	return causes
 }
 
-// Notes gives each note once.
+// Notes gives each note once, then the suites that were not chosen.
 func (s *Summary) Notes(quote Quote) []Remark {
 	var texts []string
 	for _, note := range s.verdict.Notes {
 		texts = append(texts, note.Text)
 	}
-	return distinct("Note", texts, quote)
+	var skipped []string
+	for _, suite := range s.verdict.Skipped {
+		skipped = append(skipped, suite.Suite+" ("+suite.Reason+")")
+	}
+	return append(distinct("Note", texts, quote), distinct("Not measured", []string{sentence(strings.Join(skipped, ", "))}, quote)...)
 }
 
 func distinct(title string, texts []string, quote Quote) []Remark {

@@ -64,7 +64,7 @@ func (s *Summary) Remarks(r Row, quote Quote) []string {
 	} else if lead.Status == gate.Unstable && lead.Detectable > 0 && Finite(lead.Detectable) {
 		remarks = append(remarks, "Its noise hides changes under "+Percent(lead.Detectable)+".")
 	}
-	if lead.Status == gate.Regressed && !lead.Blocking && !s.verdict.ReportOnly {
+	if lead.Status == gate.Regressed && !lead.Blocking && lead.Excuse == "" && !s.verdict.ReportOnly {
 		remarks = append(remarks, "Does not block: under the tier that fails the gate.")
 	}
 	return remarks

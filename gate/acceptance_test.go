@@ -1,0 +1,85 @@
+package gate_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"gatehouse/gate"
+	"gatehouse/internal/verdicttest"
+	"gatehouse/warehouse/result"
+)
+
+func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
+	slower := func(benchmark string, percent float64) gate.Finding {
+		return verdicttest.Finding(benchmark, gate.Regressed, percent)
+	}
+	with := func(f gate.Finding, change func(*gate.Finding)) gate.Finding {
+		change(&f)
+		return f
+	}
+	throughput := func(percent float64) gate.Finding {
+		return with(slower("serve", percent), func(f *gate.Finding) { f.Better = result.Higher })
+	}
+	fromZero := func(value float64) gate.Finding {
+		return with(slower("leaks", 0), func(f *gate.Finding) { f.Baseline, f.Value, f.Change = new(0.0), &value, nil })
+	}
+	seen := verdicttest.New(slower("train", 20), throughput(-30), fromZero(10), verdicttest.Finding("load", gate.Unchanged, 1))
+	for name, c := range map[string]struct {
+		finding gate.Finding
+		inBase  bool
+		want    gate.Outcome
+	}{
+		"the same":             {slower("train", 20), false, gate.Pass},
+		"worse by noise":       {slower("train", 24), false, gate.Pass},
+		"worse":                {slower("train", 27), false, gate.Fail},
+		"worse, but noisy":     {with(slower("train", 30), func(f *gate.Finding) { f.Change.Low, f.Change.High = 10, 50 }), false, gate.Fail},
+		"another series":       {slower("load", 6), false, gate.Fail},
+		"a crash":              {verdicttest.Finding("train", gate.Failed, 0), false, gate.Fail},
+		"another testbed":      {with(slower("train", 20), func(f *gate.Finding) { f.Testbed = "other" }), false, gate.Pass},
+		"the same throughput":  {throughput(-31), false, gate.Pass},
+		"lower throughput":     {throughput(-40), false, gate.Fail},
+		"the same from zero":   {fromZero(10), false, gate.Pass},
+		"further from zero":    {fromZero(12), false, gate.Fail},
+		"inherited":            {slower("train", 20), true, gate.Pass},
+		"inherited, and again": {with(slower("train", 20), func(f *gate.Finding) { f.Basis = gate.FromPairs }), true, gate.Fail},
+	} {
+		v := verdicttest.New(c.finding)
+		if v.Accept(gate.Acceptance{By: "maintainer", Slowdowns: seen.Slowdowns(), InBase: c.inBase}); v.Outcome != c.want {
+			t.Errorf("%s: got %s, want %s", name, v.Outcome, c.want)
+		}
+	}
+}
+
+func TestHugeAcceptanceStaysSmall(t *testing.T) {
+	v := verdicttest.Large(10_000, gate.Regressed)
+	acceptance := gate.Acceptance{Slowdowns: v.Slowdowns()}
+	if encoded, err := json.Marshal(acceptance); err != nil || len(encoded) > 12_000 {
+		t.Errorf("it takes %d bytes (%v)", len(encoded), err)
+	}
+	v.Series[0].Change.Percent = 200
+	v.Accept(acceptance)
+	for i, f := range v.Series {
+		if f.Blocking != (i == 0) {
+			t.Fatalf("series %d blocks: %v", i, f.Blocking)
+		}
+	}
+}
+
+func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
+	lenient := verdicttest.Finding("lenient", gate.Unchanged, 25)
+	excused := verdicttest.Finding("excused", gate.Regressed, 12)
+	excused.Blocking, excused.Excuse, excused.Severity = false, gate.Accepted, gate.Low
+	v := verdicttest.New(lenient, excused, verdicttest.Finding("near", gate.Unchanged, 6),
+		verdicttest.Finding("io", gate.Regressed, 8), verdicttest.Finding("odd", "splendid", 0))
+	v.Outcome, v.ReportOnly = gate.Pass, true
+
+	v.HoldTo(gate.Policy{Rules: []gate.Rule{{Selector: result.Selector{Benchmark: "io"}, Tiers: gate.Tiers{Low: 15}}}})
+	got := fmt.Sprint(v.Outcome, " ", v.Severity, " ", v.ReportOnly)
+	for _, f := range v.Series {
+		got += fmt.Sprintf(", %s %s%s %v", f.Status, f.Severity, f.Excuse, f.Blocking)
+	}
+	if want := "fail high false, regressed high true, regressed medium true, unstable  false, unchanged  false, unstable  false"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
