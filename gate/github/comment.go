@@ -1,8 +1,8 @@
 package github
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"strings"
 
@@ -12,79 +12,116 @@ import (
 	"gatehouse/internal/summary"
 )
 
-const actionsAuthor = "github-actions[bot]"
+// A gate has at most one comment of each kind on a pull request.
+const (
+	verdictKind    = "gatehouse"
+	acceptanceKind = "gatehouse-accepted"
+)
+
+// answerRoom is kept free in a verdict's comment for the answer to the label.
+const answerRoom = 400
+
+func marker(kind, name string) string {
+	return "<!-- " + kind + ":" + url.QueryEscape(name) + " -->"
+}
+
+const dataStart, dataEnd = "\n<!-- gatehouse-data ", " -->"
+
+// hidden ends a comment or an issue with data for later jobs. The encoder
+// escapes angle brackets, so nothing in it can end the HTML comment.
+func hidden(data any) string {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return ""
+	}
+	return dataStart + string(encoded) + dataEnd + "\n"
+}
+
+// revealed reads hidden data, and returns what precedes it. Only the last line
+// counts, which users' text never starts.
+func revealed(body string, data any) (visible string, ok bool) {
+	body = strings.TrimSpace(body)
+	at := max(strings.LastIndex(body, "\n"), 0)
+	encoded, ok := strings.CutPrefix(body[at:], dataStart)
+	if !ok {
+		return body, false
+	}
+	return body[:at], json.Unmarshal([]byte(strings.TrimSuffix(encoded, dataEnd)), data) == nil
+}
 
 // comment keeps this gate's one comment up to date.
 func (p *poster) comment(ctx context.Context, m message) error {
-	author, err := p.author(ctx)
-	if err != nil {
+	if err := p.identify(ctx); err != nil {
 		return err
 	}
-	marker, footer := p.marker(), p.footer()
-	comment := &gh.IssueComment{Body: new(marker + p.redact(m.markdown(maxBodyBytes-len(marker)-len(footer))) + footer)}
-
-	// Every try starts by looking, so a creation whose reply was lost is found
-	// and not repeated.
-	return p.call(ctx, "pull-requests: write", func(client *gh.Client) error {
-		id, err := p.findComment(ctx, client, author)
-		if err != nil || id == 0 && m.updateOnly {
-			return err
+	start, end := marker(verdictKind, p.options.Name)+"\n", p.footer(m)
+	body := start + p.redact(m.markdown(maxBodyBytes-answerRoom-len(start)-len(end))) + end
+	return p.revise(ctx, verdictKind, func(client *gh.Client, old *gh.IssueComment) (string, error) {
+		if old == nil && m.updateOnly {
+			return "", nil
 		}
 		if current, err := p.stillHead(ctx, client); err != nil || !current {
+			return "", err
+		}
+		return body, nil
+	})
+}
+
+// revise gives this gate's comment of one kind the body that next returns,
+// unless that is empty. Every try starts by looking, so a creation whose reply
+// was lost is found and not repeated.
+func (p *poster) revise(ctx context.Context, kind string, next func(_ *gh.Client, old *gh.IssueComment) (string, error)) error {
+	return p.call(ctx, "pull-requests: write", func(client *gh.Client) error {
+		old, err := p.findComment(ctx, client, kind)
+		if err != nil {
 			return err
 		}
-		if id != 0 {
-			if _, _, err := client.Issues.EditComment(ctx, p.owner, p.repo, id, comment); !api.NotFound(err) {
+		if old != nil {
+			body, err := next(client, old)
+			if err != nil || body == "" || body == old.GetBody() {
+				return err
+			}
+			if _, _, err := client.Issues.EditComment(ctx, p.owner, p.repo, old.GetID(), &gh.IssueComment{Body: &body}); !api.NotFound(err) {
 				return err
 			}
 		}
-		if m.updateOnly {
-			return nil
+		body, err := next(client, nil)
+		if err != nil || body == "" {
+			return err
 		}
-		created, _, err := client.Issues.CreateComment(ctx, p.owner, p.repo, p.event.PullRequest, comment)
-		if login := created.GetUser().GetLogin(); err == nil && !strings.EqualFold(login, author) {
-			p.warn("the token writes as %s, not %s: give that login as the author, or each push will add a comment", login, author)
+		created, _, err := client.Issues.CreateComment(ctx, p.owner, p.repo, p.event.PullRequest, &gh.IssueComment{Body: &body})
+		if err == nil && !p.isAuthor(created.GetUser()) {
+			p.warn("the token writes as %s, not %s: give that login as the author, or each push will add a comment", created.GetUser().GetLogin(), p.options.Author)
 		}
 		return err
 	})
 }
 
-func (p *poster) author(ctx context.Context) (string, error) {
-	if p.options.Author != "" {
-		return p.options.Author, nil
+// findComment returns nil if there is none.
+func (p *poster) findComment(ctx context.Context, client *gh.Client, kind string) (*gh.IssueComment, error) {
+	found, err := p.ownComments(ctx, client, p.event.PullRequest, marker(kind, p.options.Name), 1)
+	if len(found) == 0 {
+		return nil, err
 	}
-	var login string
-	err := p.call(ctx, "pull-requests: write", func(client *gh.Client) error {
-		user, _, err := client.Users.Get(ctx, "")
-		if api.Forbidden(err) || api.NotFound(err) {
-			return nil // a workflow's token is not a user
-		}
-		login = user.GetLogin()
-		return err
-	})
-	return cmp.Or(login, actionsAuthor), err
+	return found[0], nil
 }
 
-// findComment returns 0 if there is none. Anyone can paste a marker, so the
-// author has to match too.
-func (p *poster) findComment(ctx context.Context, client *gh.Client, author string) (int64, error) {
-	marker := strings.TrimSpace(p.marker())
-	page := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{PerPage: 100}}
-	for {
-		comments, response, err := client.Issues.ListComments(ctx, p.owner, p.repo, p.event.PullRequest, page)
+// ownComments returns up to most comments that start with a prefix. Anyone can
+// paste a marker, so the author has to match too.
+func (p *poster) ownComments(ctx context.Context, client *gh.Client, number int, prefix string, most int) (own []*gh.IssueComment, err error) {
+	for comment, err := range api.Each(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+		return client.Issues.ListComments(ctx, p.owner, p.repo, number, &gh.IssueListCommentsOptions{ListOptions: page})
+	}) {
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		for _, comment := range comments {
-			if strings.HasPrefix(comment.GetBody(), marker) && strings.EqualFold(comment.GetUser().GetLogin(), author) {
-				return comment.GetID(), nil
+		if strings.HasPrefix(comment.GetBody(), prefix) && p.isAuthor(comment.GetUser()) {
+			if own = append(own, comment); len(own) == most {
+				break
 			}
 		}
-		if response.NextPage <= page.Page {
-			return 0, nil
-		}
-		page.Page = response.NextPage
 	}
+	return own, nil
 }
 
 func (p *poster) stillHead(ctx context.Context, client *gh.Client) (bool, error) {
@@ -100,16 +137,19 @@ func (p *poster) stillHead(ctx context.Context, client *gh.Client) (bool, error)
 	return current, nil
 }
 
-func (p *poster) marker() string {
-	return "<!-- gatehouse:" + url.QueryEscape(label(p.options.Name, maxName)) + " -->\n"
-}
+func quote(text string) string { return summary.Prose(label(text, maxName)) }
 
-// footer says which gate and which push the comment speaks of.
-func (p *poster) footer() string {
-	quote := func(text string) string { return summary.Prose(label(text, maxName)) }
+// footer says which gate and which push the comment speaks of, and how to accept what it shows.
+func (p *poster) footer(m message) string {
 	facts := []string{quote(p.options.Name), "commit " + summary.Commit(p.head, quote)}
 	if address := summary.WebAddress(p.event.RunURL); address != "" {
 		facts = append(facts, "[job]("+address+")")
 	}
-	return "\n<sub>" + strings.Join(facts, summary.Separator) + "</sub>\n"
+	footer := "\n<sub>" + strings.Join(facts, summary.Separator) + "</sub>\n"
+	if len(m.shown.Slowdowns) == 0 {
+		return footer
+	}
+	m.shown.Head = p.head
+	return "\nIntended? The label " + summary.Code(label(p.options.Label, maxName)) +
+		", from someone with write access, accepts the slowdown shown here. To accept a worse one, remove it and add it again.\n" + footer + hidden(m.shown)
 }

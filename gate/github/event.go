@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
 )
 
 // Event is what the environment of GitHub Actions says about a job. It is zero
@@ -30,13 +34,80 @@ type Event struct {
 	DefaultBranch string
 
 	PullRequest int
+	Queued      int // the pull request that a merge queue's entry is for
 	FromFork    bool
+	Run         *Run // that a workflow_run event is about
 
-	// Job is the run's id, its attempt and JobName. The legs of a matrix share
-	// it, because the environment does not tell them apart.
-	Job         string
-	JobName     string // GITHUB_JOB
-	StepSummary string // the file
+	// Job is the run's id, its attempt, JobName and Leg.
+	Job     string
+	JobName string // GITHUB_JOB
+	Attempt int
+	// Leg lists the values of the job's matrix. GitHub has no variable for them,
+	// so they come from the JSON in GATEHOUSE_MATRIX.
+	Leg    string
+	Hosted bool // on a runner of GitHub's, whose disk ends with the job
+
+	StepSummary, Outputs string // the files
+}
+
+// Run is another workflow's run.
+type Run struct {
+	ID                 int64
+	Attempt            int
+	URL                string
+	Conclusion         string
+	Started            time.Time
+	Repository, Branch string // of the head
+	ReadOnly           bool   // its token was, as for a fork or Dependabot
+}
+
+// ArtifactsURL is the part of the run's page that lists its files, or empty.
+func (e Event) ArtifactsURL() string {
+	if e.RunURL == "" {
+		return ""
+	}
+	return e.RunURL + "#artifacts"
+}
+
+func (e Event) runURL(id string, attempt int) string {
+	if e.ServerURL == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s/%s/actions/runs/%s/attempts/%d", e.ServerURL, e.Repository, id, attempt)
+}
+
+func (e Event) legSuffix() string {
+	if e.Leg == "" {
+		return ""
+	}
+	return " (" + e.Leg + ")"
+}
+
+// legOf lists a matrix's values in their order, as GitHub does in a job's name.
+func legOf(matrix string) string {
+	var values []string
+	var collect func(any)
+	collect = func(node any) {
+		switch node := node.(type) {
+		case nil:
+		case yaml.MapSlice:
+			for _, item := range node {
+				collect(item.Value)
+			}
+		case []any:
+			for _, item := range node {
+				collect(item)
+			}
+		default:
+			values = append(values, fmt.Sprint(node))
+		}
+	}
+	var root any
+	if yaml.UnmarshalWithOptions([]byte(matrix), &root, yaml.UseOrderedMap()) != nil {
+		return matrix
+	}
+	collect(root)
+	return strings.Join(values, ", ")
 }
 
 // ReadEvent reads the variables and the event file of GitHub Actions.
@@ -55,14 +126,15 @@ func ReadEvent(getenv func(string) string) (Event, error) {
 		Branch:      cmp.Or(getenv("GITHUB_HEAD_REF"), branchOf(getenv)),
 		BaseBranch:  getenv("GITHUB_BASE_REF"),
 		JobName:     getenv("GITHUB_JOB"),
+		Leg:         legOf(getenv("GATEHOUSE_MATRIX")),
+		Hosted:      getenv("RUNNER_ENVIRONMENT") == "github-hosted",
 		StepSummary: getenv("GITHUB_STEP_SUMMARY"),
+		Outputs:     getenv("GITHUB_OUTPUT"),
 	}
 	if run := getenv("GITHUB_RUN_ID"); run != "" {
-		attempt := cmp.Or(getenv("GITHUB_RUN_ATTEMPT"), "1")
-		e.Job = run + "/" + attempt + "/" + e.JobName
-		if e.ServerURL != "" {
-			e.RunURL = e.ServerURL + "/" + e.Repository + "/actions/runs/" + run + "/attempts/" + attempt
-		}
+		attempt, _ := strconv.Atoi(getenv("GITHUB_RUN_ATTEMPT"))
+		e.Attempt = max(attempt, 1)
+		e.Job, e.RunURL = fmt.Sprintf("%s/%d/%s%s", run, e.Attempt, e.JobName, e.legSuffix()), e.runURL(run, e.Attempt)
 	}
 
 	path := getenv("GITHUB_EVENT_PATH")
@@ -104,12 +176,19 @@ type payload struct {
 	} `json:"pull_request"`
 	MergeGroup *struct {
 		HeadSHA string `json:"head_sha"`
+		HeadRef string `json:"head_ref"`
 		BaseSHA string `json:"base_sha"`
 		BaseRef string `json:"base_ref"`
 	} `json:"merge_group"`
 	WorkflowRun *struct {
-		HeadSHA        string     `json:"head_sha"`
-		HeadRepository repository `json:"head_repository"`
+		ID                int64
+		Event, Conclusion string
+		Actor             struct{ Login string }
+		Attempt           int        `json:"run_attempt"`
+		Started           time.Time  `json:"run_started_at"`
+		HeadSHA           string     `json:"head_sha"`
+		HeadBranch        string     `json:"head_branch"`
+		HeadRepository    repository `json:"head_repository"`
 	} `json:"workflow_run"`
 	Issue *struct {
 		Number      int
@@ -150,8 +229,13 @@ func (p payload) fill(e *Event) {
 	case p.MergeGroup != nil:
 		e.HeadCommit, e.BaseCommit = cmp.Or(p.MergeGroup.HeadSHA, e.Commit), p.MergeGroup.BaseSHA
 		e.BaseBranch = strings.TrimPrefix(p.MergeGroup.BaseRef, branchPrefix)
+		e.Queued = queuedPull(cmp.Or(p.MergeGroup.HeadRef, e.Branch))
 	case p.WorkflowRun != nil:
-		e.HeadCommit, e.FromFork = p.WorkflowRun.HeadSHA, isFork(p.WorkflowRun.HeadRepository)
+		run := p.WorkflowRun
+		e.HeadCommit, e.FromFork = run.HeadSHA, isFork(run.HeadRepository)
+		e.Run = &Run{ID: run.ID, Attempt: run.Attempt, URL: e.runURL(strconv.FormatInt(run.ID, 10), run.Attempt),
+			Conclusion: run.Conclusion, Started: run.Started, Repository: run.HeadRepository.FullName, Branch: run.HeadBranch,
+			ReadOnly: e.FromFork || run.Event == "pull_request" && run.Actor.Login == "dependabot[bot]"}
 	case p.Issue != nil && p.Issue.PullRequest != nil:
 		e.PullRequest, e.HeadCommit = p.Issue.Number, "" // the event does not give the head
 	}

@@ -44,17 +44,26 @@ func TestReadEvent(t *testing.T) {
 	}{
 		{"push", `{"repository": {"default_branch": "main", "created_at": 1}}`, nil, func(e *Event) { e.DefaultBranch = "main" }},
 		{"push", `{}`, variables{"GITHUB_REF": "refs/tags/main", "GITHUB_REF_NAME": "main"}, func(e *Event) { e.Branch = "" }},
+		{"push", `{}`, variables{"GATEHOUSE_MATRIX": "null", "RUNNER_ENVIRONMENT": "github-hosted"}, func(e *Event) { e.Hosted = true }},
+		{
+			"push", `{}`, variables{"GATEHOUSE_MATRIX": "{\n  \"gpu\": \"h100\",\n  \"cuda\": {\"major\": 13, \"python\": \"3.10\"}\n}"},
+			func(e *Event) { e.Leg, e.Job = "h100, 13, 3.10", "90/2/perf (h100, 13, 3.10)" },
+		},
 		{"schedule", `{"schedule": "0 3 * * *"}`, nil, func(*Event) {}},
 		{"pull_request", pullFrom(`{"full_name": "acme/trainer"}`), nil, onPull(false)},
 		{"pull_request", pullFrom(`{"full_name": "visitor/trainer"}`), nil, onPull(true)},
 		{"pull_request", pullFrom(`null`), nil, onPull(true)},
 		{
-			"merge_group", `{"merge_group": {"head_sha": "head", "base_sha": "base", "base_ref": "refs/heads/main"}}`, nil,
-			func(e *Event) { e.HeadCommit, e.BaseCommit, e.BaseBranch = "head", "base", "main" },
+			"merge_group", `{"merge_group": {"head_sha": "head", "base_sha": "base", "base_ref": "refs/heads/main", "head_ref": "refs/heads/gh-readonly-queue/main/pr-12-ba5e"}}`, nil,
+			func(e *Event) { e.HeadCommit, e.BaseCommit, e.BaseBranch, e.Queued = "head", "base", "main", 12 },
 		},
 		{
-			"workflow_run", `{"workflow_run": {"head_sha": "head", "head_repository": {"full_name": "visitor/trainer"}}}`, nil,
-			func(e *Event) { e.HeadCommit, e.FromFork = "head", true },
+			"workflow_run", `{"workflow_run": {"id": 80, "run_attempt": 1, "conclusion": "failure", "head_branch": "main", "head_sha": "head", "head_repository": {"full_name": "visitor/trainer"}}}`, nil,
+			func(e *Event) {
+				e.HeadCommit, e.FromFork = "head", true
+				e.Run = &Run{ID: 80, Attempt: 1, URL: "https://github.example/acme/trainer/actions/runs/80/attempts/1", Conclusion: "failure",
+					Repository: "visitor/trainer", Branch: "main", ReadOnly: true}
+			},
 		},
 		{"issue_comment", `{"issue": {"number": 7, "pull_request": {}}}`, nil, func(e *Event) { e.PullRequest, e.HeadCommit = 7, "" }},
 		{"issue_comment", `{"issue": {"number": 7}}`, nil, func(*Event) {}},
@@ -65,7 +74,7 @@ func TestReadEvent(t *testing.T) {
 				InActions: true, Name: c.name, Repository: "acme/trainer",
 				APIURL: "https://github.example/api/v3", ServerURL: "https://github.example",
 				RunURL: "https://github.example/acme/trainer/actions/runs/90/attempts/2",
-				Commit: "sha", HeadCommit: "sha", Branch: "release/2", Job: "90/2/perf", JobName: "perf", StepSummary: "summary.md",
+				Commit: "sha", HeadCommit: "sha", Branch: "release/2", Job: "90/2/perf", JobName: "perf", Attempt: 2, StepSummary: "summary.md",
 			}
 			c.want(&want)
 			got, err := readEvent(t, c.name, c.payload, c.extra)

@@ -94,9 +94,10 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	contains(t, &j.log, "add `checks: write` under `permissions:`")
 
 	j.Deny("statuses: write", "pull-requests: write")
-	contains(t, j.post(verdictOf(gate.Regressed)), "add `statuses: write` under `permissions:`", "add `pull-requests: write` under")
-	j.event.FromFork = true
-	contains(t, j.post(verdictOf(gate.Regressed)), "fork gets a read-only token")
+	contains(t, j.post(verdictOf(gate.Failed)), "add `statuses: write` under `permissions:`", "add `pull-requests: write` under")
+	j.event.FromFork, j.event.Name = true, "pull_request"
+	j.mustPost(verdicttest.Regression()) // a fork does not try
+	contains(t, j.summary(), "64 MiB to 1 GiB")
 	if len(j.waits) > 0 {
 		t.Errorf("tried again after a refusal: %v", j.waits)
 	}
@@ -139,4 +140,22 @@ func TestCancellingStopsPost(t *testing.T) {
 	if err := Post(ctx, j.event, verdictOf(gate.Unchanged), j.options); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want it cancelled", err)
 	}
+}
+
+func TestLostRepliesPostNothingTwice(t *testing.T) {
+	j := newJob(t)
+	for _, path := range []string{firstPush, "/check-runs", "/issues"} {
+		j.Inject(githubtest.Fault{Method: http.MethodPost, PathSuffix: path, Status: 502, Header: header{"Retry-After": "0"}, TakesEffect: true})
+	}
+	j.mustPost(verdictOf(gate.Regressed))
+	tracker, err := NewTracker(t.Context(), j.event, "weekly", j.options)
+	if err == nil {
+		_, err = tracker.Save(t.Context(), Issue{Title: "Report", Body: "Text"})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	only(t, j.Statuses(firstPush))
+	only(t, j.CheckRuns(firstPush))
+	only(t, j.Issues())
 }

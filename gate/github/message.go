@@ -3,8 +3,11 @@ package github
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	gh "github.com/google/go-github/v60/github"
 
 	"gatehouse/gate"
 	"gatehouse/gate/render"
@@ -15,6 +18,9 @@ import (
 const (
 	maxDescription  = 140 // characters
 	maxName         = 100 // characters
+	maxTitle        = 255 // characters
+	maxAnnotations  = 50
+	maxLine         = 1<<31 - 1
 	maxBodyBytes    = 65535
 	maxSummaryBytes = 1 << 20
 )
@@ -22,27 +28,34 @@ const (
 // message is what is published, whatever the channel.
 type message struct {
 	state      string // of the commit status
-	conclusion string // of the check run
+	conclusion string // of the check run; empty for none
 	headline   string
 	markdown   func(maxBytes int) string
 	commit     string // that was measured, if known
 	updateOnly bool   // worth replacing a comment, but not starting one
+
+	shown       shown
+	annotations []*gh.CheckRunAnnotation
 }
 
-func verdictMessage(v *gate.Verdict, reportURL string) message {
+func (p *poster) verdictMessage(v *gate.Verdict) message {
 	if v == nil {
 		v = &gate.Verdict{}
 	}
+	s := summary.Of(v)
+	allWell := v.Outcome == gate.Pass && !slices.ContainsFunc(s.Series, summary.Pressing)
 	m := message{
+		updateOnly: allWell && (p.options.Quiet || len(v.Series)+len(v.Notes) == 0 && len(v.Skipped) > 0),
+		shown:      shownOf(v), annotations: p.annotations(s),
 		state: "error", conclusion: "failure", headline: render.Headline(v), commit: v.Commit,
 		markdown: func(maxBytes int) string {
-			return render.Markdown(v, render.MarkdownOptions{MaxBytes: maxBytes, ReportURL: reportURL})
+			return render.Markdown(v, render.MarkdownOptions{MaxBytes: maxBytes, ReportURL: p.options.ReportURL})
 		},
 	}
 	switch v.Outcome {
 	case gate.Pass:
 		m.state, m.conclusion = "success", "neutral"
-		if _, tone := summary.Of(v).Answer(); tone == summary.Good {
+		if _, tone := s.Answer(); tone == summary.Good {
 			m.conclusion = "success"
 		}
 	case gate.Fail:
@@ -62,6 +75,11 @@ func verdictMessage(v *gate.Verdict, reportURL string) message {
 		}
 	}
 	return m
+}
+
+func storedMessage(text string) message {
+	return message{state: "success", headline: text, updateOnly: true,
+		markdown: func(int) string { return summary.Prose(label(text, maxCause)) + "\n" }}
 }
 
 const maxCause = 1000 // characters

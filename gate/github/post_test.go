@@ -55,7 +55,7 @@ func (j *job) post(v *gate.Verdict) error {
 		j.waits = append(j.waits, wait)
 		return nil
 	}
-	return p.post(j.t.Context(), verdictMessage(v, j.options.ReportURL))
+	return p.post(j.t.Context(), p.verdictMessage(v))
 }
 
 func (j *job) mustPost(v *gate.Verdict) {
@@ -91,7 +91,7 @@ func contains(t *testing.T, got any, wants ...string) {
 }
 
 func verdictOf(status gate.Status) *gate.Verdict {
-	return verdicttest.New(verdicttest.Finding("train", status, 12))
+	return verdicttest.New(verdicttest.Finding("train", status, map[bool]float64{true: 1, false: 12}[status == gate.Unchanged]))
 }
 
 func TestPushesUpdateOneComment(t *testing.T) {
@@ -102,7 +102,7 @@ func TestPushesUpdateOneComment(t *testing.T) {
 	}
 	contains(t, only(t, j.Comments(pull)).Body, "<!-- gatehouse:gatehouse -->\n### ❌ 2 regressions", "commit 1111111", j.options.ReportURL)
 	contains(t, only(t, j.Statuses(firstPush)), "{failure gatehouse 2 regressions", j.options.ReportURL)
-	contains(t, only(t, j.CheckRuns(firstPush)), "{gatehouse failure 2 regressions", "64 MiB to 1 GiB")
+	contains(t, only(t, j.CheckRuns(firstPush)), "{gatehouse report failure {2 regressions", "64 MiB to 1 GiB")
 	contains(t, j.summary(), "64 MiB to 1 GiB")
 
 	j.push(nextPush)
@@ -156,8 +156,10 @@ func TestFindsItsCommentAmongImpostors(t *testing.T) {
 func TestEachNameHasItsOwnComment(t *testing.T) {
 	j := newJob(t)
 	names := []string{"gpu (h100)", "gpu", "gpu --> @everyone 🚀"}
-	for _, j.options.Name = range append(names, names...) {
-		j.mustPost(verdictOf(gate.Unchanged))
+	for _, status := range []gate.Status{gate.Regressed, gate.Unchanged} {
+		for _, j.options.Name = range names {
+			j.mustPost(verdictOf(status))
+		}
 	}
 	comments := j.Comments(pull)
 	if len(comments) != len(names) {
@@ -252,4 +254,29 @@ func TestPostError(t *testing.T) {
 	if body := only(t, j.Comments(pull)).Body; strings.Contains(body, "No regressions") || !strings.Contains(body, "Cancelled") {
 		t.Errorf("the comment is stale:\n%s", body)
 	}
+}
+
+func TestQuietStartsNoCommentButEndsOne(t *testing.T) {
+	j := newJob(t)
+	j.options.Quiet = true
+	if j.mustPost(verdictOf(gate.Unchanged)); len(j.Comments(pull)) > 0 {
+		t.Error("commented, though all is well")
+	}
+	j.mustPost(verdictOf(gate.Regressed))
+	j.mustPost(verdictOf(gate.Unchanged))
+	contains(t, only(t, j.Comments(pull)).Body, "No regressions")
+}
+
+func TestAnnotatesTheWorstKnownLines(t *testing.T) {
+	j, v := newJob(t), verdicttest.Large(80, gate.Regressed)
+	for i := range v.Series {
+		v.Series[i].Source = gate.Source{Path: "bench/ops.py", Line: i + 1}
+	}
+	v.Series[79].Source.Path, v.Series[78].Source.Line = "../outside", 0
+	j.mustPost(v)
+	annotations := only(t, j.CheckRuns(firstPush)).Output.Annotations
+	if len(annotations) != 50 {
+		t.Fatalf("got %d annotations, want 50", len(annotations))
+	}
+	contains(t, annotations[0], "{bench/ops.py 78 failure low: ops/kernel00077 step time: 412 → 440 ms +6.8%")
 }

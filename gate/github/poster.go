@@ -3,9 +3,9 @@ package github
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -13,12 +13,14 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"gatehouse/gate/github/internal/api"
-	"gatehouse/internal/summary"
 )
 
-const defaultName = "gatehouse"
+const (
+	defaultName   = "gatehouse"
+	actionsAuthor = "github-actions[bot]"
+)
 
-// poster publishes one message.
+// poster speaks to GitHub for one gate.
 type poster struct {
 	event   Event
 	options Options
@@ -30,53 +32,44 @@ type poster struct {
 }
 
 func newPoster(e Event, o Options) *poster {
-	o.Token, o.Name = strings.TrimSpace(o.Token), cmp.Or(strings.TrimSpace(o.Name), defaultName)
+	o.Token, o.Name, o.Label = strings.TrimSpace(o.Token), gateName(e, o), cmp.Or(o.Label, DefaultLabel)
 	return &poster{event: e, options: o}
 }
 
-func (p *poster) post(ctx context.Context, m message) error {
-	failures := []error{p.failed("write the step summary", p.writeSummary(m))}
-	if err := p.connect(ctx, m); err != nil {
-		return errors.Join(append(failures, p.failed("post to GitHub", err))...)
+func gateName(e Event, o Options) string {
+	name := cmp.Or(strings.TrimSpace(o.Name), defaultName+e.legSuffix())
+	if label(name, maxName) != name {
+		// Two names that are cut or cleaned alike must still differ.
+		return label(name, maxName-9) + " " + digest(name)
 	}
-	// The status goes first: it decides the merge, and a cancelled job has seconds.
-	failures = append(failures, p.failed("set the commit status", p.setStatus(ctx, m)))
-	if p.event.PullRequest > 0 {
-		failures = append(failures, p.failed("comment on the pull request", p.comment(ctx, m)))
-	}
-	return errors.Join(append(failures, p.failed("create the check run", p.createCheck(ctx, m)))...)
+	return name
 }
 
-func (p *poster) writeSummary(m message) error {
-	if p.event.StepSummary == "" {
-		return nil
+func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
+func (p *poster) post(ctx context.Context, m message) error {
+	written := p.failed("write the step summary", writeSummary(p.event, func(room int) string { return p.redact(m.markdown(room)) }))
+	if p.event.FromFork && strings.HasPrefix(p.event.Name, "pull_request") {
+		return written
 	}
-	file, err := os.OpenFile(p.event.StepSummary, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
+	if err := p.connect(ctx, m.commit); err != nil {
+		return errors.Join(written, p.failed("post to GitHub", err))
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
+	return errors.Join(written, p.publish(ctx, m))
+}
+
+func (p *poster) publish(ctx context.Context, m message) error {
+	// The status goes first: it decides the merge, and a cancelled job has seconds.
+	err := p.failed("set the commit status", p.setStatus(ctx, m))
+	if p.event.PullRequest > 0 {
+		err = errors.Join(err, p.failed("comment on the pull request", p.comment(ctx, m)))
 	}
-	gap := ""
-	if info.Size() > 0 {
-		gap = "\n\n"
-	}
-	// GitHub drops a summary that is over the limit, with what others wrote to it.
-	room := maxSummaryBytes - int(info.Size()) - len(gap)
-	if room <= 0 {
-		return errors.New("this step has used up its 1 MiB")
-	}
-	_, err = file.WriteString(gap + p.redact(m.markdown(room)))
-	return errors.Join(err, file.Close())
+	return errors.Join(err, p.failed("create the check run", p.createCheck(ctx, m)))
 }
 
 var repositoryName = regexp.MustCompile(`^(\w[\w.-]*)/([\w.-]*\w[\w.-]*)$`)
 
-// connect finds out where to post.
-func (p *poster) connect(ctx context.Context, m message) (err error) {
+func (p *poster) dial() (err error) {
 	if p.options.Token == "" {
 		return errors.New("there is no token: set GITHUB_TOKEN, in a workflow with `GITHUB_TOKEN: ${{ github.token }}` under the step's `env:`")
 	}
@@ -85,18 +78,21 @@ func (p *poster) connect(ctx context.Context, m message) (err error) {
 		return fmt.Errorf("the repository is %q: give it as OWNER/NAME", p.event.Repository)
 	}
 	p.owner, p.repo = name[1], name[2]
-	if p.client, err = api.New(p.event.APIURL, p.options.Token, p.warn); err != nil {
-		return err
-	}
-	if p.sleep != nil {
+	if p.client, err = api.New(p.event.APIURL, p.options.Token, p.warn); err == nil && p.sleep != nil {
 		p.client.Sleep = p.sleep
 	}
+	return err
+}
 
-	switch {
+// connect finds out which commit to post on.
+func (p *poster) connect(ctx context.Context, measured string) error {
+	switch err := p.dial(); {
+	case err != nil:
+		return err
 	case p.event.HeadCommit != "":
 		p.head = p.event.HeadCommit
 	case p.event.PullRequest > 0:
-		return p.lookUpHead(ctx, m.commit)
+		return p.lookUpHead(ctx, measured)
 	case p.event.Commit != "":
 		p.head = p.event.Commit
 	default:
@@ -106,67 +102,46 @@ func (p *poster) connect(ctx context.Context, m message) (err error) {
 }
 
 func (p *poster) lookUpHead(ctx context.Context, measured string) error {
-	return p.call(ctx, "pull-requests: read", func(client *gh.Client) error {
-		pull, _, err := client.PullRequests.Get(ctx, p.owner, p.repo, p.event.PullRequest)
-		if err != nil {
-			return err
-		}
-		if p.head = pull.GetHead().GetSHA(); p.head == "" {
-			return errors.New("the reply names no head commit: check the API URL")
-		}
-		if !strings.HasPrefix(p.head, measured) && !strings.HasPrefix(pull.GetMergeCommitSHA(), measured) {
-			p.warn("the verdict is of commit %s, but goes on %s, the head of pull request %d", measured, p.head, p.event.PullRequest)
-		}
-		return nil
-	})
-}
-
-func (p *poster) setStatus(ctx context.Context, m message) error {
-	status := &gh.RepoStatus{
-		State:       &m.state,
-		Context:     new(label(p.options.Name, maxName)),
-		Description: new(label(p.redact(m.headline), maxDescription)),
-		TargetURL:   p.link(),
-	}
-	return p.call(ctx, "statuses: write", func(client *gh.Client) error {
-		_, _, err := client.Repositories.CreateStatus(ctx, p.owner, p.repo, p.head, status)
+	pull, err := p.pull(ctx, p.event.PullRequest)
+	if err != nil {
 		return err
-	})
-}
-
-func (p *poster) createCheck(ctx context.Context, m message) error {
-	check := gh.CreateCheckRunOptions{
-		Name:       label(p.options.Name, maxName),
-		HeadSHA:    p.head,
-		Status:     new("completed"),
-		Conclusion: &m.conclusion,
-		DetailsURL: p.link(),
-		Output: &gh.CheckRunOutput{
-			Title:   new(label(p.redact(m.headline), maxDescription)),
-			Summary: new(p.redact(m.markdown(maxBodyBytes))),
-		},
 	}
-	err := p.call(ctx, "checks: write", func(client *gh.Client) error {
-		_, _, err := client.Checks.CreateCheckRun(ctx, p.owner, p.repo, check)
-		return err
-	})
-	if api.Forbidden(err) || api.NotFound(err) {
-		p.warn("no check run, which only a workflow's or an App's token can create: %v", err)
-		return nil
+	if p.head = pull.GetHead().GetSHA(); p.head == "" {
+		return errors.New("the reply names no head commit: check the API URL")
 	}
-	return err
-}
-
-// link is where a status or a check leads, or nil.
-func (p *poster) link() *string {
-	for _, address := range []string{p.options.ReportURL, p.event.RunURL} {
-		if address = summary.WebAddress(address); address != "" {
-			return &address
-		}
+	if !strings.HasPrefix(p.head, measured) && !strings.HasPrefix(pull.GetMergeCommitSHA(), measured) {
+		p.warn("the verdict is of commit %s, but goes on %s, the head of pull request %d", measured, p.head, p.event.PullRequest)
 	}
 	return nil
 }
 
+func (p *poster) pull(ctx context.Context, number int) (pull *gh.PullRequest, err error) {
+	err = p.call(ctx, "pull-requests: read", func(client *gh.Client) (err error) {
+		pull, _, err = client.PullRequests.Get(ctx, p.owner, p.repo, number)
+		return err
+	})
+	return pull, err
+}
+
+// identify fills in the author.
+func (p *poster) identify(ctx context.Context) error {
+	if p.options.Author != "" {
+		return nil
+	}
+	return p.call(ctx, "pull-requests: write", func(client *gh.Client) error {
+		user, _, err := client.Users.Get(ctx, "")
+		if err != nil && !api.Forbidden(err) && !api.NotFound(err) { // a workflow's token is not a user
+			return err
+		}
+		p.options.Author = cmp.Or(user.GetLogin(), actionsAuthor)
+		return nil
+	})
+}
+
+func (p *poster) isAuthor(user *gh.User) bool {
+	return strings.EqualFold(user.GetLogin(), p.options.Author)
+}
+
 func (p *poster) call(ctx context.Context, permission string, call func(*gh.Client) error) error {
-	return api.Explain(p.client.Do(ctx, call), permission, p.event.FromFork)
+	return api.Explain(p.client.Do(ctx, call), permission, p.event.FromFork && p.event.Run == nil)
 }

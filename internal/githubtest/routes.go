@@ -5,51 +5,125 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
-	"regexp"
+	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 type object = map[string]any
 
-// handler returns an error for a request that a correct client never sends.
-type handler func(http.ResponseWriter, *http.Request) error
+const jsonType = "application/json"
 
-func (s *Server) routes() http.Handler {
+// route is an operation, under its path in GitHub's OpenAPI description. The
+// handler returns an error for a request that a correct client never sends.
+type route struct {
+	method, path, permission string
+	handle                   func(http.ResponseWriter, *http.Request) error
+}
+
+// What a thread needs: the permission for pull requests or for issues, whichever it is.
+const readThread, writeThread = "thread: read", "thread: write"
+
+func (s *Server) routes() []route {
+	const repo, thread = "/repos/{owner}/{repo}", "/repos/{owner}/{repo}/issues/{issue_number}"
+	return []route{
+		{"GET", "/user", "", s.getUser},
+		{"GET", repo + "/collaborators/{username}/permission", "", s.getPermission},
+		{"GET", repo + "/pulls", "pull-requests: read", s.listPulls},
+		{"GET", repo + "/pulls/{pull_number}", "pull-requests: read", s.getPull},
+		{"GET", repo + "/commits/{commit_sha}/pulls", "pull-requests: read", s.listPullsOfCommit},
+		{"GET", repo + "/git/matching-refs/{ref}", "contents: read", s.listRefs},
+		{"GET", repo + "/issues", "issues: read", s.listIssues},
+		{"POST", repo + "/issues", "issues: write", s.createIssue},
+		{"PATCH", thread, writeThread, s.editIssue},
+		{"GET", thread + "/events", readThread, s.listEvents},
+		{"DELETE", thread + "/labels/{name}", writeThread, s.removeLabel},
+		{"GET", thread + "/comments", readThread, s.listComments},
+		{"POST", thread + "/comments", writeThread, s.createComment},
+		{"PATCH", repo + "/issues/comments/{comment_id}", "pull-requests: write", s.editComment},
+		{"GET", repo + "/commits/{ref}/statuses", "statuses: read", s.listStatuses},
+		{"POST", repo + "/statuses/{sha}", "statuses: write", s.createStatus},
+		{"GET", repo + "/commits/{ref}/check-runs", "checks: read", s.listCheckRuns},
+		{"POST", repo + "/check-runs", "checks: write", s.createCheckRun},
+		{"GET", repo + "/actions/runs/{run_id}/artifacts", "actions: read", s.listArtifacts},
+		{"GET", repo + "/actions/artifacts/{artifact_id}/{archive_format}", "actions: read", s.redirectToArtifact},
+	}
+}
+
+func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	const repo = basePath + "/repos/{owner}/{repo}"
-	mux.Handle("GET "+basePath+"/user", s.serve("", s.getUser))
-	mux.Handle("GET "+repo+"/pulls/{pull}", s.serve("pull-requests: read", s.getPull))
-	mux.Handle("GET "+repo+"/issues/{pull}/comments", s.serve("pull-requests: read", s.listComments))
-	mux.Handle("POST "+repo+"/issues/{pull}/comments", s.serve("pull-requests: write", s.createComment))
-	mux.Handle("PATCH "+repo+"/issues/comments/{id}", s.serve("pull-requests: write", s.editComment))
-	mux.Handle("POST "+repo+"/statuses/{sha}", s.serve("statuses: write", s.createStatus))
-	mux.Handle("POST "+repo+"/check-runs", s.serve("checks: write", s.createCheckRun))
-	mux.Handle("/", s.serve("", func(http.ResponseWriter, *http.Request) error { return errors.New("unexpected request") }))
+	for _, route := range s.routes() {
+		pattern := route.path
+		if strings.HasSuffix(pattern, "{ref}") {
+			pattern = strings.TrimSuffix(pattern, "}") + "...}" // a ref has slashes
+		}
+		mux.HandleFunc(route.method+" "+basePath+pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, route) })
+	}
+	mux.HandleFunc("GET "+storagePath+"{artifact_id}", s.serveArtifact)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.reject(w, r, errors.New("unexpected request")) })
 	return mux
 }
 
-func (s *Server) serve(permission string, handle handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		err := s.checkCaller(r)
-		switch {
-		case err != nil:
-		case slices.Contains(s.denied, permission):
-			w.Header().Set("X-Accepted-GitHub-Permissions", strings.NewReplacer(": ", "=", "-", "_").Replace(permission))
-			forbid(w)
-		case r.PathValue("pull") != "" && s.heads[pullOf(r)] == "":
-			refuse(w, http.StatusNotFound, "Not Found")
-		default:
-			err = handle(w, r)
-		}
-		if err != nil {
-			s.t.Errorf("githubtest: %s %s: %v", r.Method, r.URL, err)
-			refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
-		}
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, route route) {
+	recorded := httptest.NewRecorder()
+	if err := s.answer(recorded, r, route); err != nil {
+		s.reject(w, r, err)
+		return
 	}
+	maps.Copy(w.Header(), recorded.Header())
+	w.WriteHeader(recorded.Code)
+	_, _ = recorded.Body.WriteTo(w) // the client may have gone
+}
+
+func (s *Server) reject(w http.ResponseWriter, r *http.Request, err error) {
+	s.t.Errorf("githubtest: %s %s: %.600v", r.Method, r.URL, err)
+	refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
+}
+
+func (s *Server) answer(w *httptest.ResponseRecorder, r *http.Request, route route) error {
+	if err := s.checkCaller(r); err != nil {
+		return err
+	}
+	if s.spec == nil {
+		return s.admit(w, r, route)
+	}
+	operation := operationOf(s.spec, route, r)
+	if err := operation.checkRequest(); err != nil {
+		return fmt.Errorf("the request breaks GitHub's description: %w", err)
+	}
+	if err := s.admit(w, r, route); err != nil {
+		return err
+	}
+	if err := operation.checkReply(w); err != nil {
+		return fmt.Errorf("the reply breaks GitHub's description: %w", err)
+	}
+	return nil
+}
+
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, route route) error {
+	scope, thread := "pull-requests", s.threadOf(r)
+	if thread != nil && thread.pull == nil {
+		scope = "issues"
+	}
+	switch permission := strings.Replace(route.permission, "thread", scope, 1); {
+	case !s.allows(r, permission):
+		w.Header().Set("X-Accepted-GitHub-Permissions", strings.NewReplacer(": ", "=", "-", "_").Replace(permission))
+		forbid(w)
+	case thread == nil && r.PathValue("issue_number")+r.PathValue("pull_number") != "":
+		refuse(w, http.StatusNotFound, "")
+	default:
+		return route.handle(w, r)
+	}
+	return nil
+}
+
+func (s *Server) allows(r *http.Request, permission string) bool {
+	granted, limited := s.grants[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
+	held := slices.Contains(granted, permission) || slices.Contains(granted, strings.Replace(permission, "read", "write", 1))
+	return permission == "" || (held || !limited) && !slices.Contains(s.denied, permission)
 }
 
 func (s *Server) checkCaller(r *http.Request) error {
@@ -70,125 +144,33 @@ func (s *Server) isApp() bool { return strings.HasSuffix(s.login, "[bot]") }
 func (s *Server) getUser(w http.ResponseWriter, _ *http.Request) error {
 	if s.isApp() {
 		forbid(w)
-	} else {
-		reply(w, http.StatusOK, object{"login": s.login})
-	}
-	return nil
-}
-
-func (s *Server) getPull(w http.ResponseWriter, r *http.Request) error {
-	reply(w, http.StatusOK, object{"number": pullOf(r), "state": "open", "head": object{"sha": s.heads[pullOf(r)]}})
-	return nil
-}
-
-func (s *Server) listComments(w http.ResponseWriter, r *http.Request) error {
-	perPage, page := cmp.Or(number(r.FormValue("per_page")), 30), cmp.Or(number(r.FormValue("page")), 1)
-	if perPage < 1 || perPage > 100 || page < 1 {
-		return errors.New("per_page or page is out of range")
-	}
-	all, listed := s.commentsOn(pullOf(r)), []object{}
-	for _, comment := range all[min((page-1)*perPage, len(all)):min(page*perPage, len(all))] {
-		listed = append(listed, comment.encoded())
-	}
-	if page*perPage < len(all) {
-		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?per_page=%d&page=%d>; rel="next"`, r.Host, r.URL.Path, perPage, page+1))
-	}
-	reply(w, http.StatusOK, listed)
-	return nil
-}
-
-func (c Comment) encoded() object {
-	return object{"id": c.ID, "body": c.Body, "user": object{"login": c.Author}}
-}
-
-func commentBody(r *http.Request) (string, error) {
-	var comment struct{ Body string }
-	err := decode(r, &comment)
-	return comment.Body, errors.Join(err, require(comment.Body != "" && len(comment.Body) <= 65536, "a body has 1 to 65,536 bytes"))
-}
-
-func (s *Server) createComment(w http.ResponseWriter, r *http.Request) error {
-	body, err := commentBody(r)
-	if err == nil {
-		reply(w, http.StatusCreated, s.addComment(pullOf(r), s.login, body).encoded())
-	}
-	return err
-}
-
-func (s *Server) editComment(w http.ResponseWriter, r *http.Request) error {
-	body, err := commentBody(r)
-	i := slices.IndexFunc(s.comments, func(c Comment) bool { return c.ID == int64(number(r.PathValue("id"))) })
-	switch {
-	case err != nil:
-		return err
-	case i < 0:
-		refuse(w, http.StatusNotFound, "Not Found")
-	case s.comments[i].Author != s.login:
-		return errors.New("that is someone else's comment")
-	default:
-		s.comments[i].Body = body
-		s.comments[i].Edits++
-		reply(w, http.StatusOK, s.comments[i].encoded())
-	}
-	return nil
-}
-
-var (
-	commitHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
-	webAddress = regexp.MustCompile(`^(https?://\S+)?$`)
-)
-
-func (s *Server) createStatus(w http.ResponseWriter, r *http.Request) error {
-	var status Status
-	sha := r.PathValue("sha")
-	if err := decode(r, &status); err != nil {
-		return err
-	}
-	err := errors.Join(
-		require(commitHash.MatchString(sha), "no such commit"),
-		require(slices.Contains([]string{"error", "failure", "pending", "success"}, status.State), "unknown state"),
-		require(utf8.RuneCountInString(status.Description) <= 140, "a description has at most 140 characters"),
-		require(!strings.ContainsFunc(status.Description+status.Context, func(r rune) bool { return r > 0xFFFF }), "a character is beyond U+FFFF"),
-		require(webAddress.MatchString(status.TargetURL), "target_url is not http or https"),
-		require(len(s.statuses[sha]) < 1000, "a commit has at most 1,000 statuses"),
-	)
-	if err == nil {
-		s.statuses[sha] = append(s.statuses[sha], status)
-		reply(w, http.StatusCreated, status)
-	}
-	return err
-}
-
-func (s *Server) createCheckRun(w http.ResponseWriter, r *http.Request) error {
-	if !s.isApp() {
-		refuse(w, http.StatusForbidden, "You must authenticate via a GitHub App.")
 		return nil
 	}
-	var run struct {
-		Name, Status, Conclusion string
-		HeadSHA                  string `json:"head_sha"`
-		DetailsURL               string `json:"details_url"`
-		Output                   struct{ Title, Summary string }
-	}
-	if err := decode(r, &run); err != nil {
-		return err
-	}
-	conclusions := []string{"success", "failure", "neutral", "skipped", "cancelled", "timed_out", "action_required"}
-	err := errors.Join(
-		require(commitHash.MatchString(run.HeadSHA), "no such commit"),
-		require(run.Name != "" && run.Output.Title != "" && run.Output.Summary != "", "name, title and summary are required"),
-		require(slices.Contains(conclusions, run.Conclusion), "unknown conclusion"),
-		require(len(run.Output.Summary) <= 65535, "a summary has at most 65,535 bytes"),
-		require(webAddress.MatchString(run.DetailsURL), "details_url is not http or https"),
-	)
-	if err == nil {
-		s.checkRuns[run.HeadSHA] = append(s.checkRuns[run.HeadSHA], CheckRun{run.Name, run.Conclusion, run.Output.Title, run.Output.Summary, run.DetailsURL})
-		reply(w, http.StatusCreated, object{"name": run.Name, "head_sha": run.HeadSHA})
-	}
-	return err
+	return reply(w, http.StatusOK, object{"login": s.login, "user_view_type": "private"})
 }
 
-func pullOf(r *http.Request) int { return number(r.PathValue("pull")) }
+func (s *Server) getPermission(w http.ResponseWriter, r *http.Request) error {
+	role := cmp.Or(s.roles[r.PathValue("username")], "read")
+	return reply(w, http.StatusOK, object{"role_name": role, "permission": cmp.Or(map[string]string{"maintain": "write", "triage": "read"}[role], role)})
+}
+
+// page encodes the items on the page that was asked for, and links to the next.
+func page[T any](w http.ResponseWriter, r *http.Request, all []T, encode func(T) object) []object {
+	size, at := min(cmp.Or(number(r.FormValue("per_page")), 30), 100), max(number(r.FormValue("page")), 1)
+	listed := []object{}
+	for _, item := range all[min((at-1)*size, len(all)):min(at*size, len(all))] {
+		listed = append(listed, encode(item))
+	}
+	if query := r.URL.Query(); at*size < len(all) {
+		query.Set("page", strconv.Itoa(at+1))
+		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, r.Host, r.URL.Path, query.Encode()))
+	}
+	return listed
+}
+
+func those[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}
 
 func number(text string) int {
 	n, _ := strconv.Atoi(text)
@@ -202,20 +184,16 @@ func require(ok bool, rule string) error {
 	return errors.New(rule)
 }
 
-func decode(r *http.Request, into any) error {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}
+func decode(r *http.Request, into any) error { return json.NewDecoder(r.Body).Decode(into) }
 
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
+func reply(w http.ResponseWriter, status int, body any) error {
+	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	return json.NewEncoder(w).Encode(body)
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
-	reply(w, status, object{"message": cmp.Or(message, http.StatusText(status))})
+	_ = reply(w, status, object{"message": cmp.Or(message, http.StatusText(status))}) // the client may have gone
 }
 
 func forbid(w http.ResponseWriter) {

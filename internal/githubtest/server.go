@@ -1,15 +1,22 @@
 // Package githubtest is a strict stand-in for GitHub's REST API on loopback.
-// It fails the test on a request that it does not expect or that breaks one of
-// GitHub's limits, and on a fault that was set up and never met.
+// It fails the test on a request that it does not expect, that breaks one of
+// GitHub's limits, or that differs from GitHub's OpenAPI description; on a reply
+// of its own that does; and on a fault that was set up and never met.
 package githubtest
 
 import (
+	"errors"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
 )
 
 // Bot is the login that a workflow's token writes as.
@@ -17,28 +24,6 @@ const Bot = "github-actions[bot]"
 
 // basePath is not GitHub's, so that a client that rewrites its API URL is caught.
 const basePath = "/rest"
-
-// Comment is a comment on a pull request.
-type Comment struct {
-	ID          int64
-	PullRequest int
-	Author      string
-	Body        string
-	Edits       int
-}
-
-// Status is a commit status.
-type Status struct {
-	State       string `json:"state"`
-	Context     string `json:"context"`
-	Description string `json:"description"`
-	TargetURL   string `json:"target_url"`
-}
-
-// CheckRun is a check run.
-type CheckRun struct {
-	Name, Conclusion, Title, Summary, DetailsURL string
-}
 
 // Fault spoils the reply to one request.
 type Fault struct {
@@ -50,27 +35,40 @@ type Fault struct {
 }
 
 // Server holds one repository, which takes the name that is first used for it.
-// It accepts any token, and treats it as a workflow's with every permission.
+// It accepts any token, and treats it as a workflow's with every permission,
+// unless Grant or Deny says otherwise.
 type Server struct {
 	URL string // the API URL
 
 	t          testing.TB
+	spec       *openapi3.T // nil if the description is not installed
 	mu         sync.Mutex
+	now        time.Time
 	repository string
 	login      string
 	denied     []string
+	grants     map[string][]string // by token
+	roles      map[string]string   // by login
 	faults     []Fault
-	heads      map[int]string
-	lastID     int64
-	comments   []Comment
-	statuses   map[string][]Status
-	checkRuns  map[string][]CheckRun
+
+	threads   []*Issue
+	comments  []Comment
+	refs      map[string]string
+	statuses  map[string][]Status
+	checkRuns map[string][]CheckRun
+	artifacts []artifact
 }
 
-// New starts a server that stops when the test ends.
+// New starts a server that stops when the test ends. Without GitHub's OpenAPI
+// description it checks only the limits, or fails if GATEHOUSE_REQUIRE_ENGINES=1.
 func New(t testing.TB) *Server {
-	s := &Server{t: t, login: Bot, heads: map[int]string{}, statuses: map[string][]Status{}, checkRuns: map[string][]CheckRun{}}
-	server := httptest.NewServer(s.withFaults(s.routes()))
+	spec, err := description()
+	if err != nil && (!errors.Is(err, fs.ErrNotExist) || os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1") {
+		t.Fatal(err)
+	}
+	s := &Server{t: t, spec: spec, now: time.Now().UTC().Truncate(time.Second), login: Bot, grants: map[string][]string{}, roles: map[string]string{},
+		refs: map[string]string{}, statuses: map[string][]Status{}, checkRuns: map[string][]CheckRun{}}
+	server := httptest.NewServer(s.withFaults(s.handler()))
 	s.URL = server.URL + basePath
 	t.Cleanup(func() {
 		server.Close()
@@ -86,10 +84,28 @@ func (s *Server) lock() (unlock func()) {
 	return s.mu.Unlock
 }
 
-// SetHead opens a pull request, or pushes to it.
-func (s *Server) SetHead(pullRequest int, sha string) {
+// tick moves the server's clock on, so that no two changes share a time.
+func (s *Server) tick() time.Time {
+	s.now = s.now.Add(time.Second)
+	return s.now
+}
+
+// Now is later than every change so far, and earlier than the next.
+func (s *Server) Now() time.Time {
 	defer s.lock()()
-	s.heads[pullRequest] = sha
+	return s.tick()
+}
+
+// SetRole gives someone a role, such as triage or maintain. Everyone else may read.
+func (s *Server) SetRole(login, role string) {
+	defer s.lock()()
+	s.roles[login] = role
+}
+
+// Grant limits one token to permissions such as "statuses: write".
+func (s *Server) Grant(token string, permissions ...string) {
+	defer s.lock()()
+	s.grants[token] = permissions
 }
 
 // SetLogin makes the token an App's, if login ends in [bot], or else a person's.
@@ -108,40 +124,6 @@ func (s *Server) Deny(permissions ...string) {
 func (s *Server) Inject(faults ...Fault) {
 	defer s.lock()()
 	s.faults = append(s.faults, faults...)
-}
-
-// AddComment comments as someone else would.
-func (s *Server) AddComment(pullRequest int, author, body string) {
-	defer s.lock()()
-	s.addComment(pullRequest, author, body)
-}
-
-func (s *Server) addComment(pullRequest int, author, body string) Comment {
-	s.lastID++
-	s.comments = append(s.comments, Comment{ID: s.lastID, PullRequest: pullRequest, Author: author, Body: body})
-	return s.comments[len(s.comments)-1]
-}
-
-// Comments returns a pull request's comments, oldest first.
-func (s *Server) Comments(pullRequest int) []Comment {
-	defer s.lock()()
-	return s.commentsOn(pullRequest)
-}
-
-func (s *Server) commentsOn(pullRequest int) []Comment {
-	return slices.DeleteFunc(slices.Clone(s.comments), func(c Comment) bool { return c.PullRequest != pullRequest })
-}
-
-// Statuses returns a commit's statuses, oldest first.
-func (s *Server) Statuses(sha string) []Status {
-	defer s.lock()()
-	return slices.Clone(s.statuses[sha])
-}
-
-// CheckRuns returns a commit's check runs, oldest first.
-func (s *Server) CheckRuns(sha string) []CheckRun {
-	defer s.lock()()
-	return slices.Clone(s.checkRuns[sha])
 }
 
 func (s *Server) withFaults(next http.Handler) http.Handler {
