@@ -6,13 +6,16 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
 WEB := dashboards/web
 
-.PHONY: build charts engines demo test lint bench
+.PHONY: build charts openapi engines demo test lint bench
 
 build: charts
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
 
 charts:
 	@scripts/charts.sh
+
+openapi:
+	@internal/githubtest/openapi/install.sh
 
 engines:
 	@scripts/engines.sh
@@ -22,14 +25,15 @@ demo: engines
 	bin/gatehouse demo
 
 test: engines
-	@$(MAKE) --no-print-directory charts
+	@$(MAKE) --no-print-directory charts openapi
 	go test ./...
 
 lint: charts
 	golangci-lint run ./...
 	cd $(WEB) && npm run --silent lint && npm run --silent typecheck
 	scripts/lint-native.sh
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh action/*.sh .github/*.sh internal/githubtest/openapi/install.sh
+	actionlint
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...

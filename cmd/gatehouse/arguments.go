@@ -30,6 +30,8 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			}
 		case len(path) == 0 && (arg == "help" || arg == "h"):
 			flags = append(flags, "--help")
+		case command != nil && command.ArgsUsage != "" && !slices.Contains(commandNames(choices), arg):
+			operands = append(operands, arg)
 		case len(choices) > 0:
 			found := slices.IndexFunc(choices, func(c *cli.Command) bool { return c.HasName(arg) })
 			if found < 0 {

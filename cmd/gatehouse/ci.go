@@ -4,31 +4,40 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/workflow"
+	"gatehouse/gate"
 )
 
 func ciCommand() *cli.Command {
 	return &cli.Command{
 		Name: "ci", ArgsUsage: "[SUITE...]",
 		Usage: "do a CI job's whole work: measure, store, judge, report and post",
-		Description: `On a mainline branch it measures and stores. Anywhere else it also judges, measures doubtful series again,
-and checks a regression against the base commit on this runner before going red. It writes
-.gatehouse/report.html and .gatehouse/verdict.json, and in GitHub Actions posts with GITHUB_TOKEN.
+		Description: `It measures the suites whose when and paths fit the job. On a mainline branch it stores them, and keeps an
+issue for each regression. Anywhere else it also judges, measures doubtful series again, and checks a
+regression against the base commit on this runner before going red. It writes .gatehouse/report.html and
+.gatehouse/verdict.json, and in GitHub Actions posts with GITHUB_TOKEN.
 
    gatehouse ci
-   gatehouse ci --paired --quick training`,
-		Flags: projectFlags(verdictFlags(), strictnessFlags(),
-			[]cli.Flag{attemptsFlag("3"), toggle("paired", "compare with the base commit alone, measured in alternation; needs no history"), quickFlag()},
-			pairFlags(), placeFlags(), postingFlags()),
-		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {
-			v, err := p.CI(c.Context, c.Args().Slice())
-			p.Publish(c.Context, v, err, postingOf(c))
-			if v == nil {
+   gatehouse ci --paired --quick training
+   gatehouse ci --results "out/*.csv"`,
+		Flags: projectFlags(verdictFlags(), strictnessFlags(), []cli.Flag{
+			setting("results", "take the `FILES` that an earlier step wrote, and measure nothing; a pattern on each line"), suiteFlag(),
+			setting("when", "the `OCCASION` to choose suites for: pull_request, queue, main or nightly (default: from the event)"),
+			attemptsFlag("3"), quickFlag(),
+			toggle("paired", "compare with the base commit alone, measured in alternation (default where no history can be kept)"),
+		}, pairFlags(), placeFlags(), postingFlags()),
+		Action: func(c *cli.Context) error {
+			options, err := optionsOf(c)
+			if err != nil {
+				return workflow.Abandon(c.Context, options, err)
+			}
+			v, err := workflow.CI(c.Context, options, c.Args().Slice(), func(p *jobs.Project, v *gate.Verdict) (jobs.Files, error) {
+				return present(c, p, v, p.DefaultFiles(), textOptions(c))
+			})
+			if v == nil || err != nil {
 				return err
 			}
-			if outcome := finish(c, p, v, p.DefaultFiles(), textOptions(c)); err == nil {
-				return outcome
-			}
-			return err
-		}),
+			return exitFor(v)
+		},
 	}
 }

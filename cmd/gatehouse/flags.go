@@ -31,7 +31,9 @@ func variable(flag string) []string {
 func projectFlags(more ...[]cli.Flag) []cli.Flag {
 	return append(slices.Concat(more...),
 		setting("db", "the warehouse `FILE` (default: .gatehouse/results.duckdb)"),
-		setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"))
+		setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"),
+		// The Action sets this, so that gatehouse.yaml still outranks its choice.
+		&cli.StringFlag{Name: "default-db", EnvVars: variable("default-db"), Hidden: true})
 }
 
 func testbedFlag() cli.Flag {
@@ -154,17 +156,25 @@ func optionsOf(c *cli.Context) (o jobs.Options, err error) {
 	o = jobs.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
 		DB: c.String("db"), Config: c.String("config"), Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
 		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role")),
-		Quick: c.Bool("quick"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
+		DefaultDB: c.String("default-db"),
+		Posting:   jobs.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")},
+		Quick:     c.Bool("quick"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
 	var pullRequest config.Count
 	for name, into := range map[string]encoding.TextUnmarshaler{
 		"pull-request": &pullRequest, "max-attempts": &o.MaxAttempts, "max-pairs": &o.MaxPairs, "pair-budget": &o.PairBudget,
 		"threshold": &o.Strictness.Severity.Low, "fail-on": &o.Strictness.FailOn, "confidence": &o.Strictness.Confidence,
+		"when": &o.When, "comment": &o.Comment,
 	} {
 		if err := parse(c, name, into); err != nil {
 			return o, err
 		}
 	}
 	o.PullRequest = int(pullRequest)
+	for line := range strings.Lines(c.String("results")) {
+		if line = strings.TrimSpace(line); line != "" {
+			o.Results = append(o.Results, line)
+		}
+	}
 	for name := range strings.FieldsSeq(strings.ReplaceAll(c.String("also-fail-on"), ",", " ")) {
 		var status config.AlsoFailOn
 		if err := status.UnmarshalText([]byte(name)); err != nil {

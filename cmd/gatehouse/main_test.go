@@ -39,6 +39,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "status": status, "commit": commit, "capture": capture, "pull-request": pullRequest, "github": githubState,
+			"actionlint": actionlint,
 		},
 	})
 }
@@ -85,6 +86,15 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("git", "commit", "--quiet", "--allow-empty", "--message", "set "+strings.Join(args, " ")))
 	ts.Check(ts.Exec("git", "rev-parse", "HEAD"))
 	capture(ts, false, []string{"HEAD"})
+}
+
+// actionlint ARG... checks the workflows, if it is installed or GATEHOUSE_REQUIRE_ENGINES=1.
+func actionlint(ts *testscript.TestScript, _ bool, args []string) {
+	if _, err := exec.LookPath("actionlint"); err != nil && os.Getenv("GATEHOUSE_REQUIRE_ENGINES") != "1" {
+		ts.Logf("skipped: %v", err)
+		return
+	}
+	ts.Check(ts.Exec("actionlint", args...))
 }
 
 // capture NAME puts the last standard output into a variable.

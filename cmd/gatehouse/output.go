@@ -20,8 +20,12 @@ func verdictFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "all", Usage: "list every series in text, not just those that need a look", DisableDefaultText: true},
 		setting("html", "write a self-contained report to this `FILE`"),
 		setting("json", "write the verdict to this `FILE`, for post and report"),
-		toggle("report-only", "exit 0 on a regression, but still 2 on an error"),
+		reportOnlyFlag(),
 	}
+}
+
+func reportOnlyFlag() cli.Flag {
+	return toggle("report-only", "show a regression without blocking: exit 0 on one, but still 2 on an error")
 }
 
 func textOptions(c *cli.Context) render.TextOptions {
@@ -34,7 +38,14 @@ func textOptions(c *cli.Context) render.TextOptions {
 }
 
 // finish prints a verdict, writes its files, and returns its exit code as an error.
-func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) (err error) {
+func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) error {
+	if _, err := present(c, p, v, usual, text); err != nil {
+		return err
+	}
+	return exitFor(v)
+}
+
+func present(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) (files jobs.Files, err error) {
 	switch c.String("format") {
 	case "json":
 		err = jobs.WriteJSON(c.App.Writer, v)
@@ -43,12 +54,15 @@ func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, 
 	default:
 		err = render.Text(c.App.Writer, v, text)
 	}
-	if err == nil {
-		err = p.WriteFiles(v, jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)})
+	if err != nil {
+		return files, err
 	}
+	files = jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
+	return files, p.WriteFiles(v, files)
+}
+
+func exitFor(v *gate.Verdict) error {
 	switch {
-	case err != nil:
-		return err
 	case v.Outcome == gate.Remeasure:
 		return exitCode(exitRemeasure)
 	case v.Outcome == gate.Fail && !v.ReportOnly:

@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/gate/github"
+	"gatehouse/cmd/internal/workflow"
 )
 
 func postCommand() *cli.Command {
@@ -15,28 +15,44 @@ func postCommand() *cli.Command {
 The token comes from GITHUB_TOKEN. It exits 0 once the verdict is posted, whatever the verdict.
 
    gatehouse post verdict.json
-   gatehouse post verdict.json --repo OWNER/NAME --pull-request 12`,
-		Flags: projectFlags(postingFlags(), []cli.Flag{pullRequestFlag(), setting("commit", "the `COMMIT` that gets the status (default: the pull request's head)")}),
-		Action: inProject(1, 1, func(c *cli.Context, p *jobs.Project) error {
-			v, err := p.ReadVerdict(c.Args().First())
+   gatehouse post verdict.json --repo OWNER/NAME --pull-request 12
+   gatehouse post --error "the build failed"`,
+		Flags: projectFlags(postingFlags(), []cli.Flag{pullRequestFlag(), setting("commit", "the `COMMIT` that gets the status (default: the pull request's head)"),
+			&cli.StringFlag{Name: "error", Usage: "post instead that there is no verdict, for this `REASON`"}}),
+		Action: func(c *cli.Context) error {
+			if c.String("error") == "" {
+				return inProject(1, 1, postVerdict)(c)
+			}
+			if c.Args().Present() {
+				return usageError(c, "give a verdict or --error, not both")
+			}
+			options, err := optionsOf(c)
 			if err != nil {
 				return err
 			}
-			return p.Post(c.Context, v, postingOf(c))
-		}),
+			return workflow.PostError(c.Context, options, c.String("error"))
+		},
+	}
+}
+
+func postVerdict(c *cli.Context, p *jobs.Project) error {
+	v, err := p.ReadVerdict(c.Args().First())
+	if err != nil {
+		return err
+	}
+	return p.Post(c.Context, v)
+}
+
+func accountFlags() []cli.Flag {
+	return []cli.Flag{
+		setting("repo", "the repository, as `OWNER/NAME` (default: from GitHub Actions)"),
+		setting("name", "the `NAME` that tells gates and matrix legs apart, and that the status has (default: gatehouse)"),
+		setting("author", "the `LOGIN` that a GitHub App's token writes as"),
 	}
 }
 
 func postingFlags() []cli.Flag {
-	return []cli.Flag{
-		setting("repo", "the repository, as `OWNER/NAME` (default: from GitHub Actions)"),
-		setting("name", "the `NAME` of the status, which tells gates and matrix legs apart (default: gatehouse)"),
-		setting("author", "the `LOGIN` that a GitHub App's token writes as"),
+	return append(accountFlags(),
 		setting("report-url", "the `URL` of the full report"),
-	}
-}
-
-func postingOf(c *cli.Context) jobs.Posting {
-	return jobs.Posting{Repository: c.String("repo"),
-		Options: github.Options{Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")}}
+		setting("comment", "`WHEN` a pull request gets a comment: always, or on problems (default: always)"))
 }

@@ -13,8 +13,10 @@ func reportCommand() *cli.Command {
 		Usage: "write a verdict as one self-contained HTML page",
 		Description: `With no file it judges the stored runs of this commit. It exits 0 once the page is written.
 
-   gatehouse report verdict.json --out report.html`,
-		Flags: projectFlags([]cli.Flag{&cli.StringFlag{Name: "out", Value: "report.html", Usage: "the `FILE` to write"}}, placeFlags()),
+   gatehouse report verdict.json --out report.html
+   gatehouse report weekly`,
+		Flags:       projectFlags([]cli.Flag{&cli.StringFlag{Name: "out", Value: "report.html", Usage: "the `FILE` to write"}}, placeFlags()),
+		Subcommands: []*cli.Command{weeklyCommand()},
 		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) (err error) {
 			var v *gate.Verdict
 			if c.Args().Present() {

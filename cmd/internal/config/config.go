@@ -43,6 +43,10 @@ type Settings struct {
 	PairBudget  Duration `yaml:"pair_budget"`
 	ReportOnly  bool     `yaml:"report_only"`
 
+	Comment     Comment `yaml:"comment"`
+	AcceptLabel string  `yaml:"accept_label"`
+	Issues      *bool   `yaml:"issues"`
+
 	Strictness
 	Benchmarks []Override `yaml:"benchmarks"`
 }
@@ -73,6 +77,7 @@ type Override struct {
 	Metric  string            `yaml:"metric"`
 	Testbed string            `yaml:"testbed"`
 	Better  Better            `yaml:"better"`
+	Source  Source            `yaml:"source"`
 	Strictness
 }
 
@@ -81,6 +86,20 @@ func (o Override) check() error {
 		return errors.New(`this entry picks no benchmarks: add "match", such as "nccl/*"`)
 	}
 	return nil
+}
+
+func (o Override) selector() result.Selector {
+	return result.Selector{Testbed: o.Testbed, Benchmark: o.Match, Params: o.Params, Metric: o.Metric}
+}
+
+// SourceOf returns the line that the last matching override gives a series, if any does.
+func (s Settings) SourceOf(testbed string, series result.Series) gate.Source {
+	for _, override := range slices.Backward(s.Benchmarks) {
+		if override.Source.Path != "" && override.selector().Matches(testbed, series) {
+			return gate.Source(override.Source)
+		}
+	}
+	return gate.Source{}
 }
 
 // Rule returns the settings as the gate takes them.
@@ -103,7 +122,7 @@ func (s Settings) Rules() []gate.Rule {
 	for _, override := range s.Benchmarks {
 		rule := override.Rule()
 		rule.Better = result.Direction(override.Better)
-		rule.Selector = result.Selector{Testbed: override.Testbed, Benchmark: override.Match, Params: override.Params, Metric: override.Metric}
+		rule.Selector = override.selector()
 		rules = append(rules, rule)
 	}
 	return rules
@@ -126,6 +145,7 @@ type Suite struct {
 	Env       map[string]string `yaml:"env"`
 	Timeout   Duration          `yaml:"timeout"`
 	Quick     bool              `yaml:"quick"`
+	Schedule
 }
 
 // Runner returns the suite as the runners take it.

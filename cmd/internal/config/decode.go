@@ -92,6 +92,9 @@ func (d *decoder) resolve(node ast.Node) (ast.Node, error) {
 		case *ast.AnchorNode:
 			node = wrapper.Value
 		case *ast.TagNode:
+			if tag := wrapper.Start.Value; !strings.HasPrefix(tag, "!!") {
+				return nil, text.Errorf(lineOf(wrapper), `YAML takes %s for a tag: put quotes around text that starts with "!"`, tag)
+			}
 			node = wrapper.Value
 		case *ast.AliasNode:
 			name := wrapper.Value.GetToken().Value
@@ -138,12 +141,17 @@ func (d *decoder) fill(e entry, target reflect.Value) (err error) {
 	if e.value, err = d.resolve(e.value); err != nil {
 		return err
 	}
-	switch target.Kind() {
-	case reflect.Struct:
+	_, scalar := target.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := target.Kind(); {
+	case scalar:
+	case kind == reflect.Pointer && e.value.Type() != ast.NullType:
+		target.Set(reflect.New(target.Type().Elem()))
+		return d.fill(e, target.Elem())
+	case kind == reflect.Struct:
 		return d.fillStruct(e, target)
-	case reflect.Map:
+	case kind == reflect.Map:
 		return d.fillMap(e, target)
-	case reflect.Slice:
+	case kind == reflect.Slice:
 		return d.fillSlice(e, target)
 	}
 	if e.value.Type() == ast.NullType {

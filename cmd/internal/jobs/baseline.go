@@ -55,9 +55,10 @@ type Standing struct {
 	Unit   string           `json:"unit"`
 	Better result.Direction `json:"better"`
 
-	Baseline  float64 `json:"baseline"` // the pinned value, else Level
-	Level     float64 `json:"level"`
-	LevelRuns int     `json:"level_runs"`
+	Baseline  float64   `json:"baseline"` // the pinned value, else Level
+	Level     float64   `json:"level"`
+	Latest    []float64 `json:"latest"` // the values of the newest three runs
+	LevelRuns int       `json:"level_runs"`
 	// First and Last are the commits of the runs behind the level.
 	First     string  `json:"first"`
 	Last      string  `json:"last"`
@@ -88,7 +89,7 @@ func (p *Project) Standings(ctx context.Context, selector result.Selector) (stan
 		all, err := p.mainlines(ctx, w)
 		for _, b := range all {
 			for _, s := range b.Series {
-				rule := p.policy(1).RuleFor(b.Testbed, s.Series)
+				rule := p.Policy().RuleFor(b.Testbed, s.Series)
 				if rule.Better = cmp.Or(rule.Better, s.Better); selector.Matches(b.Testbed, s.Series) && s.Restates == "" && len(s.Values) > 0 {
 					standings = append(standings, standingOf(b, s, rule))
 				}
@@ -107,7 +108,7 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 	fit := b.Fit(s, rule.Better)
 	level := fit.Cost.Value(fit.Level)
 	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: rule.Better,
-		Baseline: level, Level: level, LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
+		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
 		First: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, Last: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
 	if s.Pin != nil {
 		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
@@ -123,6 +124,20 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name
 	}
 	return standing
+}
+
+// HasFollowed reports whether this warehouse holds a mainline run of a commit
+// that is, for all that git knows, behind the present one.
+func (p *Project) HasFollowed(ctx context.Context, commit string) (stored bool, err error) {
+	if known := p.repo.Commit(ctx, commit); known != "" && p.repo.MergeBase(ctx, known, p.commit) != known {
+		return false, nil
+	}
+	err = p.read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		stored = slices.ContainsFunc(catalog, func(run result.Run) bool { return run.Role == result.Mainline && run.Commit == commit })
+		return err
+	})
+	return stored, err
 }
 
 // Backtest replays each testbed's history through the gate.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
@@ -52,11 +51,12 @@ type bench struct {
 	job     string
 	attempt int
 	last    map[string]*checkout // whose setup each suite ran last
+
+	allowances map[string]*allowance // of the suites that have a budget
 }
 
 func (p *Project) newBench() *bench {
-	return &bench{Project: p, last: map[string]*checkout{},
-		job: cmp.Or(p.event.Job, "local/"+time.Now().UTC().Format("20060102T150405.000000"))}
+	return &bench{Project: p, last: map[string]*checkout{}, allowances: map[string]*allowance{}, job: p.job()}
 }
 
 // ownCheckout is the user's folder as it stands.
@@ -106,7 +106,9 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 		if only != nil && len(only[suite.Name]) == 0 || names != nil && !slices.Contains(names, suite.Name) || ctx.Err() != nil {
 			continue
 		}
-		run, failure := b.measureSuite(ctx, c, suite, only[suite.Name])
+		run, failure := b.withinBudget(ctx, suite.Name, func(ctx context.Context) (result.Run, error) {
+			return b.measureSuite(ctx, c, suite, only[suite.Name])
+		})
 		if err = errors.Join(err, suite.Blame(failure)); failure == nil && len(run.Results) > 0 {
 			runs = append(runs, run)
 		}

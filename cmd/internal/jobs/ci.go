@@ -3,163 +3,114 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
-const ciAttempts = 3
-
-// CI does a CI job's measuring. On a mainline branch it stores the runs and
-// returns no verdict. Elsewhere it judges them, measures doubtful series again,
-// and checks a would-be regression against the base commit on this runner.
+// CI does a CI job's measuring, or takes the files in Results for it. On a
+// mainline branch it stores the runs and returns no verdict. Elsewhere it judges
+// them, measures doubtful series again, and checks a would-be regression against
+// the base commit on this runner.
 func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error) {
-	suites, err := p.suites(ctx, names)
+	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, p.event.Name) {
+		return nil, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.event.Name)
+	}
+	if p.role == result.Mainline && p.keepsNoHistory() {
+		p.Done = "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."
+		p.logf("%s To keep one, use a self-hosted runner or name a warehouse on a disk that lasts.", p.Done)
+		return nil, nil
+	}
+	job := p.measureAndJudge
+	if len(p.Results) > 0 {
+		job = p.judgeResults
+	}
+	v, err := job(ctx, names)
+	if v == nil {
+		return nil, err
+	}
+	v.HeadCommit, v.PullRequest = p.event.HeadCommit, cmp.Or(v.PullRequest, p.pullRequest)
+	p.acceptLate(ctx, v)
+	p.addSources(ctx, v)
+	if !p.storesResults() || len(v.Runs) == 0 {
+		return v, nil
+	}
+	return v, p.write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, p.job(), v) })
+}
+
+func (p *Project) job() string {
+	if p.jobID == "" {
+		p.jobID = cmp.Or(p.event.Job, "local/"+time.Now().UTC().Format("20060102T150405.000000"))
+	}
+	return p.jobID
+}
+
+func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Verdict, error) {
+	start := time.Now()
+	suites, optional, err := p.namedSuites(names)
 	if err != nil {
+		return nil, err
+	}
+	// Chosen first, since a suite that is not for this job need not run on this machine.
+	suites, skipped := p.choose(ctx, suites)
+	if suites, err = p.runnable(ctx, suites, optional); err != nil {
 		return nil, err
 	}
 	r := &review{bench: p.newBench(), change: p.ownCheckout(ctx, suites)}
-	if r.change.role == result.Mainline {
-		_, err := r.record(ctx, r.change)
+	r.setBudgets(suites)
+	switch onMain := r.change.role == result.Mainline; {
+	case onMain && len(suites) == 0:
+		p.Done = "Nothing to measure: no suite is for this commit."
+		return nil, nil
+	case onMain:
+		runs, err := r.record(ctx, r.change)
+		p.Done, p.Stored = fmt.Sprintf("Measured and stored %s in %s.", count(len(runs), "suite"), time.Since(start).Round(time.Second)), len(runs) > 0
+		return nil, err
+	case len(suites) == 0:
+		return &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.commit, Branch: p.branch,
+			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: p.notes, Skipped: skipped}, nil
+	}
+	v, err := r.decide(ctx)
+	if err != nil {
 		return nil, err
 	}
-	decide := r.againstHistory
-	if *cmp.Or(p.Paired, &p.file.Paired) {
-		decide = r.againstBase
+	v.Seconds, v.Skipped = time.Since(start).Round(time.Millisecond).Seconds(), skipped
+	return v, nil
+}
+
+// judgeResults takes files that an earlier step wrote. Nothing can be measured again.
+func (p *Project) judgeResults(ctx context.Context, names []string) (*gate.Verdict, error) {
+	if len(names) > 0 {
+		return nil, fmt.Errorf("there are both files to judge and suites to measure (%s): give one or the other", strings.Join(names, ", "))
 	}
-	v, err := decide(ctx)
-	if len(r.measured) > 0 {
-		_, storeErr := p.store(ctx, r.measured...)
-		err = errors.Join(err, storeErr)
+	var paths []string
+	for _, pattern := range p.Results {
+		found, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
+		if err != nil || len(found) == 0 {
+			return nil, fmt.Errorf("no file matches %q: check that an earlier step wrote it", pattern)
+		}
+		slices.Sort(found)
+		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(paths, path) })...)
+	}
+	if p.role == result.Mainline {
+		err := p.Ingest(ctx, paths)
+		p.Done, p.Stored = fmt.Sprintf("Stored the results in %s.", count(len(paths), "file")), err == nil
+		return nil, err
+	}
+	p.MaxAttempts = 1
+	v, runs, err := p.judgeFiles(ctx, paths)
+	if err == nil && p.storesResults() {
+		_, err = p.store(ctx, runs...)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return v, p.write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, r.job, v) })
-}
-
-// review gathers the evidence on one change.
-type review struct {
-	*bench
-	change   *checkout
-	in       gate.Input
-	measured []result.Run // by this job
-}
-
-func (r *review) add(runs ...result.Run) {
-	r.in.Runs, r.measured = append(r.in.Runs, runs...), append(r.measured, runs...)
-}
-
-func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
-	var err error
-	r.attempt++
-	if r.measured, err = r.measure(ctx, r.change, nil); err != nil {
-		return nil, err
-	}
-	if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(cmp.Or(r.file.MaxAttempts, ciAttempts))); err != nil {
-		return nil, err
-	}
-	v, err := r.judge(r.in)
-	for err == nil && v.Outcome == gate.Remeasure && r.attempt < r.in.Policy.MaxAttempts {
-		again := wantedOf(v, func(f gate.Finding) bool { return f.Remeasure })
-		r.attempt++
-		r.logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
-		runs, failure := r.measure(ctx, r.change, again)
-		if r.add(runs...); failure != nil {
-			return nil, failure
-		}
-		v, err = r.judge(r.in)
-	}
-	if err == nil && v.Outcome == gate.Remeasure {
-		// A suite did not report what it was asked for, so judge what there is.
-		r.in.Policy.MaxAttempts = 1
-		v, err = r.judge(r.in)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.lastCheck(ctx, v)
-}
-
-// lastCheck measures the base commit beside the change, for the series that
-// are red or that history could neither convict nor clear.
-func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
-	var bases []string
-	for _, f := range v.Series {
-		if r.inDoubt(f) && !slices.Contains(bases, f.Pinned) {
-			bases = append(bases, f.Pinned)
-		}
-	}
-	for _, pinned := range bases {
-		only := wantedOf(v, func(f gate.Finding) bool { return r.inDoubt(f) && f.Pinned == pinned })
-		r.logf("Measuring the base commit on this runner, for %d series.", only.count())
-		err := r.pairWith(ctx, cmp.Or(pinned, r.mergeBase(ctx, &r.measured[0])), only, checkPairs)
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if err != nil {
-			r.warn(err)
-			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
-		}
-	}
-	r.in.Policy.MaxPairs = 0
-	return r.judge(r.in)
-}
-
-func (r *review) inDoubt(f gate.Finding) bool {
-	if f.Status != gate.Unstable || f.Change == nil || *f.Baseline <= 0 {
-		return f.Status == gate.Regressed && f.Blocking
-	}
-	// Every attempt must look worse: past the noise, or else severely so.
-	least := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
-	if min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 {
-		least = 0
-	}
-	return !slices.ContainsFunc(f.Values, func(value float64) bool {
-		return worseBy(f, 100*(value / *f.Baseline - 1)) < max(least, f.Threshold)
-	})
-}
-
-// worseBy turns a percentage in the metric's own terms so that worse is positive.
-func worseBy(f gate.Finding, percent float64) float64 {
-	if f.Better == result.Higher {
-		return -percent
-	}
-	return percent
-}
-
-// againstBase needs no history: it measures everything on both sides.
-func (r *review) againstBase(ctx context.Context) (*gate.Verdict, error) {
-	subject := &result.Run{Commit: r.commit, Branch: r.branch}
-	if err := r.pairWith(ctx, r.mergeBase(ctx, subject), nil, firstPairs); err != nil {
-		return nil, err
-	}
-	r.in.Policy.MaxPairs = 0
-	return r.judge(r.in)
-}
-
-func (r *review) pairWith(ctx context.Context, commit string, only wanted, first int) error {
-	if commit == "" {
-		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.baseBranch)
-	}
-	base, err := r.checkOut(ctx, commit, result.Reference, r.change.suites)
-	if err != nil {
-		return err
-	}
-	defer r.remove(ctx, base)
-	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add}
-	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
-		if r.in.Now.IsZero() {
-			// Paired mode loads history only now, for its decisions and its charts.
-			if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(1)); err != nil {
-				return nil, err
-			}
-		}
-		r.in.Policy.MaxPairs = maxPairs
-		return r.judge(r.in)
-	})
+	return v, nil
 }

@@ -18,25 +18,7 @@ import (
 // Gate judges the runs in these files or, with none, the stored runs of this
 // commit. With save it stores the runs and the verdict.
 func (p *Project) Gate(ctx context.Context, paths []string, save bool) (*gate.Verdict, error) {
-	runs, _, err := p.readFiles(ctx, paths)
-	if err == nil && len(paths) == 0 {
-		runs, err = p.storedRuns(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) > 0 {
-		for _, run := range runs {
-			if run.Role != result.Reference && run.Commit != runs[0].Commit && runs[0].Role != result.Reference {
-				return nil, fmt.Errorf("these are runs of several commits, such as %s and %s: `gatehouse ingest` the history, and gate one commit", runs[0].Commit, run.Commit)
-			}
-		}
-	}
-	in, err := p.input(ctx, runs, p.policy(1))
-	if err != nil {
-		return nil, err
-	}
-	v, err := p.judge(in)
+	v, runs, err := p.judgeFiles(ctx, paths)
 	if err != nil || !save {
 		return v, err
 	}
@@ -48,6 +30,27 @@ func (p *Project) Gate(ctx context.Context, paths []string, save bool) (*gate.Ve
 		}
 		return w.StoreVerdict(ctx, p.event.Job, v)
 	})
+}
+
+func (p *Project) judgeFiles(ctx context.Context, paths []string) (*gate.Verdict, []result.Run, error) {
+	runs, _, err := p.readFiles(ctx, paths)
+	if err == nil && len(paths) == 0 {
+		runs, err = p.storedRuns(ctx)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, run := range runs {
+		if len(paths) > 0 && run.Role != result.Reference && run.Commit != runs[0].Commit && runs[0].Role != result.Reference {
+			return nil, nil, fmt.Errorf("these are runs of several commits, such as %s and %s: `gatehouse ingest` the history, and gate one commit", runs[0].Commit, run.Commit)
+		}
+	}
+	in, err := p.input(ctx, runs, p.Policy())
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := p.judge(in)
+	return v, runs, err
 }
 
 func (p *Project) judge(in gate.Input) (*gate.Verdict, error) {
@@ -107,7 +110,7 @@ func withReferences(catalog, chosen []result.Run) (ids []string) {
 // input adds to the runs their baselines, and what earlier CI jobs measured at
 // the same commit.
 func (p *Project) input(ctx context.Context, runs []result.Run, policy gate.Policy) (gate.Input, error) {
-	in := gate.Input{Runs: runs, Policy: policy, Now: time.Now()}
+	in := gate.Input{Runs: runs, Policy: policy, Accepted: p.accepted, Now: time.Now()}
 	var ids, testbeds []string
 	subject := &runs[0]
 	for i, run := range runs {

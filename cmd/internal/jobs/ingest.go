@@ -63,7 +63,7 @@ func (p *Project) readFile(path string) ([]result.Run, error) {
 func (p *Project) logStored(runs []result.Run, added int) {
 	results, mainline := 0, 0
 	var failed, ungated []string
-	policy := p.policy(1)
+	policy := p.Policy()
 	for _, run := range runs {
 		if results += len(run.Results); run.Role == result.Mainline {
 			mainline++

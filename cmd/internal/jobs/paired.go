@@ -41,7 +41,12 @@ func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(
 				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
 				return nil
 			}
-			if err := p.measurePair(ctx, only); err != nil {
+			measured, err := p.measurePair(ctx, only)
+			if err != nil {
+				return err
+			}
+			if !measured {
+				_, err := judge(0)
 				return err
 			}
 		}
@@ -58,8 +63,8 @@ func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(
 }
 
 // measurePair takes turns at going first, which cancels a steady drift and any
-// advantage of a warm cache.
-func (p *pairing) measurePair(ctx context.Context, only wanted) error {
+// advantage of a warm cache. It reports whether any suite gave a pair.
+func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 	order := []*checkout{p.change, p.base}
 	if p.pairs%2 == 1 {
 		slices.Reverse(order)
@@ -72,15 +77,27 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) error {
 	}
 	var pair []result.Run
 	for _, suite := range p.change.suites {
+		if only != nil && len(only[suite.Name]) == 0 {
+			continue
+		}
+		// The first pair is always tried: a few series may take far less than the whole suite did.
+		if !p.affords(suite.Name, 2*min(p.pairs, 1)) {
+			p.exhaust(suite.Name)
+			continue
+		}
+		var both []result.Run
 		for _, side := range order {
 			runs, err := p.measure(ctx, side, only, suite.Name)
 			if err != nil {
-				return fmt.Errorf("at %.7s: %w", side.commit, err)
+				return false, fmt.Errorf("at %.7s: %w", side.commit, err)
 			}
-			pair = append(pair, runs...)
+			both = append(both, runs...)
+		}
+		if a := p.allowances[suite.Name]; a == nil || !a.exhausted {
+			pair = append(pair, both...)
 		}
 	}
 	p.keep(pair...)
 	p.pairs++
-	return nil
+	return len(pair) > 0, nil
 }

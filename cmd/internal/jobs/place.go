@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +59,9 @@ func (p *Project) locate(ctx context.Context) error {
 	if p.role = p.roleOf(p.branch); p.branch == "" && known != "" {
 		p.role = result.Candidate // a detached commit that is on no mainline branch
 	}
-	p.role = cmp.Or(p.Role, p.role)
+	if p.role = cmp.Or(p.Role, p.role); p.role == result.Mainline && p.event.FromFork {
+		return errors.New("a fork's results cannot have the role mainline: leave out --role")
+	}
 	return p.role.Check()
 }
 

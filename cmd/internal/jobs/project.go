@@ -9,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
+	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
 
@@ -37,6 +39,12 @@ type Options struct {
 	PairBudget            config.Duration
 	ReportOnly, Paired    *bool
 	Quick                 bool
+
+	When    config.Occasion
+	Results []string // patterns of files that CI judges, instead of measuring
+	// DefaultDB is the warehouse if neither DB nor gatehouse.yaml names one.
+	DefaultDB string
+	Posting
 }
 
 // Project is a working folder with its settings, repository and CI job.
@@ -48,7 +56,14 @@ type Project struct {
 	repo       *git.Repo // nil outside a repository
 	event      github.Event
 	place
-	notes []gate.Note // for every verdict
+	notes      []gate.Note             // for every verdict
+	baseSuites map[string]config.Suite // nil unless the base branch's settings are in force
+	accepted   []gate.Acceptance
+	jobID      string
+
+	// Done says what CI did where it gave no verdict, and Stored that it added to main's history.
+	Done   string
+	Stored bool
 }
 
 // Open finds the settings, and works out which commit is being looked at.
@@ -77,7 +92,12 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 	return p, nil
 }
 
-func (p *Project) logf(format string, args ...any) { fmt.Fprintf(p.Log, format+"\n", args...) }
+// logf cleans each line, since names from a benchmark must drive neither a terminal nor a runner.
+func (p *Project) logf(format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		fmt.Fprintln(p.Log, summary.Clean(line))
+	}
+}
 
 func (p *Project) warn(warning error) { p.logf("warning: %v", warning) }
 

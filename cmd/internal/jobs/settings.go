@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -85,6 +86,7 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 	if errors.Is(err, git.ErrNoFile) {
 		// A file that no commit has is the runner's own, and one that is being added has no rival.
 		if _, own := p.configAt(ctx, "HEAD"); own != nil || !p.underReview() {
+			p.baseSuites = p.file.Suites
 			return
 		}
 	} else if err != nil {
@@ -99,8 +101,12 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 			p.note("suite_removed", fmt.Sprintf("The base branch has the suite %q and this change does not, so it was not measured.", suite.Name))
 		}
 	}
-	p.file.Settings = base.Settings
+	p.file.Settings, p.baseSuites = base.Settings, map[string]config.Suite{}
+	maps.Copy(p.baseSuites, base.Suites)
 }
+
+// Policy is how strict the gate is about one measurement.
+func (p *Project) Policy() gate.Policy { return p.policy(1) }
 
 // policy applies the flags after the file's general settings, and before its
 // settings for particular benchmarks.

@@ -20,10 +20,29 @@ func (p *Project) Warehouse() string {
 	switch {
 	case p.DB != "":
 		return p.abs(p.DB)
+	case p.file.DB == "" && p.DefaultDB != "":
+		return p.abs(p.DefaultDB)
 	case filepath.IsAbs(p.file.DB):
 		return p.file.DB
 	}
 	return filepath.Join(p.root, cmp.Or(p.file.DB, filepath.Join(ownFolder, "results.duckdb")))
+}
+
+// keepsNoHistory reports whether the warehouse will end with the job.
+func (p *Project) keepsNoHistory() bool {
+	return p.event.Hosted && p.DB == "" && p.file.DB == "" && p.DefaultDB == ""
+}
+
+// lacksHistory reports whether main's runs are not here, and never will be.
+func (p *Project) lacksHistory() bool {
+	_, err := os.Stat(p.Warehouse())
+	return p.keepsNoHistory() || err != nil && (p.event.Hosted || p.event.FromFork)
+}
+
+// storesResults is false for a fork, unless the warehouse is in its own checkout.
+func (p *Project) storesResults() bool {
+	inside, err := filepath.Rel(p.root, p.Warehouse())
+	return !p.event.FromFork || err == nil && filepath.IsLocal(inside)
 }
 
 // prepareFolder makes a file's folder. Gatehouse's own ignores itself, so that
@@ -41,6 +60,9 @@ func (p *Project) prepareFolder(file string) error {
 }
 
 func (p *Project) write(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	if !p.storesResults() {
+		return fmt.Errorf("a fork's job may read %s but not write to it: use `gatehouse ci`, or `gatehouse gate` without --save", p.shown(p.Warehouse()))
+	}
 	if err := p.prepareFolder(p.Warehouse()); err != nil {
 		return fmt.Errorf("cannot make the warehouse's folder: %w", err)
 	}

@@ -17,8 +17,15 @@ import (
 // With no names it gives the file's suites or, if it has none, the built-in
 // ones that this machine can run.
 func (p *Project) suites(ctx context.Context, names []string) ([]config.Suite, error) {
-	var suites []config.Suite
-	optional := len(names) == 0 && len(p.file.Suites) == 0
+	suites, optional, err := p.namedSuites(names)
+	if err != nil {
+		return nil, err
+	}
+	return p.runnable(ctx, suites, optional)
+}
+
+func (p *Project) namedSuites(names []string) (suites []config.Suite, optional bool, err error) {
+	optional = len(names) == 0 && len(p.file.Suites) == 0
 	if optional {
 		names = runners.Builtins()
 	} else if len(names) == 0 {
@@ -27,10 +34,14 @@ func (p *Project) suites(ctx context.Context, names []string) ([]config.Suite, e
 	for _, name := range names {
 		found, err := p.findSuite(name)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		suites = append(suites, found...)
 	}
+	return suites, optional, nil
+}
+
+func (p *Project) runnable(ctx context.Context, suites []config.Suite, optional bool) ([]config.Suite, error) {
 	var runnable []config.Suite
 	for _, suite := range suites {
 		suite.Quick = suite.Quick || p.Quick

@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +11,6 @@ import (
 
 	"gatehouse/dashboards"
 	"gatehouse/gate"
-	"gatehouse/gate/github"
 	"gatehouse/internal/text"
 )
 
@@ -21,9 +18,15 @@ const maxVerdictBytes = 256 << 20
 
 // WriteJSON writes a verdict in the form that ReadVerdict reads.
 func WriteJSON(w io.Writer, v *gate.Verdict) error {
-	encoder := json.NewEncoder(w)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	// In a job's log the runner would obey this anywhere in a line.
+	_, err := w.Write(bytes.ReplaceAll(encoded.Bytes(), []byte("##["), []byte(`##\u005b`)))
+	return err
 }
 
 // ReadVerdict reads a verdict's JSON from a file, or from standard input for "-".
@@ -66,16 +69,19 @@ func (p *Project) DefaultFiles() Files {
 
 // WriteFiles writes each file whole or not at all.
 func (p *Project) WriteFiles(v *gate.Verdict, files Files) error {
-	return errors.Join(p.writeFile(files.HTML, v, dashboards.WriteReport), p.writeFile(files.JSON, v, WriteJSON))
+	return errors.Join(
+		p.WriteFile(files.HTML, func(w io.Writer) error { return dashboards.WriteReport(w, v) }),
+		p.WriteFile(files.JSON, func(w io.Writer) error { return WriteJSON(w, v) }))
 }
 
-func (p *Project) writeFile(path string, v *gate.Verdict, write func(io.Writer, *gate.Verdict) error) error {
+// WriteFile writes a file whole or not at all. An empty path is skipped.
+func (p *Project) WriteFile(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
 	var content bytes.Buffer
 	path = p.abs(path)
-	err := errors.Join(write(&content, v), p.prepareFolder(path))
+	err := errors.Join(write(&content), p.prepareFolder(path))
 	if info, statErr := os.Lstat(path); err == nil && statErr == nil && !info.Mode().IsRegular() {
 		err = os.WriteFile(path, content.Bytes(), 0o666) // a link or a device, which a rename would replace
 	} else if temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid()); err == nil {
@@ -88,53 +94,4 @@ func (p *Project) writeFile(path string, v *gate.Verdict, write func(io.Writer, 
 	}
 	p.logf("Wrote %s", p.shown(path))
 	return nil
-}
-
-// Posting says where a verdict goes on GitHub. The Actions environment fills what is empty.
-type Posting struct {
-	Repository string
-	github.Options
-}
-
-func (p *Project) destination(to Posting) (github.Event, github.Options) {
-	event := p.event
-	event.Repository = cmp.Or(to.Repository, event.Repository, p.Getenv("GITHUB_REPOSITORY"))
-	event.APIURL = cmp.Or(event.APIURL, p.Getenv("GITHUB_API_URL"))
-	if p.PullRequest != 0 && p.PullRequest != event.PullRequest {
-		event.PullRequest, event.HeadCommit = p.PullRequest, ""
-	}
-	if p.Commit != "" {
-		event.HeadCommit = p.commit
-	}
-	to.Token, to.Log = cmp.Or(p.Getenv("GITHUB_TOKEN"), p.Getenv("GH_TOKEN")), p.Log
-	return event, to.Options
-}
-
-// Post publishes a verdict on GitHub.
-func (p *Project) Post(ctx context.Context, v *gate.Verdict, to Posting) error {
-	event, options := p.destination(to)
-	if !event.InActions {
-		if event.PullRequest = cmp.Or(event.PullRequest, v.PullRequest); event.PullRequest == 0 {
-			event.HeadCommit = cmp.Or(event.HeadCommit, v.Commit)
-		}
-	}
-	return github.Post(ctx, event, v, options)
-}
-
-// Publish ends a CI job: in GitHub Actions it posts the verdict or, failing
-// one, the error. Trouble with posting is a warning, so that the job's own
-// result stays the verdict's.
-func (p *Project) Publish(ctx context.Context, v *gate.Verdict, failure error, to Posting) {
-	if !p.event.InActions {
-		return
-	}
-	var err error
-	if event, options := p.destination(to); v != nil {
-		err = github.Post(ctx, event, v, options)
-	} else if failure != nil {
-		err = github.PostError(ctx, event, failure, options)
-	}
-	if err != nil {
-		p.warn(fmt.Errorf("could not post to GitHub: %w", err))
-	}
 }

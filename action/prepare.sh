@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Says which binary to run and whether it must be built, and makes the folder for the job's files.
+set -euo pipefail
+
+fail() {
+  echo "::error title=gatehouse::$1"
+  exit 2
+}
+
+output() {
+  [[ $2 != *[$'\r\n']* ]] || fail "The path for \"$1\" has a line break in it."
+  echo "$1=$2" >>"$GITHUB_OUTPUT"
+}
+
+# A build is kept under the hash of its sources, so that a moving tag gets a new one.
+hash_sources() {
+  cd "$GITHUB_ACTION_PATH"
+  find . -type d \( -name '.?*' -o -name node_modules -o -name testdata -o -name bundle -o -name docs -o -name bin \) -prune \
+    -o -type f ! -name '*_test.go' ! -name '*.md' -print | LC_ALL=C sort | while IFS= read -r file; do
+    printf '%s\n' "$file"
+    cat "$file"
+  done | git hash-object --stdin
+}
+
+if [ -n "$INPUT_BINARY" ]; then
+  binary=$(type -P -- "$INPUT_BINARY") || fail "The input \"binary\" does not name a program that can be run."
+  [[ $binary == /* ]] || binary=$PWD/$binary
+elif ! binary=$(type -P gatehouse); then
+  key=gatehouse-$(uname -s)-$(uname -m)-${ImageOS:-runner}-$(hash_sources)
+  binary=$RUNNER_TOOL_CACHE/gatehouse/$key/gatehouse
+  if [ -x "$binary" ]; then
+    touch "$(dirname "$binary")" # build.sh removes those that are not in use
+  else
+    output build true
+    output key "$key"
+    # Only where there is none, since it would replace the Go that the suites use.
+    command -v go >/dev/null || output install-go true
+  fi
+fi
+output binary "$binary"
+
+folder=$(mktemp -d "$RUNNER_TEMP/gatehouse-XXXXXX")
+echo "Open report.html. If it is missing, the job ended without a verdict." >"$folder/README.txt"
+output folder "$folder"
+
+# Enterprise Server does not support this generation of upload-artifact.
+if [ "$INPUT_UPLOAD" != false ] && [[ $GITHUB_SERVER_URL == https://github.com || $GITHUB_SERVER_URL == https://*.ghe.com ]]; then
+  output upload true
+fi

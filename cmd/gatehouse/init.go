@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/scaffold"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "init",
+		Usage: "write gatehouse.yaml and the GitHub workflows for this repository",
+		Description: `It looks for your benchmarks, your default branch and your runners' labels. The workflows gate pull requests
+and store main, post for forks and answer the accepting label, measure at night, and report weekly.
+
+   gatehouse init --action OWNER/gatehouse@REF
+   gatehouse init --runner self-hosted,gpu --command "python3 bench.py"`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "action", Usage: "the Action to use, as `OWNER/NAME@REF` or ./PATH (default: a copy in this repository, else a placeholder)"},
+			&cli.StringFlag{Name: "runner", Usage: "the runner's `LABELS`, separated by commas (default: from your workflows)"},
+			&cli.StringFlag{Name: "command", Usage: "the `COMMAND` that prints your benchmarks' results (default: a guess)"},
+			baseFlag(),
+			setting("config", "the settings `FILE` to write, from the repository's root (default: gatehouse.yaml)"),
+			&cli.BoolFlag{Name: "force", Usage: "replace files that are there already", DisableDefaultText: true},
+		},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return usageError(c, "it takes no operands")
+			}
+			return scaffold.Init(c.Context, ".", scaffold.Options{Action: c.String("action"), Runner: c.String("runner"), Branch: c.String("base"),
+				Command: c.String("command"), Config: c.String("config"), Force: c.Bool("force")}, c.App.ErrWriter)
+		},
+	}
+}

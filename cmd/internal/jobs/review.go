@@ -1,0 +1,158 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+const ciAttempts = 3
+
+// review gathers the evidence on one change.
+type review struct {
+	*bench
+	change   *checkout
+	in       gate.Input
+	measured []result.Run // by this job
+}
+
+func (r *review) decide(ctx context.Context) (*gate.Verdict, error) {
+	r.accepted = r.ownAcceptances(ctx)
+	judge := r.againstHistory
+	if *cmp.Or(r.Paired, new(r.file.Paired || r.lacksHistory())) {
+		judge = r.againstBase
+	}
+	v, err := judge(ctx)
+	if len(r.measured) > 0 && r.storesResults() {
+		_, storeErr := r.store(ctx, r.measured...)
+		err = errors.Join(err, storeErr)
+	}
+	return v, err
+}
+
+func (r *review) add(runs ...result.Run) {
+	r.in.Runs, r.measured = append(r.in.Runs, runs...), append(r.measured, runs...)
+}
+
+func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
+	var err error
+	r.attempt++
+	if r.measured, err = r.measure(ctx, r.change, nil); err != nil {
+		return nil, err
+	}
+	if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(cmp.Or(r.file.MaxAttempts, ciAttempts))); err != nil {
+		return nil, err
+	}
+	v, err := r.judge(r.in)
+	for err == nil && v.Outcome == gate.Remeasure && r.attempt < r.in.Policy.MaxAttempts {
+		again := r.affordable(wantedOf(v, func(f gate.Finding) bool { return f.Remeasure }))
+		if len(again) == 0 {
+			break
+		}
+		r.attempt++
+		r.logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
+		runs, failure := r.measure(ctx, r.change, again)
+		if r.add(runs...); failure != nil {
+			return nil, failure
+		}
+		v, err = r.judge(r.in)
+	}
+	if err == nil && v.Outcome == gate.Remeasure {
+		// A suite ran out of time, or did not report what it was asked for, so judge what there is.
+		r.in.Policy.MaxAttempts = 1
+		v, err = r.judge(r.in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.lastCheck(ctx, v)
+}
+
+// lastCheck measures the base commit beside the change, for the series that
+// are red or that history could neither convict nor clear.
+func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
+	var bases []string
+	for _, f := range v.Series {
+		if r.inDoubt(f) && !slices.Contains(bases, f.Pinned) {
+			bases = append(bases, f.Pinned)
+		}
+	}
+	for _, pinned := range bases {
+		only := wantedOf(v, func(f gate.Finding) bool { return r.inDoubt(f) && f.Pinned == pinned })
+		r.logf("Measuring the base commit on this runner, for %d series.", only.count())
+		err := r.pairWith(ctx, cmp.Or(pinned, r.mergeBase(ctx, &r.measured[0])), only, checkPairs)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err != nil {
+			r.warn(err)
+			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
+		}
+	}
+	r.in.Policy.MaxPairs = 0
+	return r.judge(r.in)
+}
+
+func (r *review) inDoubt(f gate.Finding) bool {
+	if f.Status == gate.New && f.Value != nil {
+		// A suite that never runs on main has only the base commit to be compared with.
+		return slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
+	}
+	if f.Status != gate.Unstable || f.Change == nil || *f.Baseline <= 0 {
+		return f.Status == gate.Regressed && f.Blocking
+	}
+	// Every attempt must look worse: past the noise, or else severely so.
+	least := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
+	if min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 {
+		least = 0
+	}
+	return !slices.ContainsFunc(f.Values, func(value float64) bool {
+		return worseBy(f, 100*(value / *f.Baseline - 1)) < max(least, f.Threshold)
+	})
+}
+
+// worseBy turns a percentage in the metric's own terms so that worse is positive.
+func worseBy(f gate.Finding, percent float64) float64 {
+	if f.Better == result.Higher {
+		return -percent
+	}
+	return percent
+}
+
+// againstBase needs no history: it measures everything on both sides.
+func (r *review) againstBase(ctx context.Context) (*gate.Verdict, error) {
+	subject := &result.Run{Commit: r.commit, Branch: r.branch}
+	if err := r.pairWith(ctx, r.mergeBase(ctx, subject), nil, firstPairs); err != nil {
+		return nil, err
+	}
+	r.in.Policy.MaxPairs = 0
+	return r.judge(r.in)
+}
+
+func (r *review) pairWith(ctx context.Context, commit string, only wanted, first int) error {
+	if commit == "" {
+		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.baseBranch)
+	}
+	base, err := r.checkOut(ctx, commit, result.Reference, r.change.suites)
+	if err != nil {
+		return err
+	}
+	defer r.remove(ctx, base)
+	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add}
+	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
+		if r.in.Now.IsZero() {
+			// Paired mode loads history only now, for its decisions and its charts.
+			if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(1)); err != nil {
+				return nil, err
+			}
+		}
+		r.in.Policy.MaxPairs = maxPairs
+		return r.judge(r.in)
+	})
+}

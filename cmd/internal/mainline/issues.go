@@ -1,0 +1,176 @@
+package mainline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/warehouse/result"
+)
+
+// Loading years of history must not bury a repository in issues.
+const (
+	oldestNews    = 30 * 24 * time.Hour
+	mostNewIssues = 5
+)
+
+// keeper squares the issues with what one warehouse knows.
+type keeper struct {
+	project   *jobs.Project
+	tracker   *github.Tracker
+	standings []jobs.Standing
+	steps     []step
+}
+
+// KeepIssues opens an issue for each new regression on main, closes those that
+// recovered or were accepted, and returns how many are open.
+func KeepIssues(ctx context.Context, p *jobs.Project) (open int, err error) {
+	k := &keeper{project: p}
+	if k.standings, err = p.Standings(ctx, result.Selector{}); err != nil {
+		return 0, err
+	}
+	k.steps = slices.DeleteFunc(stepsOf(k.standings, p.Policy()), func(s step) bool { return s.State == baselines.Improvement })
+	event, options := p.GitHub()
+	if k.tracker, err = github.NewTracker(ctx, event, "regression", options); err != nil {
+		return 0, err
+	}
+	issues, err := k.tracker.Open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var known []*regression
+	for _, issue := range issues {
+		if r, ok := regressionIn(issue); ok {
+			known, err = append(known, r), errors.Join(err, k.review(ctx, r))
+		}
+	}
+	fresh, freshErr := k.news(ctx, known)
+	err = errors.Join(err, freshErr)
+	for _, r := range append(known, fresh...) {
+		if r.write(event, options.Label) {
+			_, saveErr := k.tracker.Save(ctx, r.issue)
+			err = errors.Join(err, saveErr)
+		}
+		if !r.issue.Closed {
+			open++
+		}
+	}
+	return open, err
+}
+
+// open returns the matching steps that would have turned the gate red, and still stand.
+func (k *keeper) open(match func(step) bool) []step {
+	return slices.DeleteFunc(slices.Clone(k.steps), func(s step) bool {
+		return s.State != baselines.Open || !s.finding.Blocking || !s.of.MutedUntil.IsZero() || !match(s)
+	})
+}
+
+// review brings an open issue's regression up to date.
+func (k *keeper) review(ctx context.Context, r *regression) error {
+	by, err := k.tracker.AcceptedBy(ctx, r.issue)
+	if err != nil {
+		return err
+	}
+	if by != "" {
+		for i := range r.Entries {
+			if r.Entries[i].State == baselines.Open {
+				r.Entries[i].State = baselines.Accepted
+			}
+		}
+		err := k.project.AcceptSteps(ctx, findingsOf(k.open(r.holds)), by, fmt.Sprintf("by a label on issue %d", r.issue.Number), 0)
+		r.issue.Closed = err == nil
+		return err
+	}
+	r.add(k.open(func(s step) bool { return s.commits() == r.commits }))
+	found := map[*entry]bool{}
+	for _, s := range k.steps {
+		if e := r.entryFor(s); e != nil && (!found[e] || s.commits() == r.commits) {
+			e.State, found[e] = s.State, true
+		}
+	}
+	// A step that is no longer found was a passing spell, or its runs were
+	// excluded. But a warehouse that never had those runs knows nothing of it.
+	if followed, err := k.project.HasFollowed(ctx, r.FirstAfter); err != nil {
+		return err
+	} else if followed {
+		k.settleVanished(r, found)
+	}
+	r.issue.Closed = !r.has(baselines.Open) && len(k.open(r.holds)) == 0
+	return nil
+}
+
+func (k *keeper) settleVanished(r *regression, found map[*entry]bool) {
+	for i := range k.standings {
+		s := &k.standings[i]
+		id := idOf(s)
+		for j := range r.Entries {
+			e := &r.Entries[j]
+			away := func(value float64) bool { return (value-e.Before)/(e.After-e.Before) > 1.0/3 }
+			if e.ID == id && !found[e] && !away(s.Level) && !slices.ContainsFunc(s.Latest, away) {
+				e.State = baselines.Fixed
+			}
+		}
+	}
+}
+
+// news returns the regressions that have no issue, were not closed by hand, and
+// were not accepted on their pull requests.
+func (k *keeper) news(ctx context.Context, known []*regression) (fresh []*regression, err error) {
+	since := time.Now().Add(-oldestNews)
+	steps := k.open(func(s step) bool {
+		return s.Time.After(since) && !slices.ContainsFunc(known, func(r *regression) bool { return r.holds(s) })
+	})
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	closed, err := k.tracker.ClosedSince(ctx, since)
+	if err != nil {
+		return nil, err
+	}
+	for len(steps) > 0 && len(fresh) < mostNewIssues {
+		r := &regression{commits: steps[0].commits()}
+		own := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.commits() != r.commits })
+		steps = slices.DeleteFunc(steps, func(s step) bool { return s.commits() == r.commits })
+		if slices.ContainsFunc(closed, func(issue github.Issue) bool { return issue.Key == r.key() }) {
+			continue
+		}
+		if own, err = k.unaccepted(ctx, r.commits, own); err != nil {
+			return fresh, err
+		}
+		if r.add(own); len(r.Entries) > 0 {
+			fresh = append(fresh, r)
+		}
+	}
+	return fresh, nil
+}
+
+// unaccepted records in the warehouse what labels accepted in these commits, and returns the other steps.
+func (k *keeper) unaccepted(ctx context.Context, c commits, steps []step) ([]step, error) {
+	for _, a := range k.project.AcceptancesBetween(ctx, c.LastBefore, c.FirstAfter) {
+		var covered []step
+		steps = slices.DeleteFunc(steps, func(s step) bool {
+			if a.Covers(&s.finding) {
+				covered = append(covered, s)
+				return true
+			}
+			return false
+		})
+		if err := k.project.AcceptSteps(ctx, findingsOf(covered), a.By, "by a label", a.PullRequest); err != nil {
+			return nil, err
+		}
+	}
+	return steps, nil
+}
+
+func findingsOf(steps []step) (findings []gate.Finding) {
+	for _, s := range steps {
+		findings = append(findings, s.finding)
+	}
+	return findings
+}

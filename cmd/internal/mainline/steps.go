@@ -1,0 +1,114 @@
+// Package mainline tells people what has happened on main: an issue for each
+// regression, and the weekly report.
+package mainline
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/internal/summary"
+)
+
+// step is a lasting change of one series.
+type step struct {
+	baselines.Step
+	of *jobs.Standing
+	// finding is the step as the gate would judge it.
+	finding gate.Finding
+}
+
+// stepsOf lists all the series' steps, the largest first.
+func stepsOf(standings []jobs.Standing, policy gate.Policy) (steps []step) {
+	var v gate.Verdict
+	for i := range standings {
+		s := &standings[i]
+		for _, change := range s.Steps {
+			f := gate.Finding{Testbed: s.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: s.Better,
+				Status: gate.Regressed, Baseline: &change.Before, Value: &change.After}
+			if percent := change.Percent; percent != nil {
+				f.Change = &gate.Change{Percent: *percent, Low: *percent - 2*s.Noise, High: *percent + 2*s.Noise}
+			}
+			steps, v.Series = append(steps, step{Step: change, of: s}), append(v.Series, f)
+		}
+	}
+	v.HoldTo(policy)
+	for i := range steps {
+		steps[i].finding = v.Series[i]
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(b.size(), a.size()) })
+	return steps
+}
+
+func (s step) size() float64 {
+	if s.Percent == nil {
+		return 0
+	}
+	return math.Abs(*s.Percent)
+}
+
+// commits is the range that holds a step's cause.
+type commits struct {
+	LastBefore string `json:"last_before"`
+	FirstAfter string `json:"first_after"`
+}
+
+func (s step) commits() commits { return commits{s.LastBefore, s.FirstAfter} }
+
+var hashes = regexp.MustCompile(`^[0-9a-f]{7,64}\.\.\.[0-9a-f]{7,64}$`)
+
+func (c commits) String() string { return fmt.Sprintf("%.7s..%.7s", c.LastBefore, c.FirstAfter) }
+
+// markdown links to the range where GitHub can show it.
+func (c commits) markdown(e github.Event) string {
+	text, both := code(c.String()), c.LastBefore+"..."+c.FirstAfter
+	if address := summary.WebAddress(e.ServerURL + "/" + e.Repository + "/compare/" + both); address != "" && hashes.MatchString(both) {
+		return "[" + text + "](" + address + ")"
+	}
+	return text
+}
+
+const mostQuoted = 120 // characters
+
+func plain(text string) string { return summary.Shorten(summary.Clean(text), mostQuoted) }
+
+func code(text string) string { return summary.Code(plain(text)) }
+
+func prose(text string) string { return summary.Prose(plain(text)) }
+
+// change is Markdown such as "412 → 468 ms (+14%)".
+func change(before, after float64, unit string) string {
+	figures := summary.Figures(&before, &after, unit, prose)
+	if before == 0 {
+		return figures
+	}
+	percent, _ := summary.Change(&gate.Change{Percent: 100 * (after - before) / math.Abs(before)})
+	return figures + " (" + percent + ")"
+}
+
+// table lays out cells of Markdown within a number of bytes, and counts the rows left out.
+func table(head []string, rows [][]string, room int) string {
+	line := func(cells []string) string {
+		text := "|"
+		for _, cell := range cells {
+			text += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
+		}
+		return text + "\n"
+	}
+	var out strings.Builder
+	out.WriteString(line(head) + strings.Repeat("|---", len(head)) + "|\n")
+	for i, row := range rows {
+		if out.Len()+len(line(row)) > room {
+			return out.String() + "\n… and " + summary.Number(len(rows)-i) + " more\n"
+		}
+		out.WriteString(line(row))
+	}
+	return out.String()
+}

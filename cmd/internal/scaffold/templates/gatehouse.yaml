@@ -1,0 +1,54 @@
+# What gatehouse measures, and how strict it is. A pull request is judged by the base
+# branch's settings, and by its "when", "paths" and "budget".
+
+suites:
+[[- with .Own]]
+  # [[.About]]
+  [[quote .Name]]:
+    # setup: make # builds the checkout that is being measured
+    command: |
+[[- range .Lines]]
+      [[.]]
+[[- end]]
+    when: [pull_request, queue, main, nightly]
+    # A change that touches none of these gets its green status without measuring.
+    paths: ["**", "!**/*.md", "!docs"]
+    budget: 20m # in one job, measuring again included
+[[- else]]
+  # Your own code. The command prints CSV, such as "benchmark,unit,value" and then
+  # "load,ms,12.1", or anything else that `gatehouse ingest` reads.
+  # own:
+  #   setup: make
+  #   command: ./build/bench --csv
+  #   paths: ["**", "!**/*.md", "!docs"]
+  #   budget: 20m
+[[- end]]
+
+  # Built-in suites gate the stack beneath your code, and tell which layer moved.
+  operators:
+[[- if .Own]]
+    when: [nightly]
+[[- else]]
+    quick: true
+[[- end]]
+[[- if .Torch]]
+  training:
+    when: [nightly]
+    # python: .venv/bin/python # the environment that has PyTorch
+  inference:
+    when: [nightly]
+[[- end]]
+  # collectives: # needs NCCL and two GPUs, or MPI
+  #   when: [nightly]
+
+# fail_on: low # or medium, high, critical, never
+# severity: {low: 5%, medium: 10%, high: 20%, critical: 50%}
+# report_only: true # shows regressions without blocking, while you get to know the gate
+# comment: problems # starts no comment while all is well
+# accept_label: [[.Label]] # named in gatehouse-respond.yml too
+# issues: false # opens no issue for a regression on [[.Branch]]
+
+# benchmarks:
+#   - match: "io/*"
+#     severity: {low: 15%}
+#     source: bench/io.py:12 # where its annotation goes

@@ -1,0 +1,140 @@
+// Package workflow runs a CI job as a step of GitHub Actions: it sets the status
+// before and after, and the step's outputs. Trouble with GitHub is a warning,
+// so that the job's own result stays the verdict's.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/mainline"
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/gate/render"
+	"gatehouse/internal/summary"
+)
+
+// Report shows a verdict, and returns the files that it wrote.
+type Report func(*jobs.Project, *gate.Verdict) (jobs.Files, error)
+
+// step is where a job speaks to GitHub.
+type step struct {
+	event   github.Event
+	options github.Options
+}
+
+// CI does a job's whole work. The verdict is nil on main.
+func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*gate.Verdict, error) {
+	p, err := jobs.Open(ctx, o)
+	if err != nil {
+		return nil, Abandon(ctx, o, err)
+	}
+	var s step
+	if s.event, s.options = p.GitHub(); s.event.InActions {
+		s.warn(github.SetOutputs(s.event, map[string]string{"artifact": github.ArtifactName(s.event, s.options), "warehouse": p.Warehouse()}))
+		if s.options.Token != "" {
+			s.warn(github.Start(ctx, s.event, s.options))
+		}
+	}
+	v, err := p.CI(ctx, suites)
+	var files jobs.Files
+	if v != nil {
+		var reportErr error
+		files, reportErr = report(p, v)
+		err = errors.Join(err, reportErr)
+	}
+	if !s.event.InActions {
+		return v, err
+	}
+	switch {
+	case v != nil:
+		s.end(ctx, github.Post(ctx, s.event, v, s.options), outputsOf(v, files))
+	case err != nil:
+		s.fail(ctx, err)
+		s.keepIssues(ctx, p) // for the suites that did work
+	default:
+		outcome := map[bool]string{true: "stored", false: "skipped"}[p.Stored]
+		text := strings.TrimSpace(p.Done + " " + s.keepIssues(ctx, p))
+		s.options.ReportURL = "" // there is no report
+		s.end(ctx, github.PostStored(ctx, s.event, text, s.options), map[string]string{"outcome": outcome, "headline": text})
+	}
+	return v, err
+}
+
+// Abandon says on GitHub that a job ended without a verdict, and returns the cause.
+func Abandon(ctx context.Context, o jobs.Options, cause error) error {
+	if event, err := github.ReadEvent(o.Getenv); err == nil && event.InActions {
+		var s step
+		s.event, s.options = o.Destination(event)
+		s.fail(ctx, cause)
+	}
+	return cause
+}
+
+// PostError posts that a job ended without a verdict. It reads no settings, which may be what went wrong.
+func PostError(ctx context.Context, o jobs.Options, cause string) error {
+	event, err := github.ReadEvent(o.Getenv)
+	if err != nil {
+		return err
+	}
+	event, options := o.Destination(event)
+	if o.Commit != "" {
+		event.HeadCommit = o.Commit
+	}
+	return github.PostError(ctx, event, errors.New(cause), options)
+}
+
+func (s step) fail(ctx context.Context, cause error) {
+	if ctx.Err() != nil {
+		cause = context.Canceled
+	}
+	s.options.ReportURL = ""
+	s.warn(github.PostError(ctx, s.event, cause, s.options))
+	s.warn(github.SetOutputs(s.event, map[string]string{"outcome": "error"}))
+}
+
+// end sets the outputs last, so that an empty outcome tells of a job that was killed.
+func (s step) end(ctx context.Context, posting error, outputs map[string]string) {
+	if posting != nil && ctx.Err() != nil {
+		s.fail(ctx, posting) // or the status would stay pending
+		return
+	}
+	s.warn(posting)
+	s.warn(github.SetOutputs(s.event, outputs))
+}
+
+func (s step) keepIssues(ctx context.Context, p *jobs.Project) string {
+	if !p.KeepsIssues() || ctx.Err() != nil {
+		return ""
+	}
+	open, err := mainline.KeepIssues(ctx, p)
+	if s.warn(err); open == 0 {
+		return ""
+	}
+	return "Main has " + summary.Count(open, "open regression", "open regressions") + "."
+}
+
+func (s step) warn(err error) {
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(s.options.Log, "warning:", summary.Clean(line))
+	}
+}
+
+func outputsOf(v *gate.Verdict, files jobs.Files) map[string]string {
+	outputs := map[string]string{"outcome": string(v.Outcome), "severity": string(v.Severity), "headline": render.Headline(v),
+		"report": files.HTML, "verdict": files.JSON}
+	if len(v.Runs) == 0 {
+		outputs["outcome"] = "skipped"
+	}
+	for _, status := range summary.Statuses() {
+		outputs[string(status)] = strconv.Itoa(v.Counts[status])
+	}
+	return outputs
+}
