@@ -128,10 +128,9 @@ func TestRegressionOnMainHasOneIssue(t *testing.T) {
 	good := s.Git("rev-parse", "main")
 	s.exited(s.PushMain("step.cost=130", "load.cost=112"), 0)
 	bad := s.Git("rev-parse", "main")
+	s.issuesAre(false)
 	nights(3)
-	if s.is(len(s.Issues()), 1); t.Failed() {
-		return
-	}
+	s.issuesAre(false)
 	s.has(s.Issues()[0], "Performance regression on main: `step time`", "and 1 more series", "/compare/"+good+"..."+bad, "10 → 13 ms (+30%)")
 	s.statusIs(bad, "success", "1 open regression")
 
@@ -157,14 +156,38 @@ func TestRegressionOnMainHasOneIssue(t *testing.T) {
 
 func TestIssueClosesWhenMainRecovers(t *testing.T) {
 	s := newSiteWithHistory(t)
-	for i, cost := range []string{"130", "131", "130", "100", "101", "100"} {
+	for i, cost := range []string{"130", "100", "101", "100"} {
 		s.exited(s.PushMain("step.cost="+cost), 0)
-		if issues := s.Issues(); i >= 2 {
-			s.is(len(issues), 1)
-			s.is(issues[0].Closed, i == 5)
-		}
+		s.issuesAre(i == 3)
 	}
 	s.has(s.Issues(), "the series recovered")
+	s.is(s.sql("SELECT count(*) FROM runs"), "9")
+
+	// The next one is accepted before history shows it, and stays accepted once it does.
+	s.exited(s.PushMain("load.cost=120"), 0)
+	s.issuesAre(true, false)
+	s.Label(s.Issues()[1].Number, label, writer)
+	for range 3 {
+		s.exited(s.Schedule("gatehouse nightly"), 0)
+		s.issuesAre(true, true)
+	}
+	s.has(s.gatehouse("baseline", "--db", s.warehouse()), "0 open regressions")
+}
+
+func TestSlowerRunnerIsBlamedOnNoCommit(t *testing.T) {
+	s := newSiteWithHistory(t)
+	s.exited(s.PushMain("notes.txt=text"), 0)
+	s.Env = append(s.Env, "SLOWNESS=130")
+	for range 3 {
+		s.issuesAre()
+		s.exited(s.Schedule("gatehouse nightly"), 0)
+	}
+	s.issuesAre(false)
+	s.has(s.Issues(), "the cause is in the machine or its software")
+
+	s.Close(s.Issues()[0].Number)
+	s.exited(s.Schedule("gatehouse nightly"), 0)
+	s.issuesAre(true)
 }
 
 func TestHostedRunnerWithAShallowCheckout(t *testing.T) {

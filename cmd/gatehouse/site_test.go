@@ -140,6 +140,17 @@ func (s *site) commentsAre(p *pull, says ...string) {
 	}
 }
 
+func (s *site) issuesAre(closed ...bool) {
+	s.t.Helper()
+	var got []bool
+	for _, issue := range s.Issues() {
+		got = append(got, issue.Closed)
+	}
+	if !slices.Equal(got, closed) {
+		s.t.Fatalf("the issues are closed: %v, want %v: %v", got, closed, s.Issues())
+	}
+}
+
 func (s *site) has(got any, wants ...string) {
 	s.t.Helper()
 	for _, want := range wants {

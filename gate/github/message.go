@@ -43,9 +43,10 @@ func (p *poster) verdictMessage(v *gate.Verdict) message {
 		v = &gate.Verdict{}
 	}
 	s := summary.Of(v)
-	allWell := v.Outcome == gate.Pass && !slices.ContainsFunc(s.Series, summary.Pressing)
+	allWell := v.Outcome == gate.Pass && !slices.ContainsFunc(s.Series, summary.Pressing) &&
+		!slices.ContainsFunc(v.Notes, func(note gate.Note) bool { return note.Code == "suite_removed" })
 	m := message{
-		updateOnly: allWell && (p.options.Quiet || len(v.Series)+len(v.Notes) == 0 && len(v.Skipped) > 0),
+		updateOnly: allWell && (p.options.Quiet || len(v.Series) == 0 && len(v.Skipped) > 0),
 		shown:      shownOf(v), annotations: p.annotations(s),
 		state: "error", conclusion: "failure", headline: render.Headline(v), commit: v.Commit,
 		markdown: func(maxBytes int) string {

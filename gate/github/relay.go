@@ -69,7 +69,7 @@ func (p *poster) relay(ctx context.Context, policy gate.Policy) error {
 			p.warn("cannot look for an acceptance: %v", err)
 		}
 	}
-	if p.event.FromFork {
+	if p.event.FromFork && len(v.Series) > 0 {
 		v.Notes = slices.Insert(v.Notes, 0, gate.Note{Code: "from_fork", Text: "These figures come from the fork's own job. The default branch's settings judged them."})
 	}
 	return p.post(ctx, p.verdictMessage(v))

@@ -101,6 +101,7 @@ func (p *Project) Standings(ctx context.Context, selector result.Selector) (stan
 		err = fmt.Errorf("no series with a baseline matches %q: `gatehouse baseline show` lists them, and * stands for any text",
 			result.Series{Benchmark: cmp.Or(selector.Benchmark, "*"), Params: selector.Params, Metric: selector.Metric})
 	}
+	p.addConfirmed(standings)
 	return standings, err
 }
 

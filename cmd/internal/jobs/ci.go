@@ -71,7 +71,12 @@ func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Ve
 		return nil, nil
 	case onMain:
 		runs, err := r.record(ctx, r.change)
-		p.Done, p.Stored = fmt.Sprintf("Measured and stored %s in %s.", count(len(runs), "suite"), time.Since(start).Round(time.Second)), len(runs) > 0
+		if p.Stored = len(runs) > 0; err == nil && p.KeepsIssues() {
+			if err := r.confirm(ctx, runs); err != nil {
+				p.warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", err))
+			}
+		}
+		p.Done = fmt.Sprintf("Measured and stored %s in %s.", count(len(runs), "suite"), time.Since(start).Round(time.Second))
 		return nil, err
 	case len(suites) == 0:
 		return &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.commit, Branch: p.branch,

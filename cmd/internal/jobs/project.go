@@ -59,6 +59,7 @@ type Project struct {
 	notes      []gate.Note             // for every verdict
 	baseSuites map[string]config.Suite // nil unless the base branch's settings are in force
 	accepted   []gate.Acceptance
+	confirmed  *gate.Verdict // on main
 	jobID      string
 
 	// Done says what CI did where it gave no verdict, and Stored that it added to main's history.

@@ -50,6 +50,17 @@ func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
 		return nil, err
 	}
 	v, err := r.judge(r.in)
+	if err == nil {
+		v, err = r.measureAgain(ctx, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.lastCheck(ctx, v)
+}
+
+// measureAgain adds attempts until no series is in doubt, or none remain.
+func (r *review) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gate.Verdict, err error) {
 	for err == nil && v.Outcome == gate.Remeasure && r.attempt < r.in.Policy.MaxAttempts {
 		again := r.affordable(wantedOf(v, func(f gate.Finding) bool { return f.Remeasure }))
 		if len(again) == 0 {
@@ -68,10 +79,7 @@ func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
 		r.in.Policy.MaxAttempts = 1
 		v, err = r.judge(r.in)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return r.lastCheck(ctx, v)
+	return v, err
 }
 
 // lastCheck measures the base commit beside the change, for the series that

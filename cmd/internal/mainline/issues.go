@@ -78,14 +78,7 @@ func (k *keeper) review(ctx context.Context, r *regression) error {
 		return err
 	}
 	if by != "" {
-		for i := range r.Entries {
-			if r.Entries[i].State == baselines.Open {
-				r.Entries[i].State = baselines.Accepted
-			}
-		}
-		err := k.project.AcceptSteps(ctx, findingsOf(k.open(r.holds)), by, fmt.Sprintf("by a label on issue %d", r.issue.Number), 0)
-		r.issue.Closed = err == nil
-		return err
+		return k.accept(ctx, r, by)
 	}
 	r.add(k.open(func(s step) bool { return s.commits() == r.commits }))
 	found := map[*entry]bool{}
@@ -102,6 +95,30 @@ func (k *keeper) review(ctx context.Context, r *regression) error {
 		k.settleVanished(r, found)
 	}
 	r.issue.Closed = !r.has(baselines.Open) && len(k.open(r.holds)) == 0
+	return nil
+}
+
+func (k *keeper) accept(ctx context.Context, r *regression, by string) error {
+	steps := k.open(r.holds)
+	var early []jobs.Standing // whose step was confirmed by a job, and is not in history yet
+	for _, s := range k.standings {
+		id := idOf(&s)
+		i := slices.IndexFunc(r.Entries, func(e entry) bool { return e.ID == id && e.State == baselines.Open })
+		if i >= 0 && !slices.ContainsFunc(k.steps, func(other step) bool { return r.entryFor(other) == &r.Entries[i] }) {
+			s.Steps = []baselines.Step{r.Entries[i].step()}
+			early = append(early, s)
+		}
+	}
+	steps = append(steps, stepsOf(early, k.project.Policy())...)
+	if err := k.project.AcceptSteps(ctx, findingsOf(steps), by, fmt.Sprintf("by a label on issue %d", r.issue.Number), 0); err != nil {
+		return err
+	}
+	for i := range r.Entries {
+		if r.Entries[i].State == baselines.Open {
+			r.Entries[i].State = baselines.Accepted
+		}
+	}
+	r.issue.Closed = true
 	return nil
 }
 

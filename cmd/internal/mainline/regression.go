@@ -36,6 +36,14 @@ type entry struct {
 	State    baselines.StepState `json:"state"`
 }
 
+func (e entry) step() baselines.Step {
+	step := baselines.Step{State: e.State, Before: e.Before, After: e.After}
+	if e.Before != 0 {
+		step.Percent = new(100 * (e.After - e.Before) / math.Abs(e.Before))
+	}
+	return step
+}
+
 const mostEntries = 100
 
 func idOf(s *jobs.Standing) string {
@@ -108,7 +116,7 @@ func (r *regression) write(e github.Event, label string) bool {
 	switch {
 	case !r.issue.Closed:
 		body += "\n`gatehouse bisect BENCHMARK` finds the commit. This issue closes when the series recover, or when the slowdown is accepted: with the label " +
-			code(label) + " on this issue, or with `gatehouse baseline accept`. Both take effect after main's next run.\n"
+			code(label) + " on this issue, or with `gatehouse baseline accept`. Either is picked up by a later run on main.\n"
 	case r.has(baselines.Accepted):
 		body += "\nClosed, because the slowdown was accepted.\n"
 	default:
