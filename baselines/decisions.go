@@ -64,7 +64,7 @@ func (b *Baseline) Accepted(s *Series, fit *Fit, from, to float64, pullRequest i
 // renamed applies the renames in the order made, and joins each old history
 // to any that has begun under the new name.
 func renamed(testbed string, tracks []result.Track, decisions []result.Decision) []result.Track {
-	if !slices.ContainsFunc(decisions, func(d result.Decision) bool { return d.Kind == result.Rename }) {
+	if !slices.ContainsFunc(decisions, isRename) {
 		return tracks
 	}
 	var joined []result.Track
@@ -81,9 +81,36 @@ func renamed(testbed string, tracks []result.Track, decisions []result.Decision)
 	return joined
 }
 
+// Renamed returns a run with its benchmarks under their present names, so that
+// code from before a rename is still compared with its history.
+func (b *Baseline) Renamed(run result.Run) result.Run {
+	if run.Testbed != b.Testbed || !slices.ContainsFunc(b.decisions, isRename) {
+		return run
+	}
+	run.ID, _ = run.Identity()
+	run.Results = slices.Clone(run.Results)
+	for i := range run.Results {
+		run.Results[i].Series = newName(b.Testbed, run.Results[i].Series, b.decisions)
+	}
+	return run
+}
+
+// FormerNames lists the names under which older code reports a series.
+func (b *Baseline) FormerNames(series result.Series) (names []string) {
+	for _, decision := range b.decisions {
+		former := result.Series{Benchmark: decision.Benchmark, Params: series.Params, Metric: series.Metric}
+		if isRename(decision) && former.Benchmark != series.Benchmark && newName(b.Testbed, former, b.decisions).Benchmark == series.Benchmark {
+			names = append(names, former.Benchmark)
+		}
+	}
+	return names
+}
+
+func isRename(decision result.Decision) bool { return decision.Kind == result.Rename }
+
 func newName(testbed string, series result.Series, decisions []result.Decision) result.Series {
 	for _, decision := range decisions {
-		if decision.Kind == result.Rename && decision.Matches(testbed, series) {
+		if isRename(decision) && decision.Matches(testbed, series) {
 			series.Benchmark = decision.NewName
 		}
 	}

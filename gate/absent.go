@@ -19,7 +19,7 @@ func (j *judge) addAbsent(failures []measurement) {
 		}
 		for _, past := range expected.Series {
 			m := j.find(testbed, past.Series)
-			if m != nil && len(inJob(m.attempts, j.job)) > 0 || !past.Current || past.Broken || past.Restates != "" {
+			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || past.Restates != "" {
 				continue
 			}
 			c := j.newCase(testbed, past.Suite, past.Series, past.Unit, past.Better)
@@ -44,11 +44,11 @@ func (j *judge) addAbsent(failures []measurement) {
 	}
 }
 
-// suitesOn lists the suites that this job measured. One that was not chosen is not missing.
+// suitesOn lists the suites that were measured. One that was not chosen is not missing.
 func (j *judge) suitesOn(testbed string) map[string]bool {
 	suites := map[string]bool{}
 	for _, run := range j.Runs {
-		if run.Testbed == testbed && run.Role != result.Reference && run.Job == j.job {
+		if run.Testbed == testbed && run.Role != result.Reference {
 			suites[run.Suite] = true
 		}
 	}

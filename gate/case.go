@@ -36,7 +36,7 @@ func (j *judge) openCases() {
 	var failures []measurement // of series with no past, which may stand for others
 	related := map[seriesID][]measurement{}
 	for _, m := range j.all {
-		current := inJob(m.attempts, j.job)
+		current := j.current(m.attempts)
 		if len(current) == 0 {
 			continue
 		}
@@ -75,7 +75,7 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 		}
 	}
 	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
-		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low}
+		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: j.history[testbed].FormerNames(series)}
 	if c.past != nil && c.Better == "" {
 		c.Better = c.past.Better
 	}
@@ -85,7 +85,7 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 // take fills in the measurements of a series that worked.
 func (c *seriesCase) take(m *measured, first measurement) {
 	attempts := worked(m.attempts, c.Unit)
-	c.references = worked(m.references, c.Unit)
+	c.references = worked(ofLastBase(m.references), c.Unit)
 	c.pairs, c.alone = pairUp(attempts, c.references)
 	c.Values, c.Spread = valuesOf(attempts), first.Spread()
 	c.Value = new(stats.Median(c.Values))
@@ -178,6 +178,16 @@ func (j *judge) acceptance(c *seriesCase) string {
 	}
 	// The size measured here, from the level that main has everywhere.
 	from := c.heldTo()
+	if c.past.Pin == nil {
+		// The accepted change may have landed too recently to be main's level yet.
+		latest := c.fit.Costs[len(c.fit.Costs)-1]
+		if c.Basis == FromPairs && c.baseline.Behind > 0 {
+			latest = c.fit.Cost.Of(*c.Baseline)
+		}
+		if latest-from > max(stats.Stray*c.fit.Noise.Sigma, c.fit.Cost.Gap(from, c.Threshold)) {
+			from = latest
+		}
+	}
 	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
 	if accepted := j.history[c.Testbed].Accepted(c.past, c.fit, from, to, cmp.Or(j.verdict.PullRequest, -1)); accepted != nil {
 		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))

@@ -24,7 +24,7 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 		// Unnumbered, every run after stays an attempt of its own.
 		run.Testbed, run.Job, run.Attempt, run.Role = "", "", 0, result.Candidate
 		if i < len(before) {
-			run.Role = result.Reference
+			run.Role, run.Commit = result.Reference, before[len(before)-1].Commit
 		}
 		runs = append(runs, run)
 	}

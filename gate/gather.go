@@ -20,17 +20,22 @@ type measured struct {
 	references []measurement // of the base commit
 }
 
-type seriesID struct{ testbed, key string }
+type (
+	seriesID struct{ testbed, key string }
+	suiteID  struct{ testbed, suite string }
+)
 
 // gathered holds the series in the order in which they first appear.
 type gathered struct {
 	all  []*measured
 	byID map[seriesID]*measured
-	job  string // of the last run; earlier jobs add evidence, but use up no attempts
+	// jobs holds the job that last measured each suite. Earlier jobs add
+	// evidence, but use up no attempts.
+	jobs map[suiteID]string
 }
 
 func gather(runs []result.Run) gathered {
-	g := gathered{byID: map[seriesID]*measured{}}
+	g := gathered{byID: map[seriesID]*measured{}, jobs: lastJobs(runs)}
 	for i := range runs {
 		run := &runs[i]
 		for j := range run.Results {
@@ -44,7 +49,7 @@ func gather(runs []result.Run) gathered {
 			if run.Role == result.Reference {
 				m.references = append(m.references, measurement{run, res})
 			} else {
-				m.attempts, g.job = append(m.attempts, measurement{run, res}), run.Job
+				m.attempts = append(m.attempts, measurement{run, res})
 			}
 		}
 	}
@@ -55,8 +60,39 @@ func (g gathered) find(testbed string, series result.Series) *measured {
 	return g.byID[seriesID{testbed, series.Key()}]
 }
 
-func inJob(measurements []measurement, job string) []measurement {
-	return slices.DeleteFunc(slices.Clone(measurements), func(m measurement) bool { return m.run.Job != job })
+func lastJobs(runs []result.Run) map[suiteID]string {
+	jobs := map[suiteID]string{}
+	for _, run := range runs {
+		if run.Role != result.Reference {
+			jobs[suiteID{run.Testbed, run.Suite}] = run.Job
+		}
+	}
+	return jobs
+}
+
+// current keeps the measurements of the last job.
+func (g gathered) current(measurements []measurement) []measurement {
+	return slices.DeleteFunc(slices.Clone(measurements), func(m measurement) bool { return m.run.Job != g.jobs[suiteID{m.run.Testbed, m.run.Suite}] })
+}
+
+// withPresentBase drops an earlier job's reference runs unless the last job
+// measured the same commit: a change's base can move, or be pinned.
+func withPresentBase(runs []result.Run) []result.Run {
+	jobs, bases := lastJobs(runs), map[suiteID][]string{}
+	for _, run := range runs {
+		id := suiteID{run.Testbed, run.Suite}
+		if job, measured := jobs[id]; run.Role == result.Reference && (!measured || run.Job == job || run.Job == "") {
+			bases[id] = append(bases[id], run.Commit)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(runs), func(run result.Run) bool {
+		return run.Role == result.Reference && !slices.Contains(bases[suiteID{run.Testbed, run.Suite}], run.Commit)
+	})
+}
+
+// ofLastBase keeps the references of the commit that was measured last.
+func ofLastBase(references []measurement) []measurement {
+	return slices.DeleteFunc(slices.Clone(references), func(m measurement) bool { return m.run.Commit != references[len(references)-1].run.Commit })
 }
 
 // worked keeps the measurements that have a value in this unit.

@@ -139,7 +139,7 @@ func (j *judge) testAgainstHistory() {
 	used := 0
 	for _, c := range j.cases {
 		if c.Status == "" && c.onMain && len(c.alone) > 0 {
-			tests, used = append(tests, c.historyTest()), max(used, len(inJob(c.alone, j.job)))
+			tests, used = append(tests, c.historyTest()), max(used, len(j.current(c.alone)))
 		}
 	}
 	pValues, risks := make([]float64, len(tests)), make([]float64, len(tests))

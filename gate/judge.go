@@ -56,6 +56,12 @@ func (j *judge) run() (*Verdict, error) {
 			return nil, err
 		}
 	}
+	j.Runs = withPresentBase(j.Runs)
+	for _, b := range j.Baselines {
+		for i, run := range j.Runs {
+			j.Runs[i] = b.Renamed(run)
+		}
+	}
 	j.gathered = gather(j.Runs)
 	j.begin()
 	j.openCases()
@@ -100,7 +106,7 @@ func (j *judge) begin() {
 
 func (j *judge) checkSomethingWorked() error {
 	for _, m := range j.all {
-		if slices.ContainsFunc(inJob(m.attempts, j.job), func(a measurement) bool { return a.Value != nil }) {
+		if slices.ContainsFunc(j.current(m.attempts), func(a measurement) bool { return a.Value != nil }) {
 			return nil
 		}
 	}
@@ -128,7 +134,7 @@ func (j *judge) summarise() {
 	})
 	timeline := map[*baselines.Baseline]int{}
 	for _, c := range j.cases {
-		v.Attempts = max(v.Attempts, len(inJob(c.alone, j.job)), 1)
+		v.Attempts = max(v.Attempts, len(j.current(c.alone)), 1)
 		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
 		j.attachHistory(c, timeline)
 		v.Series = append(v.Series, c.Finding)

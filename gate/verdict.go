@@ -141,8 +141,9 @@ type Finding struct {
 	Testbed string `json:"testbed"`
 	Suite   string `json:"suite,omitempty"`
 	result.Series
-	Unit   string           `json:"unit"`
-	Better result.Direction `json:"better"`
+	FormerNames []string         `json:"former_names,omitempty"` // of a benchmark that was renamed
+	Unit        string           `json:"unit"`
+	Better      result.Direction `json:"better"`
 
 	Status    Status   `json:"status"`
 	Severity  Severity `json:"severity,omitempty"`

@@ -126,7 +126,7 @@ func (s *Summary) gaps(match func(*gate.Finding) bool) []string {
 	}
 	var parts []string
 	for _, gap := range []struct{ label, words string }{
-		{"suspect", "in doubt"}, {"unstable", "too noisy to judge"}, {"missing", "missing"}, {"unknown", "of unknown status"},
+		{"suspect", "in doubt"}, {"unstable", s.whyUnstable("too noisy to judge")}, {"missing", "missing"}, {"unknown", "of unknown status"},
 	} {
 		if n := counts[gap.label]; n > 0 {
 			parts = append(parts, Number(n)+" series "+gap.words)

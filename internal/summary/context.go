@@ -132,9 +132,20 @@ func (s *Summary) tooNoisy() string {
 		}
 	}
 	if thresholds = slices.Compact(thresholds); len(thresholds) == 1 && thresholds[0] > 0 && Finite(thresholds[0]) {
-		return fmt.Sprintf("too noisy to see %.3g%%", thresholds[0])
+		return s.whyUnstable(fmt.Sprintf("too noisy to see %.3g%%", thresholds[0]))
 	}
-	return "too noisy to judge"
+	return s.whyUnstable("too noisy to judge")
+}
+
+// whyUnstable blames noise only if no unstable series failed, or changed by
+// more than its noise and was excused.
+func (s *Summary) whyUnstable(noisy string) string {
+	if slices.ContainsFunc(s.Series, func(f *gate.Finding) bool {
+		return f.Status == gate.Unstable && (f.Value == nil || f.Change != nil && f.Change.Low*f.Change.High > 0 && math.Abs(f.Change.Percent) >= f.Threshold)
+	}) {
+		return "undecided"
+	}
+	return noisy
 }
 
 // Remark is a cause or a note, under a title that is not users' text.

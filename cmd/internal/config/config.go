@@ -136,6 +136,7 @@ type Suite struct {
 	Builtin   string            `yaml:"builtin"`
 	Command   string            `yaml:"command"`
 	Setup     string            `yaml:"setup"`
+	Params    map[string]string `yaml:"params"`
 	SetupOnce bool              `yaml:"setup_once"`
 	Output    string            `yaml:"output"`
 	Python    string            `yaml:"python"`

@@ -77,16 +77,22 @@ func (r *Repo) Branch(ctx context.Context) string {
 	return strings.TrimPrefix(r.ask(ctx, "symbolic-ref", "--quiet", "HEAD"), "refs/heads/")
 }
 
-// DefaultBranch returns the remote's default branch, else one with a usual name, else "".
+// DefaultBranch returns the remote's default branch, else one with a usual
+// name, else, if there is no remote, the present one. It may return "".
 func (r *Repo) DefaultBranch(ctx context.Context) string {
 	const remote = "refs/remotes/origin/"
-	if head := r.ask(ctx, "symbolic-ref", "--quiet", remote+"HEAD"); head != "" {
+	// A clone of one branch cannot show that there is no other.
+	fetched := r.ask(ctx, "config", "--get-all", "remote.origin.fetch")
+	if head := r.ask(ctx, "symbolic-ref", "--quiet", remote+"HEAD"); head != "" && strings.Contains(fetched, "*") {
 		return strings.TrimPrefix(head, remote)
 	}
 	for _, name := range []string{"main", "master", "trunk", "develop"} {
 		if r.Tip(ctx, name) != "" {
 			return name
 		}
+	}
+	if fetched == "" {
+		return r.Branch(ctx)
 	}
 	return ""
 }

@@ -22,6 +22,7 @@ type checkout struct {
 	role                result.Role
 	suites              []config.Suite
 	setUp               map[string]bool // by suite
+	lacks               map[string]bool // the suites that were added after this commit
 	tree                *git.Worktree   // nil for the user's own folder
 }
 
@@ -33,6 +34,9 @@ func wantedOf(v *gate.Verdict, pick func(gate.Finding) bool) wanted {
 	for _, f := range v.Series {
 		if pick(f) {
 			w[f.Suite] = append(w[f.Suite], f.Series)
+			for _, name := range f.FormerNames {
+				w[f.Suite] = append(w[f.Suite], result.Series{Benchmark: name, Params: f.Params, Metric: f.Metric})
+			}
 		}
 	}
 	return w
@@ -51,12 +55,13 @@ type bench struct {
 	job     string
 	attempt int
 	last    map[string]*checkout // whose setup each suite ran last
+	owners  map[string]string    // the suite that reports each series
 
 	allowances map[string]*allowance // of the suites that have a budget
 }
 
 func (p *Project) newBench() *bench {
-	return &bench{Project: p, last: map[string]*checkout{}, allowances: map[string]*allowance{}, job: p.job()}
+	return &bench{Project: p, last: map[string]*checkout{}, owners: map[string]string{}, allowances: map[string]*allowance{}, job: p.job()}
 }
 
 // ownCheckout is the user's folder as it stands.
@@ -78,12 +83,16 @@ func (p *Project) checkOut(ctx context.Context, commit string, role result.Role,
 		return nil, err
 	}
 	inRepo, _ := filepath.Rel(p.repo.Root, p.root)
-	c := &checkout{dir: filepath.Join(tree.Root, inRepo), commit: commit, branch: p.baseBranch, role: role, setUp: map[string]bool{}, tree: tree}
-	then, _ := p.configAt(ctx, commit) // without a readable one, today's definitions serve
+	c := &checkout{dir: filepath.Join(tree.Root, inRepo), commit: commit, branch: p.baseBranch, role: role, setUp: map[string]bool{}, lacks: map[string]bool{}, tree: tree}
+	// Without a readable file, today's definitions serve.
+	then, _ := p.configAt(ctx, commit)
+	now, _ := p.configAt(ctx, "HEAD")
 	for _, suite := range suites {
 		if old, ok := then.Suites[suite.Name]; ok {
-			old.Quick = old.Quick || p.Quick
+			old.Quick, old.Params = old.Quick || p.Quick, suite.Params
 			suite = old
+		} else {
+			_, c.lacks[suite.Name] = now.Suites[suite.Name]
 		}
 		c.suites = append(c.suites, suite)
 	}
@@ -129,11 +138,15 @@ func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suit
 		definition.Env = map[string]string{}
 	}
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log})
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: withoutParams(only, suite.Params), SkipSetup: ready, Log: b.Log})
 	run.Commit, run.Branch, run.Role, run.PullRequest = c.commit, c.branch, c.role, b.pullRequest
 	run.Job, run.Attempt, run.Testbed = b.job, b.attempt, cmp.Or(b.Testbed, b.file.Testbed, run.Testbed)
 	if !b.Time.IsZero() {
 		run.Time = b.Time
+	}
+	addParams(&run, suite.Params)
+	if err == nil && c.role != result.Reference {
+		err = b.claim(run)
 	}
 	return run, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,10 @@ import (
 func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error) {
 	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, p.event.Name) {
 		return nil, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.event.Name)
+	}
+	// On a runner that keeps its workspace, a later step would take the last job's files for this one's.
+	for _, stale := range []string{p.DefaultFiles().HTML, p.DefaultFiles().JSON} {
+		_ = os.Remove(stale)
 	}
 	if p.role == result.Mainline && p.keepsNoHistory() {
 		p.Done = "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."

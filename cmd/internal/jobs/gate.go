@@ -33,16 +33,21 @@ func (p *Project) Gate(ctx context.Context, paths []string, save bool) (*gate.Ve
 }
 
 func (p *Project) judgeFiles(ctx context.Context, paths []string) (*gate.Verdict, []result.Run, error) {
-	runs, _, err := p.readFiles(ctx, paths)
+	runs, sources, err := p.readFiles(ctx, paths)
 	if err == nil && len(paths) == 0 {
 		runs, err = p.storedRuns(ctx)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, run := range runs {
-		if len(paths) > 0 && run.Role != result.Reference && run.Commit != runs[0].Commit && runs[0].Role != result.Reference {
-			return nil, nil, fmt.Errorf("these are runs of several commits, such as %s and %s: `gatehouse ingest` the history, and gate one commit", runs[0].Commit, run.Commit)
+	for i := 1; i < len(sources); i++ {
+		before, run := runs[i-1], runs[i]
+		switch {
+		case run.Commit == before.Commit || run.Role == result.Reference || before.Role == result.Reference:
+		case sources[i] == sources[i-1]:
+			return nil, nil, fmt.Errorf("%s holds runs of several commits, such as %s and %s: `gatehouse ingest` a history, and gate one commit", sources[i], before.Commit, run.Commit)
+		default:
+			p.warn(fmt.Errorf("%s and %s are of different commits, and are judged as attempts at one change", sources[i-1], sources[i]))
 		}
 	}
 	in, err := p.input(ctx, runs, p.Policy())

@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,11 +28,23 @@ type pairing struct {
 	change, base *checkout
 	keep         func(...result.Run)
 	pairs        int
+	dropped      map[string]error // the suites that the base cannot run, and why; nil for one that is new
 }
 
 // until adds pairs while judge asks for them, up to the limits on their number
 // and time. Only the series still in doubt are measured again.
+//
+// A suite that the base cannot run is an error, once the others are done.
 func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+	p.dropped = map[string]error{}
+	err := p.addPairs(ctx, only, first, judge)
+	for _, suite := range p.change.suites {
+		err = errors.Join(err, p.dropped[suite.Name])
+	}
+	return err
+}
+
+func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
 	limit := int(cmp.Or(p.MaxPairs, p.file.MaxPairs, defaultMaxPairs))
 	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.file.PairBudget)), defaultPairBudget)
 	deadline := time.Now().Add(budget)
@@ -77,7 +90,7 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 	}
 	var pair []result.Run
 	for _, suite := range p.change.suites {
-		if only != nil && len(only[suite.Name]) == 0 {
+		if _, dropped := p.dropped[suite.Name]; dropped || only != nil && len(only[suite.Name]) == 0 {
 			continue
 		}
 		// The first pair is always tried: a few series may take far less than the whole suite did.
@@ -88,6 +101,9 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 		var both []result.Run
 		for _, side := range order {
 			runs, err := p.measure(ctx, side, only, suite.Name)
+			if side == p.base && ctx.Err() == nil && p.drop(suite.Name, runs, err) {
+				break
+			}
 			if err != nil {
 				return false, fmt.Errorf("at %.7s: %w", side.commit, err)
 			}
@@ -100,4 +116,18 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 	p.keep(pair...)
 	p.pairs++
 	return len(pair) > 0, nil
+}
+
+// drop gives a suite up if the base commit's measurement yielded nothing.
+func (p *pairing) drop(suite string, runs []result.Run, failure error) bool {
+	if failure == nil && len(runs) > 0 && !worked(runs[0]) {
+		failure = fmt.Errorf("suite %q: %s", suite, cmp.Or(runs[0].Results[0].Message, "no benchmark worked"))
+	}
+	if failure == nil {
+		return false
+	}
+	if p.dropped[suite] = nil; !p.base.lacks[suite] {
+		p.dropped[suite] = fmt.Errorf("at the base commit %.7s: %w\nThat is a fresh checkout: a suite finds untracked files under $GATEHOUSE_WORKSPACE", p.base.commit, failure)
+	}
+	return true
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,14 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-var defaultMainline = []string{"main", "master", "release/*", "release-*", "releases/*"}
+var usualMainline = regexp.MustCompile(`^(main|master|releases?/.+|release-v?\d.*)$`)
 
 // place is where in the repository's history the work stands.
 type place struct {
 	commit, branch string
 	pullRequest    int
 	role           result.Role
+	mainline       []string // patterns of branches
 	baseBranch     string
 	baseTip        string // empty if unknown; a shallow clone may lack it
 }
@@ -32,12 +34,11 @@ func (p *Project) locate(ctx context.Context) error {
 	}
 	p.commit = cmp.Or(known, p.Commit, p.event.Commit)
 	p.pullRequest = cmp.Or(p.PullRequest, p.event.PullRequest)
-	p.baseBranch = cmp.Or(p.Base, p.event.BaseBranch, p.file.Base, p.event.DefaultBranch)
-	if p.baseBranch == "" {
-		p.baseBranch = cmp.Or(p.repo.DefaultBranch(ctx), current, "main")
+	if p.Commit != "" && known == "" && head != "" {
+		p.warn(fmt.Errorf("git does not know the commit %q, so its place in the history is unknown: check it, or fetch it", p.Commit))
 	}
-	if p.baseTip = p.repo.Tip(ctx, p.baseBranch); p.baseTip == "" && p.Base != "" && head != "" {
-		return fmt.Errorf("the base %q is not a branch or commit of this repository: check its name, or fetch it", p.Base)
+	if err := p.findBase(ctx, current); err != nil {
+		return err
 	}
 	if p.Base == "" && p.event.BaseCommit != "" {
 		p.baseTip = p.event.BaseCommit
@@ -65,20 +66,44 @@ func (p *Project) locate(ctx context.Context) error {
 	return p.role.Check()
 }
 
+func (p *Project) findBase(ctx context.Context, current string) error {
+	trunk, settings := p.event.DefaultBranch, p.file.Settings
+	if trunk == "" {
+		trunk = p.repo.DefaultBranch(ctx)
+	}
+	// A branch must not be able to declare itself mainline.
+	if trunk != "" && trunk != current && (settings.Base != "" || settings.Mainline != nil) {
+		if tip := p.repo.Tip(ctx, trunk); tip != "" {
+			if file, err := p.configAt(ctx, tip); err == nil {
+				settings = file.Settings
+			}
+		}
+	}
+	named := cmp.Or(p.Base, p.event.BaseBranch, settings.Base)
+	p.baseBranch, p.mainline = cmp.Or(named, trunk, "main"), settings.Mainline
+	p.baseTip = p.repo.Tip(ctx, p.baseBranch)
+	if p.baseTip != "" || named == "" || named == p.event.BaseBranch || p.repo.Commit(ctx, "HEAD") == "" {
+		return nil
+	}
+	unknown := fmt.Errorf("the base %q is not a branch or commit of this repository: check its name, or fetch it", named)
+	if p.Base != "" {
+		return unknown
+	}
+	p.warn(unknown) // a shallow clone can do without it
+	return nil
+}
+
 // underReview reports whether this is a pull request or a merge queue's entry.
 func (p *Project) underReview() bool {
 	return p.pullRequest != 0 || p.event.FromFork || p.event.Name == "merge_group"
 }
 
 func (p *Project) roleOf(branch string) result.Role {
-	patterns := p.file.Mainline
-	if patterns == nil {
-		patterns = defaultMainline
-	}
 	matches := func(pattern string) bool {
 		return result.Selector{Benchmark: pattern}.Matches("", result.Series{Benchmark: branch})
 	}
-	if !p.underReview() && (branch == "" || branch == strings.TrimPrefix(p.baseBranch, "origin/") || slices.ContainsFunc(patterns, matches)) {
+	listed := slices.ContainsFunc(p.mainline, matches) || p.mainline == nil && usualMainline.MatchString(branch)
+	if !p.underReview() && (branch == "" || branch == strings.TrimPrefix(p.baseBranch, "origin/") || listed) {
 		return result.Mainline
 	}
 	return result.Candidate

@@ -30,11 +30,12 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 		return runs, errors.Join(failure, err)
 	}
 	b.logStored(runs, added)
-	worked := func(run result.Run) bool {
-		return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK })
-	}
 	if failure == nil && !slices.ContainsFunc(runs, worked) {
 		failure = errors.New("no benchmark worked: " + runs[0].Results[0].Message)
 	}
 	return runs, failure
+}
+
+func worked(run result.Run) bool {
+	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK })
 }
