@@ -72,6 +72,12 @@ func (c *seriesCase) paired() comparison {
 
 func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64) {
 	before, earlier := c.Status, c.Change
+	if (before == Unchanged || before == Improved || before == Unstable) && c.byHistory < k.gap && k.estimate.Value < k.gap {
+		// Neither history nor the base sees a regression, so more pairs would only buy precision.
+		if _, harmless := c.harmless(k); !harmless {
+			return
+		}
+	}
 	c.Reason, c.Pairs = "", 0
 	if k.basis == FromPairs {
 		c.Pairs = len(c.pairs)

@@ -165,6 +165,8 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 		status = Regressed
 	case !harmless || t.bad() > 0 && 2*t.bad() >= len(t.distances):
 		status, t.Reason = Unstable, t.whyUnstable(cutoff)
+	case t.undoesAGain():
+		status, t.Reason = Unstable, "Main's last run was much faster than this, and may be the start of a new level."
 	case status == Improved && t.mainIsAlreadyThere():
 		status, t.Reason = Unchanged, "Main's last run was as fast, so main may just have moved."
 	}
@@ -187,6 +189,11 @@ func (j *judge) couldBlock(t *test, cutoff float64) bool {
 	worst.estimate.Value = t.distances[0]
 	j.settle(t.seriesCase, Regressed, worst, cutoff)
 	return t.Severity.rank() >= t.rule.FailOn.rank() && j.excuse(t.seriesCase) == ""
+}
+
+func (t *test) undoesAGain() bool {
+	last, far := t.model.Costs[len(t.model.Costs)-1]-t.level, max(t.gap, stats.Stray*t.estimate.Error)
+	return t.Pinned == "" && last < -far && t.estimate.Value-last > far
 }
 
 func (t *test) mainIsAlreadyThere() bool {

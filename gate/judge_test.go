@@ -49,6 +49,7 @@ func TestStatusOfOneSeries(t *testing.T) {
 		{"main moved two runs ago", append(steady(100, 12), 130, 130.5), []float64{130}, 3, gate.Unchanged, "", "last two runs"},
 		{"slower still than that", append(steady(100, 12), 130, 130), []float64{145}, 1, gate.Regressed, gate.Medium, "last two runs"},
 		{"main has just got faster", append(steady(100, 12), 70), []float64{70}, 1, gate.Unchanged, "", "was as fast"},
+		{"back from one faster run", append(steady(100, 12), 50), []float64{90}, 1, gate.Unstable, "", "much faster than this"},
 		{"a lucky spell on main", slices.Concat(steady(100, 12), steady(80, 3)), []float64{100}, 1, gate.Unstable, "", "until 3 runs ago"},
 		{"an improvement undone", slices.Concat(steady(100, 12), steady(80, 5)), []float64{100}, 1, gate.Regressed, gate.High, ""},
 		{"a known second mode", twoModes, []float64{130, 130, 130}, 3, gate.Unstable, "", "3 separate occasions"},

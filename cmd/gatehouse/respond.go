@@ -16,7 +16,13 @@ that a job left pending. On pull_request_target it accepts a slowdown, or withdr
 
    gatehouse respond
    gatehouse respond --name "gatehouse (h100)"`,
-		Flags:  projectFlags(postingFlags(), strictnessFlags(), []cli.Flag{reportOnlyFlag()}),
-		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error { return p.Respond(c.Context) }),
+		Flags: projectFlags(postingFlags(), strictnessFlags(), []cli.Flag{reportOnlyFlag()}),
+		Action: func(c *cli.Context) error {
+			options, err := optionsOf(c)
+			if err != nil {
+				return err
+			}
+			return jobs.Respond(c.Context, options)
+		},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Worktree is a second checkout, which leaves the user's own as it is.
@@ -45,8 +46,8 @@ func (r *Repo) AddWorktree(ctx context.Context, parent, commit string) (*Worktre
 	}
 	tree := &Worktree{root, r}
 	_, err = r.Run(ctx, "-c", "core.hooksPath="+os.DevNull, "worktree", "add", "--quiet", "--detach", root, commit)
-	if _, statErr := os.Stat(filepath.Join(root, ".gitmodules")); err == nil && statErr == nil {
-		_, err = (&Repo{root}).Run(ctx, "submodule", "update", "--init", "--recursive")
+	if err == nil {
+		err = r.copySubmodules(ctx, &Repo{root})
 	}
 	if err != nil {
 		return nil, errors.Join(err, tree.Remove(ctx))
@@ -59,4 +60,26 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	// Git has nothing to remove if adding failed, so only the folder's fate counts.
 	w.repo.ask(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--force", w.Root)
 	return os.RemoveAll(w.Root)
+}
+
+// copySubmodules checks out the submodules that r has checked out, and no
+// others. They come from r's copies if their own remotes cannot be reached.
+func (r *Repo) copySubmodules(ctx context.Context, to *Repo) error {
+	for entry := range strings.SplitSeq(to.ask(ctx, "config", "--null", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`), "\x00") {
+		key, path, ok := strings.Cut(entry, "\n")
+		own := filepath.Join(r.Root, path)
+		if _, err := os.Stat(filepath.Join(own, ".git")); !ok || err != nil {
+			continue
+		}
+		if _, err := to.Run(ctx, "submodule", "update", "--init", "--", path); err != nil {
+			local := strings.TrimSuffix(key, "path") + "url=" + own
+			if _, err := to.Run(ctx, "-c", "protocol.file.allow=always", "-c", local, "submodule", "update", "--", path); err != nil {
+				return err
+			}
+		}
+		if err := (&Repo{own}).copySubmodules(ctx, &Repo{filepath.Join(to.Root, path)}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -148,5 +148,5 @@ func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suit
 	if err == nil && c.role != result.Reference {
 		err = b.claim(run)
 	}
-	return run, err
+	return run, maskSecrets(&run, err)
 }

@@ -82,7 +82,7 @@ func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Ve
 			}
 		}
 		p.Done = fmt.Sprintf("Measured and stored %s in %s.", count(len(runs), "suite"), time.Since(start).Round(time.Second))
-		return nil, err
+		return nil, cmp.Or(err, crashIn(runs))
 	case len(suites) == 0:
 		return &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.commit, Branch: p.branch,
 			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: p.notes, Skipped: skipped}, nil
@@ -93,6 +93,18 @@ func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Ve
 	}
 	v.Seconds, v.Skipped = time.Since(start).Round(time.Millisecond).Seconds(), skipped
 	return v, nil
+}
+
+// crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.
+func crashIn(runs []result.Run) error {
+	for _, run := range runs {
+		for _, res := range run.Results {
+			if res.Metric == result.SuiteMetric && res.Outcome != result.OK {
+				return fmt.Errorf("suite %q: %s", run.Suite, res.Message)
+			}
+		}
+	}
+	return nil
 }
 
 // judgeResults takes files that an earlier step wrote. Nothing can be measured again.

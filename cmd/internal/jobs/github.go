@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/gate"
@@ -56,7 +58,18 @@ func (p *Project) Post(ctx context.Context, v *gate.Verdict) error {
 var errForksVerdict = errors.New("a fork's verdict cannot be taken on trust: post it with `gatehouse respond`, which checks it")
 
 // Respond posts for a run that could not, or answers the accepting label.
-func (p *Project) Respond(ctx context.Context) error {
+// If gatehouse.yaml is unreadable it goes by the defaults, or the change that
+// mends the file would never get a status.
+func Respond(ctx context.Context, o Options) error {
+	p, err := Open(ctx, o)
+	if err != nil {
+		o.Config = os.DevNull
+		var again error
+		if p, again = Open(ctx, o); again != nil {
+			return err
+		}
+		p.warn(fmt.Errorf("going by the default settings: %w", err))
+	}
 	event, options := p.GitHub()
 	return github.Respond(ctx, event, p.Policy(), options)
 }

@@ -28,7 +28,7 @@ type pairing struct {
 	change, base *checkout
 	keep         func(...result.Run)
 	pairs        int
-	dropped      map[string]error // the suites that the base cannot run, and why; nil for one that is new
+	dropped      map[string]error // the suites that the base cannot run, and why; nil where that is no error
 }
 
 // until adds pairs while judge asks for them, up to the limits on their number
@@ -101,7 +101,7 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 		var both []result.Run
 		for _, side := range order {
 			runs, err := p.measure(ctx, side, only, suite.Name)
-			if side == p.base && ctx.Err() == nil && p.drop(suite.Name, runs, err) {
+			if side == p.base && ctx.Err() == nil && p.drop(ctx, suite.Name, runs, err) {
 				break
 			}
 			if err != nil {
@@ -119,15 +119,30 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 }
 
 // drop gives a suite up if the base commit's measurement yielded nothing.
-func (p *pairing) drop(suite string, runs []result.Run, failure error) bool {
+func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, failure error) bool {
 	if failure == nil && len(runs) > 0 && !worked(runs[0]) {
 		failure = fmt.Errorf("suite %q: %s", suite, cmp.Or(runs[0].Results[0].Message, "no benchmark worked"))
 	}
 	if failure == nil {
 		return false
 	}
-	if p.dropped[suite] = nil; !p.base.lacks[suite] {
-		p.dropped[suite] = fmt.Errorf("at the base commit %.7s: %w\nThat is a fresh checkout: a suite finds untracked files under $GATEHOUSE_WORKSPACE", p.base.commit, failure)
+	switch p.dropped[suite] = nil; {
+	case p.base.lacks[suite]:
+	case p.worksAfresh(ctx, suite):
+		p.note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
+	default:
+		p.dropped[suite] = fmt.Errorf("at the base commit %.7s: %w\nIn a fresh checkout this change fails too: a suite finds untracked files under $GATEHOUSE_WORKSPACE", p.base.commit, failure)
 	}
 	return true
+}
+
+// worksAfresh tells a broken base from a suite that can run only in the user's own folder.
+func (p *pairing) worksAfresh(ctx context.Context, suite string) bool {
+	fresh, err := p.checkOut(ctx, p.change.commit, result.Reference, p.change.suites)
+	if err != nil {
+		return false
+	}
+	defer p.remove(ctx, fresh)
+	runs, err := p.measure(ctx, fresh, nil, suite)
+	return err == nil && len(runs) > 0 && worked(runs[0])
 }

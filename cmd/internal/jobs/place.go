@@ -93,6 +93,9 @@ func (p *Project) findBase(ctx context.Context, current string) error {
 	return nil
 }
 
+// OnMainline reports whether the job stores its runs without judging them.
+func (p *Project) OnMainline() bool { return p.role == result.Mainline }
+
 // underReview reports whether this is a pull request or a merge queue's entry.
 func (p *Project) underReview() bool {
 	return p.pullRequest != 0 || p.event.FromFork || p.event.Name == "merge_group"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gatehouse/baselines"
 	"gatehouse/cmd/internal/config"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
@@ -29,6 +30,11 @@ func (r *review) decide(ctx context.Context) (*gate.Verdict, error) {
 		judge = r.againstBase
 	}
 	v, err := judge(ctx)
+	if err == nil && len(r.accepted) > 0 {
+		// The label may have been taken off while the job measured.
+		r.in.Accepted, r.in.Policy.MaxAttempts = r.ownAcceptances(ctx), 1
+		v, err = r.judge(r.in)
+	}
 	if len(r.measured) > 0 && r.storesResults() {
 		_, storeErr := r.store(ctx, r.measured...)
 		err = errors.Join(err, storeErr)
@@ -112,17 +118,33 @@ func (r *review) inDoubt(f gate.Finding) bool {
 		// A suite that never runs on main has only the base commit to be compared with.
 		return slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
 	}
-	if f.Status != gate.Unstable || f.Change == nil || *f.Baseline <= 0 {
+	if f.Change == nil || *f.Baseline <= 0 || f.Status == gate.Regressed {
 		return f.Status == gate.Regressed && f.Blocking
 	}
-	// Every attempt must look worse: past the noise, or else severely so.
-	least := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
-	if min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0 {
-		least = 0
+	if r.queuedOnUnmeasuredBase() {
+		return true
 	}
-	return !slices.ContainsFunc(f.Values, func(value float64) bool {
-		return worseBy(f, 100*(value / *f.Baseline - 1)) < max(least, f.Threshold)
-	})
+	// Every attempt must look worse, than the level or than main's last run:
+	// past the noise, or else severely so.
+	severe := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
+	worseThan := func(level float64, pastNoise bool) bool {
+		return !slices.ContainsFunc(f.Values, func(value float64) bool {
+			worse := worseBy(f, 100*(value/level-1))
+			return worse < f.Threshold || !pastNoise && worse < severe
+		})
+	}
+	last := *f.Baseline
+	if n := len(f.History.Values); n > 0 && f.History.Values[n-1] > 0 {
+		last = f.History.Values[n-1]
+	}
+	return f.Status == gate.Unstable && (worseThan(*f.Baseline, min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0) ||
+		f.Band != nil && (last < f.Band.Low || last > f.Band.High) && worseThan(last, true))
+}
+
+// queuedOnUnmeasuredBase is true behind another entry of a merge queue, whose
+// speed-up would otherwise hide this one's slowdown.
+func (r *review) queuedOnUnmeasuredBase() bool {
+	return r.event.Name == "merge_group" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Behind > 0 || b.ByTime })
 }
 
 // worseBy turns a percentage in the metric's own terms so that worse is positive.

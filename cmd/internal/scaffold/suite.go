@@ -16,13 +16,14 @@ type suite struct {
 
 var (
 	benchScript = regexp.MustCompile(`^((bench|benchmarks?|perf|scripts|tools)/)?(run_)?bench\w*\.(py|sh)$|^(bench|benchmarks?|perf)/(run|main)\.(py|sh)$`)
+	trainScript = regexp.MustCompile(`^((src|scripts|tools)/)?train\w*\.py$`)
 	benchTarget = regexp.MustCompile(`(?m)^(bench|benchmarks?|perf):`)
 	testTarget  = regexp.MustCompile(`(?m)^test:`)
 	pythonTest  = regexp.MustCompile(`(^|/)test_[^/]*\.py$`)
 	csvHeader   = regexp.MustCompile(`\bbenchmark,[\w,]*\bvalue\b`)
 )
 
-// ownSuite looks for benchmarks and, failing those, for tests to time. It is nil if there are neither.
+// ownSuite looks for benchmarks and, failing those, for tests or a training script to time. It is nil if there are none.
 func (r repository) ownSuite(ctx context.Context, command string) *suite {
 	if command != "" {
 		return &suite{"own", "Your own code.", strings.Split(strings.TrimSpace(command), "\n")}
@@ -48,6 +49,10 @@ func (r repository) ownSuite(ctx context.Context, command string) *suite {
 		return timed("tests", "make test")
 	case len(r.matching(pythonTest)) > 0:
 		return timed("tests", "python3 -m pytest -q")
+	case len(r.matching(trainScript)) > 0:
+		guess := timed("train", commandFor(r.matching(trainScript)[0]))
+		guess.About = "Give the script arguments that stop it after a few steps. " + guess.About
+		return guess
 	}
 	return nil
 }

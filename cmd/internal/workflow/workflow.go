@@ -4,6 +4,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,10 @@ func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*g
 	var s step
 	if s.event, s.options = p.GitHub(); s.event.InActions {
 		s.warn(github.SetOutputs(s.event, map[string]string{"artifact": github.ArtifactName(s.event, s.options), "warehouse": p.Warehouse()}))
-		if s.options.Token != "" {
+		if p.OnMainline() {
+			// This commit may be a pull request's head too, whose status only a verdict may set.
+			s.options.Name = cmp.Or(s.options.Name, "gatehouse") + " history"
+		} else if s.options.Token != "" {
 			s.warn(github.Start(ctx, s.event, s.options))
 		}
 	}

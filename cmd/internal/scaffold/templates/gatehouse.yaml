@@ -30,6 +30,8 @@ suites:
     when: [nightly]
 [[- else]]
     quick: true
+    paths: ["**", "!**/*.md", "!docs"]
+    budget: 5m
 [[- end]]
 [[- if .Torch]]
   training:
