@@ -4,10 +4,11 @@ package bench
 
 import "errors"
 
-// Two kinds of failure that are told apart from a crash.
+// Reasons for having no values that are told apart from a crash.
 var (
 	ErrWrong       = errors.New("wrong result")
 	ErrOutOfMemory = errors.New("out of memory")
+	ErrSkipped     = errors.New("skipped") // the case cannot apply to this device
 )
 
 // Case is one benchmark with one choice of parameters.
@@ -31,6 +32,7 @@ type Values struct {
 	Warmup  []float64
 	Samples []float64
 	PerStep []float64 // the metric's course from step 1 on, where that is of interest
+	Note    string    // a caveat, such as a limit having cut sampling short
 }
 
 // Rate turns durations into work per second.
@@ -42,7 +44,7 @@ func (v Values) Rate(work float64) Values {
 		}
 		return rates
 	}
-	return Values{convert(v.Warmup), convert(v.Samples), convert(v.PerStep)}
+	return Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep)}
 }
 
 // Recorder hears of a suite's work as it happens, so that a crash loses only

@@ -1,6 +1,11 @@
 package bench
 
-import "time"
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
 
 // Probe takes one sample, in seconds.
 type Probe func() (float64, error)
@@ -12,29 +17,93 @@ type Schedule struct {
 	// Budget ends sampling between Min and Max, so that a slow machine takes
 	// fewer samples and not more time.
 	Budget time.Duration
+	// Precision ends it between Min and Max too, once the 95% interval of every
+	// median is within this fraction of it on either side. 0: never.
+	Precision float64
+	// Limit ends warm-up and sampling even before Min, after one sample. 0: none.
+	Limit time.Duration
 }
+
+// looseInterval is too wide to show the regressions that a gate looks for.
+const looseInterval = 0.05
 
 // Sample calls the probes in turn, round after round. Each one's samples thus
 // span the whole run, and a short disturbance touches a few of every probe's
 // and not all of one's. The clock is a parameter because the ranks of a
-// collective have to stop in the same round.
+// collective have to stop in the same round: they do if their clocks and their
+// probes give the same readings.
 func (s Schedule) Sample(clock func() time.Duration, probes ...Probe) ([]Values, error) {
 	values := make([]Values, len(probes))
 	start := clock()
-	for taken := -s.Warmup; taken < s.Min || (taken < s.Max && clock()-start < s.Budget); taken++ {
+	var elapsed time.Duration
+	for round := 0; len(probes) > 0; round++ {
+		warming := round < s.Warmup && !s.overdue(elapsed)
 		for i, probe := range probes {
 			seconds, err := probe()
 			switch {
 			case err != nil:
 				return nil, err
-			case taken < 0:
+			case warming:
 				values[i].Warmup = append(values[i].Warmup, seconds)
 			default:
 				values[i].Samples = append(values[i].Samples, seconds)
 			}
 		}
+		elapsed = clock() - start
+		if !warming && s.enough(values, elapsed) {
+			break
+		}
+	}
+	for i := range values {
+		values[i].Note = s.caveat(values[i].Samples, elapsed)
 	}
 	return values, nil
+}
+
+func (s Schedule) overdue(elapsed time.Duration) bool { return s.Limit > 0 && elapsed >= s.Limit }
+
+// enough is the stopping rule.
+func (s Schedule) enough(values []Values, elapsed time.Duration) bool {
+	switch taken := len(values[0].Samples); {
+	case taken >= s.Max, s.overdue(elapsed):
+		return true
+	case taken < s.Min:
+		return false
+	}
+	loose := func(v Values) bool { return !(relativeInterval(v.Samples) < s.Precision) }
+	return elapsed >= s.Budget || !slices.ContainsFunc(values, loose)
+}
+
+// caveat names the limit that ended sampling before the samples were good enough.
+func (s Schedule) caveat(samples []float64, elapsed time.Duration) string {
+	interval := relativeInterval(samples)
+	switch taken := len(samples); {
+	case taken < s.Max && s.overdue(elapsed) && (taken < s.Min || !(interval < s.Precision)):
+		return fmt.Sprintf("max_time (%v) cut it short after %d of %d samples", s.Limit, taken, s.Max)
+	case taken >= s.Max && s.Precision > 0 && interval > looseInterval && !math.IsInf(interval, 0):
+		return fmt.Sprintf("iterations (%d) ended it with the median known only to ±%.0f%%", s.Max, 100*interval)
+	}
+	return ""
+}
+
+// relativeInterval is half the width of the median's 95% interval, as a fraction
+// of the median. It comes from ranks alone, since times are far from normal.
+func relativeInterval(samples []float64) float64 {
+	n := float64(len(samples))
+	outside := int(math.Round((n - 1.96*math.Sqrt(n)) / 2)) // the rank of the lower end
+	if outside < 1 {
+		return math.Inf(1)
+	}
+	sorted := slices.Sorted(slices.Values(samples))
+	return (sorted[len(sorted)-outside] - sorted[outside-1]) / 2 / Percentile(sorted, 50)
+}
+
+// Percentile interpolates linearly between samples, of which there must be one.
+func Percentile(samples []float64, percent float64) float64 {
+	sorted := slices.Sorted(slices.Values(samples))
+	below, fraction := math.Modf(percent / 100 * float64(len(sorted)-1))
+	low, high := sorted[int(below)], sorted[min(int(below)+1, len(sorted)-1)]
+	return low + fraction*(high-low)
 }
 
 // Stopwatch returns a clock that starts now.
