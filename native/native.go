@@ -9,16 +9,13 @@
 package native
 
 import (
-	"fmt"
 	"runtime"
 
 	"gatehouse/native/internal/bench"
 	"gatehouse/native/internal/collectives"
 	"gatehouse/native/internal/engine"
-	"gatehouse/native/internal/gpt"
 	"gatehouse/native/internal/mpi"
 	"gatehouse/native/internal/nccl"
-	"gatehouse/native/internal/operators"
 )
 
 type (
@@ -30,6 +27,10 @@ type (
 	Values = bench.Values
 	// Recorder is told which cases to expect, and then of each as it ends.
 	Recorder = bench.Recorder
+	// Choices narrow or widen a suite's grid of cases.
+	Choices = bench.Choices
+	// Timing says how long each case is sampled.
+	Timing = bench.Timing
 )
 
 var (
@@ -39,6 +40,8 @@ var (
 	ErrWrong = bench.ErrWrong
 	// ErrOutOfMemory is wrapped when an allocation was refused.
 	ErrOutOfMemory = bench.ErrOutOfMemory
+	// ErrSkipped is wrapped when a case cannot apply to this device or library.
+	ErrSkipped = bench.ErrSkipped
 )
 
 // Worker places one process among those that carry out a Plan.
@@ -54,25 +57,10 @@ func Run(plan Plan, worker Worker, recorder Recorder) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	switch plan.Suite {
-	case operatorsSuite:
-		return operators.Run(plan.Quick, recorder)
-	case trainingSuite:
-		return runModel(plan, gpt.Suite.Train, recorder)
-	case inferenceSuite:
-		return runModel(plan, gpt.Suite.Infer, recorder)
-	case collectivesSuite:
+	if plan.Suite == collectivesSuite {
 		return runCollectives(plan, worker, recorder)
 	}
-	return fmt.Errorf("there is no built-in suite %q", plan.Suite)
-}
-
-func runModel(plan Plan, measure func(gpt.Suite, Recorder), recorder Recorder) error {
-	suite, err := gpt.Open(plan.Libraries, plan.Device, plan.Quick)
-	if err == nil {
-		measure(suite, recorder)
-	}
-	return err
+	return runModels(plan, recorder)
 }
 
 func runCollectives(plan Plan, worker Worker, recorder Recorder) (err error) {

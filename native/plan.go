@@ -3,6 +3,7 @@ package native
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -29,6 +30,7 @@ type Plan struct {
 	Device    string
 	Transport string
 	Ranks     int
+	Choices   Choices
 	Libraries []string // to open, in this order
 }
 
@@ -55,8 +57,8 @@ func Prepare(ctx context.Context, r Request) (Plan, error) {
 type builder func(context.Context) (engine.Loadable, error)
 
 func (r Request) find(ctx context.Context) (Plan, builder, error) {
-	plan := Plan{Workers: 1, Suite: r.Suite, Quick: r.Quick, Device: r.Device}
-	if err := r.Validate(); err != nil || r.Suite == operatorsSuite {
+	plan := Plan{Workers: 1, Suite: r.Suite, Quick: r.Quick, Device: r.Device, Choices: r.Choices}
+	if err := r.Validate(); err != nil {
 		return plan, nil, err
 	}
 	dir, err := filepath.Abs(r.Dir)
@@ -73,6 +75,8 @@ func (r Request) find(ctx context.Context) (Plan, builder, error) {
 	}
 	var build builder
 	switch {
+	case r.Suite == operatorsSuite:
+		build, err = r.findOptionalTorch(&plan, runner, python)
 	case r.Suite != collectivesSuite:
 		build, err = r.findTorch(&plan, runner, python)
 	case r.wantsNCCL(ctx, runner, python):
@@ -101,6 +105,18 @@ func (r Request) findTorch(plan *Plan, runner engine.Runner, python engine.Pytho
 		return nil, fmt.Errorf("%w: device is %s, but %d GPUs are visible; check nvidia-smi and CUDA_VISIBLE_DEVICES, or set device to cpu", ErrNoEngine, r.Device, r.GPUs)
 	}
 	return installed.Build, nil
+}
+
+// findOptionalTorch lets the plain C operators run where there is no PyTorch.
+func (r Request) findOptionalTorch(plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
+	build, missing := r.findTorch(plan, runner, python)
+	if !errors.Is(missing, ErrNoEngine) || strings.HasPrefix(r.Device, "cuda") {
+		return build, missing
+	}
+	return func(context.Context) (engine.Loadable, error) {
+		fmt.Fprintf(runner.Log, "the PyTorch operators are left out: %v\n", missing)
+		return engine.Loadable{}, nil
+	}, nil
 }
 
 func (r Request) wantsNCCL(ctx context.Context, runner engine.Runner, python engine.Python) bool {

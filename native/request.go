@@ -31,6 +31,7 @@ type Request struct {
 	Device    string // "cpu", "cuda" or "cuda:N"; empty: a GPU if the engine can use one
 	Transport string // of collectives, "mpi" or "nccl"; empty: NCCL where it has two GPUs
 	Ranks     int    // of collectives; 0: every GPU, or 2 on MPI
+	Choices   Choices
 
 	GPUs   int       // how many the workers will see
 	Python string    // the interpreter whose environment has the engines; empty: python3
@@ -53,8 +54,6 @@ func (r Request) Validate() error {
 		return fmt.Errorf("transport is %q: use mpi or nccl", r.Transport)
 	case r.Ranks < 0:
 		return fmt.Errorf("ranks is %d: give a positive number, or leave it out", r.Ranks)
-	case r.Suite == operatorsSuite && onGPU:
-		return errors.New("the operators run on the CPU only: leave out device")
 	case r.Suite != collectivesSuite && (r.Transport != "" || r.Ranks != 0):
 		return fmt.Errorf("transport and ranks apply to collectives, not to %s: leave them out", r.Suite)
 	case r.Suite == collectivesSuite && strings.HasPrefix(r.Device, "cuda:"):
@@ -62,5 +61,8 @@ func (r Request) Validate() error {
 	case r.Transport == mpiTransport && onGPU, r.Transport == ncclTransport && r.Device == "cpu":
 		return fmt.Errorf("transport %s does not run on device %s: leave out one of the two", r.Transport, r.Device)
 	}
-	return nil
+	if err := r.Choices.Timing.Validate(); err != nil || r.Suite == collectivesSuite {
+		return err
+	}
+	return validateModels(r)
 }

@@ -105,7 +105,6 @@ func TestBadSettings(t *testing.T) {
 		"no name":                  {Command: "true"},
 		"use one of operators":     {Builtin: "serving", Setup: "true"},
 		"use cpu, cuda or cuda:N":  {Builtin: "training", Device: "gpu"},
-		"CPU only":                 {Builtin: "operators", Device: "cuda"},
 		"use mpi or nccl":          {Builtin: "collectives", Transport: "gloo"},
 		"ranks is -1":              {Builtin: "collectives", Ranks: -1},
 		"one GPU per rank":         {Builtin: "collectives", Device: "cuda:1"},

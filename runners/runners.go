@@ -38,11 +38,19 @@ type Suite struct {
 	Device    string // "cpu", "cuda" or "cuda:N"; empty: the first GPU if the engine can use it, else the CPU
 	Transport string // "mpi" or "nccl"; empty: NCCL where it has two GPUs, else MPI
 	Ranks     int    // 0: every GPU, or 2 on MPI
+	Choices   Choices
 
 	Env     map[string]string
 	Timeout time.Duration // of the measurement alone; 0: an hour, or ten minutes if Quick
 	Quick   bool
 }
+
+type (
+	// Choices narrow or widen a built-in suite's grid of cases.
+	Choices = native.Choices
+	// Timing says how long each case of a built-in suite is sampled.
+	Timing = native.Timing
+)
 
 // Options say where and how to measure a suite this time.
 type Options struct {

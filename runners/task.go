@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,8 @@ func (t task) validate() error {
 		return errors.New("output applies to a command, not to a built-in suite: leave it out")
 	case isCommand && (t.Device != "" || t.Transport != "" || t.Ranks != 0):
 		return errors.New("device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
+	case isCommand && !reflect.ValueOf(t.Choices).IsZero():
+		return errors.New("keys such as sizes, types and iterations apply to built-in suites: pass them to the command as arguments, or in env")
 	}
 	if _, err := filepath.Match(t.Output, ""); err != nil {
 		return fmt.Errorf("output %q is not a valid glob: %w", t.Output, err)
@@ -102,7 +105,7 @@ func (t task) inDir(path string) string {
 
 func (t task) request() native.Request {
 	return native.Request{
-		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Transport: t.Transport, Ranks: t.Ranks,
+		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Transport: t.Transport, Ranks: t.Ranks, Choices: t.Choices,
 		GPUs: len(host.GPUs().Visible(t.environment)), Python: t.Python, Dir: t.Dir, Env: t.environment, Log: t.Log,
 	}
 }

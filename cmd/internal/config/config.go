@@ -126,13 +126,14 @@ type Suite struct {
 	Env       map[string]string `yaml:"env"`
 	Timeout   Duration          `yaml:"timeout"`
 	Quick     bool              `yaml:"quick"`
+	Choices
 }
 
 // Runner returns the suite as the runners take it.
 func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
 		Python: s.Python, Device: s.Device, Transport: s.Transport, Ranks: int(s.Ranks), Env: maps.Clone(s.Env),
-		Timeout: time.Duration(s.Timeout), Quick: s.Quick}
+		Timeout: time.Duration(s.Timeout), Quick: s.Quick, Choices: s.Choices.runner()}
 }
 
 // Read reads a gatehouse.yaml. Errors name the file and the line.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"gatehouse/native"
 	"gatehouse/warehouse/result"
@@ -46,9 +47,9 @@ func (j *journal) Record(c native.Case, values ...native.Values) {
 	results := resultsOf(c)
 	for i, v := range values {
 		r := &results[i]
-		r.Outcome, r.Samples, r.Warmup = result.OK, v.Samples, v.Warmup
+		r.Outcome, r.Samples, r.Warmup, r.Message = result.OK, v.Samples, v.Warmup, v.Note
 		if len(v.Samples) == 0 {
-			r.Outcome, r.Message = result.Skipped, "the engine does not report this figure"
+			r.Outcome, r.Message = result.Skipped, cmp.Or(v.Note, "the engine does not report this figure")
 		}
 		for step, value := range v.PerStep {
 			r.Curve = result.Curve{Axis: "step", X: append(r.Curve.X, float64(step+1)), Y: append(r.Curve.Y, value)}
@@ -64,10 +65,12 @@ func (j *journal) Fail(c native.Case, cause error) {
 		outcome = result.Wrong
 	case errors.Is(cause, native.ErrOutOfMemory):
 		outcome = result.OutOfMemory
+	case errors.Is(cause, native.ErrSkipped):
+		outcome = result.Skipped
 	}
 	results := resultsOf(c)
 	for i := range results {
-		results[i].Outcome, results[i].Message = outcome, cause.Error()
+		results[i].Outcome, results[i].Message = outcome, strings.TrimPrefix(cause.Error(), native.ErrSkipped.Error()+": ")
 	}
 	j.write(entry{Results: results})
 }
