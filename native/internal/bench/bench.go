@@ -33,7 +33,11 @@ type Values struct {
 	Samples []float64
 	PerStep []float64 // the metric's course from step 1 on, where that is of interest
 	Note    string    // a caveat, such as a limit having cut sampling short
+	Overdue bool      // sampling ran into its time limit
 }
+
+// Single is a figure that has one value.
+func Single(value float64) Values { return Values{Samples: []float64{value}} }
 
 // Rate turns durations into work per second.
 func (v Values) Rate(work float64) Values {

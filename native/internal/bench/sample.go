@@ -55,7 +55,7 @@ func (s Schedule) Sample(clock func() time.Duration, probes ...Probe) ([]Values,
 		}
 	}
 	for i := range values {
-		values[i].Note = s.caveat(values[i].Samples, elapsed)
+		values[i].Note, values[i].Overdue = s.caveat(values[i].Samples, elapsed), s.overdue(elapsed)
 	}
 	return values, nil
 }

@@ -37,6 +37,11 @@ func (t Timing) Schedule() Schedule {
 	return t.Over(Schedule{Warmup: 5, Min: 30, Max: 50, Precision: tightInterval})
 }
 
+// Quick is the schedule of a quick run: as many samples as a second allows.
+func (t Timing) Quick() Schedule {
+	return t.Over(Schedule{Warmup: 3, Min: 30, Max: 200, Budget: time.Second})
+}
+
 // Over lays the fields that are set over a suite's own schedule, such as a quick one.
 func (t Timing) Over(s Schedule) Schedule {
 	s.Warmup = cmp.Or(t.Warmup, s.Warmup)

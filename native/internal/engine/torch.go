@@ -47,7 +47,7 @@ func (r Runner) FindTorch(python Python, source fs.FS) (Torch, error) {
 	if err != nil {
 		return Torch{}, err
 	}
-	t.flags = []string{"-std=c++20", "-O1", "-shared", "-fPIC", "-fvisibility=hidden"}
+	t.flags = []string{"-std=c++20", "-O1", "-DNDEBUG", "-shared", "-fPIC", "-fvisibility=hidden"}
 	// Wheels before 2.7 use the std::string of before C++11, as their symbols show.
 	if !bytes.Contains(base, []byte("__cxx1112basic_string")) {
 		t.flags = append(t.flags, "-D_GLIBCXX_USE_CXX11_ABI=0")
@@ -71,7 +71,7 @@ func (t Torch) Build(ctx context.Context) (Loadable, error) {
 			command = append(command, "-isystem", filepath.Join(root, "include"), "-isystem", filepath.Join(root, "include/torch/csrc/api/include"))
 		}
 		_, err := t.runner.output(ctx, append(command, filepath.Join(sourceDir, "shim.cpp"), "-o", library,
-			filepath.Join(t.libDir, "libtorch_cpu.so"), filepath.Join(t.libDir, "libc10.so"))...)
+			filepath.Join(t.libDir, "libtorch_cpu.so"), filepath.Join(t.libDir, "libc10.so"), "-ldl")...)
 		return err
 	})
 	if err != nil {

@@ -4,7 +4,6 @@ package operators
 
 import (
 	"strconv"
-	"time"
 
 	"gatehouse/native/internal/bench"
 )
@@ -31,12 +30,12 @@ var (
 	}
 )
 
-// Run measures the operators that the recorder wants.
-func Run(quick bool, recorder bench.Recorder) error {
+// Announce tells the recorder of the operators, and returns what measures those that it wants.
+func Announce(quick bool, timing bench.Timing, recorder bench.Recorder) (measure func() error) {
 	recorder.Found("compiler", compiler())
-	schedule := bench.Schedule{Warmup: 5, Min: 30, Max: 100, Budget: 10 * time.Second}
+	schedule := timing.Schedule()
 	if quick {
-		schedule = bench.Schedule{Warmup: 3, Min: 30, Max: 200, Budget: time.Second}
+		schedule = timing.Quick()
 	}
 
 	var cases []bench.Case
@@ -56,7 +55,10 @@ func Run(quick bool, recorder bench.Recorder) error {
 			builders = append(builders, func() kernel { return op.build(size) })
 		}
 	}
+	return func() error { return sample(schedule, cases, builders, recorder) }
+}
 
+func sample(schedule bench.Schedule, cases []bench.Case, builders []func() kernel, recorder bench.Recorder) error {
 	kernels := make([]kernel, len(cases))
 	probes := make([]bench.Probe, len(cases))
 	for i, build := range builders {

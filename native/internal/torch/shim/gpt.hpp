@@ -1,46 +1,36 @@
 // GPT-mini: a decoder-only transformer with pre-normalisation and learned positions.
 #pragma once
 
-#include "api.h"
-
-#include <ATen/ATen.h>
-#include <ATen/CPUGeneratorImpl.h>
-#include <torch/types.h>
-
-#include <cmath>
-#include <vector>
+#include "weights.hpp"
 
 namespace gatehouse {
 
-// Random numbers are drawn on the CPU, so that every device gets the same ones.
-inline at::Generator seeded(uint64_t seed) { return at::make_generator<at::CPUGeneratorImpl>(seed); }
-
-// One layer's keys and values, each [batch, heads, sequence, width / heads].
+// One layer's keys and values, each [batch, heads, positions, width / heads].
 struct LayerCache {
   at::Tensor keys, values;
 };
 
 class Gpt {
 public:
-  Gpt(const gh_shape &shape, at::Device device) : shape_(shape), device_(device), random_(seeded(1)) {
+  Gpt(const gh_model &shape, int64_t positions, Weights &weights) : shape_(shape) {
     const int64_t width = shape.width;
-    tokens_ = parameter(at::randn({shape.vocabulary, width}, random_));
-    positions_ = parameter(at::randn({shape.sequence, width}, random_) * 0.1);
+    const auto norm = [&] { return Norm{weights.constant(width, 1), weights.constant(width, 0)}; };
+    tokens_ = weights.normal({shape.classes, width}, 1);
     for (int64_t i = 0; i < shape.layers; i++) {
-      blocks_.push_back({norm(), linear(width, 3 * width), linear(width, width), norm(), linear(width, 4 * width),
-                         linear(4 * width, width)});
+      blocks_.push_back({norm(), weights.linear(width, 3 * width), weights.linear(width, width), norm(),
+                         weights.linear(width, 4 * width), weights.linear(4 * width, width)});
     }
     final_norm_ = norm();
-    head_ = linear(width, shape.vocabulary);
+    head_ = weights.linear(width, shape.classes);
+    // Drawn last, so that their number changes no other weight.
+    positions_ = weights.normal({positions, width}, 0.1);
   }
 
-  const std::vector<at::Tensor> &parameters() const { return parameters_; }
-
   std::vector<LayerCache> new_cache() const {
-    const std::vector<int64_t> size = {shape_.batch, shape_.heads, shape_.sequence, shape_.width / shape_.heads};
+    const std::vector<int64_t> size = {shape_.batch, shape_.heads, positions_.size(0), shape_.width / shape_.heads};
     std::vector<LayerCache> cache(blocks_.size());
     for (LayerCache &layer : cache) {
-      layer = {at::zeros(size, device_), at::zeros(size, device_)};
+      layer = {at::zeros(size, tokens_.options()), at::zeros(size, tokens_.options())};
     }
     return cache;
   }
@@ -62,10 +52,6 @@ public:
   at::Tensor logits(const at::Tensor &states) const { return head_(final_norm_(states)); }
 
 private:
-  struct Linear {
-    at::Tensor weight, bias;
-    at::Tensor operator()(const at::Tensor &x) const { return at::linear(x, weight, bias); }
-  };
   struct Norm {
     at::Tensor weight, bias;
     at::Tensor operator()(const at::Tensor &x) const { return at::layer_norm(x, weight.sizes(), weight, bias); }
@@ -96,18 +82,7 @@ private:
         .reshape({batch, length, shape_.width});
   }
 
-  at::Tensor parameter(const at::Tensor &initial) {
-    return parameters_.emplace_back(initial.to(device_).set_requires_grad(true));
-  }
-  Linear linear(int64_t in, int64_t out) {
-    return {parameter(at::randn({out, in}, random_) / std::sqrt(in)), parameter(at::zeros({out}))};
-  }
-  Norm norm() { return {parameter(at::ones({shape_.width})), parameter(at::zeros({shape_.width}))}; }
-
-  gh_shape shape_;
-  at::Device device_;
-  at::Generator random_;
-  std::vector<at::Tensor> parameters_;
+  gh_model shape_;
   at::Tensor tokens_, positions_;
   std::vector<Block> blocks_;
   Norm final_norm_;

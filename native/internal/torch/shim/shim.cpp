@@ -1,7 +1,9 @@
 // Implements api.h. No exception may cross into Go.
 #include "api.h"
-#include "decoder.hpp"
-#include "meter.hpp"
+#include "compute_operators.hpp"
+#include "device_operators.hpp"
+#include "memory.hpp"
+#include "server.hpp"
 #include "trainer.hpp"
 
 #include <ATen/Parallel.h>
@@ -13,10 +15,14 @@
 
 namespace {
 
+using namespace gatehouse;
+
 struct Session {
   at::Device device = at::kCPU;
+  Card card;
   std::string error;
-  std::shared_ptr<gatehouse::Meter> meter;
+  MemoryLimit limit;
+  std::shared_ptr<Meter> meter;
   std::unique_ptr<c10::DebugInfoGuard> metering;
 };
 
@@ -24,6 +30,15 @@ struct Session {
 Session &session() {
   static auto *const only = new Session;
   return *only;
+}
+
+// The CPU's allocator, the driver and the BLAS have no exception types of their own.
+gh_status classify(const std::string &message) {
+  const auto has = [&](const char *words) { return message.find(words) != std::string::npos; };
+  if (has("DefaultCPUAllocator") || has("out of memory") || has("_ALLOC_FAILED")) {
+    return GH_OUT_OF_MEMORY;
+  }
+  return has("not implemented for") ? GH_UNSUPPORTED : GH_FAILED;
 }
 
 template <typename Work> gh_status attempt(const Work &work) noexcept {
@@ -34,16 +49,18 @@ template <typename Work> gh_status attempt(const Work &work) noexcept {
   } catch (const c10::OutOfMemoryError &refusal) {
     error = refusal.what_without_backtrace();
     return GH_OUT_OF_MEMORY;
+  } catch (const c10::NotImplementedError &gap) {
+    error = gap.what_without_backtrace();
+    return GH_UNSUPPORTED;
   } catch (const c10::Error &failure) {
     error = failure.what_without_backtrace();
-    // The CPU allocator has no exception type of its own.
-    return error.find("DefaultCPUAllocator") != std::string::npos ? GH_OUT_OF_MEMORY : GH_FAILED;
+    return classify(error);
   } catch (const std::bad_alloc &refusal) {
     error = refusal.what();
     return GH_OUT_OF_MEMORY;
   } catch (const std::exception &failure) {
     error = failure.what();
-    return GH_FAILED;
+    return classify(error);
   }
 }
 
@@ -55,70 +72,110 @@ gh_status count_gpus(int64_t *count) {
 
 gh_status use_device(const char *name, int threads) {
   return attempt([=] {
-    session().device = at::Device(name);
+    const at::Device device(name);
     at::set_num_threads(threads);
+    steady_host_heap();
+    c10::impl::VirtualGuardImpl(device.type()).setDevice(device);
     // A first tensor initialises the device, or shows that it cannot be used.
-    (void)at::zeros({1}, session().device).item<float>();
+    (void)at::zeros({1}, device).item<float>();
+    session().device = device;
+    session().card = device.is_cpu() ? Card{} : describe_card(device);
   });
 }
 
-gh_status synchronize() {
-  return attempt([] {
-    if (session().device.is_cuda()) {
-      torch::cuda::synchronize(session().device.index());
-    }
-  });
+const char *card_name() { return session().card.name.c_str(); }
+
+gh_status limit_memory(int64_t bytes) {
+  return attempt([=] { session().limit.set(session().device, session().card, static_cast<size_t>(bytes)); });
 }
 
 gh_status start_meter() {
   return attempt([] {
     Session &s = session();
     TORCH_CHECK(!s.metering, "the memory meter is already running");
-    s.meter = std::make_shared<gatehouse::Meter>(s.device);
+    empty_pool(s.device);
+    s.meter = std::make_shared<Meter>(s.device);
     s.metering = std::make_unique<c10::DebugInfoGuard>(c10::DebugInfoKind::PROFILER_STATE, s.meter);
   });
 }
 
-gh_status stop_meter(int64_t *peak) {
+gh_status stop_meter(gh_memory *memory) {
   return attempt([=] {
     Session &s = session();
     TORCH_CHECK(s.metering, "the memory meter is not running");
     s.metering.reset();
-    *peak = static_cast<int64_t>(s.meter->peak());
+    *memory = s.meter->seen();
   });
 }
 
-gh_status new_trainer(gh_shape shape, double learning_rate, gh_trainer **trainer) {
-  return attempt([=] { *trainer = new gh_trainer(shape, learning_rate, session().device); });
+gh_status new_trainer(gh_model model, double learning_rate, gh_trainer **trainer, int64_t *parameters) {
+  return attempt([=] {
+    *trainer = new gh_trainer(model, learning_rate, session().device);
+    *parameters = (*trainer)->parameters();
+  });
 }
 
-gh_status train_step(gh_trainer *trainer) {
-  return attempt([=] { trainer->step(); });
-}
-
-gh_status last_loss(gh_trainer *trainer, double *loss) {
-  return attempt([=] { *loss = trainer->last_loss(); });
+gh_status train_step(gh_trainer *trainer, gh_step *step) {
+  return attempt([=] { *step = trainer->step(); });
 }
 
 void free_trainer(gh_trainer *trainer) { delete trainer; }
 
-gh_status new_decoder(gh_shape shape, int64_t prompt, gh_decoder **decoder) {
-  return attempt([=] { *decoder = new gh_decoder(shape, prompt, session().device); });
+gh_status new_server(gh_model model, int64_t tokens, gh_server **server, double *load_seconds) {
+  return attempt([=] {
+    *server = new gh_server(model, tokens, session().device);
+    *load_seconds = (*server)->load_seconds();
+  });
 }
 
-gh_status prefill(gh_decoder *decoder) {
-  return attempt([=] { decoder->prefill(); });
+gh_status serve(gh_server *server, gh_reply *reply) {
+  return attempt([=] { *reply = server->serve(); });
 }
 
-gh_status decode(gh_decoder *decoder) {
-  return attempt([=] { decoder->decode(); });
+gh_status read_logits(gh_server *server, float *logits) {
+  return attempt([=] { server->read_logits(logits); });
 }
 
-gh_status cache_error(gh_decoder *decoder, double *error) {
-  return attempt([=] { *error = decoder->cache_error(); });
+gh_status cache_error(gh_server *server, double *error) {
+  return attempt([=] { *error = server->cache_error(); });
 }
 
-void free_decoder(gh_decoder *decoder) { delete decoder; }
+void free_server(gh_server *server) { delete server; }
+
+Operator build(const gh_operation &operation, at::Device device, at::ScalarType held) {
+  Operands operands(operation.side, device, activation_type(operation.type), held);
+  for (const auto family : {creation, pass_over, normalisation, product, autograd, allocation, copy, overhead}) {
+    if (std::optional<Operator> op = family(operation.name, operands)) {
+      return *std::move(op);
+    }
+  }
+  TORCH_CHECK(false, "there is no operator ", operation.name);
+}
+
+gh_status new_operator(gh_operation operation, gh_operator **op, gh_work *work) {
+  return attempt([=] {
+    *op = new gh_operator(build(operation, session().device, activation_type(operation.type)), session().device);
+    *work = (*op)->work();
+  });
+}
+
+gh_status time_operator(gh_operator *op, int64_t calls, double *seconds) {
+  return attempt([=] { *seconds = op->time(calls); });
+}
+
+gh_status operator_error(gh_operation operation, double *error) {
+  return attempt([=] {
+    const auto result = [&](at::Device device, at::ScalarType held) {
+      const Operator op = build(operation, device, held);
+      const at::Tensor output = op.call();
+      synchronize(device);
+      return op.summary(output.detach());
+    };
+    *error = relative_error(result(session().device, activation_type(operation.type)), result(at::kCPU, at::kDouble));
+  });
+}
+
+void free_operator(gh_operator *op) { delete op; }
 
 } // namespace
 
@@ -126,16 +183,20 @@ const gh_torch_api gh_torch = {
     .last_error = last_error,
     .count_gpus = count_gpus,
     .use_device = use_device,
-    .synchronize = synchronize,
+    .card_name = card_name,
+    .limit_memory = limit_memory,
     .start_meter = start_meter,
     .stop_meter = stop_meter,
     .new_trainer = new_trainer,
     .train_step = train_step,
-    .last_loss = last_loss,
     .free_trainer = free_trainer,
-    .new_decoder = new_decoder,
-    .prefill = prefill,
-    .decode = decode,
+    .new_server = new_server,
+    .serve = serve,
+    .read_logits = read_logits,
     .cache_error = cache_error,
-    .free_decoder = free_decoder,
+    .free_server = free_server,
+    .new_operator = new_operator,
+    .time_operator = time_operator,
+    .operator_error = operator_error,
+    .free_operator = free_operator,
 };
