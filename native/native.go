@@ -12,10 +12,7 @@ import (
 	"runtime"
 
 	"gatehouse/native/internal/bench"
-	"gatehouse/native/internal/collectives"
 	"gatehouse/native/internal/engine"
-	"gatehouse/native/internal/mpi"
-	"gatehouse/native/internal/nccl"
 )
 
 type (
@@ -44,10 +41,17 @@ var (
 	ErrSkipped = bench.ErrSkipped
 )
 
-// Worker places one process among those that carry out a Plan.
+// Worker places one process among those that carry out a Plan together. Only
+// the collectives use it.
 type Worker struct {
-	Index int    // from 0 to Plan.Workers-1
-	Dir   string // a folder, empty at first, in which the workers meet
+	Index, Count int
+	OnHost       int // its index among the workers on its host
+
+	// Share returns the bytes that worker 0 passed to it.
+	Share func([]byte) ([]byte, error)
+	// Advance is called equally often by every worker, with what it does next. When
+	// they hang, the one that has called it least is the cause. It must be fast.
+	Advance func(doing string)
 }
 
 // Run measures a prepared suite in this process. A benchmark that fails goes
@@ -61,29 +65,4 @@ func Run(plan Plan, worker Worker, recorder Recorder) error {
 		return runCollectives(plan, worker, recorder)
 	}
 	return runModels(plan, recorder)
-}
-
-func runCollectives(plan Plan, worker Worker, recorder Recorder) (err error) {
-	var transport interface {
-		collectives.Transport
-		Version() string
-		Leave() error
-	}
-	sweep := collectives.Sweep{Library: plan.Transport, Quick: plan.Quick}
-	if plan.Transport == ncclTransport {
-		sweep.Largest, sweep.BatchBytes = 1<<30, 1<<30
-		transport, err = nccl.Join(worker.Index, plan.Ranks, worker.Dir, plan.Libraries...)
-	} else {
-		// Batches stay well within a time slice, so that a busy core spoils only some.
-		sweep.Largest, sweep.BatchBytes = 64<<20, 512<<10
-		transport, err = mpi.Join(plan.Ranks, plan.Libraries...)
-	}
-	if err != nil {
-		return err
-	}
-	recorder.Found(plan.Transport, transport.Version())
-	if err := sweep.Run(transport, recorder); err != nil {
-		return err
-	}
-	return transport.Leave()
 }

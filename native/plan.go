@@ -13,24 +13,22 @@ import (
 	"strings"
 
 	"gatehouse/native/internal/engine"
-	"gatehouse/native/internal/mpi"
 	"gatehouse/native/internal/torch"
 )
 
 // Plan says how to start the workers of a suite and what they load. It
 // survives encoding as JSON, so that it can be handed to them.
 type Plan struct {
-	Workers  int               // how many processes to start
-	Launcher []string          // goes before each worker's command line, as mpiexec does
+	Workers  []int             // how many processes to start, for each of several runs in turn
+	MPIExec  string            // if set, it must be what starts them
 	Env      []string          // to add to the workers' environment
 	Versions map[string]string // of the software that was found
 
 	Suite     string
 	Quick     bool
 	Device    string
-	Transport string
-	Ranks     int
 	Choices   Choices
+	Group     Group    // with its defaults filled in
 	Libraries []string // to open, in this order
 }
 
@@ -57,34 +55,37 @@ func Prepare(ctx context.Context, r Request) (Plan, error) {
 type builder func(context.Context) (engine.Loadable, error)
 
 func (r Request) find(ctx context.Context) (Plan, builder, error) {
-	plan := Plan{Workers: 1, Suite: r.Suite, Quick: r.Quick, Device: r.Device, Choices: r.Choices}
+	plan := Plan{Workers: []int{1}, Suite: r.Suite, Quick: r.Quick, Device: r.Device, Choices: r.Choices}
 	if err := r.Validate(); err != nil {
 		return plan, nil, err
 	}
-	dir, err := filepath.Abs(r.Dir)
+	runner, python, err := r.surroundings(ctx)
 	if err != nil {
 		return plan, nil, err
+	}
+	var build builder
+	switch r.Suite {
+	case operatorsSuite:
+		build, err = r.findOptionalTorch(&plan, runner, python)
+	case collectivesSuite:
+		build, err = r.findTransport(ctx, &plan, runner, python)
+	default:
+		build, err = r.findTorch(&plan, runner, python)
+	}
+	return plan, build, err
+}
+
+func (r Request) surroundings(ctx context.Context) (engine.Runner, engine.Python, error) {
+	dir, err := filepath.Abs(r.Dir)
+	if err != nil {
+		return engine.Runner{}, engine.Python{}, err
 	}
 	runner := engine.Runner{Python: r.Python, Dir: dir, Env: r.Env, Log: cmp.Or(r.Log, io.Discard)}
 	if r.Env == nil {
 		runner.Env = os.Environ()
 	}
 	python, err := runner.FindPython(ctx)
-	if err != nil {
-		return plan, nil, err
-	}
-	var build builder
-	switch {
-	case r.Suite == operatorsSuite:
-		build, err = r.findOptionalTorch(&plan, runner, python)
-	case r.Suite != collectivesSuite:
-		build, err = r.findTorch(&plan, runner, python)
-	case r.wantsNCCL(ctx, runner, python):
-		build, err = r.findNCCL(ctx, &plan, runner, python)
-	default:
-		build, err = r.findMPI(&plan, runner, python)
-	}
-	return plan, build, err
+	return runner, python, err
 }
 
 func (r Request) findTorch(plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
@@ -117,38 +118,4 @@ func (r Request) findOptionalTorch(plan *Plan, runner engine.Runner, python engi
 		fmt.Fprintf(runner.Log, "the PyTorch operators are left out: %v\n", missing)
 		return engine.Loadable{}, nil
 	}, nil
-}
-
-func (r Request) wantsNCCL(ctx context.Context, runner engine.Runner, python engine.Python) bool {
-	if r.Transport != "" || r.Device != "" {
-		return r.Transport == ncclTransport || r.Device == "cuda"
-	}
-	// A single GPU has no link to measure.
-	if r.GPUs < max(2, r.Ranks) {
-		return false
-	}
-	_, err := runner.FindNCCL(ctx, python)
-	return err == nil
-}
-
-func (r Request) findNCCL(ctx context.Context, plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
-	loadable, err := runner.FindNCCL(ctx, python)
-	plan.Transport, plan.Ranks = ncclTransport, cmp.Or(r.Ranks, r.GPUs)
-	plan.Workers = plan.Ranks
-	switch {
-	case err != nil:
-		return nil, err
-	case plan.Ranks == 0:
-		return nil, fmt.Errorf("%w: NCCL needs GPUs, and none is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES, or set transport to mpi", ErrNoEngine)
-	case r.GPUs > 0 && plan.Ranks > r.GPUs: // where none was counted, CUDA has the last word
-		return nil, fmt.Errorf("ranks is %d, but NCCL needs a GPU for each and %d are visible: lower ranks", plan.Ranks, r.GPUs)
-	}
-	return func(context.Context) (engine.Loadable, error) { return loadable, nil }, nil
-}
-
-func (r Request) findMPI(plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
-	installed, err := runner.FindMPI(python)
-	plan.Transport, plan.Ranks = mpiTransport, cmp.Or(r.Ranks, 2)
-	plan.Launcher = installed.Launcher(plan.Ranks)
-	return func(ctx context.Context) (engine.Loadable, error) { return installed.Build(ctx, mpi.Source) }, err
 }

@@ -84,20 +84,6 @@ func TestInference(t *testing.T) {
 	}
 }
 
-func TestCollectivesOnMPI(t *testing.T) {
-	loopback := map[string]string{"UCX_TLS": "self,sm", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo", "OMPI_MCA_btl": "self,sm,vader"}
-	run := measure(t, runners.Suite{Builtin: "collectives", Transport: "mpi", Env: loopback, Quick: true}, runners.Options{})
-	wantAllOK(t, run, 4*2*3)
-	want := result.Series{Benchmark: "mpi/all_reduce", Metric: "time", Params: result.Params{
-		"size": "16384", "type": "float", "op": "sum", "ranks": "2", "placement": "out-of-place", "sweep": "quick", "rev": "1",
-	}}
-	if diff := cmp.Diff(want, run.Results[0].Series); diff != "" {
-		t.Error(diff)
-	}
-	wantRate(t, run.Results[1], run.Results[0], 16384)
-	wantText(t, run.Environment["mpi"], "MPI")
-}
-
 func TestBadSettings(t *testing.T) {
 	for want, suite := range map[string]runners.Suite{
 		"nothing to run":           {Name: "a"},
@@ -105,11 +91,7 @@ func TestBadSettings(t *testing.T) {
 		"no name":                  {Command: "true"},
 		"use one of operators":     {Builtin: "serving", Setup: "true"},
 		"use cpu, cuda or cuda:N":  {Builtin: "training", Device: "gpu"},
-		"use mpi or nccl":          {Builtin: "collectives", Transport: "gloo"},
-		"ranks is -1":              {Builtin: "collectives", Ranks: -1},
-		"one GPU per rank":         {Builtin: "collectives", Device: "cuda:1"},
-		"does not run on device":   {Builtin: "collectives", Device: "cuda", Transport: "mpi"},
-		"apply to collectives":     {Builtin: "training", Ranks: 2},
+		"apply to collectives":     {Builtin: "training", Group: runners.Group{Ranks: []int{2}}},
 		"apply to built-in suites": {Name: "a", Command: "true", Device: "cpu"},
 		"applies to a command":     {Builtin: "operators", Output: "a.csv"},
 		"not a valid glob":         {Name: "a", Command: "true", Output: "["},
@@ -128,12 +110,12 @@ func TestMissingEngines(t *testing.T) {
 	bare := map[string]string{"PATH": t.TempDir()}
 	for want, suite := range map[string]runners.Suite{
 		"conda install -c conda-forge pytorch": {Builtin: "training", Env: bare},
-		"conda install -c conda-forge mpich":   {Builtin: "collectives", Transport: "mpi", Env: bare},
+		"conda install -c conda-forge mpich":   {Builtin: "collectives", Device: "cpu", Env: bare},
 		"there is no interpreter":              {Builtin: "inference", Python: "absent/bin/python"},
 		"device is cuda:99":                    {Builtin: "inference", Device: "cuda:99"},
 	} {
 		t.Run(want, func(t *testing.T) {
-			if suite.Device != "" && runners.Check(t.Context(), runners.Suite{Builtin: "inference"}, runners.Options{}) != nil {
+			if suite.Device == "cuda:99" && runners.Check(t.Context(), runners.Suite{Builtin: "inference"}, runners.Options{}) != nil {
 				t.Skip("there is no PyTorch")
 			}
 			err := runners.Check(t.Context(), suite, runners.Options{})

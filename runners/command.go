@@ -25,7 +25,7 @@ func shell(script string) []string {
 
 func (t task) setUp(ctx context.Context) error {
 	t.logf("setting up")
-	job := t.job(shell(t.Setup))
+	job := t.job(process.Command{Args: shell(t.Setup)})
 	// A build may well take longer than the measurement is allowed to.
 	job.Timeout = max(t.Timeout, defaultTimeout)
 	ending, err := job.Run(ctx)
@@ -36,7 +36,7 @@ func (t task) setUp(ctx context.Context) error {
 }
 
 func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error) {
-	job := t.job(shell(t.Command))
+	job := t.job(process.Command{Args: shell(t.Command)})
 	var stdout bytes.Buffer
 	collect := func() ([]report, error) { return []report{{"standard output", stdout.Bytes()}}, nil }
 	if t.Output == "" {

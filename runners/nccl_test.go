@@ -5,60 +5,41 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"gatehouse/internal/cudatest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
-// standIn returns a suite that finds testdata/standin.c for CUDA and NCCL, and
-// no Python or MPI.
-func standIn(t *testing.T, ranks int, fault string) runners.Suite {
+// standIn returns a maker of suites that find testdata/standin for CUDA and
+// NCCL, and no Python or MPI. Unless changed, they take a small all-reduce and
+// then one that is large enough to meet the fault.
+func standIn(t *testing.T, flags ...string) func(fault string, ranks ...int) runners.Suite {
 	t.Helper()
 	if len(runners.Machine().Devices) > 0 {
 		t.Skip("the real GPUs would be counted")
 	}
 	dir := t.TempDir()
-	build := exec.Command("cc", "-O2", "-shared", "-fPIC", "testdata/standin.c", "-o", filepath.Join(dir, "libcuda.so.1"))
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	cudatest.Find(t).Compile(t, append(flags, "-O1", "-shared", "-fPIC", "testdata/standin/driver.c", "testdata/standin/nccl.c",
+		"-lm", "-o", filepath.Join(dir, "libcuda.so.1"))...)
 	if err := os.Symlink("libcuda.so.1", filepath.Join(dir, "libnccl.so.2")); err != nil {
 		t.Fatal(err)
 	}
-	return runners.Suite{Builtin: "collectives", Transport: "nccl", Ranks: ranks, Env: map[string]string{
-		"PATH": dir, "LD_LIBRARY_PATH": dir, "STANDIN_FILE": filepath.Join(dir, "shared"), "STANDIN_FAULT": fault,
-	}}
-}
-
-// sizes names points of the full sweep on two ranks.
-func sizes(bytes ...int) []result.Series {
-	var series []result.Series
-	for _, size := range bytes {
-		series = append(series, result.Series{Benchmark: "nccl/all_reduce", Metric: "time", Params: result.Params{
-			"size": strconv.Itoa(size), "type": "float", "op": "sum", "ranks": "2", "placement": "in-place", "rev": "1",
-		}})
-	}
-	return series
-}
-
-// outcomes are those of the judged results, in order.
-func outcomes(run result.Run) []result.Outcome {
-	var found []result.Outcome
-	for _, r := range run.Results {
-		if r.Restates == "" {
-			found = append(found, r.Outcome)
+	return func(fault string, ranks ...int) runners.Suite {
+		return runners.Suite{Builtin: "collectives",
+			Group:   runners.Group{Transport: "nccl", Ranks: ranks, Collectives: []string{"all_reduce"}},
+			Choices: runners.Choices{Sizes: []string{"1K", "64K"}, Types: []string{"float"}, Timing: briefly},
+			Env:     map[string]string{"PATH": dir, "LD_LIBRARY_PATH": dir, "STANDIN_FILE": filepath.Join(dir, "shared"), "STANDIN_FAULT": fault},
 		}
 	}
-	return found
 }
 
 func rankProcesses(log string) []string {
@@ -70,32 +51,61 @@ func rankProcesses(log string) []string {
 }
 
 func TestNCCL(t *testing.T) {
-	suite := standIn(t, 3, "")
-	suite.Quick = true
-	run := measure(t, suite, runners.Options{})
-	wantAllOK(t, run, 4*2*3)
-	wantRate(t, find(t, run, "algorithm_bandwidth"), find(t, run, "time"), 16384)
-	wantRate(t, find(t, run, "bus_bandwidth"), find(t, run, "time"), 16384*4.0/3)
-	if run.Results[0].Benchmark != "nccl/all_reduce" || run.Environment["nccl"] != "2.27.5" {
-		t.Errorf("measured %s in %v", run.Results[0].Series, run.Environment)
+	for name, flags := range map[string][]string{"today's": nil, "without the optional functions": {"-DBEFORE_ALL_TO_ALL"}} {
+		t.Run(name, func(t *testing.T) {
+			suite := standIn(t, flags...)("", 3, 1)
+			suite.Group.Collectives, suite.Choices.Types, suite.Choices.Sizes = nil, everyType, []string{"10000"}
+			run := measure(t, suite, runners.Options{})
+			// NCCL has no all-to-all or send/receive in place.
+			if want := slices.Repeat([]result.Outcome{result.OK}, 2*len(everyType)*(7*2-2)); !slices.Equal(outcomes(run), want) {
+				t.Fatalf("got %d cases, want %d that are ok: %v", len(outcomes(run)), len(want), failures(run))
+			}
+			wantBandwidths(t, run)
+			wantText(t, run.Results[0].Message, "one rank crosses no link")
+			if run.Results[0].Benchmark != "nccl/all_reduce" || run.Environment["nccl"] != "2.27.5" {
+				t.Errorf("measured %s in %v", run.Results[0].Series, run.Environment)
+			}
+		})
 	}
 }
 
-func TestNCCLFaultsSpareSmallerSizes(t *testing.T) {
-	const ok, failed = result.OK, result.Failed
+func TestEveryCollectiveIsChecked(t *testing.T) {
+	suiteWith := standIn(t)
+	for _, fault := range []string{"wrong", "idle"} {
+		suite := suiteWith(fault, 2)
+		suite.Group.Collectives, suite.Choices.Sizes, suite.Quick = nil, []string{"128K"}, true
+		for _, r := range measure(t, suite, runners.Options{}).Results {
+			// Rank 1 receives nothing from a reduce.
+			if spared := r.Benchmark == "nccl/reduce"; spared != (r.Outcome == result.OK) || !spared && r.Outcome != result.Wrong {
+				t.Errorf("with the fault %q, %s is %s", fault, r.Series, r.Outcome)
+			}
+		}
+	}
+}
+
+func TestNCCLFaults(t *testing.T) {
+	suiteWith := standIn(t)
 	for fault, test := range map[string]struct {
-		want    []result.Outcome // of three sizes, then of the suite
-		message string           // of the last
+		outcome result.Outcome // of the larger size
+		message string         // of the last result
 	}{
-		"wrong":   {[]result.Outcome{ok, result.Wrong, result.Wrong}, "1 of 131072 elements"},
-		"full":    {[]result.Outcome{ok, result.OutOfMemory, result.OutOfMemory}, "1 of 2 ranks could not allocate 262144 bytes"},
-		"crash":   {[]result.Outcome{ok, failed, failed, failed}, "signal 9 (killed) on rank 1"},
-		"network": {[]result.Outcome{ok, failed, failed, failed}, "rank 1: ncclAllReduce: remote process exited"},
+		"wrong":   {result.Wrong, "1 of the elements"},
+		"full":    {result.OutOfMemory, "1 of 2 ranks could not allocate"},
+		"crash":   {result.Failed, "signal 9 (killed) on rank 1"},
+		"network": {result.Failed, "rank 1, in all_reduce of 16384 × float: NCCL: remote process exited or there was a network error (error 6): the peer hung up"},
+		"stuck":   {result.TimedOut, "without progress: rank 1 hung in all_reduce of 16384 × float"},
+		"freeze":  {result.TimedOut, "without progress: rank 1 stopped answering"},
+		"stall":   {result.TimedOut, "rank 0, rank 1 waited in all_reduce of 16384 × float with none behind"},
 	} {
 		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			suite := suiteWith(fault, 2)
+			if test.outcome == result.TimedOut {
+				suite.Group.RankTimeout = 3 * time.Second
+			}
 			var log bytes.Buffer
-			run := measure(t, standIn(t, 2, fault), runners.Options{Only: sizes(1<<10, 64<<10, 256<<10), Log: &log})
-			if diff := cmp.Diff(test.want, outcomes(run)); diff != "" {
+			run := measure(t, suite, runners.Options{Log: &log})
+			if diff := cmp.Diff([]result.Outcome{result.OK, result.OK, test.outcome, test.outcome}, outcomes(run)[:4]); diff != "" {
 				t.Error(diff)
 			}
 			wantText(t, run.Results[len(run.Results)-1].Message, test.message)
@@ -104,15 +114,43 @@ func TestNCCLFaultsSpareSmallerSizes(t *testing.T) {
 	}
 }
 
-func TestNCCLHangTimesOut(t *testing.T) {
-	suite := standIn(t, 2, "hang")
-	suite.Timeout = time.Second
-	run := measure(t, suite, runners.Options{Only: sizes(64 << 10)})
-	// A slow machine may not get as far as announcing the benchmark.
-	if got := slices.Compact(outcomes(run)); !slices.Equal(got, []result.Outcome{result.TimedOut}) {
-		t.Errorf("got %v, want only time-outs", summary(run))
+// remoteShell behaves as ssh does: the command gets none of the caller's
+// variables, and is no descendant that the caller could kill.
+const remoteShell = `#!/bin/sh
+echo "reaching $1" >&2
+if [ "$1" = unplugged ]; then echo "no route to host" >&2; exit 255; fi
+printf 'a login script prints this'
+PATH=/usr/bin:/bin
+env -i PATH=$PATH setsid --fork sh -c "$2" | cat
+`
+
+func TestNCCLOnSeveralHosts(t *testing.T) {
+	suiteWith, dir := standIn(t), t.TempDir()
+	write(t, dir, "remote", remoteShell)
+	across := func(fault string, hosts ...string) (result.Run, string) {
+		suite := suiteWith(fault, 4)
+		suite.Group.Hosts, suite.Group.RemoteShell = hosts, filepath.Join(dir, "remote")
+		suite.Env["PATH"], suite.Env["AWKWARD"] = "/usr/bin:/bin", `it's "$quoted"`
+		if fault == "freeze" {
+			suite.Group.RankTimeout = 3 * time.Second
+		}
+		var log bytes.Buffer
+		return measure(t, suite, runners.Options{Log: &log}), log.String()
 	}
-	wantText(t, find(t, run, runners.SuiteMetric).Message, "timed out after 1s")
+
+	run, log := across("", "localhost", "node2")
+	wantAllOK(t, run, 4*3)
+	wantText(t, log, "rank 1 on GPU 1", "rank 2 on GPU 0", "rank 3 on GPU 1")
+	if got := strings.Count(log, "reaching node2"); got != 2 || run.Results[0].Params["hosts"] != "2" {
+		t.Errorf("%d ranks were remote in %s", got, run.Results[0].Series)
+	}
+
+	run, log = across("freeze", "node1", "node2")
+	wantText(t, find(t, run, runners.SuiteMetric).Message, "rank 1 (node1) stopped answering")
+	wantGone(t, rankProcesses(log))
+
+	run, _ = across("", "localhost", "unplugged")
+	wantText(t, find(t, run, runners.SuiteMetric).Message, "status 255 on rank", "(unplugged)", "no route to host")
 }
 
 // cancellingLog cancels once two ranks have reported.
@@ -132,13 +170,20 @@ func TestCancellingEndsEveryRank(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	log := &cancellingLog{cancel: cancel}
-	if _, err := runners.Measure(ctx, standIn(t, 2, "hang"), runners.Options{Log: log}); !errors.Is(err, context.Canceled) {
+	if _, err := runners.Measure(ctx, standIn(t)("stall", 2), runners.Options{Log: log}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got the error %v, want a cancellation", err)
 	}
 	wantGone(t, rankProcesses(log.text))
 }
 
 func TestNCCLWithMoreRanksThanGPUs(t *testing.T) {
-	run := measure(t, standIn(t, 4, ""), runners.Options{})
+	suite := standIn(t)("", 4, 2)
+	run := measure(t, suite, runners.Options{})
 	wantText(t, find(t, run, runners.SuiteMetric).Message, "rank 3: CUDA sees 3 GPUs")
+	if first := run.Results[0]; first.Outcome != result.OK || first.Params["ranks"] != "2" {
+		t.Errorf("the smaller count was not spared: %v", summary(run))
+	}
+
+	suite.Env["NCCL_MULTI_RANK_GPU_ENABLE"] = "1"
+	wantAllOK(t, measure(t, suite, runners.Options{}), 2*4*3)
 }

@@ -19,6 +19,7 @@ import (
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/progress"
 	"gatehouse/runners/internal/worker"
 	"gatehouse/warehouse/result"
 )
@@ -34,11 +35,10 @@ type Suite struct {
 	Setup   string // a shell command that runs first, such as a build
 	Output  string // a glob of the files that Command writes; empty: its standard output
 
-	Python    string // the interpreter whose environment supplies PyTorch and, if it has it, MPI
-	Device    string // "cpu", "cuda" or "cuda:N"; empty: the first GPU if the engine can use it, else the CPU
-	Transport string // "mpi" or "nccl"; empty: NCCL where it has two GPUs, else MPI
-	Ranks     int    // 0: every GPU, or 2 on MPI
-	Choices   Choices
+	Python  string // the interpreter whose environment supplies PyTorch and, if it has it, MPI
+	Device  string // "cpu", "cuda" or "cuda:N"; empty: the first GPU if the engine can use it, else the CPU
+	Choices Choices
+	Group   Group // of collectives
 
 	Env     map[string]string
 	Timeout time.Duration // of the measurement alone; 0: an hour, or ten minutes if Quick
@@ -50,6 +50,8 @@ type (
 	Choices = native.Choices
 	// Timing says how long each case of a built-in suite is sampled.
 	Timing = native.Timing
+	// Group holds the settings of the collectives suite.
+	Group = native.Group
 )
 
 // Options say where and how to measure a suite this time.
@@ -119,7 +121,14 @@ func (t task) prepare(ctx context.Context) (measurement, error) {
 	}
 	plan, err := native.Prepare(ctx, t.request())
 	return func(ctx context.Context) (result.Run, process.Ending, error) {
-		return worker.Supervise(ctx, plan, t.Only, t.job())
+		meter := progress.New(t.Log, t.Name)
+		defer meter.Close()
+		supervisor := worker.Supervisor{Plan: plan, Only: t.Only, Job: t.job(), Progress: meter.Update}
+		supervisor.Job.Log = meter
+		for name, value := range t.Env {
+			supervisor.Forwarded = append(supervisor.Forwarded, name+"="+value)
+		}
+		return supervisor.Run(ctx)
 	}, err
 }
 

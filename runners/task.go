@@ -72,8 +72,8 @@ func (t task) validate() error {
 		return fmt.Errorf("timeout is %s: give a positive duration such as 10m", t.Timeout)
 	case !isCommand && t.Output != "":
 		return errors.New("output applies to a command, not to a built-in suite: leave it out")
-	case isCommand && (t.Device != "" || t.Transport != "" || t.Ranks != 0):
-		return errors.New("device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
+	case isCommand && (t.Device != "" || !reflect.ValueOf(t.Group).IsZero()):
+		return errors.New("keys such as device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
 	case isCommand && !reflect.ValueOf(t.Choices).IsZero():
 		return errors.New("keys such as sizes, types and iterations apply to built-in suites: pass them to the command as arguments, or in env")
 	}
@@ -105,12 +105,12 @@ func (t task) inDir(path string) string {
 
 func (t task) request() native.Request {
 	return native.Request{
-		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Transport: t.Transport, Ranks: t.Ranks, Choices: t.Choices,
+		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Group: t.Group, Choices: t.Choices,
 		GPUs: len(host.GPUs().Visible(t.environment)), Python: t.Python, Dir: t.Dir, Env: t.environment, Log: t.Log,
 	}
 }
 
-func (t task) job(commands ...[]string) process.Job {
+func (t task) job(commands ...process.Command) process.Job {
 	return process.Job{Commands: commands, Dir: t.Dir, Env: t.environment, Timeout: t.Timeout, Log: t.Log}
 }
 

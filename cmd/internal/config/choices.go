@@ -34,6 +34,21 @@ func (c Choices) runner() runners.Choices {
 	}
 }
 
+// Group are the keys of the collectives suite.
+type Group struct {
+	Transport   string   `yaml:"transport"`
+	Collectives []string `yaml:"collectives"`
+	Ranks       []Count  `yaml:"ranks"`
+	Hosts       []string `yaml:"hosts"`
+	RemoteShell string   `yaml:"remote_shell"`
+	RankTimeout Duration `yaml:"rank_timeout"`
+}
+
+func (g Group) runner() runners.Group {
+	return runners.Group{Transport: g.Transport, Collectives: g.Collectives, Ranks: numbers(g.Ranks),
+		Hosts: g.Hosts, RemoteShell: g.RemoteShell, RankTimeout: time.Duration(g.RankTimeout)}
+}
+
 func numbers(counts []Count) (plain []int) {
 	for _, count := range counts {
 		plain = append(plain, int(count))

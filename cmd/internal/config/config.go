@@ -121,18 +121,17 @@ type Suite struct {
 	Output    string            `yaml:"output"`
 	Python    string            `yaml:"python"`
 	Device    string            `yaml:"device"`
-	Transport string            `yaml:"transport"`
-	Ranks     Count             `yaml:"ranks"`
 	Env       map[string]string `yaml:"env"`
 	Timeout   Duration          `yaml:"timeout"`
 	Quick     bool              `yaml:"quick"`
 	Choices
+	Group
 }
 
 // Runner returns the suite as the runners take it.
 func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
-		Python: s.Python, Device: s.Device, Transport: s.Transport, Ranks: int(s.Ranks), Env: maps.Clone(s.Env),
+		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
 		Timeout: time.Duration(s.Timeout), Quick: s.Quick, Choices: s.Choices.runner()}
 }
 

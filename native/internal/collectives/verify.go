@@ -1,70 +1,71 @@
 package collectives
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"gatehouse/native/internal/bench"
 )
 
-// Data passes through the host in chunks, so that a rank needs little memory there.
-const chunkElements = 1 << 18
+// poison is no valid output in any type: a NaN, −1 or the largest unsigned number.
+var poison = []byte{0xff}
 
-// Inputs are small whole numbers, which float32 sums exactly in any order. They
-// differ by rank, and repeat with a prime period, so that a rank left out or a
-// block in the wrong place changes the sum.
-const period = 1021
-
-func input(rank, index int) float32 { return float32(index%period + rank + 1) }
-
-func expected(ranks, index int) float32 { return float32(ranks*(index%period) + ranks*(ranks+1)/2) }
-
-func (g *group) fill(buffer Buffer, count int, value func(index int) float32) error {
-	chunk := make([]float32, min(count, chunkElements))
-	for start := 0; start < count; start += len(chunk) {
-		part := chunk[:min(len(chunk), count-start)]
-		for i := range part {
-			part[i] = value(start + i)
+// verify makes one untimed call on fresh inputs, and checks every element that
+// any rank receives. All ranks get the same answer.
+func (g *group) verify(p point, output Buffer, d data) error {
+	width := p.Type.Bytes()
+	if err := g.fill(output, p.size, poison); err != nil {
+		return err
+	}
+	if err := g.fill(p.Send, p.Collective.inputCount(g.Ranks(), p.Count)*width, d.pattern(g.Rank(), 0)); err != nil {
+		return err
+	}
+	if err := g.perform(p.once(), p.name()); err != nil {
+		return err
+	}
+	var own tally
+	for i, b := range p.Collective.output(g.Rank(), g.Ranks(), p.Count) {
+		wrong, err := g.mismatches(p.Receive+Buffer(i*p.Count*width), p.Count*width, d.pattern(b.source, b.offset), width)
+		if err != nil {
+			return err
 		}
-		if err := g.Upload(buffer.at(start), part); err != nil {
+		own.Amount += wrong
+	}
+	wrong, err := g.sum(own)
+	if err == nil && wrong.Amount != 0 {
+		return fmt.Errorf("%w: %d of the elements that the ranks received differ from what their inputs give", bench.ErrWrong, wrong.Amount)
+	}
+	return err
+}
+
+func (g *group) fill(buffer Buffer, size int, pattern []byte) error {
+	chunk := tile(pattern, size)
+	for start := 0; start < size; start += len(chunk) {
+		if err := g.Upload(buffer+Buffer(start), chunk[:min(len(chunk), size-start)]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// load writes fresh inputs, over an output that no correct sum leaves standing.
-func (g *group) load(send, receive Buffer, count int) error {
-	if err := g.fill(receive, count, func(int) float32 { return -1 }); err != nil {
-		return err
-	}
-	return g.fill(send, count, func(index int) float32 { return input(g.Rank(), index) })
-}
-
-// verify makes one untimed all-reduce of fresh inputs, and checks every element
-// on every rank. All ranks get the same answer.
-func (g *group) verify(send, receive Buffer, count int) error {
-	if err := g.load(send, receive, count); err != nil {
-		return err
-	}
-	if err := g.AllReduce(send, receive, count, 1); err != nil {
-		return err
-	}
-	wrong, ranks := 0, g.Ranks()
-	chunk := make([]float32, min(count, chunkElements))
-	for start := 0; start < count; start += len(chunk) {
-		part := chunk[:min(len(chunk), count-start)]
-		if err := g.Download(part, receive.at(start)); err != nil {
-			return err
+// mismatches counts the elements of a buffer that do not follow a pattern.
+func (g *group) mismatches(buffer Buffer, size int, pattern []byte, width int) (wrong int64, err error) {
+	want := tile(pattern, size)
+	g.chunk = slices.Grow(g.chunk, len(want))
+	for start := 0; start < size; start += len(want) {
+		got := g.chunk[:min(len(want), size-start)]
+		if err := g.Download(got, buffer+Buffer(start)); err != nil {
+			return 0, err
 		}
-		for i, got := range part {
-			if got != expected(ranks, start+i) {
+		if bytes.HasPrefix(want, got) {
+			continue
+		}
+		for i := 0; i < len(got); i += width {
+			if !bytes.Equal(got[i:i+width], want[i:i+width]) {
 				wrong++
 			}
 		}
 	}
-	sums, err := g.sum(float32(wrong))
-	if err == nil && sums[0] != 0 {
-		return fmt.Errorf("%w: %.0f of %d elements are not the sum of the inputs", bench.ErrWrong, sums[0], count*ranks)
-	}
-	return err
+	return wrong, nil
 }

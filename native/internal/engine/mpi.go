@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -30,8 +29,8 @@ func (r Runner) FindMPI(python Python) (MPI, error) {
 	return m, nil
 }
 
-// Launcher goes before a command to start that many copies of it.
-func (m MPI) Launcher(ranks int) []string { return []string{m.mpiexec, "-n", strconv.Itoa(ranks)} }
+// Launcher is the path of mpiexec.
+func (m MPI) Launcher() string { return m.mpiexec }
 
 // Build compiles the shim in source unless it is cached.
 func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
@@ -68,7 +67,7 @@ func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
 		_, err := r.output(ctx, slices.Concat([]string{m.mpicc}, flags, []string{filepath.Join(sourceDir, "shim.c"), "-o", library})...)
 		return err
 	})
-	// The ranks share a folder, so MPICH must not spread them over a cluster job's nodes.
+	// The ranks report through sockets on this host, so MPICH must not spread them over a cluster job's nodes.
 	env = append(env, r.defaults("HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "HYDRA_IFACE=lo")...)
 	// Open MPI otherwise refuses root, which most CI containers run as, and more ranks than cores.
 	env = append(env, r.defaults("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",

@@ -10,11 +10,9 @@
 static inline const char *join(const gh_mpi_api *api, int *rank, int *ranks) { return api->join(rank, ranks); }
 static inline const char *version(const gh_mpi_api *api) { return api->version(); }
 static inline const char *leave(const gh_mpi_api *api) { return api->leave(); }
-static inline const char *all_reduce(const gh_mpi_api *api, const float *send, float *receive, int count, int times) {
-  return api->all_reduce(send, receive, count, times);
-}
+static inline const char *perform(const gh_mpi_api *api, gh_mpi_call call) { return api->perform(call); }
 
-static inline float *elements(uintptr_t address) { return (float *)address; }
+static inline void *pointer(uintptr_t address) { return (void *)address; }
 
 // Buffers start on a page, so that their alignment is the same in every run.
 static inline uintptr_t allocate(size_t bytes) {

@@ -9,6 +9,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"unsafe"
 
@@ -67,11 +68,26 @@ func (w World) Version() string {
 // Leave finalises MPI. It waits for the other ranks, so skip it after an error.
 func (w World) Leave() error { return check(C.leave(w.api)) }
 
+// Exit ends the process as a C program would. MPICH says goodbye to mpiexec only
+// in an exit handler, which os.Exit skips, and mpiexec then kills the other ranks.
+func Exit() { C.exit(0) }
+
 // Rank is this process's number, from 0.
 func (w World) Rank() int { return w.rank }
 
 // Ranks counts the processes.
 func (w World) Ranks() int { return w.ranks }
+
+// Traits describes MPI to the driver.
+func (World) Traits() collectives.Traits {
+	return collectives.Traits{
+		Library: "mpi", Types: []collectives.Type{collectives.Float}, Largest: 64 << 20,
+		// Quick batches stay well within a time slice, so that a busy core spoils only some.
+		BatchBytes: 16 << 20, QuickBatchBytes: 512 << 10,
+		Unsummable: []collectives.Type{collectives.Half, collectives.BFloat16}, MostElements: math.MaxInt32,
+		ExchangesInPlace: true, ScattersToStart: true,
+	}
+}
 
 // Allocate reserves memory outside Go's heap.
 func (World) Allocate(bytes int) (collectives.Buffer, error) {
@@ -81,24 +97,35 @@ func (World) Allocate(bytes int) (collectives.Buffer, error) {
 	return 0, bench.ErrOutOfMemory
 }
 
-func elements(buffer collectives.Buffer) *C.float { return C.elements(C.uintptr_t(buffer)) }
+func pointer(buffer collectives.Buffer) unsafe.Pointer { return C.pointer(C.uintptr_t(buffer)) }
 
 // Free releases what Allocate returned.
-func (World) Free(buffer collectives.Buffer) { C.free(unsafe.Pointer(elements(buffer))) }
+func (World) Free(buffer collectives.Buffer) { C.free(pointer(buffer)) }
 
 // Upload copies into a buffer.
-func (World) Upload(to collectives.Buffer, from []float32) error {
-	copy(unsafe.Slice((*float32)(elements(to)), len(from)), from)
+func (World) Upload(to collectives.Buffer, from []byte) error {
+	copy(unsafe.Slice((*byte)(pointer(to)), len(from)), from)
 	return nil
 }
 
 // Download copies out of a buffer.
-func (World) Download(to []float32, from collectives.Buffer) error {
-	copy(to, unsafe.Slice((*float32)(elements(from)), len(to)))
+func (World) Download(to []byte, from collectives.Buffer) error {
+	copy(to, unsafe.Slice((*byte)(pointer(from)), len(to)))
 	return nil
 }
 
-// AllReduce sums over the ranks, that many times.
-func (w World) AllReduce(send, receive collectives.Buffer, count, times int) error {
-	return check(C.all_reduce(w.api, elements(send), elements(receive), C.int(count), C.int(times)))
+// Start makes all of the calls within one call into C. They block.
+func (w World) Start(call collectives.Call) error {
+	c := C.gh_mpi_call{
+		collective: C.int(call.Collective), _type: C.int(call.Type), element_bytes: C.size_t(call.Type.Bytes()), root: collectives.Root,
+		send: C.uintptr_t(call.Send), receive: C.uintptr_t(call.Receive), count: C.int(call.Count),
+		times: C.int(call.Times), slots: C.int(call.Slots), stride: C.size_t(call.Stride),
+	}
+	if call.InPlace {
+		c.in_place = 1
+	}
+	return check(C.perform(w.api, c))
 }
+
+// Wait has nothing left to wait for.
+func (World) Wait() error { return nil }

@@ -9,7 +9,6 @@
 enum {
   GH_NCCL_ID_BYTES = 128,
   GH_NCCL_SUM = 0,
-  GH_NCCL_FLOAT32 = 7,
   GH_NCCL_IN_PROGRESS = 7,
   GH_CUDA_OUT_OF_MEMORY = 2,
   GH_CUDA_NOT_READY = 600,
@@ -52,6 +51,20 @@ typedef struct {
   X(ncclResult_t, ncclCommInitRank, (ncclComm_t *, int, ncclUniqueId, int))                                            \
   X(ncclResult_t, ncclCommGetAsyncError, (ncclComm_t, ncclResult_t *))                                                 \
   X(ncclResult_t, ncclCommDestroy, (ncclComm_t))                                                                       \
-  X(ncclResult_t, ncclAllReduce, (const void *, void *, size_t, ncclDataType_t, ncclRedOp_t, ncclComm_t, CUstream))
+  X(ncclResult_t, ncclGroupStart, (void))                                                                              \
+  X(ncclResult_t, ncclGroupEnd, (void))                                                                                \
+  X(ncclResult_t, ncclAllReduce, (const void *, void *, size_t, ncclDataType_t, ncclRedOp_t, ncclComm_t, CUstream))    \
+  X(ncclResult_t, ncclAllGather, (const void *, void *, size_t, ncclDataType_t, ncclComm_t, CUstream))                 \
+  X(ncclResult_t, ncclReduceScatter,                                                                                   \
+    (const void *, void *, size_t, ncclDataType_t, ncclRedOp_t, ncclComm_t, CUstream))                                 \
+  X(ncclResult_t, ncclBroadcast, (const void *, void *, size_t, ncclDataType_t, int, ncclComm_t, CUstream))            \
+  X(ncclResult_t, ncclReduce, (const void *, void *, size_t, ncclDataType_t, ncclRedOp_t, int, ncclComm_t, CUstream))  \
+  X(ncclResult_t, ncclSend, (const void *, size_t, ncclDataType_t, int, ncclComm_t, CUstream))                         \
+  X(ncclResult_t, ncclRecv, (void *, size_t, ncclDataType_t, int, ncclComm_t, CUstream))
+
+// These came with NCCL 2.13 and 2.28, and are used where they are found.
+#define GH_OPTIONAL_FUNCTIONS(X)                                                                                       \
+  X(const char *, ncclGetLastError, (ncclComm_t))                                                                      \
+  X(ncclResult_t, ncclAlltoAll, (const void *, void *, size_t, ncclDataType_t, ncclComm_t, CUstream))
 
 #endif

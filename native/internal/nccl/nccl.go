@@ -12,10 +12,8 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"time"
+	"math"
+	"strings"
 	"unsafe"
 
 	"gatehouse/native/internal/bench"
@@ -23,64 +21,64 @@ import (
 	"gatehouse/native/internal/dl"
 )
 
-// Communicator is one rank, on the GPU of the same number. It is a
-// collectives.Transport over that GPU's memory.
+// Communicator is one rank. It is a collectives.Transport over its GPU's memory.
 type Communicator struct{ rank, ranks, version int }
 
-// Join loads CUDA's driver and NCCL, and waits for the other ranks, which it
-// meets in a folder that they share.
-func Join(rank, ranks int, folder string, paths ...string) (Communicator, error) {
+// Member is a rank's place in its group, and its means of reaching the others
+// before there is a communicator.
+type Member struct {
+	Rank, Ranks int
+	GPU         int
+	SharesGPU   bool                         // GPU may exceed their number, and then wraps around
+	Share       func([]byte) ([]byte, error) // returns what rank 0 passed
+	Advance     func(doing string)
+}
+
+// Join loads CUDA's driver and NCCL, and waits for the other ranks.
+func Join(m Member, paths ...string) (Communicator, error) {
+	c := Communicator{rank: m.Rank, ranks: m.Ranks}
+	m.Advance("the opening of its GPU")
+	var id C.ncclUniqueId
+	err := c.open(m, paths)
+	if err == nil && m.Rank == 0 {
+		err = check(C.gh_nccl_new_id(&id))
+	}
+	if err != nil {
+		return c, err
+	}
+	m.Advance("ncclCommInitRank")
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&id)), C.GH_NCCL_ID_BYTES)
+	shared, err := m.Share(bytes)
+	if err != nil {
+		return c, err
+	}
+	copy(bytes, shared)
+	return c, check(C.gh_nccl_join(&id, C.int(m.Rank), C.int(m.Ranks)))
+}
+
+func (c *Communicator) open(m Member, paths []string) error {
 	libraries, err := dl.Open(paths...)
 	if err != nil {
-		return Communicator{}, err
+		return err
 	}
 	if missing := C.gh_nccl_bind(unsafe.SliceData(libraries), C.size_t(len(libraries))); missing != nil {
-		return Communicator{}, fmt.Errorf("NCCL or the CUDA driver lacks %s: install a newer version", C.GoString(missing))
+		return fmt.Errorf("NCCL or the CUDA driver lacks %s: install a newer version", C.GoString(missing))
 	}
-	c := Communicator{rank: rank, ranks: ranks}
-	var version C.int
-	if err := c.check(C.gh_nccl_version(&version)); err != nil {
-		return c, err
+	var version, mayShare C.int
+	if err := check(C.gh_nccl_version(&version)); err != nil {
+		return err
 	}
-	c.version = int(version)
-	if err := c.check(C.gh_nccl_use_gpu(C.int(rank))); err != nil {
-		return c, err
+	if c.version = int(version); m.SharesGPU {
+		mayShare = 1
 	}
-	var id C.ncclUniqueId
-	if err := c.agreeOnID(&id, filepath.Join(folder, "nccl-id")); err != nil {
-		return c, err
-	}
-	return c, c.check(C.gh_nccl_join(&id, C.int(rank), C.int(ranks)))
+	return check(C.gh_nccl_use_gpu(C.int(m.GPU), mayShare))
 }
 
-// agreeOnID has rank 0 publish an id. If it never does, whoever started the
-// ranks ends them.
-func (c Communicator) agreeOnID(id *C.ncclUniqueId, path string) error {
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(id)), C.GH_NCCL_ID_BYTES)
-	if c.rank == 0 {
-		if err := c.check(C.gh_nccl_new_id(id)); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path+".new", bytes, 0o600); err != nil {
-			return err
-		}
-		return os.Rename(path+".new", path)
-	}
-	for {
-		published, err := os.ReadFile(path)
-		if !errors.Is(err, fs.ErrNotExist) {
-			copy(bytes, published)
-			return err
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-}
-
-func (c Communicator) check(description *C.char) error {
+func check(description *C.char) error {
 	if description == nil {
 		return nil
 	}
-	return fmt.Errorf("rank %d: %s", c.rank, C.GoString(description))
+	return errors.New(strings.TrimSpace(C.GoString(description)))
 }
 
 // Version is NCCL's release, such as "2.27.5".
@@ -93,7 +91,7 @@ func (c Communicator) Version() string {
 }
 
 // Leave destroys the communicator. It waits for the GPU, so skip it after an error.
-func (c Communicator) Leave() error { return c.check(C.gh_nccl_leave()) }
+func (Communicator) Leave() error { return check(C.gh_nccl_leave()) }
 
 // Rank is this process's number, from 0.
 func (c Communicator) Rank() int { return c.rank }
@@ -101,10 +99,19 @@ func (c Communicator) Rank() int { return c.rank }
 // Ranks counts the processes.
 func (c Communicator) Ranks() int { return c.ranks }
 
+// Traits describes NCCL to the driver.
+func (Communicator) Traits() collectives.Traits {
+	return collectives.Traits{
+		Library: "nccl", Types: []collectives.Type{collectives.Float, collectives.BFloat16}, Largest: 1 << 30,
+		BatchBytes: 1 << 30, QuickBatchBytes: 1 << 30, MostElements: math.MaxInt,
+		RotateBytes: 256 << 20, // more than any GPU's L2 cache
+	}
+}
+
 // Allocate reserves memory on the GPU.
-func (c Communicator) Allocate(bytes int) (collectives.Buffer, error) {
+func (Communicator) Allocate(bytes int) (collectives.Buffer, error) {
 	var buffer C.CUdeviceptr
-	err := c.check(C.gh_nccl_allocate(C.size_t(bytes), &buffer))
+	err := check(C.gh_nccl_allocate(C.size_t(bytes), &buffer))
 	if err == nil && buffer == 0 {
 		err = bench.ErrOutOfMemory
 	}
@@ -115,16 +122,23 @@ func (c Communicator) Allocate(bytes int) (collectives.Buffer, error) {
 func (Communicator) Free(buffer collectives.Buffer) { C.gh_nccl_free(C.CUdeviceptr(buffer)) }
 
 // Upload copies to the GPU.
-func (c Communicator) Upload(to collectives.Buffer, from []float32) error {
-	return c.check(C.gh_nccl_upload(C.CUdeviceptr(to), (*C.float)(&from[0]), C.size_t(len(from))))
+func (Communicator) Upload(to collectives.Buffer, from []byte) error {
+	return check(C.gh_nccl_upload(C.CUdeviceptr(to), unsafe.Pointer(&from[0]), C.size_t(len(from))))
 }
 
 // Download copies from the GPU.
-func (c Communicator) Download(to []float32, from collectives.Buffer) error {
-	return c.check(C.gh_nccl_download((*C.float)(&to[0]), C.CUdeviceptr(from), C.size_t(len(to))))
+func (Communicator) Download(to []byte, from collectives.Buffer) error {
+	return check(C.gh_nccl_download(unsafe.Pointer(&to[0]), C.CUdeviceptr(from), C.size_t(len(to))))
 }
 
-// AllReduce enqueues that many sums over the ranks, and waits for them once.
-func (c Communicator) AllReduce(send, receive collectives.Buffer, count, times int) error {
-	return c.check(C.gh_nccl_all_reduce(C.CUdeviceptr(send), C.CUdeviceptr(receive), C.size_t(count), C.int(times)))
+// Start enqueues all of the calls within one call into C.
+func (Communicator) Start(call collectives.Call) error {
+	return check(C.gh_nccl_enqueue(C.gh_nccl_call{
+		collective: C.int(call.Collective), _type: C.ncclDataType_t(call.Type), element_bytes: C.size_t(call.Type.Bytes()), root: collectives.Root,
+		send: C.CUdeviceptr(call.Send), receive: C.CUdeviceptr(call.Receive), count: C.size_t(call.Count),
+		times: C.int(call.Times), slots: C.int(call.Slots), stride: C.size_t(call.Stride),
+	}))
 }
+
+// Wait returns when the GPU has done what was enqueued, or NCCL reports a fault.
+func (Communicator) Wait() error { return check(C.gh_nccl_wait()) }

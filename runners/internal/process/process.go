@@ -3,6 +3,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,21 @@ import (
 	"gatehouse/warehouse/result"
 )
 
+// Command is one process of a Job.
+type Command struct {
+	Args          []string
+	Name          string   // to blame it by, where a job has several
+	Env           []string // nil: the job's
+	Stdin, Stdout *os.File // nil: nothing, and the job's
+}
+
 // Job is one or more processes that succeed or fail together.
 type Job struct {
-	Commands [][]string
+	Commands []Command
 	Dir      string
 	Env      []string
 	Timeout  time.Duration
+	Started  time.Time // from when Timeout counts; zero: the call to Run
 	Stdout   io.Writer // takes the data that the commands print; nil: it is chatter
 	Log      io.Writer // takes the chatter; may be nil
 }
@@ -53,7 +63,7 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 	if ctx.Err() != nil {
 		return Ending{}, context.Cause(ctx)
 	}
-	running, stop := context.WithTimeout(ctx, j.Timeout)
+	running, stop := context.WithDeadline(ctx, cmp.Or(j.Started, time.Now()).Add(j.Timeout))
 	defer stop()
 	output := &transcript{log: j.Log}
 	killsBefore := memoryKills()
@@ -90,31 +100,38 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 	case failure.err != nil:
 		return Ending{}, failure.err
 	default:
-		var killed bool
-		ending.Outcome = result.Failed
-		ending.Reason, killed = describe(failure.state)
-		if killed && memoryKills() > killsBefore || refusedMemory.MatchString(ending.Tail) {
+		ending.Outcome, ending.Reason = result.Failed, Describe(failure.state)
+		if killed(failure.state) && memoryKills() > killsBefore || refusedMemory.MatchString(ending.Tail) {
 			ending.Outcome, ending.Reason = result.OutOfMemory, "ran out of memory and "+ending.Reason
 		}
-		if len(j.Commands) > 1 {
-			ending.Reason += fmt.Sprintf(" on rank %d", failure.index)
+		if name := j.Commands[failure.index].Name; name != "" {
+			ending.Reason += " on " + name
 		}
 	}
 	return ending, nil
 }
 
 // runOne returns an error if the command did not start or had to be stopped.
-func (j Job) runOne(ctx context.Context, command []string, output *transcript) (*os.ProcessState, error) {
-	cmd := exec.Command(command[0], command[1:]...)
+func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*os.ProcessState, error) {
+	cmd := exec.Command(command.Args[0], command.Args[1:]...)
 	cmd.Dir, cmd.Env = j.Dir, j.Env
 	cmd.Stdout, cmd.Stderr = output, output
 	if j.Stdout != nil {
 		cmd.Stdout = j.Stdout
 	}
+	if command.Env != nil {
+		cmd.Env = command.Env
+	}
+	if command.Stdin != nil {
+		cmd.Stdin = command.Stdin
+	}
+	if command.Stdout != nil {
+		cmd.Stdout = command.Stdout
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = grace
 	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("start %s: %w", command[0], err)
+		return nil, fmt.Errorf("start %s: %w", command.Args[0], err)
 	}
 	var err error
 	ended := make(chan struct{})
@@ -136,14 +153,21 @@ func (j Job) runOne(ctx context.Context, command []string, output *transcript) (
 	return nil, err
 }
 
-// describe also reports whether SIGKILL may have been the cause, which a shell
-// passes on as status 137 and mpiexec as status 9.
-func describe(state *os.ProcessState) (reason string, killed bool) {
+// Describe says how a process ended, such as "exited with status 3".
+func Describe(state *os.ProcessState) string {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal()), status.Signal() == syscall.SIGKILL
+		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal())
 	}
-	code := state.ExitCode()
-	return fmt.Sprintf("exited with status %d", code), code%128 == int(syscall.SIGKILL)
+	return fmt.Sprintf("exited with status %d", state.ExitCode())
+}
+
+// killed reports whether SIGKILL may have been the cause, which a shell passes
+// on as status 137 and mpiexec as status 9.
+func killed(state *os.ProcessState) bool {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return status.Signal() == syscall.SIGKILL
+	}
+	return state.ExitCode()%128 == int(syscall.SIGKILL)
 }
 
 // memoryKills counts the processes that the kernel has killed for lack of

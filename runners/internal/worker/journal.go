@@ -1,33 +1,51 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"gatehouse/native"
 	"gatehouse/warehouse/result"
 )
 
-// entry is one line of the journal. A result is written twice: without an
-// outcome when it is announced, and with one when it is known.
+// entry is one line on a channel. A result is sent twice: without an outcome
+// when it is announced, and with one when it is known.
 type entry struct {
 	Results  []result.Result   `json:"results,omitempty"`
 	Versions map[string]string `json:"versions,omitempty"`
+	Position *position         `json:"position,omitempty"`
+	Shared   []byte            `json:"shared,omitempty"` // from worker 0, by way of the supervisor, to all
+	Death    *death            `json:"death,omitempty"`
 }
 
 // journal is the native.Recorder of a worker.
 type journal struct {
+	only     []result.Series
+	follower bool // leaves the results to worker 0
+
+	mutex   sync.Mutex
 	entries *json.Encoder
-	only    []result.Series
 	err     error // of the first entry that could not be written
 }
 
-func (j *journal) write(e entry) { j.err = cmp.Or(j.err, j.entries.Encode(e)) }
+func (j *journal) write(e entry) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if !j.follower || e.Position != nil {
+		j.err = cmp.Or(j.err, j.entries.Encode(e))
+	}
+}
+
+func (j *journal) failure() error {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.err
+}
 
 func (j *journal) Found(software, version string) {
 	j.write(entry{Versions: map[string]string{software: version}})
@@ -89,29 +107,4 @@ func resultsOf(c native.Case) []result.Result {
 		}
 	}
 	return results
-}
-
-// replay returns the last word on each result, in the order of announcement.
-// It passes over a line that was cut short by its writer's death.
-func replay(text []byte) result.Run {
-	run := result.Run{Environment: map[string]string{}}
-	places := map[string]int{}
-	for line := range bytes.Lines(text) {
-		var e entry
-		if json.Unmarshal(line, &e) != nil {
-			continue
-		}
-		maps.Copy(run.Environment, e.Versions)
-		for _, r := range e.Results {
-			place, seen := places[r.Key()]
-			switch {
-			case !seen:
-				places[r.Key()] = len(run.Results)
-				run.Results = append(run.Results, r)
-			case r.Outcome != "": // not just another rank's announcement
-				run.Results[place] = r
-			}
-		}
-	}
-	return run
 }

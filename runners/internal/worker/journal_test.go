@@ -3,25 +3,45 @@ package worker
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"gatehouse/native"
+	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
 
-func TestReplayKeepsWhatFinished(t *testing.T) {
-	var text bytes.Buffer
-	record := &journal{entries: json.NewEncoder(&text)}
+func TestLedgerKeepsWhatFinished(t *testing.T) {
+	var channel bytes.Buffer
+	record := &journal{entries: json.NewEncoder(&channel)}
 	finished := native.Case{Benchmark: "finished", Metrics: []native.Metric{{Name: "time"}, {Name: "memory"}}}
-	cutOff := native.Case{Benchmark: "cut off", Metrics: finished.Metrics[:1]}
+	skipped := native.Case{Benchmark: "skipped", Metrics: finished.Metrics[:1]}
 	record.Expect(finished)
-	record.Expect(cutOff)
-	record.Record(finished, native.Values{Samples: []float64{2}}, native.Values{})
-	record.Expect(finished) // by a slower rank
-	record.Record(cutOff, native.Values{Samples: []float64{3}})
+	record.Expect(skipped)
+	record.Expect(native.Case{Benchmark: "cut off", Metrics: skipped.Metrics})
+	record.Record(finished, native.Values{Samples: []float64{2}, Note: "cut short"}, native.Values{})
+	record.Fail(skipped, fmt.Errorf("%w: no GPU", native.ErrSkipped))
 
-	got := replay(text.Bytes()[:text.Len()-5]).Results
-	if len(got) != 3 || got[0].Outcome != result.OK || got[0].Samples[0] != 2 || got[1].Outcome != result.Skipped || got[2].Outcome != "" {
-		t.Errorf("got %+v", got)
+	var progress string
+	book := newLedger(func(done, total int, _ string) { progress += fmt.Sprintf("%d/%d ", done, total) })
+	for entries := json.NewDecoder(&channel); entries.More(); {
+		var e entry
+		if err := entries.Decode(&e); err != nil {
+			t.Fatal(err)
+		}
+		book.add(e)
+	}
+	book.settle(&process.Ending{Outcome: result.OK})
+
+	got := []string{progress}
+	for _, r := range book.run.Results {
+		got = append(got, fmt.Sprintf("%s %v%s", r.Outcome, r.Samples, r.Message))
+	}
+	want := []string{"0/1 0/2 0/3 1/3 2/3 ", "ok [2]cut short", "skipped []the engine does not report this figure",
+		"skipped []no GPU", "failed []not finished: the worker ended early"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -1,65 +1,177 @@
 package worker
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"net"
 	"slices"
 	"strconv"
+	"sync"
+	"time"
 
 	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
 
-// Supervise carries out a plan in worker processes, which run with the job's
-// folder, environment, time limit and log. Results that they announced but did
-// not finish get the outcome that they themselves met.
-func Supervise(ctx context.Context, plan native.Plan, only []result.Series, job process.Job) (result.Run, process.Ending, error) {
-	folder, err := os.MkdirTemp("", "gatehouse-worker-")
-	if err != nil {
-		return result.Run{}, process.Ending{}, err
-	}
-	defer os.RemoveAll(folder)
-	program, err := assign(folder, assignment{plan, only, os.Getpid()})
-	if err != nil {
-		return result.Run{}, process.Ending{}, fmt.Errorf("prepare the worker: %w", err)
-	}
-	for index := range plan.Workers {
-		job.Commands = append(job.Commands, slices.Concat(plan.Launcher, []string{program, strconv.Itoa(index)}))
-	}
-	job.Env = slices.Concat(job.Env, plan.Env, []string{folderVariable + "=" + folder})
-
-	ending, runErr := job.Run(ctx)
-	text, readErr := os.ReadFile(filepath.Join(folder, journalFile))
-	run := replay(text)
-	maps.Copy(run.Environment, plan.Versions)
-	for i := range run.Results {
-		if r := &run.Results[i]; r.Outcome == "" {
-			if ending.Outcome == result.OK {
-				ending.Outcome, ending.Reason = result.Failed, "ended early"
-			}
-			r.Outcome, r.Message = ending.Outcome, "not finished: the worker "+ending.Reason
-		}
-	}
-	return run, ending, errors.Join(runErr, readErr)
+// Supervisor carries out a plan in worker processes.
+type Supervisor struct {
+	Plan      native.Plan
+	Only      []result.Series // nil: all
+	Job       process.Job     // the workers' folder, environment, time limit and log
+	Forwarded []string        // the variables of that environment which other hosts need too
+	Progress  func(done, total int, latest string)
 }
 
-// assign fills the workers' folder, and returns the program that they run.
-func assign(folder string, task assignment) (program string, err error) {
-	text, err := json.Marshal(task)
+// Run starts a crew for each of the plan's counts of workers in turn. Results
+// that were announced but not finished get the outcome that their crew met, and
+// the ending is that of the first crew to fail.
+func (s Supervisor) Run(ctx context.Context) (result.Run, process.Ending, error) {
+	book := newLedger(s.Progress)
+	maps.Copy(book.run.Environment, s.Plan.Versions)
+	overall := process.Ending{Outcome: result.OK}
+	s.Job.Started = time.Now()
+	for _, count := range s.Plan.Workers {
+		if !s.wants(count) {
+			continue
+		}
+		ending, err := s.runCrew(ctx, count, book)
+		book.settle(&ending)
+		if overall.Outcome == result.OK || err != nil {
+			overall = ending
+		}
+		if err != nil {
+			return book.run, overall, err
+		}
+	}
+	return book.run, overall, nil
+}
+
+func (s Supervisor) wants(count int) bool {
+	return s.Only == nil || len(s.Plan.Workers) == 1 ||
+		slices.ContainsFunc(s.Only, func(series result.Series) bool { return series.Params["ranks"] == strconv.Itoa(count) })
+}
+
+// exchange is the supervisor's side of a crew's channels.
+type exchange struct {
+	sync.Mutex
+	book     *ledger
+	watch    *watch
+	channels []*net.UnixConn // those that have had their assignment
+	shared   []byte
+	over     bool
+}
+
+func (s Supervisor) runCrew(ctx context.Context, count int, book *ledger) (process.Ending, error) {
+	c := crew{job: s.Job}
+	if err := c.assemble(s.Plan, count, s.Forwarded); err != nil {
+		c.dismiss()
+		return process.Ending{}, fmt.Errorf("prepare the workers: %w", err)
+	}
+	// The suite's own limit must not strike first, since it names no rank.
+	limit := min(s.Plan.Group.RankTimeout, max(s.Job.Timeout/2, time.Second))
+	x := &exchange{book: book, watch: newWatch(c.ranks, limit, time.Now())}
+	running, stop := context.WithCancelCause(ctx)
+	var listeners sync.WaitGroup
+	for index, r := range c.ranks {
+		listeners.Go(func() { x.serve(r, assignment{s.Plan, s.Only, index, count, r.onHost}) })
+	}
+	if limit > 0 {
+		listeners.Go(func() { x.patrol(running, stop) })
+	}
+
+	ending, err := c.job.Run(running)
+	stop(nil)
+	c.dismiss()
+	x.hangUp()
+	listeners.Wait()
+	if stalled, ok := errors.AsType[stall](err); ok {
+		ending.Outcome, ending.Reason, err = result.TimedOut, string(stalled), nil
+	} else if err == nil && x.watch.dead != "" {
+		switch ending.Outcome {
+		case result.Failed:
+			ending.Reason = x.watch.dead
+		case result.OutOfMemory:
+			ending.Reason = "ran out of memory and " + x.watch.dead
+		}
+	}
+	return ending, err
+}
+
+// serve hands a rank its assignment, and listens until its channel ends.
+func (x *exchange) serve(r rank, task assignment) {
+	channel, err := r.connect()
 	if err != nil {
-		return "", err
+		return
 	}
-	if err := os.WriteFile(filepath.Join(folder, assignmentFile), text, 0o600); err != nil {
-		return "", err
+	defer channel.Close()
+	// A worker that cannot be written to has died, which its job reports.
+	_ = json.NewEncoder(channel).Encode(task)
+	x.Lock()
+	x.channels = append(x.channels, channel)
+	x.share(channel)
+	if x.over {
+		_ = channel.CloseRead()
 	}
-	if err := os.WriteFile(filepath.Join(folder, journalFile), nil, 0o600); err != nil {
-		return "", err
+	x.Unlock()
+
+	lines := bufio.NewReader(channel)
+	for {
+		line, err := lines.ReadBytes('\n')
+		// Other lines are a login script's, or were cut short by their writer's death.
+		if e := (entry{}); json.Unmarshal(line, &e) == nil {
+			x.take(task.Index, e)
+		}
+		if err != nil {
+			return
+		}
 	}
-	return os.Executable()
+}
+
+func (x *exchange) take(index int, e entry) {
+	x.Lock()
+	defer x.Unlock()
+	x.book.add(e)
+	x.watch.note(index, e, time.Now())
+	if e.Shared != nil {
+		x.shared = e.Shared
+		x.share(x.channels...)
+	}
+}
+
+func (x *exchange) share(channels ...*net.UnixConn) {
+	for _, channel := range channels {
+		if x.shared != nil {
+			_ = json.NewEncoder(channel).Encode(entry{Shared: x.shared})
+		}
+	}
+}
+
+func (x *exchange) patrol(ctx context.Context, stop context.CancelCauseFunc) {
+	for ticks := time.Tick(pulseInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticks:
+			x.Lock()
+			if err := x.watch.check(now); err != nil {
+				stop(err)
+			}
+			x.Unlock()
+		}
+	}
+}
+
+// hangUp ends each channel once what is in it has been read.
+func (x *exchange) hangUp() {
+	x.Lock()
+	defer x.Unlock()
+	x.over = true
+	for _, channel := range x.channels {
+		_ = channel.CloseRead()
+	}
 }

@@ -1,82 +1,108 @@
 // Package worker measures a built-in suite in other processes: copies of the
 // running program, which Hijack turns into workers before their main starts.
 //
-// Supervisor and workers share a folder. It holds the assignment, and a journal
-// to which workers append each result as it comes. Standard output would not
-// do, since NCCL and MPI print there, and mpiexec passes on no other pipe.
+// Each worker has a channel to the supervisor: a socket in place of its standard
+// input. The assignment comes down it, and results and signs of life go up as
+// lines of JSON. Standard output would not do, since NCCL and MPI print there.
+// A worker exits when its channel closes, so none outlives the supervisor.
+// Beyond mpiexec or a remote shell, a keeper extends the channel.
 package worker
 
 import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
-	"syscall"
+	"sync/atomic"
 	"time"
 
 	"gatehouse/native"
 	"gatehouse/warehouse/result"
 )
 
+// roleVariable is set in the processes that the supervisor starts.
 const (
-	folderVariable = "GATEHOUSE_WORKER"
-	assignmentFile = "assignment.json"
-	journalFile    = "journal.jsonl"
+	roleVariable = "GATEHOUSE_WORKER"
+	workerRole   = "worker"
+	keeperRole   = "keeper"
 )
 
+const pulseInterval = 200 * time.Millisecond
+
 type assignment struct {
-	Plan       native.Plan
-	Only       []result.Series // nil: all
-	Supervisor int             // its process id
+	Plan                 native.Plan
+	Only                 []result.Series // nil: all
+	Index, Count, OnHost int
 }
 
-// Hijack returns at once unless this process was started as a worker. Then it
-// does the work and exits.
+// Hijack returns at once unless this process was started as a worker or a
+// keeper. Then it does the work and exits.
 func Hijack() {
-	folder := os.Getenv(folderVariable)
-	if folder == "" {
+	var status int
+	var err error
+	switch os.Getenv(roleVariable) {
+	case "":
 		return
+	case workerRole:
+		err = work()
+	case keeperRole:
+		status, err = keep(os.Args[1:])
+	default:
+		err = fmt.Errorf("%s is for gatehouse's own use: unset it", roleVariable)
 	}
-	if err := work(folder, os.Args[len(os.Args)-1]); err != nil {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		status = 1
 	}
-	os.Exit(0)
+	os.Exit(status)
 }
 
-func work(folder, indexArgument string) error {
+func work() error {
+	orders := json.NewDecoder(os.Stdin)
 	var task assignment
-	text, err := os.ReadFile(filepath.Join(folder, assignmentFile))
-	if err != nil {
-		return fmt.Errorf("%s is for gatehouse's own use, so unset it: %w", folderVariable, err)
-	}
-	if err := json.Unmarshal(text, &task); err != nil {
+	if err := orders.Decode(&task); err != nil {
 		return fmt.Errorf("read the assignment: %w", err)
 	}
-	index, err := strconv.Atoi(indexArgument)
-	if err != nil {
-		return fmt.Errorf("read the worker's index: %w", err)
-	}
-	file, err := os.OpenFile(filepath.Join(folder, journalFile), os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+	shared := make(chan []byte, 1)
+	go func() {
+		for {
+			var e entry
+			if orders.Decode(&e) != nil {
+				os.Exit(1)
+			}
+			shared <- e.Shared
+		}
+	}()
 
-	go exitIfOrphaned(task.Supervisor)
-	record := &journal{entries: json.NewEncoder(file), only: task.Only}
-	if err := native.Run(task.Plan, native.Worker{Index: index, Dir: folder}, record); err != nil {
+	record := &journal{entries: json.NewEncoder(os.Stdin), only: task.Only, follower: task.Index > 0}
+	self := native.Worker{Index: task.Index, Count: task.Count, OnHost: task.OnHost}
+	self.Share = func(own []byte) ([]byte, error) {
+		if task.Index == 0 {
+			record.write(entry{Shared: own})
+		}
+		return <-shared, nil
+	}
+	if task.Plan.Group.RankTimeout > 0 {
+		self.Advance = startPulse(record)
+	}
+	if err := native.Run(task.Plan, self, record); err != nil {
 		return err
 	}
-	return record.err
+	if err := record.failure(); err != nil || task.Plan.MPIExec == "" {
+		return err
+	}
+	native.ExitMPI()
+	return nil
 }
 
-// exitIfOrphaned covers a supervisor or launcher that is killed outright, and
-// so has no chance to end its workers.
-func exitIfOrphaned(supervisor int) {
-	for parent := os.Getppid(); os.Getppid() == parent && syscall.Kill(supervisor, 0) == nil; {
-		time.Sleep(500 * time.Millisecond)
-	}
-	os.Exit(1)
+// startPulse reports the worker's position from another thread, which goes on
+// while the measuring one is stuck in a library.
+func startPulse(record *journal) (advance func(doing string)) {
+	var current atomic.Pointer[position]
+	current.Store(&position{Doing: "its start"})
+	go func() {
+		for ; ; time.Sleep(pulseInterval) {
+			record.write(entry{Position: current.Load()})
+		}
+	}()
+	return func(doing string) { current.Store(&position{current.Load().Step + 1, doing}) }
 }

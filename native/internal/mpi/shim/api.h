@@ -3,11 +3,24 @@
 #ifndef GATEHOUSE_MPI_API_H
 #define GATEHOUSE_MPI_API_H
 
+#include <stddef.h>
+#include <stdint.h>
+
+// In the order of collectives.Collective.
+enum { GH_ALL_REDUCE, GH_ALL_GATHER, GH_REDUCE_SCATTER, GH_BROADCAST, GH_REDUCE, GH_ALL_TO_ALL, GH_SEND_RECEIVE };
+
+// A collectives.Call.
+typedef struct {
+  int collective, type, root, in_place, count, times, slots;
+  size_t stride, element_bytes;
+  uintptr_t send, receive;
+} gh_mpi_call;
+
 // Calls that can fail return NULL, or MPI's description of the error.
 typedef struct {
   const char *(*join)(int *rank, int *ranks);
   const char *(*version)(void);
-  const char *(*all_reduce)(const float *send, float *receive, int count, int times);
+  const char *(*perform)(gh_mpi_call call);
   const char *(*leave)(void);
 } gh_mpi_api;
 

@@ -4,7 +4,9 @@
 
 #include <mpi.h>
 #include <sched.h>
-#include <stddef.h>
+#include <string.h>
+
+static int own_rank, rank_count;
 
 static const char *describe(int status) {
   static char text[MPI_MAX_ERROR_STRING];
@@ -47,6 +49,8 @@ static const char *join(int *rank, int *ranks) {
     status = MPI_Comm_size(MPI_COMM_WORLD, ranks);
   }
   if (status == MPI_SUCCESS) {
+    own_rank = *rank;
+    rank_count = *ranks;
     take_core(*rank, *ranks);
     status = MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   }
@@ -59,15 +63,55 @@ static const char *version(void) {
   return MPI_Get_library_version(text, &length) == MPI_SUCCESS ? text : "unknown";
 }
 
-static const char *all_reduce(const float *send, float *receive, int count, int times) {
-  const void *source = send == receive ? MPI_IN_PLACE : (const void *)send;
+// In the order of collectives.Type. MPI has no 16-bit floats, which it can therefore move but not sum.
+static MPI_Datatype datatype(int type) {
+  const MPI_Datatype types[] = {MPI_INT8_T,   MPI_UINT8_T,  MPI_INT32_T, MPI_UINT32_T, MPI_INT64_T,
+                                MPI_UINT64_T, MPI_UINT16_T, MPI_FLOAT,   MPI_DOUBLE,   MPI_UINT16_T};
+  return types[type];
+}
+
+static int perform_once(const gh_mpi_call *call, MPI_Datatype type, const void *send, void *receive) {
+  const void *source = call->in_place ? MPI_IN_PLACE : send;
+  const int count = call->count, is_root = own_rank == call->root;
+  const int next = (own_rank + 1) % rank_count, previous = (own_rank + rank_count - 1) % rank_count;
+  MPI_Comm world = MPI_COMM_WORLD;
+  switch (call->collective) {
+  case GH_ALL_REDUCE:
+    return MPI_Allreduce(source, receive, count, type, MPI_SUM, world);
+  case GH_ALL_GATHER:
+    return MPI_Allgather(source, count, type, receive, count, type, world);
+  case GH_REDUCE_SCATTER:
+    return MPI_Reduce_scatter_block(source, receive, count, type, MPI_SUM, world);
+  case GH_BROADCAST:
+    // MPI broadcasts in place only. Out of place, the root copies, as it does in NCCL.
+    if (is_root && !call->in_place) {
+      memcpy(receive, send, (size_t)count * call->element_bytes);
+    }
+    return MPI_Bcast(receive, count, type, call->root, world);
+  case GH_REDUCE:
+    return MPI_Reduce(is_root ? source : send, is_root ? receive : NULL, count, type, MPI_SUM, call->root, world);
+  case GH_ALL_TO_ALL:
+    return MPI_Alltoall(source, count, type, receive, count, type, world);
+  case GH_SEND_RECEIVE:
+    if (call->in_place) {
+      return MPI_Sendrecv_replace(receive, count, type, next, 0, previous, 0, world, MPI_STATUS_IGNORE);
+    }
+    return MPI_Sendrecv(send, count, type, next, 0, receive, count, type, previous, 0, world, MPI_STATUS_IGNORE);
+  default:
+    return MPI_ERR_ARG;
+  }
+}
+
+static const char *perform(gh_mpi_call call) {
+  MPI_Datatype type = datatype(call.type);
   int status = MPI_SUCCESS;
-  for (int i = 0; i < times && status == MPI_SUCCESS; i++) {
-    status = MPI_Allreduce(source, receive, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  for (int i = 0; i < call.times && status == MPI_SUCCESS; i++) {
+    const size_t shift = (size_t)(i % call.slots) * call.stride;
+    status = perform_once(&call, type, (const void *)(call.send + shift), (void *)(call.receive + shift));
   }
   return describe(status);
 }
 
 static const char *leave(void) { return MPI_Finalize() == MPI_SUCCESS ? NULL : "MPI_Finalize failed"; }
 
-const gh_mpi_api gh_mpi = {.join = join, .version = version, .all_reduce = all_reduce, .leave = leave};
+const gh_mpi_api gh_mpi = {.join = join, .version = version, .perform = perform, .leave = leave};
