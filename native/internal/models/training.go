@@ -21,7 +21,7 @@ const (
 // Few CPUs compute in fp16, so there it has to be asked for.
 var trainingGrid = grid{
 	torch.GPT: {
-		quick: axes{[]string{rig.Tiny}, []string{fp32, bf16}, []int{2}, []int{64}},
+		quick: axes{[]string{rig.Tiny}, []string{fp32, bf16}, []int{2}, []int{32}},
 		cpu:   axes{[]string{rig.Tiny, rig.Small}, []string{fp32, bf16}, []int{4}, []int{256}},
 		gpu:   axes{[]string{rig.Small, rig.Medium, rig.Large}, []string{fp32, bf16, fp16}, []int{16}, []int{512}},
 	},

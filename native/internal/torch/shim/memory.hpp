@@ -38,6 +38,13 @@ inline void empty_pool([[maybe_unused]] c10::Device device) {
 #endif
 }
 
+// A GPU's BLAS takes workspaces from the pool on first use, for the forward and the
+// backward thread, and keeps them. They would be charged to whichever case came first.
+inline void claim_workspaces(c10::Device device) {
+  const at::Tensor x = at::ones({64, 64}, device).set_requires_grad(true);
+  at::linear(x, x, x[0]).mm(x).sum().backward();
+}
+
 namespace profiler = torch::profiler::impl;
 
 // PyTorch's allocators tell the profiler of every block on every device. That
@@ -54,7 +61,8 @@ public:
   profiler::ActiveProfilerType profilerType() override { return profiler::ActiveProfilerType::NONE; }
 
   void reportMemoryUsage(void *block, int64_t change, size_t allocated, size_t reserved, c10::Device device) override {
-    if (device != device_) {
+    // Not by type, since a ROCm build reports its "cuda" devices as HIP.
+    if (device.is_cpu() != device_.is_cpu() || (!device.is_cpu() && device.index() != device_.index())) {
       return;
     }
     const std::lock_guard<std::mutex> lock(state_mutex_); // the backward pass has threads of its own

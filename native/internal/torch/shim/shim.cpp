@@ -93,6 +93,7 @@ gh_status start_meter() {
   return attempt([] {
     Session &s = session();
     TORCH_CHECK(!s.metering, "the memory meter is already running");
+    claim_workspaces(s.device);
     empty_pool(s.device);
     s.meter = std::make_shared<Meter>(s.device);
     s.metering = std::make_unique<c10::DebugInfoGuard>(c10::DebugInfoKind::PROFILER_STATE, s.meter);

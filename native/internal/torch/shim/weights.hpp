@@ -42,7 +42,8 @@ struct Linear {
     }
     std::vector<int64_t> size = x.sizes().vec();
     size.back() = bias.size(0);
-    return at::_weight_int8pack_mm(x.flatten(0, -2).contiguous(), kernel.values, kernel.scales).add_(bias).view(size);
+    const at::Tensor product = at::_weight_int8pack_mm(x.flatten(0, -2).contiguous(), kernel.values, kernel.scales);
+    return product.to(x.scalar_type()).add_(bias).view(size); // a GPU's kernel may answer in float32
   }
 };
 
