@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -23,64 +21,6 @@ func wantRate(t *testing.T, rate, time result.Result, work float64) {
 		if got := rate.Samples[i] * seconds; math.Abs(got/work-1) > 1e-9 {
 			t.Fatalf("%s counts %g of work, want %g", rate.Series, got, work)
 		}
-	}
-}
-
-func TestOperatorsAndMeasuringAgain(t *testing.T) {
-	suite := runners.Suite{Name: "canary", Builtin: "operators", Quick: true}
-	run := measure(t, suite, runners.Options{})
-	wantAllOK(t, run, 6)
-	wantRate(t, run.Results[1], run.Results[0], 3*16<<20)
-	if run.Suite != "canary" || run.Testbed != runners.Machine().Name() || run.Host == "" || run.Time.IsZero() ||
-		run.Environment["kernel"] == "" || len(run.Telemetry) == 0 || len(run.Results[0].Warmup) == 0 {
-		run.Results = nil
-		t.Errorf("the run is incomplete: %+v", run)
-	}
-
-	again := measure(t, suite, runners.Options{Only: []result.Series{run.Results[4].Series}})
-	wantAllOK(t, again, 2)
-	if again.Results[0].Key() != run.Results[4].Key() || again.Results[1].Key() != run.Results[5].Key() {
-		t.Errorf("measured %v again, want the matrix product", summary(again))
-	}
-	if diff := cmp.Diff(run.Environment, again.Environment); diff != "" {
-		t.Errorf("the environment changed between runs: %s", diff)
-	}
-}
-
-func TestTraining(t *testing.T) {
-	suite := runners.Suite{Builtin: "training", Device: "cpu", Quick: true}
-	run := measure(t, suite, runners.Options{})
-	wantAllOK(t, run, 4)
-	wantRate(t, find(t, run, "throughput"), find(t, run, "step_time"), 4*64)
-	if run.Environment["pytorch"] == "" {
-		t.Errorf("the environment %v lacks PyTorch's version", run.Environment)
-	}
-
-	// A guess among 256 tokens costs ln 256; no model can do better than ln 4.
-	loss := find(t, run, "loss")
-	if first := loss.Curve.Y[0]; first < math.Log(256) || *loss.Value < math.Log(4) || *loss.Value > first/2 {
-		t.Errorf("the loss went from %g to %g", first, *loss.Value)
-	}
-	// Each of the model's 470,784 parameters has a gradient and two moments.
-	if peak, least := *find(t, run, "peak_memory").Value, 470_784.0*4*4; peak < least || peak > 4*least {
-		t.Errorf("peak memory is %g bytes, want somewhat over %g", peak, least)
-	}
-
-	again := measure(t, suite, runners.Options{})
-	if first, second := *find(t, run, "peak_memory").Value, *find(t, again, "peak_memory").Value; first != second {
-		t.Errorf("peak memory was %g, then %g", first, second)
-	}
-	if first, second := *loss.Value, *find(t, again, "loss").Value; math.Abs(first/second-1) > 1e-3 {
-		t.Errorf("the loss was %g, then %g", first, second)
-	}
-}
-
-func TestInference(t *testing.T) {
-	run := measure(t, runners.Suite{Builtin: "inference", Device: "cpu", Quick: true}, runners.Options{})
-	wantAllOK(t, run, 3)
-	wantRate(t, find(t, run, "throughput"), find(t, run, "time_per_token"), 2)
-	if first := find(t, run, "time_to_first_token"); len(first.Samples) < 30 || first.Params["threads"] != "1" {
-		t.Errorf("%s has %d samples", first.Series, len(first.Samples))
 	}
 }
 

@@ -14,7 +14,7 @@ func ExampleMeasure() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, r := range run.Results {
+	for _, r := range run.Results[:6] { // PyTorch's follow, where it is installed
 		fmt.Println(r.Benchmark, r.Metric, r.Unit, r.Outcome)
 	}
 	// Output:
