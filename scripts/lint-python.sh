@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Checks the format, style and types of our Python with ruff and mypy. The types
+# of PyTorch come from the interpreter that has it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH=$PATH:$PWD/.tools/bin
+
+left_out() {
+  echo "lint-python: $1 is left out, since $2" >&2
+  [ "${GATEHOUSE_REQUIRE_ENGINES:-}" != 1 ]
+}
+
+mapfile -t files < <(git ls-files --cached --others --exclude-standard '*.py')
+install="install it with: conda install -c conda-forge ruff mypy 'python>=3.13'" # mypy reads no syntax newer than its own Python's
+
+if command -v ruff >/dev/null; then
+  ruff format --quiet --no-cache --line-length 120 --diff "${files[@]}"
+  # describe.py has to change sys.path before its imports (E402).
+  ruff check --quiet --no-cache --line-length 120 --select E,F,W,I,B,UP,SIM,ANN,RUF --per-file-ignores describe.py:E402 "${files[@]}"
+else
+  left_out "ruff" "it is not on PATH; $install"
+fi
+
+with_torch=
+for python in python3 .engines/bin/python3; do
+  if "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("torch"))' 2>/dev/null; then
+    with_torch=$(command -v "$python")
+    break
+  fi
+done
+if ! command -v mypy >/dev/null; then
+  left_out "mypy" "it is not on PATH; $install"
+elif [ -z "$with_torch" ]; then
+  left_out "mypy" "there is no PyTorch"
+else
+  version=$("$with_torch" -c 'import sys; print(*sys.version_info[:2], sep=".")')
+  mypy --strict --no-error-summary --cache-dir "${XDG_CACHE_HOME:-$HOME/.cache}/gatehouse/mypy" \
+    --python-executable "$with_torch" --python-version "$version" "${files[@]}"
+fi
