@@ -64,7 +64,7 @@ func newApp() *cli.App {
 		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 measure again.\n" +
 			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. `gatehouse demo` shows it all working.",
 		Commands: []*cli.Command{ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(),
-			sqlCommand(), reportCommand(), baselineCommand(), backtestCommand(), bisectCommand(), demoCommand()},
+			sqlCommand(), reportCommand(), baselineCommand(), backtestCommand(), bisectCommand(), doctorCommand(), demoCommand()},
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
 	}

@@ -32,6 +32,21 @@ func (r Runner) FindMPI(python Python) (MPI, error) {
 // Launcher is the path of mpiexec.
 func (m MPI) Launcher() string { return m.mpiexec }
 
+// Release asks mpiexec for its version.
+func (m MPI) Release(ctx context.Context) (string, error) {
+	printed, err := m.runner.output(ctx, m.mpiexec, "--version")
+	if err != nil {
+		return "", fmt.Errorf("%w: mpiexec does not start (%w); install MPI again", ErrMissing, err)
+	}
+	release := releaseNumber.FindString(printed)
+	for sign, name := range map[string]string{"HYDRA": "MPICH", "Open MPI": "Open MPI", "OpenRTE": "Open MPI"} {
+		if strings.Contains(printed, sign) {
+			return name + " " + release, nil
+		}
+	}
+	return release, nil
+}
+
 // Build compiles the shim in source unless it is cached.
 func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
 	r := m.runner

@@ -1,9 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 )
 
 // FindNCCL locates CUDA's driver and NCCL. The NCCL of the Python environment
@@ -26,4 +30,37 @@ func (r Runner) FindNCCL(ctx context.Context, python Python) (Loadable, error) {
 		return Loadable{}, fmt.Errorf("%w: there is no %s in Python's environment or on the library path; install it with: pip install nvidia-nccl-cu12 (or conda install -c conda-forge nccl)", ErrMissing, name)
 	}
 	return Loadable{[]string{driver, library}, r.preload(ctx, filepath.Dir(library))}, nil
+}
+
+var releaseNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// NCCLRelease tells a library's version without loading it: from its real name,
+// or from that of the wheel which it came in. It is "" if neither says.
+func NCCLRelease(library string) string {
+	file, _ := filepath.EvalSymlinks(library)
+	names, _ := filepath.Glob(filepath.Join(filepath.Dir(library), "../../../nvidia_nccl*.dist-info"))
+	for _, name := range append([]string{file}, names...) {
+		if release := releaseNumber.FindString(filepath.Base(name)); release != "" {
+			return release
+		}
+	}
+	return ""
+}
+
+// NCCLSettings returns the settings that NCCL will go by: its variables, then
+// those of the user's file, then those of the system's. Logging is left out.
+func (r Runner) NCCLSettings() map[string]string {
+	var lines []string
+	for _, path := range []string{"/etc/nccl.conf", cmp.Or(r.getenv("NCCL_CONF_FILE"), filepath.Join(r.getenv("HOME"), ".nccl.conf"))} {
+		text, _ := os.ReadFile(r.absolute(path))
+		lines = append(lines, strings.Split(string(text), "\n")...)
+	}
+	settings := map[string]string{}
+	for _, line := range append(lines, r.Env...) {
+		name, value, found := strings.Cut(strings.TrimSpace(line), "=")
+		if found && strings.HasPrefix(name, "NCCL_") && !strings.HasPrefix(name, "NCCL_DEBUG") {
+			settings[name] = value
+		}
+	}
+	return settings
 }

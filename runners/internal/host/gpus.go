@@ -41,7 +41,7 @@ func takeInventory(library nvml.Interface) Inventory {
 		inventory.driver = version
 	}
 	// So would a call to a function that this driver lacks.
-	knowsMIG := library.Extensions().LookupSymbol("nvmlDeviceGetMigDeviceHandleByIndex") == nil
+	knowsMIG := library.Extensions().LookupSymbol(migSymbol) == nil
 	count, _ := library.DeviceGetCount()
 	for index := range count {
 		// The count includes cards that this process may not open.

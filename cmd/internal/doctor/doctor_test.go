@@ -1,0 +1,47 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestOnABareRunner(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("CUDA_LAUNCH_BLOCKING", "1")
+	dir := t.TempDir()
+	examine := func() (bool, string) {
+		report, err := Examine(t.Context(), Options{Dir: dir})
+		var text strings.Builder
+		if err != nil || Write(&text, report) != nil {
+			t.Fatal(err)
+		}
+		return report.Ready, text.String()
+	}
+	want := func(text string, patterns ...string) {
+		t.Helper()
+		for _, pattern := range patterns {
+			if !regexp.MustCompile(pattern).MatchString(text) {
+				t.Errorf("%s is missing from:\n%s", pattern, text)
+			}
+		}
+	}
+
+	ready, text := examine()
+	if !ready {
+		t.Error("a runner with no suites of its own is not ready")
+	}
+	want(text, `ok +operators +can run`, `absent +training +PyTorch is found through Python.*\n +fix: install both with`,
+		`absent +MPI +MPI's mpicc.*\n +fix: .*mpich`, `warning +settings +CUDA_LAUNCH_BLOCKING=1`, `ok +testbed +\S`)
+
+	settings := "suites:\n  loader: {command: ./bench}\n  links: {builtin: collectives, hosts: [a, b], ranks: [2, 3]}\n"
+	if err := os.WriteFile(filepath.Join(dir, "gatehouse.yaml"), []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if ready, text = examine(); ready {
+		t.Error("a suite that cannot run leaves the runner ready")
+	}
+	want(text, `ok +loader +is a command`, `absent +links +ranks is 3.*\n +fix: give a multiple of 2`)
+}

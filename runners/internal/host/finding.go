@@ -1,0 +1,37 @@
+package host
+
+import "fmt"
+
+// Finding is one thing worth knowing about a runner.
+type Finding struct {
+	Topic   string `json:"topic"` // hardware, links, engines, disturbances or suites
+	Subject string `json:"subject"`
+	State   string `json:"state"` // ok, absent or warning
+	Detail  string `json:"detail"`
+	Fix     string `json:"fix,omitempty"` // what to do, unless it is ok
+}
+
+// The topics and states of a Finding.
+const (
+	Hardware, Links, Engines, Disturbances, Suites = "hardware", "links", "engines", "disturbances", "suites"
+
+	OK, Absent, Warning = "ok", "absent", "warning"
+)
+
+// Findings collects them.
+type Findings []Finding
+
+// Have notes something that is in order.
+func (f *Findings) Have(topic, subject, format string, arguments ...any) {
+	*f = append(*f, Finding{topic, subject, OK, fmt.Sprintf(format, arguments...), ""})
+}
+
+// Lack notes something that is not there.
+func (f *Findings) Lack(topic, subject, detail, fix string) {
+	*f = append(*f, Finding{topic, subject, Absent, detail, fix})
+}
+
+// Warn notes something that would disturb a measurement.
+func (f *Findings) Warn(subject, detail, fix string) {
+	*f = append(*f, Finding{Disturbances, subject, Warning, detail, fix})
+}
