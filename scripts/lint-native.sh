@@ -1,9 +1,6 @@
 #!/usr/bin/env bash
 # Checks the format of our C and C++, lints the C with clang-tidy, and compiles
 # the C++ with warnings as errors: clang-tidy takes minutes over PyTorch's headers.
-#
-# With CUDA_INCLUDE set to the folders of cuda.h and nccl.h, separated by colons,
-# it also checks our declarations of CUDA and NCCL against them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:$PWD/.engines/bin
@@ -25,11 +22,9 @@ tidy() {
 find native runners \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
   xargs -0 clang-format --style=file:native/.clang-format --dry-run --Werror
 
-mpi_shim=native/internal/mpi/shim/shim.c
-conformance=native/internal/nccl/testdata/conformance.c
 while read -r file; do
   tidy "$file"
-done < <(find native runners -name '*.c' ! -path "$mpi_shim" ! -path "$conformance")
+done < <(find native runners -name '*.c' ! -path '*/testdata/*' ! -path '*/mpi/shim/*')
 for file in native/internal/*/calls.h; do
   tidy "$file" -xc -Wno-unused-function
 done
@@ -39,7 +34,9 @@ if command -v mpicc >/dev/null; then
   for word in $(mpicc -show); do
     if [[ $word == -I* ]]; then includes+=("-isystem${word#-I}"); fi
   done
-  tidy "$mpi_shim" "${includes[@]}"
+  for file in native/internal/mpi/shim/shim.c runners/testdata/*_mpi.c; do
+    tidy "$file" "${includes[@]}"
+  done
 else
   left_out "the MPI shim" "there is no mpicc"
 fi
@@ -60,6 +57,11 @@ else
   left_out "the PyTorch shim" "there is no PyTorch"
 fi
 
-if [ -n "${CUDA_INCLUDE:-}" ]; then
-  C_INCLUDE_PATH=$CUDA_INCLUDE "${CC:-cc}" -fsyntax-only "${warnings[@]}" "$conformance"
+kit=${GATEHOUSE_CUDA_KIT:-.cuda-kit}
+if [ -f "$kit/include/nccl.h" ]; then
+  for file in runners/testdata/standin/*.c; do
+    tidy "$file" -isystem "$kit/include" -isystem "$kit"/targets/*/include
+  done
+else
+  left_out "the stand-in for NCCL" "there is no CUDA kit: run scripts/cuda-kit.sh"
 fi
