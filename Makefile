@@ -6,7 +6,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
 WEB := dashboards/web
 
-.PHONY: build charts engines demo test lint bench
+.PHONY: build charts engines demo test lint bench gpu-check
 
 build: charts
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
@@ -33,3 +33,6 @@ lint: charts
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
+
+gpu-check: build
+	scripts/gpu-check.sh

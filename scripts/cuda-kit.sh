@@ -9,7 +9,7 @@ kit=${GATEHOUSE_CUDA_KIT:-$(cd "$(dirname "$0")/.." && pwd)/.cuda-kit}
 cuda=12.9
 platform=linux-64
 [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
-packages=("libtorch=*=cuda${cuda/./}*" 'nccl>=2.28' "cuda-nvml-dev=$cuda")
+packages=("libtorch=*=cuda${cuda/./}*" 'nccl>=2.28' "cuda-nvml-dev=$cuda" "cuda-cccl_$platform=$cuda")
 for part in cudart crt driver; do
   packages+=("cuda-$part-dev_$platform=$cuda")
 done

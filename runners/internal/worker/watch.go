@@ -28,13 +28,14 @@ type watch struct {
 	positions []position
 	heard     []time.Time
 	moved     time.Time // when any rank last advanced
+	checked   time.Time
 
 	dead     string // which rank, and how
 	bySignal bool
 }
 
 func newWatch(ranks []rank, limit time.Duration, now time.Time) *watch {
-	w := &watch{limit: limit, moved: now, positions: make([]position, len(ranks)), heard: make([]time.Time, len(ranks))}
+	w := &watch{limit: limit, moved: now, checked: now, positions: make([]position, len(ranks)), heard: make([]time.Time, len(ranks))}
 	for index, r := range ranks {
 		w.names = append(w.names, name(index, r.host))
 	}
@@ -61,6 +62,11 @@ func (s stall) Error() string { return string(s) }
 
 // check returns a stall once no rank has advanced for the time limit.
 func (w *watch) check(now time.Time) error {
+	// Time that this process spent suspended, as by Ctrl-Z, is not the ranks' fault.
+	if gap := now.Sub(w.checked); gap > 5*pulseInterval {
+		w.moved = w.moved.Add(gap)
+	}
+	w.checked = now
 	absent := w.those(func(i int) bool { return w.heard[i].IsZero() })
 	limit := w.limit
 	if absent != "" {

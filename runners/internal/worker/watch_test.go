@@ -17,7 +17,7 @@ func TestWatchNamesTheRankThatHoldsUpTheRest(t *testing.T) {
 		"rank 2 (b) waited in step 5 with no": {5, 5, 5},
 	} {
 		w := newWatch([]rank{{host: "a"}, {host: "b"}, {host: "b"}}, time.Minute, start)
-		for _, at := range []time.Time{start, start.Add(59 * time.Second), start.Add(2 * time.Minute)} {
+		for at := start; at.Sub(start) <= 2*time.Minute; at = at.Add(pulseInterval) {
 			for index, step := range steps {
 				if step >= 0 || step == frozen && at.Equal(start) {
 					w.note(index, entry{Position: &position{step, fmt.Sprint("step ", step)}}, at)
@@ -26,10 +26,17 @@ func TestWatchNamesTheRankThatHoldsUpTheRest(t *testing.T) {
 			switch err := w.check(at); {
 			case at.Sub(start) < time.Minute && err != nil:
 				t.Errorf("before the limit: %v", err)
-			case at.Sub(start) > time.Minute && (err == nil || !strings.Contains(err.Error(), want)):
+			case at.Sub(start) > time.Minute+startAllowance && (err == nil || !strings.Contains(err.Error(), want)):
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
+	}
+}
+
+func TestWatchForgivesItsOwnSuspension(t *testing.T) {
+	start := time.Unix(1000, 0)
+	if err := newWatch(make([]rank, 2), time.Minute, start).check(start.Add(time.Hour)); err != nil {
+		t.Error(err)
 	}
 }
 

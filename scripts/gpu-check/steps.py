@@ -1,0 +1,225 @@
+"""The steps of the check. Each returns a remark, or raises Failed or LeftOut."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from report import Report, case_of
+from tools import Failed, Json, LeftOut, Tools, has_loaded, leaves, require
+
+COMPARED_OPERATORS = ["matmul", "add", "softmax", "attention", "copy_d2d", "launch"]
+PINNED_COPIES = ["copy_h2d_pinned", "copy_d2h_pinned"]
+MIB = 1 << 20
+
+
+@dataclass
+class Steps:
+    tools: Tools
+    report: Report
+    gpus: list[tuple[str, str]]  # the name and UUID of each, as PyTorch has them
+
+    def in_order(self) -> list[tuple[str, Callable[[], str]]]:
+        """Those that tell most come first, in case time runs out."""
+        return [
+            ("doctor", self.doctor),
+            ("shim and quick operators", self.quick_operators),
+            ("NVML", self.nvml),
+            ("collectives", self.collectives),
+            ("training", self.training),
+            ("inference", self.inference),
+            ("operators beside PyTorch", self.compared_operators),
+            ("every operator", self.every_operator),
+            ("limit_vram_gb", self.memory_limit),
+            ("a frozen rank", self.frozen_rank),
+            ("NCCL between GPUs", self.between_gpus),
+            ("NCCL ranks that share a GPU", self.shared_gpu),
+            ("a second GPU", self.second_gpu),
+        ]
+
+    @property
+    def device(self) -> str:
+        return "cuda:0" if self.gpus else "cpu"
+
+    def sized(self, on_gpu: object, on_cpu: object) -> object:
+        return on_gpu if self.gpus else on_cpu
+
+    def need_gpus(self, count: int) -> None:
+        if len(self.gpus) < count:
+            raise LeftOut(f"it needs {count} GPU{'s' * (count > 1)}, and PyTorch sees {len(self.gpus)}")
+
+    def measure(self, builtin: str, **keys: object) -> list[Json]:
+        if builtin != "collectives":
+            keys.setdefault("device", self.device)
+        results: list[Json] = self.tools.measure(builtin, None, **keys)["results"]
+        self.report.results += results
+        return results
+
+    def sound(self, results: list[Json]) -> str:
+        faults = {case_of(r): r["message"] for r in results if r["outcome"] not in ("ok", "skipped")}
+        require(not faults, "\n".join(f"{case}: {message}" for case, message in reversed(faults.items()))[:8000])
+        cases = {case_of(r) for r in results if r["outcome"] == "ok"}
+        require(cases, "nothing was measured")
+        return f"{len(cases)} cases passed their checks"
+
+    def compare(self, results: list[Json], metric: str, wanted: Callable[[Json], bool]) -> list[tuple[Json, Json]]:
+        """Has PyTorch time the wanted cases, and then judges all of the results."""
+        chosen, tasks = [], []
+        for result in results:
+            family, _, name = result["benchmark"].partition("/")
+            task = {"device": self.device, **result.get("params", {}), "family": family, "name": name}
+            if result["metric"] == metric and result["outcome"] == "ok" and wanted(task):
+                chosen.append(result)
+                tasks.append(task)
+        pairs = list(zip(chosen, self.tools.reference(tasks), strict=True))
+        self.report.comparisons += [pair for pair in pairs if "error" not in pair[1]]
+        self.sound(results)
+        errors = [
+            f"PyTorch failed on {case_of(result)}: {answer['error']}" for result, answer in pairs if "error" in answer
+        ]
+        require(pairs and not errors, "\n".join(errors) or "there was nothing to compare")
+        return pairs
+
+    def finding(self, subject: str) -> Json:
+        return next((f for f in self.report.findings if f["subject"] == subject), {"state": "absent", "detail": ""})
+
+    def doctor(self) -> str:
+        self.report.findings = self.tools.gatehouse("doctor", "--python", sys.executable)["findings"]
+        for engine in ["PyTorch", "NCCL"] if self.gpus else ["PyTorch"]:
+            require(self.finding(engine)["state"] == "ok", f"{engine}: {self.finding(engine)['detail']}")
+        return f"{sum(f['state'] == 'warning' for f in self.report.findings)} warnings"
+
+    def quick_operators(self) -> str:
+        return self.sound(self.measure("operators", quick=True))
+
+    def nvml(self) -> str:
+        self.need_gpus(1)
+        run = self.tools.measure("operators", quick=True, operators=["launch"])
+        listed = sorted((device["model"], device["id"].removeprefix("GPU-")) for device in run.get("devices", []))
+        require(listed == sorted(self.gpus), f"NVML lists {listed}, and PyTorch {self.gpus}")
+        if shutil.which("nvidia-smi"):
+            driver = self.tools.run("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader").split()[0]
+            require(
+                run["environment"].get("driver") == driver, f"the run has {run['environment']}, not driver {driver}"
+            )
+        return f"names and UUIDs agree with PyTorch; the testbed is {run['testbed']}"
+
+    def transport(self) -> Json:
+        if self.gpus:
+            return {"transport": "nccl", "ranks": len(self.gpus)}
+        if self.finding("MPI")["state"] != "ok":
+            raise LeftOut("there is no GPU for NCCL, and no MPI")
+        return {"transport": "mpi", "ranks": 2}
+
+    def collectives(self) -> str:
+        large = 256 * MIB if self.gpus else MIB
+        types = ["int8", "uint8", "int32", "uint32", "int64", "uint64", "half", "double", "bfloat16"]
+        results = self.measure("collectives", **self.transport(), sizes=[1024, large], iterations=20)
+        results += self.measure("collectives", **self.transport(), sizes=[4 * MIB], types=types, iterations=1, warmup=1)
+        placements = {"all_gather": "out-of-place", "all_reduce": "in-place"}
+        if len(self.gpus) == 1:
+            del placements["all_reduce"]  # with one rank it does nothing
+
+        def wanted(task: Json) -> bool:
+            is_large = int(task["size"]) > large // 2 and task["type"] == "float"
+            return is_large and placements.get(task["name"]) == task["placement"]
+
+        self.compare(results, "time", wanted)
+        return self.sound(results) + (" on NCCL" if self.gpus else " on MPI, beside Gloo; NCCL is left out")
+
+    def training(self) -> str:
+        types = self.sized(["fp32", "bf16", "fp16"], ["fp32"])
+        results = self.measure("training", **self.gpt(), types=types, lengths=self.sized(512, 64), iterations=30)
+        results += self.measure("training", **self.resnet(), types=types, iterations=30)
+        losses = {case_of(r): r["curve"]["y"][0] for r in results if r["metric"] == "loss" and "curve" in r}
+        for result, answer in self.compare(results, "step_time", lambda _: True):
+            ours, theirs = losses[case_of(result)], answer["loss"]
+            require(
+                abs(ours / theirs - 1) < 0.01, f"{case_of(result)}: the first loss is {ours}, and PyTorch's {theirs}"
+            )
+        return self.sound(results) + ", with the same first loss as PyTorch"
+
+    def gpt(self) -> Json:
+        return {"models": "gpt-mini", "sizes": self.sized("medium", "tiny"), "batches": self.sized(16, 2)}
+
+    def resnet(self) -> Json:
+        return {"models": "resnet18", "sizes": self.sized("large", "tiny"), "batches": self.sized(64, 8)}
+
+    def inference(self) -> str:
+        types = self.sized(["fp32", "bf16", "fp16", "int8"], ["fp32", "int8"])
+        results = self.measure("inference", **self.gpt(), types=types, lengths=self.sized(128, 32), iterations=20)
+        results += self.measure("inference", **self.resnet(), types=types, iterations=20)
+        self.compare(results, "latency_p50", lambda task: task["type"] != "int8")
+        return self.sound(results)
+
+    def compared_operators(self) -> str:
+        names = COMPARED_OPERATORS + (PINNED_COPIES if self.gpus else [])
+        types = self.sized(["fp32", "bf16"], ["fp32"])
+        results = self.measure("operators", operators=names, sizes=self.sized("large", "tiny"), types=types, quick=True)
+        self.compare(results, "time", lambda task: task["family"] == "torch")
+        return self.sound(results)
+
+    def every_operator(self) -> str:
+        types = self.sized(["fp32", "bf16", "fp16"], ["fp32"])
+        results = self.measure("operators", sizes=self.sized("medium", "tiny"), types=types, iterations=5, warmup=1)
+        return self.sound(results) + ("" if self.gpus else "; copies to and from a GPU are left out")
+
+    def memory_limit(self) -> str:
+        keys = {"models": "gpt-mini", "sizes": ["large", "tiny"], "types": "fp32", "iterations": 5}
+        # On a GPU the context counts against the limit too.
+        limit, batch, length = (3, 16, 512) if self.gpus else (0.25, 2, 64)
+        results = self.measure("training", **keys, limit_vram_gb=limit, batches=batch, lengths=length)
+        outcomes = [(r["outcome"], r.get("message")) for r in results if r["metric"] == "step_time"]
+        require([outcome for outcome, _ in outcomes] == ["oom", "ok"], f"wanted oom and then ok, got {outcomes}")
+        return "the large model ran out of memory, and the tiny one ran after it"
+
+    def frozen_rank(self) -> str:
+        library = "libnccl" if self.gpus else "libmpi"
+        ranks: list[int] = []
+
+        def freeze(gatehouse: int) -> None:
+            for _ in range(300):
+                ranks[:] = [pid for pid in leaves(gatehouse) if has_loaded(pid, library)]
+                if len(ranks) >= self.transport()["ranks"]:
+                    time.sleep(3)  # into the measurement
+                    os.kill(ranks[-1], signal.SIGSTOP)
+                    return
+                time.sleep(0.1)
+            raise Failed("the ranks did not start")
+
+        limit = self.sized("20s", "5s")
+        endless = {"iterations": 10**9, "min_samples": 10**9, "max_time": "60s"}
+        keys = {**self.transport(), **endless, "collectives": "all_gather", "sizes": "16M", "rank_timeout": limit}
+        last = self.tools.measure("collectives", freeze, **keys)["results"][-1]
+        named = re.search(r"rank \d+ stopped answering.*?(?=;|$)", last.get("message", ""))
+        if last["outcome"] != "timeout" or not named:
+            raise Failed(f"wanted a time-out that names the rank, got {last['outcome']}: {last.get('message')}")
+        time.sleep(1)
+        require(not any(has_loaded(pid, library) for pid in ranks), f"some of the ranks {ranks} are still there")
+        return f'"{named[0]}", and no process was left'
+
+    def between_gpus(self) -> str:
+        self.need_gpus(2)
+        return self.sound(self.measure("collectives", transport="nccl", ranks=sorted({2, len(self.gpus)}), quick=True))
+
+    def shared_gpu(self) -> str:
+        self.need_gpus(1)
+        release = re.match(r"(\d+)\.(\d+)\.(\d+)", self.finding("NCCL")["detail"])
+        if not release or tuple(map(int, release.groups())) < (2, 30, 3):
+            raise LeftOut("it needs NCCL 2.30.3 or later")
+        env = {
+            "NCCL_MULTI_RANK_GPU_ENABLE": "1",
+            "NCCL_MAX_CTAS": "2",
+            "CUDA_VISIBLE_DEVICES": "GPU-" + self.gpus[0][1],
+        }
+        keys = {"ranks": 2, "sizes": "1M", "iterations": 1, "warmup": 1, "rank_timeout": "20s"}
+        return self.sound(self.measure("collectives", transport="nccl", env=env, **keys))
+
+    def second_gpu(self) -> str:
+        self.need_gpus(2)
+        results = self.measure("operators", device="cuda:1", quick=True)
+        return self.sound(results + self.measure("training", device="cuda:1", quick=True))
