@@ -46,7 +46,7 @@ def seconds_per_call(work: Work, device: str, calls: int) -> float:
         work()
     end.record()
     end.synchronize()
-    return start.elapsed_time(end) / 1e3 / calls
+    return float(start.elapsed_time(end)) / 1e3 / calls
 
 
 def median_seconds(work: Work, device: str, calls: int = 1) -> float:

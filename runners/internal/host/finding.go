@@ -13,9 +13,15 @@ type Finding struct {
 
 // The topics and states of a Finding.
 const (
-	Hardware, Links, Engines, Disturbances, Suites = "hardware", "links", "engines", "disturbances", "suites"
+	Hardware     = "hardware"
+	Links        = "links"
+	Engines      = "engines"
+	Suites       = "suites"
+	Disturbances = "disturbances"
 
-	OK, Absent, Warning = "ok", "absent", "warning"
+	OK      = "ok"
+	Absent  = "absent"
+	Warning = "warning"
 )
 
 // Findings collects them.

@@ -40,7 +40,8 @@ func (c *crew) assemble(plan native.Plan, count int, forwarded []string) error {
 	if err != nil {
 		return err
 	}
-	c.job.Env = slices.Concat(c.job.Env, plan.Env)
+	plain := c.job.Env // for the remote shell, which the libraries preloaded for a worker may not suit
+	c.job.Env = slices.Concat(plain, plan.Env)
 	if plan.MPIExec != "" {
 		return c.throughMPI(plan.MPIExec, program, count)
 	}
@@ -60,8 +61,7 @@ func (c *crew) assemble(plan native.Plan, count int, forwarded []string) error {
 			if host != "" && host != "localhost" {
 				line := remoteCommand(program, c.job.Dir, c.job.Env, slices.Concat(forwarded, plan.Env))
 				command.Args, command.Stdout = append(strings.Fields(plan.Group.RemoteShell), host, line), far
-				// Locally the worker's libraries are not wanted, and may not suit ssh.
-				command.Env = c.job.Env[:len(c.job.Env)-len(plan.Env)-1]
+				command.Env = plain
 			}
 			c.ranks = append(c.ranks, rank{host, onHost, func() (*net.UnixConn, error) { return near, nil }})
 			if count > 1 || host != "" {

@@ -90,7 +90,8 @@ func (w *watch) check(now time.Time) error {
 	case absent != "":
 		cause = absent + " never started"
 	case silent != "":
-		cause = fmt.Sprintf("%s stopped answering in %s", silent, last.Doing)
+		// Its own last word may be stale, so say where the others got to.
+		cause = fmt.Sprintf("%s stopped answering at or before %s", silent, first.Doing)
 	case last.Step < first.Step:
 		cause = fmt.Sprintf("%s hung in %s", w.those(func(i int) bool { return w.positions[i].Step == last.Step }), last.Doing)
 	default:
