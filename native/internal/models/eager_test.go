@@ -86,7 +86,8 @@ func openTrainer(t testing.TB, model torch.Model) torch.Trainer {
 
 func TestTrainingMatchesEagerPyTorch(t *testing.T) {
 	for _, model := range []torch.Model{
-		gpt(rig.Tiny, torch.FP32, 2, 32), gpt(rig.Tiny, torch.BF16, 1, 16), gpt(rig.Tiny, torch.FP16, 1, 16), resnet(rig.Tiny, torch.FP32, 8),
+		gpt(rig.Tiny, torch.FP32, 2, 32), gpt(rig.Tiny, torch.BF16, 1, 16), gpt(rig.Tiny, torch.FP16, 1, 16),
+		resnet(rig.Tiny, torch.FP32, 8), resnet(rig.Tiny, torch.BF16, 4),
 	} {
 		t.Run(fmt.Sprint(model.Architecture, "/", model.Type), func(t *testing.T) {
 			trainer, python := openTrainer(t, model), startEager(t, model, 0)
@@ -120,10 +121,11 @@ func TestInferenceMatchesEagerPyTorch(t *testing.T) {
 // BenchmarkAgainstEagerPyTorch reports, as cgo/python, the median ratio of times
 // taken in turn. Up to 1 means that the harness costs no more than Python does.
 func BenchmarkAgainstEagerPyTorch(b *testing.B) {
-	for name, model := range map[string]torch.Model{
-		"gpt-mini/tiny": gpt(rig.Tiny, torch.FP32, 2, 64), "gpt-mini/small": gpt(rig.Small, torch.FP32, 2, 128),
-		"resnet18/tiny": resnet(rig.Tiny, torch.FP32, 8), "resnet18/small": resnet(rig.Small, torch.FP32, 4),
+	for _, p := range []point{
+		{gpt(rig.Tiny, torch.FP32, 2, 64), rig.Tiny}, {gpt(rig.Small, torch.FP32, 2, 128), rig.Small},
+		{resnet(rig.Tiny, torch.FP32, 8), rig.Tiny}, {resnet(rig.Small, torch.FP32, 4), rig.Small},
 	} {
+		model, name := p.Model, string(p.Architecture)+"/"+p.size
 		b.Run("step/"+name, func(b *testing.B) {
 			trainer, python := openTrainer(b, model), startEager(b, model, 0)
 			alternate(b, func() float64 {

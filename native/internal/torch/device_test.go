@@ -26,10 +26,10 @@ func TestGPUPhasesAreTimedByEventsAndTheCardIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	libDir, program := filepath.Dir(library), filepath.Join(t.TempDir(), "fake_gpu")
-	compiler := strings.Fields(cmp.Or(os.Getenv("CXX"), "c++"))
-	arguments := append(compiler[1:], "-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI="+abi, "-isystem", filepath.Join(libDir, "../include"),
+	command := strings.Fields(cmp.Or(os.Getenv("CXX"), "c++"))
+	command = append(command, "-std=c++20", "-D_GLIBCXX_USE_CXX11_ABI="+abi, "-isystem", filepath.Join(libDir, "../include"),
 		"testdata/fake_gpu.cpp", "-o", program, "-rdynamic", library, "-ldl", "-Wl,-rpath,"+libDir, "-Wl,--allow-shlib-undefined")
-	if complaints, err := exec.CommandContext(t.Context(), compiler[0], arguments...).CombinedOutput(); err != nil {
+	if complaints, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, complaints)
 	}
 
