@@ -15,9 +15,9 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-const plainPairs, plainSamples = 11, 7
+const plainPairs, plainSamples = 15, 19
 
-var plainMiB = []int{1, 4, 16, 64}
+var plainMiB = []int{1, 4, 16}
 
 // BenchmarkCollectivesAgainstPlainC reports, for each size, the median ratio of
 // the suite's time to that of testdata/plain_mpi.c. The two are started in turn.

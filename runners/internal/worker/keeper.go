@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"syscall"
+	"time"
 
 	"gatehouse/runners/internal/process"
 )
@@ -40,6 +42,7 @@ func keep(arguments []string) (status int, err error) {
 	worker := exec.Command(program)
 	worker.Env = append(os.Environ(), roleVariable+"="+workerRole)
 	worker.Stdin, worker.Stdout, worker.Stderr = far, os.Stderr, os.Stderr
+	setTimerSlack(runtimeSlack)
 	if err := worker.Start(); err != nil {
 		return 0, err
 	}
@@ -69,6 +72,17 @@ func keep(arguments []string) (status int, err error) {
 		end.BySignal, status = true, 128+int(wait.Signal())
 	}
 	return status, json.NewEncoder(up).Encode(entry{Death: &end})
+}
+
+// Go's monitor thread wakes every 20 µs for a while after each long call into C,
+// and each time takes the core from a rank that is spinning on it. A worker is
+// therefore started with a long slack on its timers, which that thread inherits,
+// and then gives the thread that measures the usual one back.
+const runtimeSlack, usualSlack = 20 * time.Millisecond, 50 * time.Microsecond
+
+// setTimerSlack acts on the main thread, which Hijack runs on, and only on Linux.
+func setTimerSlack(slack time.Duration) {
+	_ = os.WriteFile("/proc/self/timerslack_ns", strconv.AppendInt(nil, slack.Nanoseconds(), 10), 0)
 }
 
 // socketPair returns two ends of a channel: one to keep, and one for a child.

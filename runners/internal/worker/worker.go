@@ -57,6 +57,7 @@ func Hijack() {
 }
 
 func work() error {
+	setTimerSlack(usualSlack)
 	orders := json.NewDecoder(os.Stdin)
 	var task assignment
 	if err := orders.Decode(&task); err != nil {
