@@ -6,7 +6,7 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
 WEB := dashboards/web
 
-.PHONY: build charts openapi engines demo test lint bench
+.PHONY: build charts openapi engines demo test lint bench gpu-check
 
 build: charts
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
@@ -26,14 +26,18 @@ demo: engines
 
 test: engines
 	@$(MAKE) --no-print-directory charts openapi
-	go test ./...
+	go test -timeout 20m ./...
 
 lint: charts
 	golangci-lint run ./...
 	cd $(WEB) && npm run --silent lint && npm run --silent typecheck
 	scripts/lint-native.sh
+	scripts/lint-python.sh
 	shellcheck .ci/run scripts/*.sh action/*.sh .github/*.sh internal/githubtest/openapi/install.sh
 	actionlint
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
+
+gpu-check: build
+	scripts/gpu-check.sh

@@ -9,16 +9,10 @@
 package native
 
 import (
-	"fmt"
 	"runtime"
 
 	"gatehouse/native/internal/bench"
-	"gatehouse/native/internal/collectives"
 	"gatehouse/native/internal/engine"
-	"gatehouse/native/internal/gpt"
-	"gatehouse/native/internal/mpi"
-	"gatehouse/native/internal/nccl"
-	"gatehouse/native/internal/operators"
 )
 
 type (
@@ -30,6 +24,10 @@ type (
 	Values = bench.Values
 	// Recorder is told which cases to expect, and then of each as it ends.
 	Recorder = bench.Recorder
+	// Choices narrow or widen a suite's grid of cases.
+	Choices = bench.Choices
+	// Timing says how long each case is sampled.
+	Timing = bench.Timing
 )
 
 var (
@@ -39,12 +37,21 @@ var (
 	ErrWrong = bench.ErrWrong
 	// ErrOutOfMemory is wrapped when an allocation was refused.
 	ErrOutOfMemory = bench.ErrOutOfMemory
+	// ErrSkipped is wrapped when a case cannot apply to this device or library.
+	ErrSkipped = bench.ErrSkipped
 )
 
-// Worker places one process among those that carry out a Plan.
+// Worker places one process among those that carry out a Plan together. Only
+// the collectives use it.
 type Worker struct {
-	Index int    // from 0 to Plan.Workers-1
-	Dir   string // a folder, empty at first, in which the workers meet
+	Index, Count int
+	OnHost       int // its index among the workers on its host
+
+	// Share returns the bytes that worker 0 passed to it.
+	Share func([]byte) ([]byte, error)
+	// Advance is called equally often by every worker, with what it does next. When
+	// they hang, the one that has called it least is the cause. It must be fast.
+	Advance func(doing string)
 }
 
 // Run measures a prepared suite in this process. A benchmark that fails goes
@@ -54,48 +61,8 @@ func Run(plan Plan, worker Worker, recorder Recorder) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	switch plan.Suite {
-	case operatorsSuite:
-		return operators.Run(plan.Quick, recorder)
-	case trainingSuite:
-		return runModel(plan, gpt.Suite.Train, recorder)
-	case inferenceSuite:
-		return runModel(plan, gpt.Suite.Infer, recorder)
-	case collectivesSuite:
+	if plan.Suite == collectivesSuite {
 		return runCollectives(plan, worker, recorder)
 	}
-	return fmt.Errorf("there is no built-in suite %q", plan.Suite)
-}
-
-func runModel(plan Plan, measure func(gpt.Suite, Recorder), recorder Recorder) error {
-	suite, err := gpt.Open(plan.Libraries, plan.Device, plan.Quick)
-	if err == nil {
-		measure(suite, recorder)
-	}
-	return err
-}
-
-func runCollectives(plan Plan, worker Worker, recorder Recorder) (err error) {
-	var transport interface {
-		collectives.Transport
-		Version() string
-		Leave() error
-	}
-	sweep := collectives.Sweep{Library: plan.Transport, Quick: plan.Quick}
-	if plan.Transport == ncclTransport {
-		sweep.Largest, sweep.BatchBytes = 1<<30, 1<<30
-		transport, err = nccl.Join(worker.Index, plan.Ranks, worker.Dir, plan.Libraries...)
-	} else {
-		// Batches stay well within a time slice, so that a busy core spoils only some.
-		sweep.Largest, sweep.BatchBytes = 64<<20, 512<<10
-		transport, err = mpi.Join(plan.Ranks, plan.Libraries...)
-	}
-	if err != nil {
-		return err
-	}
-	recorder.Found(plan.Transport, transport.Version())
-	if err := sweep.Run(transport, recorder); err != nil {
-		return err
-	}
-	return transport.Leave()
+	return runModels(plan, recorder)
 }

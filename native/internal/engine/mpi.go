@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -30,8 +29,23 @@ func (r Runner) FindMPI(python Python) (MPI, error) {
 	return m, nil
 }
 
-// Launcher goes before a command to start that many copies of it.
-func (m MPI) Launcher(ranks int) []string { return []string{m.mpiexec, "-n", strconv.Itoa(ranks)} }
+// Launcher is the path of mpiexec.
+func (m MPI) Launcher() string { return m.mpiexec }
+
+// Release asks mpiexec for its version.
+func (m MPI) Release(ctx context.Context) (string, error) {
+	printed, err := m.runner.output(ctx, m.mpiexec, "--version")
+	if err != nil {
+		return "", fmt.Errorf("%w: mpiexec does not start (%w); install MPI again", ErrMissing, err)
+	}
+	release := releaseNumber.FindString(printed)
+	for sign, name := range map[string]string{"HYDRA": "MPICH", "Open MPI": "Open MPI", "OpenRTE": "Open MPI"} {
+		if strings.Contains(printed, sign) {
+			return name + " " + release, nil
+		}
+	}
+	return release, nil
+}
 
 // Build compiles the shim in source unless it is cached.
 func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
@@ -68,7 +82,7 @@ func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
 		_, err := r.output(ctx, slices.Concat([]string{m.mpicc}, flags, []string{filepath.Join(sourceDir, "shim.c"), "-o", library})...)
 		return err
 	})
-	// The ranks share a folder, so MPICH must not spread them over a cluster job's nodes.
+	// The ranks report through sockets on this host, so MPICH must not spread them over a cluster job's nodes.
 	env = append(env, r.defaults("HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "HYDRA_IFACE=lo")...)
 	// Open MPI otherwise refuses root, which most CI containers run as, and more ranks than cores.
 	env = append(env, r.defaults("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
