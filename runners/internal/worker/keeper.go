@@ -2,6 +2,7 @@ package worker
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -43,7 +44,7 @@ func keep(arguments []string) (status int, err error) {
 	worker.Env = append(os.Environ(), roleVariable+"="+workerRole)
 	worker.Stdin, worker.Stdout, worker.Stderr = far, os.Stderr, os.Stderr
 	setTimerSlack(runtimeSlack)
-	if err := worker.Start(); err != nil {
+	if err := errors.Join(worker.Start(), far.Close()); err != nil {
 		return 0, err
 	}
 	go func() {

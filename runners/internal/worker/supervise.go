@@ -89,6 +89,9 @@ func (s Supervisor) runCrew(ctx context.Context, count int, book *ledger) (proce
 	c.dismiss()
 	x.hangUp()
 	listeners.Wait()
+	if errors.Is(err, errDeadRank) {
+		err = nil
+	}
 	if stalled, ok := errors.AsType[stall](err); ok {
 		ending.Outcome, ending.Reason, err = result.TimedOut, string(stalled), nil
 	} else if err == nil && x.watch.dead != "" {

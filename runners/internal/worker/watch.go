@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ type watch struct {
 
 	dead     string // which rank, and how
 	bySignal bool
+	died     time.Time
 }
 
 func newWatch(ranks []rank, limit time.Duration, now time.Time) *watch {
@@ -51,7 +53,7 @@ func (w *watch) note(index int, e entry, now time.Time) {
 	}
 	// A rank that exits by itself may only have noticed another's crash.
 	if e.Death != nil && (w.dead == "" || e.Death.BySignal && !w.bySignal) {
-		w.dead, w.bySignal = e.Death.Reason+" on "+w.names[index], e.Death.BySignal
+		w.dead, w.bySignal, w.died = e.Death.Reason+" on "+w.names[index], e.Death.BySignal, now
 	}
 }
 
@@ -60,8 +62,14 @@ type stall string
 
 func (s stall) Error() string { return string(s) }
 
-// check returns a stall once no rank has advanced for the time limit.
+// errDeadRank ends the ranks that outlive one, which mpiexec does not always do.
+var errDeadRank = errors.New("a rank has died")
+
+// check returns errDeadRank, or a stall once no rank has advanced for the time limit.
 func (w *watch) check(now time.Time) error {
+	if w.dead != "" && now.Sub(w.died) > time.Second { // by when the launcher has had its say
+		return errDeadRank
+	}
 	// Time that this process spent suspended, as by Ctrl-Z, is not the ranks' fault.
 	if gap := now.Sub(w.checked); gap > 5*pulseInterval {
 		w.moved = w.moved.Add(gap)

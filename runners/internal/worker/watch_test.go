@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -47,5 +48,8 @@ func TestWatchBlamesACrashBeforeItsWitnesses(t *testing.T) {
 	w.note(1, entry{Death: &death{"was terminated", true}}, time.Time{})
 	if w.dead != "crashed on rank 2" {
 		t.Errorf("got %q", w.dead)
+	}
+	if err := w.check(w.died.Add(2 * time.Second)); !errors.Is(err, errDeadRank) {
+		t.Errorf("with the others still running, got %v", err)
 	}
 }
