@@ -21,9 +21,6 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// Names are what the file may be called, in order of preference.
-var Names = []string{"gatehouse.yaml", "gatehouse.yml"}
-
 // File is the content of gatehouse.yaml. Every field is optional.
 type File struct {
 	Settings

@@ -79,17 +79,11 @@ func findConfig(ctx context.Context, o Options) (root, path string, err error) {
 	if root = o.Dir; repo != nil {
 		root = repo.Root
 	}
-	for dir := o.Dir; o.Config == ""; dir = filepath.Dir(dir) {
-		for _, name := range config.Names {
-			if _, absent := os.Stat(filepath.Join(dir, name)); absent == nil {
-				return dir, filepath.Join(dir, name), err
-			}
-		}
-		if len(dir) <= len(root) {
-			break
-		}
+	if o.Config != "" {
+		return root, o.Config, err
 	}
-	return root, o.Config, err
+	root, path = config.Find(o.Dir, root)
+	return root, path, err
 }
 
 func readConfig(ctx context.Context, o Options) (string, config.File, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -17,23 +16,14 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// readConfig looks from the working folder up to the repository's root.
 func (p *Project) readConfig() (err error) {
 	if p.root = p.Dir; p.repo != nil {
 		p.root = p.repo.Root
 	}
 	if p.Config != "" {
 		p.configPath = p.abs(p.Config)
-	}
-	for dir := p.Dir; p.configPath == "" && strings.HasPrefix(dir, p.root); dir = filepath.Dir(dir) {
-		for _, name := range config.Names {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil && p.configPath == "" {
-				p.root, p.configPath = dir, filepath.Join(dir, name)
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
+	} else {
+		p.root, p.configPath = config.Find(p.Dir, p.root)
 	}
 	if p.configPath == "" {
 		return nil
