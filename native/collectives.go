@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,12 @@ func (r Request) findTransport(ctx context.Context, plan *Plan, runner engine.Ru
 	}
 	installed, err := runner.FindMPI(python)
 	plan.Group.Transport, plan.Workers, plan.MPIExec = mpiTransport, r.Group.rankCounts(2), installed.Launcher()
-	return func(ctx context.Context) (engine.Loadable, error) { return installed.Build(ctx, mpi.Source) }, err
+	return func(ctx context.Context) (engine.Loadable, error) {
+		if most := slices.Max(r.Group.rankCounts(2)); most > runtime.NumCPU() {
+			fmt.Fprintf(runner.Log, "warning: %d ranks will spin on %d cores, so their times are the scheduler's and not MPI's: lower ranks\n", most, runtime.NumCPU())
+		}
+		return installed.Build(ctx, mpi.Source)
+	}, err
 }
 
 func (r Request) wantsNCCL(ctx context.Context, runner engine.Runner, python engine.Python) bool {

@@ -108,10 +108,11 @@ func (r Request) findTorch(plan *Plan, runner engine.Runner, python engine.Pytho
 	return installed.Build, nil
 }
 
-// findOptionalTorch lets the plain C operators run where there is no PyTorch.
+// findOptionalTorch lets the plain C operators run where there is no PyTorch,
+// unless its operators were asked for.
 func (r Request) findOptionalTorch(plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
 	build, missing := r.findTorch(plan, runner, python)
-	if !errors.Is(missing, ErrNoEngine) || strings.HasPrefix(r.Device, "cuda") {
+	if !errors.Is(missing, ErrNoEngine) || strings.HasPrefix(r.Device, "cuda") || len(r.Choices.Operators) > 0 {
 		return build, missing
 	}
 	return func(context.Context) (engine.Loadable, error) {

@@ -17,6 +17,9 @@ func wantRate(t *testing.T, rate, time result.Result, work float64) {
 	if rate.Restates != time.Metric || rate.Better != result.Higher || time.Better != result.Lower || len(rate.Samples) != len(time.Samples) {
 		t.Fatalf("%s does not restate %s", rate.Series, time.Series)
 	}
+	if got := *rate.Value * *time.Value; math.Abs(got/work-1) > 1e-9 {
+		t.Fatalf("the value of %s counts %g of work, want %g", rate.Series, got, work)
+	}
 	for i, seconds := range time.Samples {
 		if got := rate.Samples[i] * seconds; math.Abs(got/work-1) > 1e-9 {
 			t.Fatalf("%s counts %g of work, want %g", rate.Series, got, work)

@@ -120,6 +120,8 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 		})
 		if err = errors.Join(err, suite.Blame(failure)); failure == nil && len(run.Results) > 0 {
 			runs = append(runs, run)
+		} else if ctx.Err() != nil {
+			b.logf("%s: not stored, since a baseline would take its unfinished benchmarks for broken ones.", suite.Name)
 		}
 	}
 	if ctx.Err() != nil {
@@ -144,7 +146,7 @@ func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suit
 	if !b.Time.IsZero() {
 		run.Time = b.Time
 	}
-	addParams(&run, suite.Params)
+	err = cmp.Or(err, addParams(&run, suite.Params))
 	if err == nil && c.role != result.Reference {
 		err = b.claim(run)
 	}

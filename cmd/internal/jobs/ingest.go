@@ -92,7 +92,7 @@ func (p *Project) logStored(runs []result.Run, added int) {
 		p.logf("Stored %s in %s; %d of the runs were there already.", summary, p.shown(p.Warehouse()), len(runs)-added)
 	}
 	if len(failed) > 0 {
-		p.warn(fmt.Errorf("%s did not work, such as %s", count(len(failed), "result"), failed[0]))
+		p.warn(fmt.Errorf("%s did not work, such as %s", count(len(failed), "judged result"), failed[0]))
 	}
 	if len(ungated) > 0 {
 		p.warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results or under "benchmarks" in gatehouse.yaml`,

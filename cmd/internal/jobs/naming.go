@@ -8,14 +8,19 @@ import (
 )
 
 // addParams gives every result its suite's own parameters.
-func addParams(run *result.Run, params result.Params) {
+func addParams(run *result.Run, params result.Params) error {
 	for i := range run.Results {
-		if res := &run.Results[i]; len(params) > 0 && res.Metric != result.SuiteMetric {
-			own := res.Params
-			res.Params = maps.Clone(params)
-			maps.Copy(res.Params, own)
+		res := &run.Results[i]
+		if len(params) == 0 || res.Metric == result.SuiteMetric {
+			continue
+		}
+		own := res.Params
+		res.Params = maps.Clone(params)
+		if maps.Copy(res.Params, own); !res.Params.Includes(params) {
+			return fmt.Errorf("%s sets one of the suite's params (%s) itself: choose another name, such as variant", res.Series, params)
 		}
 	}
+	return nil
 }
 
 // withoutParams adds each series as its suite's command reports it.

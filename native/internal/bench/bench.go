@@ -29,6 +29,7 @@ type Metric struct {
 // Values is what was measured for one Metric. It has no samples where the
 // engine cannot supply the figure.
 type Values struct {
+	Value   *float64 // where it is not the median of Samples
 	Warmup  []float64
 	Samples []float64
 	PerStep []float64 // the metric's course from step 1 on, where that is of interest
@@ -48,7 +49,12 @@ func (v Values) Rate(work float64) Values {
 		}
 		return rates
 	}
-	return Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep)}
+	rates := Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep)}
+	if len(v.Samples) > 0 {
+		// The median of an even number of rates is not the rate of the median time.
+		rates.Value = new(work / Percentile(v.Samples, 50))
+	}
+	return rates
 }
 
 // Recorder hears of a suite's work as it happens, so that a crash loses only

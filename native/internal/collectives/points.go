@@ -81,7 +81,7 @@ func (s Sweep) point(call Call, bytes int, traits Traits, ranks int) point {
 	p.Count, p.size = call.Collective.fit(bytes, call.Type, ranks)
 	switch {
 	case p.Count == 0:
-		p.size, p.obstacle = bytes, fmt.Sprintf("%d bytes leave nothing for each of %d ranks to send", bytes, ranks)
+		p.size, p.obstacle = bytes, fmt.Sprintf("%d bytes leave nothing to send: a rank's share is rounded down to 16 bytes, so use %d or more", bytes, 16*ranks)
 	case p.Count > traits.MostElements:
 		p.obstacle = fmt.Sprintf("%s takes at most %d elements in a call", traits.Library, traits.MostElements)
 	case call.Collective.sums() && slices.Contains(traits.Unsummable, call.Type):

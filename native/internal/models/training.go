@@ -150,6 +150,10 @@ func (t *training) Finish(times bench.Values) (map[string]bench.Values, error) {
 	values["loss"] = t.learning(func(s torch.Step) float64 { return s.Loss })
 	values["perplexity"] = t.learning(func(s torch.Step) float64 { return math.Exp(s.Loss) })
 	if first, final := t.steps[0].Loss, bench.Percentile(values["loss"].Samples, 50); final > (1-leastFall)*first {
+		const fewestTokens = 16
+		if t.model.Architecture == torch.GPT && items < fewestTokens {
+			return nil, fmt.Errorf("%w: %d tokens a step are too few to show that it learns: raise batches or lengths", bench.ErrSkipped, items)
+		}
 		return nil, fmt.Errorf("%w: the loss did not fall by a tenth: it went from %.3g to %.3g in %d steps", bench.ErrWrong, first, final, lossSteps)
 	}
 	return values, nil

@@ -66,7 +66,7 @@ func (j *journal) Record(c native.Case, values ...native.Values) {
 	for i, v := range values {
 		r := &results[i]
 		r.Outcome, r.Samples, r.Warmup, r.Message = result.OK, v.Samples, v.Warmup, v.Note
-		if len(v.Samples) == 0 {
+		if r.Value = v.Value; len(v.Samples) == 0 {
 			r.Outcome, r.Message = result.Skipped, cmp.Or(v.Note, "the engine does not report this figure")
 		}
 		for step, value := range v.PerStep {
