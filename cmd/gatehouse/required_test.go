@@ -82,3 +82,25 @@ func TestTheChangeThatMendsMainCanMerge(t *testing.T) {
 	s.statusIs(p.Head, "success")
 	s.commentsAre(p, "this change mends that")
 }
+
+func TestAForkThatMendsTheSettingsGetsAStatus(t *testing.T) {
+	s := newSite(t, "")
+	s.Commit("gatehouse.yaml=suits: {}")
+	p := &pull{Number: 7, Fork: "visitor/project"}
+	jobs := s.Push(p, `gatehouse.yaml=suites: {own: {command: 'sh "$BENCH"'}}`)
+	s.exited(jobs, 0, 0)
+	s.has(jobs[1].Log, "going by the default settings")
+	s.statusIs(p.Head, "success", "No regressions")
+}
+
+func TestAcceptingFromTheCommandLineClosesTheIssue(t *testing.T) {
+	s := newSiteWithHistory(t)
+	s.exited(s.PushMain("step.cost=130"), 0)
+	for range 2 {
+		s.exited(s.Schedule("gatehouse nightly"), 0)
+	}
+	s.issuesAre(false)
+	s.gatehouse("baseline", "accept", "step", "--up-to", "30%", "--reason", "intended", "--db", s.warehouse())
+	s.exited(s.Schedule("gatehouse nightly"), 0)
+	s.issuesAre(true)
+}
