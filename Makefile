@@ -2,6 +2,8 @@
 export PATH := $(CURDIR)/.engines/bin:$(PATH)
 # go-nvml's headers warn about their own deprecated functions.
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+# The linter's cache names files by absolute path, so one shared with another checkout reports that checkout's files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
 VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
 WEB := dashboards/web
