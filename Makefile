@@ -1,5 +1,5 @@
 # Engines that scripts/engines.sh installed come before the system's.
-export PATH := $(CURDIR)/.engines/bin:$(PATH)
+export PATH := $(CURDIR)/.engines/bin:$(PATH):$(CURDIR)/.tools/bin
 # go-nvml's headers warn about their own deprecated functions.
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 # The linter's cache names files by absolute path, so one shared with another checkout reports that checkout's files.

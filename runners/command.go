@@ -15,6 +15,15 @@ import (
 	"gatehouse/warehouse/result"
 )
 
+// commandEngine measures a team's own command.
+type commandEngine struct{ task }
+
+func (commandEngine) validate() error { return nil }
+
+func (commandEngine) check(context.Context) error { return nil }
+
+func (t commandEngine) prepare(context.Context) (measurement, error) { return t.runCommand, nil }
+
 // shell prefers bash, where a pipe into tee does not hide a failure.
 func shell(script string) []string {
 	if bash, err := exec.LookPath("bash"); err == nil {

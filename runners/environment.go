@@ -28,6 +28,9 @@ func (t task) childEnvironment(inherited []string) []string {
 	}
 	delete(variables, benchmarksVariable)
 	delete(variables, quickVariable)
+	for name, value := range t.Params {
+		variables["MATRIX_"+strings.ToUpper(name)] = value
+	}
 	maps.Copy(variables, t.Env)
 
 	variables["PWD"] = t.Dir

@@ -14,19 +14,19 @@ import (
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
-	"gatehouse/runners/internal/progress"
 	"gatehouse/runners/internal/worker"
 	"gatehouse/warehouse/result"
 )
 
 func init() { worker.Hijack() }
 
-// Suite says what to measure. Exactly one of Builtin and Command is set.
+// Suite says what to measure. Exactly one of Builtin, Command and Function is set.
 type Suite struct {
 	Name    string // the run's Suite
 	Builtin string // one of Builtins; empty for a command
@@ -35,10 +35,17 @@ type Suite struct {
 	Setup   string // a shell command that runs first, such as a build
 	Output  string // a glob of the files that Command writes; empty: its standard output
 
-	Python  string // the interpreter whose environment supplies PyTorch and, if it has it, MPI
-	Device  string // "cpu", "cuda" or "cuda:N"; empty: the first GPU if the engine can use it, else the CPU
-	Choices Choices
-	Group   Group // of collectives
+	Function string // "module:name" of a Python function that does one step
+
+	Python   string // the interpreter whose environment supplies PyTorch and, if it has it, MPI
+	Device   string // "cpu", "cuda" or "cuda:N"; empty: the first GPU if the engine can use it, else the CPU
+	Choices  Choices
+	Group    Group    // of collectives
+	Workload Workload // of the suites that run in Python
+	Serving  Serving  // of the serving suite
+
+	// Params are one cell of a grid. The suite's processes see each as MATRIX_NAME.
+	Params map[string]string
 
 	Env     map[string]string
 	Timeout time.Duration // of the measurement alone; 0: an hour, or ten minutes if Quick
@@ -60,6 +67,8 @@ type Options struct {
 	Only      []result.Series // measure just these again; nil: all
 	SkipSetup bool            // Setup already ran in Dir
 	Log       io.Writer       // progress lines and children's chatter; nil: discard
+	Telemetry Telemetry
+	Live      *Live // receives a training run's progress; nil: none
 }
 
 // SuiteMetric is the metric of the result that stands for a suite as a whole.
@@ -72,7 +81,10 @@ const SuiteMetric = result.SuiteMetric
 var ErrNoEngine = native.ErrNoEngine
 
 // Builtins lists the built-in suites.
-func Builtins() []string { return native.Suites() }
+func Builtins() []string { return slices.Concat(Defaults(), pythonSuites, []string{servingSuite}) }
+
+// Defaults lists the built-in suites that are measured when none is named.
+func Defaults() []string { return native.Suites() }
 
 // Machine describes this machine's hardware. It lists the GPUs that
 // CUDA_VISIBLE_DEVICES leaves visible.
@@ -85,8 +97,8 @@ func Machine() result.Testbed {
 // yet to run may install.
 func Check(ctx context.Context, s Suite, o Options) error {
 	t, err := newTask(s, o)
-	if err == nil && s.Builtin != "" && !t.needsSetup() {
-		err = native.Check(ctx, t.request())
+	if err == nil && !t.needsSetup() {
+		err = t.engine().check(ctx)
 	}
 	return t.blame(err)
 }
@@ -116,20 +128,7 @@ func (t task) prepare(ctx context.Context) (measurement, error) {
 			return nil, err
 		}
 	}
-	if t.Builtin == "" {
-		return t.runCommand, nil
-	}
-	plan, err := native.Prepare(ctx, t.request())
-	return func(ctx context.Context) (result.Run, process.Ending, error) {
-		meter := progress.New(t.Log, t.Name)
-		defer meter.Close()
-		supervisor := worker.Supervisor{Plan: plan, Only: t.Only, Job: t.job(), Progress: meter.Update}
-		supervisor.Job.Log = meter
-		for name, value := range t.Env {
-			supervisor.Forwarded = append(supervisor.Forwarded, name+"="+value)
-		}
-		return supervisor.Run(ctx)
-	}, err
+	return t.engine().prepare(ctx)
 }
 
 func (t task) measure(ctx context.Context) (result.Run, error) {
@@ -138,10 +137,7 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 		return result.Run{}, err
 	}
 	t.logf("measuring")
-	start := time.Now()
-	stopWatching := host.Watch("/proc", start)
-	found, ending, interruption := perform(ctx)
-	telemetry := stopWatching()
+	found, ending, interruption := t.watched(ctx, perform)
 	if interruption != nil && (ctx.Err() == nil || ending.Outcome == "") {
 		return result.Run{}, interruption
 	}
@@ -149,11 +145,12 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 	run := result.Run{
 		Suite:       t.Name,
 		Testbed:     Machine().Name(),
-		Time:        start.UTC(),
+		Time:        found.Time,
 		Devices:     host.GPUs().Visible(t.environment),
 		Environment: host.Versions(),
 		Results:     keepWanted(found.Results, t.Only),
-		Telemetry:   append(telemetry, found.Telemetry...),
+		Telemetry:   found.Telemetry,
+		Conditions:  found.Conditions,
 	}
 	run.Host, _ = os.Hostname()
 	maps.Copy(run.Environment, found.Environment)
@@ -173,6 +170,6 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 			return result.Run{}, errors.Join(interruption, fmt.Errorf("its results cannot be used: %w", err))
 		}
 	}
-	t.logf("%d results in %.1f s", len(run.Results), time.Since(start).Seconds())
+	t.logf("%d results in %.1f s", len(run.Results), time.Since(run.Time).Seconds())
 	return run, interruption
 }

@@ -64,7 +64,9 @@ func (t task) validate() error {
 	switch {
 	case isCommand && t.Builtin != "":
 		return errors.New("it has both builtin and command: keep one")
-	case !isCommand && t.Builtin == "":
+	case t.Function != "" && (isCommand || t.Builtin != ""):
+		return errors.New("it has a function beside a builtin or a command: keep one")
+	case !isCommand && t.Builtin == "" && t.Function == "":
 		return fmt.Errorf("it has nothing to run: give a command, or a builtin (%s)", strings.Join(Builtins(), ", "))
 	case strings.TrimSpace(t.Name) == "":
 		return errors.New("it has no name")
@@ -88,10 +90,7 @@ func (t task) validate() error {
 	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("there is no folder %s to measure in", t.Dir)
 	}
-	if isCommand {
-		return nil
-	}
-	return t.request().Validate()
+	return t.engine().validate()
 }
 
 func (t task) needsSetup() bool { return strings.TrimSpace(t.Setup) != "" && !t.SkipSetup }

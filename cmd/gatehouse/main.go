@@ -56,6 +56,8 @@ func run(args []string) int {
 	return exitError
 }
 
+var moreCommands []func() *cli.Command
+
 func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "gatehouse",
@@ -67,6 +69,9 @@ func newApp() *cli.App {
 			sqlCommand(), reportCommand(), baselineCommand(), backtestCommand(), bisectCommand(), initCommand(), doctorCommand(), demoCommand()},
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
+	}
+	for _, command := range moreCommands {
+		app.Commands = append(app.Commands, command())
 	}
 	explainUsage(app.Commands)
 	return app

@@ -15,12 +15,13 @@ type History struct {
 // Track is one series' values in one unit, in the order of a History's runs.
 type Track struct {
 	Series
-	Unit     string
-	Better   Direction // as the last run gave it
-	Restates string
-	Runs     []int     // indexes into History.Runs
-	Values   []float64 // NaN where the benchmark did not work
-	CVs      []float64 // of each run's samples; NaN where it had under two
+	Unit      string
+	Better    Direction // as the last run gave it
+	Restates  string
+	Runs      []int     // indexes into History.Runs
+	Values    []float64 // NaN where the benchmark did not work
+	CVs       []float64 // of each run's samples; NaN where it had under two
+	Disturbed []int     // the indexes into History.Runs at which the result was disturbed, ascending
 }
 
 // HistoryOf turns whole runs round into a History.
@@ -45,6 +46,9 @@ func HistoryOf(runs []Run) History {
 			track := &history.Tracks[index[key]]
 			track.Better, track.Restates = cmp.Or(res.Better, track.Better), res.Restates
 			track.Runs, track.Values, track.CVs = append(track.Runs, i), append(track.Values, value), append(track.CVs, cv)
+			if res.Disturbed != "" {
+				track.Disturbed = append(track.Disturbed, i)
+			}
 		}
 		run.Results, run.Telemetry = nil, nil
 		history.Runs = append(history.Runs, run)

@@ -49,6 +49,19 @@ type Result struct {
 	Samples []float64 `json:"samples,omitempty"` // in the order measured
 	Warmup  []float64 `json:"warmup,omitempty"`  // measured before Samples, and not counted
 	Curve   Curve     `json:"curve,omitzero"`
+
+	// Span lines the result up with the run's telemetry.
+	Span Span `json:"span,omitzero"`
+	// Disturbed is the evidence that something outside the measured code got in
+	// its way. Such a result is not blamed on a change and enters no baseline.
+	Disturbed string `json:"disturbed,omitempty"`
+}
+
+// Span is when a result was measured, in seconds since its run began. It is
+// zero where that is not known.
+type Span struct {
+	From float64 `json:"from"`
+	To   float64 `json:"to"`
 }
 
 // Curve follows a result's metric over the course of the run, in its unit.

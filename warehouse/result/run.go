@@ -51,6 +51,8 @@ type Run struct {
 
 	Results   []Result  `json:"results"`
 	Telemetry []Reading `json:"telemetry,omitempty"`
+	// Conditions sum the telemetry up. They outlive it, and are all that a History keeps of it.
+	Conditions []Condition `json:"conditions,omitempty"`
 }
 
 // Reading is one value of one hardware or system signal during a run.

@@ -24,6 +24,7 @@ const maxFileBytes = 1 << 20
 // File is the content of gatehouse.yaml. Every field is optional.
 type File struct {
 	Settings
+	Imports
 	Suites map[string]Suite `yaml:"suites"`
 }
 
@@ -43,6 +44,9 @@ type Settings struct {
 	Comment     Comment `yaml:"comment"`
 	AcceptLabel string  `yaml:"accept_label"`
 	Issues      *bool   `yaml:"issues"`
+
+	Watching
+	Storage
 
 	Strictness
 	Benchmarks []Override `yaml:"benchmarks"`
@@ -132,6 +136,7 @@ type Suite struct {
 
 	Builtin   string            `yaml:"builtin"`
 	Command   string            `yaml:"command"`
+	Function  string            `yaml:"function"`
 	Setup     string            `yaml:"setup"`
 	Params    map[string]string `yaml:"params"`
 	SetupOnce bool              `yaml:"setup_once"`
@@ -144,13 +149,16 @@ type Suite struct {
 	Schedule
 	Choices
 	Group
+	Workload
+	Serving
 }
 
 // Runner returns the suite as the runners take it.
 func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
 		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
-		Timeout: time.Duration(s.Timeout), Quick: s.Quick, Choices: s.Choices.runner()}
+		Timeout: time.Duration(s.Timeout), Quick: s.Quick, Choices: s.Choices.runner(),
+		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner()}
 }
 
 // Read reads a gatehouse.yaml. Errors name the file and the line.
@@ -196,14 +204,14 @@ func read(name string, r io.Reader, target func(topKeys []string) any) error {
 
 func (f File) nameSuites() error {
 	for name, suite := range f.Suites {
-		if suite.Name = name; suite.Command == "" && slices.Contains(runners.Builtins(), name) {
+		if suite.Name = name; suite.Command == "" && suite.Function == "" && slices.Contains(runners.Builtins(), name) {
 			suite.Builtin = cmp.Or(suite.Builtin, name)
 		}
 		f.Suites[name] = suite
 	}
 	for _, suite := range f.SuitesInOrder() {
 		switch {
-		case suite.Builtin == "" && suite.Command == "":
+		case suite.Builtin == "" && suite.Command == "" && suite.Function == "":
 			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
 		case suite.Builtin != "" && !slices.Contains(runners.Builtins(), suite.Builtin):
 			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, spelling.Hint(suite.Builtin, runners.Builtins())))

@@ -119,7 +119,7 @@ func (d *demo) create(ctx context.Context) (err error) {
 		}
 	}
 	suites := settings
-	for _, name := range runners.Builtins() {
+	for _, name := range runners.Defaults() {
 		switch err := runners.Check(ctx, runners.Suite{Name: name, Builtin: name, Quick: true}, runners.Options{Dir: d.Dir}); {
 		case errors.Is(err, runners.ErrNoEngine):
 			fmt.Fprintf(d.Log, "Left out: %v\n", err)

@@ -60,7 +60,7 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 			o.Python = cmp.Or(o.Python, suite.Python)
 		}
 	}
-	for _, name := range runners.Builtins() {
+	for _, name := range runners.Defaults() {
 		if _, redefined := file.Suites[name]; !redefined {
 			report.Findings = append(report.Findings, runners.Advise(ctx, runners.Suite{Name: name, Builtin: name, Python: o.Python}, where))
 		}

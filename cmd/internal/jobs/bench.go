@@ -140,7 +140,7 @@ func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suit
 		definition.Env = map[string]string{}
 	}
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: withoutParams(only, suite.Params), SkipSetup: ready, Log: b.Log})
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: withoutParams(only, suite.Params), SkipSetup: ready, Log: b.Log, Telemetry: b.file.Watch()})
 	run.Commit, run.Branch, run.Role, run.PullRequest = c.commit, c.branch, c.role, b.pullRequest
 	run.Job, run.Attempt, run.Testbed = b.job, b.attempt, cmp.Or(b.Testbed, b.file.Testbed, run.Testbed)
 	if !b.Time.IsZero() {

@@ -27,7 +27,7 @@ func (p *Project) suites(ctx context.Context, names []string) ([]config.Suite, e
 func (p *Project) namedSuites(names []string) (suites []config.Suite, optional bool, err error) {
 	optional = len(names) == 0 && len(p.file.Suites) == 0
 	if optional {
-		names = runners.Builtins()
+		names = runners.Defaults()
 	} else if len(names) == 0 {
 		suites = p.file.SuitesInOrder()
 	}

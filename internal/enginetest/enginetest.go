@@ -1,0 +1,27 @@
+// Package enginetest finds the programs that tests run.
+package enginetest
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Program returns the path of a program on PATH, or calls Missing.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, err)
+	}
+	return path
+}
+
+// Missing skips the test, or fails it if GATEHOUSE_REQUIRE_ENGINES is 1.
+func Missing(t testing.TB, reason any) {
+	t.Helper()
+	if os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
