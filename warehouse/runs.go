@@ -13,8 +13,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Catalog lists every stored run, oldest first, without its results, devices
-// and environment. A run that stated no time has the time of its loading.
+// Catalog lists every stored run, oldest first, without its results, devices,
+// environment and conditions. A run that stated no time has the time of its loading.
 func (w *Warehouse) Catalog(ctx context.Context) ([]result.Run, error) {
 	var runs []result.Run
 	err := w.db.Each(ctx, func(rows *sql.Rows) error {
@@ -76,7 +76,14 @@ func (w *Warehouse) selectRuns(ctx context.Context, ids []string) (selection, er
 	}
 	// Literal keys let DuckDB skip the row groups of all other runs.
 	s.filter = "run IN (" + strings.Join(keys, ",") + ")"
-	return s, nil
+	return s, w.db.Each(ctx, func(rows *sql.Rows) error {
+		var key int32
+		var c result.Condition
+		err := rows.Scan(&key, &c.Source, &c.Signal, &c.Mean, &c.Min, &c.Max)
+		run := &s.runs[s.position[key]]
+		run.Conditions = append(run.Conditions, c)
+		return err
+	}, "SELECT run, source, signal, mean, min, max FROM storage.conditions WHERE "+s.filter+" ORDER BY rowid")
 }
 
 // Runs returns the runs with these ids, whole and in that order.
@@ -93,7 +100,7 @@ func (w *Warehouse) Runs(ctx context.Context, ids ...string) ([]result.Run, erro
 			measured, warmup, x, y []any
 		)
 		err := rows.Scan(&key, &res.Benchmark, &params, &res.Metric, &res.Unit, &res.Better, &res.Restates, &res.Outcome,
-			&res.Message, &res.Value, &measured, &warmup, &res.Curve.Axis, &x, &y)
+			&res.Message, &res.Value, &res.Span.From, &res.Span.To, &res.Disturbed, &measured, &warmup, &res.Curve.Axis, &x, &y)
 		res.Params = database.FromMap(params)
 		res.Samples, res.Warmup = database.FromList[float64](measured), database.FromList[float64](warmup)
 		res.Curve.X, res.Curve.Y = database.FromList[float64](x), database.FromList[float64](y)
@@ -101,6 +108,7 @@ func (w *Warehouse) Runs(ctx context.Context, ids ...string) ([]result.Run, erro
 		run.Results = append(run.Results, res)
 		return err
 	}, `SELECT run, benchmark, params, metric, unit, coalesce(better, ''), coalesce(restates, ''), outcome, coalesce(message, ''), value,
+			coalesce(from_seconds, 0), coalesce(to_seconds, 0), coalesce(disturbed, ''),
 			coalesce(measured, []), coalesce(warmup, []), coalesce(axis, ''), coalesce(x, []), coalesce(y, [])
 		FROM storage.results r JOIN storage.series s ON s.key = r.series
 		LEFT JOIN storage.samples USING (run, series) LEFT JOIN storage.curves USING (run, series)

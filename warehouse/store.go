@@ -31,7 +31,7 @@ func (w *Warehouse) Store(ctx context.Context, runs ...result.Run) (added int, e
 		if err := w.assignSeries(ctx, fresh); err != nil {
 			return err
 		}
-		return errors.Join(w.appendRuns(fresh), w.appendResults(fresh), w.appendRawValues(fresh))
+		return errors.Join(w.appendRuns(fresh), w.appendResults(fresh), w.appendRawValues(fresh), w.appendConditions(fresh))
 	})
 	if err != nil {
 		return 0, fmt.Errorf("store runs: %w", err)
@@ -129,16 +129,33 @@ func (w *Warehouse) appendRuns(runs []newRun) error {
 func (w *Warehouse) appendResults(runs []newRun) error {
 	text := database.NullIfZero[string]
 	return w.appendPerResult("results", runs, func(add database.Adder, run, series int32, res *result.Result) {
-		var value, outliers, cv any
+		var value, outliers, cv, from, to any
 		if res.Value != nil {
 			value = *res.Value
+		}
+		if res.Span != (result.Span{}) {
+			from, to = res.Span.From, res.Span.To
 		}
 		spread := res.Spread()
 		if spread.Samples > 1 {
 			outliers, cv = int32(spread.Outliers), spread.CV
 		}
 		add(run, series, res.Unit, text(string(res.Better)), text(res.Restates), string(res.Outcome), text(res.Message),
-			value, int32(spread.Samples), outliers, cv)
+			value, int32(spread.Samples), outliers, cv, from, to, text(res.Disturbed))
+	})
+}
+
+func (w *Warehouse) appendConditions(runs []newRun) error {
+	return w.db.Append("conditions", func(add database.Adder) {
+		for _, run := range runs {
+			conditions := run.Conditions
+			if len(conditions) == 0 {
+				conditions = result.Summarize(run.Telemetry)
+			}
+			for _, c := range conditions {
+				add(run.key, c.Source, c.Signal, c.Mean, c.Min, c.Max)
+			}
+		}
 	})
 }
 

@@ -23,12 +23,13 @@ func fullRun(id string, seconds float64) result.Run {
 		Devices: []result.Device{{Model: "H100", ID: "GPU-1"}}, Environment: map[string]string{"driver": "570", "cuda": "12.8"},
 		Results: []result.Result{
 			{Series: result.Series{Benchmark: "it's", Params: result.Params{"batch": "8", "a": ""}, Metric: "time"}, Unit: "s", Better: result.Lower,
-				Outcome: result.OK, Value: &seconds, Samples: []float64{1, 2, 3}, Warmup: []float64{9}},
-			{Series: result.Series{Benchmark: "it's", Metric: "loss"}, Restates: "time", Outcome: result.OK, Value: new(0.0),
+				Outcome: result.OK, Value: &seconds, Samples: []float64{1, 2, 3}, Warmup: []float64{9}, Span: result.Span{To: 1.5}},
+			{Series: result.Series{Benchmark: "it's", Metric: "loss"}, Restates: "time", Disturbed: "throttled", Outcome: result.OK, Value: new(0.0),
 				Curve: result.Curve{Axis: "step", X: []float64{1, 2}, Y: []float64{5, 4}}},
 			{Series: result.Series{Benchmark: "big", Metric: "time"}, Unit: "s", Outcome: result.OutOfMemory, Message: "80 GiB"},
 		},
-		Telemetry: []result.Reading{{Seconds: 0.5, Source: "host", Signal: "cpu_busy_ratio", Value: 0.9}}}
+		Telemetry:  []result.Reading{{Seconds: 0.5, Source: "host", Signal: "cpu_busy_ratio", Value: 0.9}},
+		Conditions: []result.Condition{{Source: "host", Signal: "cpu_busy_ratio", Mean: 0.9, Min: 0.9, Max: 0.9}}}
 }
 
 func must[T any](value T, err error) T {
@@ -96,7 +97,9 @@ func TestStoringIsAllOrNothingAndRepeatable(t *testing.T) {
 }
 
 func TestViews(t *testing.T) {
-	path := stored(t, fullRun("r", 2))
+	run := fullRun("r", 2)
+	run.Conditions = nil
+	path := stored(t, run)
 	w := must(warehouse.Open(t.Context(), path))
 	decision := result.Decision{Kind: result.Mute, Author: "ops", Time: time.Unix(1, 0).UTC(), Until: time.Unix(86400, 0).UTC(),
 		Selector: result.Selector{Params: result.Params{"size": "8"}}}
@@ -117,6 +120,8 @@ func TestViews(t *testing.T) {
 		"SELECT value, message FROM results WHERE outcome = 'oom'":     "[[<nil> 80 GiB]]",
 		"SELECT environment.driver, devices[1].model, role FROM runs":  "[[570 H100 mainline]]",
 		"SELECT run, source, signal, value FROM telemetry":             "[[r host cpu_busy_ratio 0.9]]",
+		"SELECT run, source, signal, mean, min, max FROM conditions":   "[[r host cpu_busy_ratio 0.9 0.9 0.9]]",
+		"SELECT disturbed FROM results WHERE metric = 'loss'":          "[[throttled]]",
 		"SELECT kind, author, params.size, until::DATE FROM decisions": "[[mute ops 8 1970-01-02]]",
 		"SELECT job, outcome, runs FROM verdicts":                      "[[job fail [r]]]",
 		"SELECT 'nan'::DOUBLE, INTERVAL 90 MINUTE, 1::HUGEINT << 70":   "[[NaN 1h30m0s 1180591620717411303424]]",

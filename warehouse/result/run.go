@@ -79,6 +79,9 @@ func (r *Run) Check() error {
 		if err := res.Check(); err != nil {
 			return fmt.Errorf("%s: %w", res.Series, err)
 		}
+		if !finite(res.Span.From, res.Span.To) {
+			return fmt.Errorf("%s: its span is not a finite number of seconds", res.Series)
+		}
 		key := res.Key()
 		if _, twice := seen[key]; twice {
 			return fmt.Errorf("%s appears twice in one run: list repeated values as samples, or tell the two apart with a parameter", res.Series)
@@ -88,6 +91,11 @@ func (r *Run) Check() error {
 	for _, reading := range r.Telemetry {
 		if !finite(reading.Seconds, reading.Value) {
 			return fmt.Errorf("telemetry %q of %q is not a finite number", reading.Signal, reading.Source)
+		}
+	}
+	for _, c := range r.Conditions {
+		if !finite(c.Mean, c.Min, c.Max) {
+			return fmt.Errorf("the condition %q of %q is not a finite number", c.Signal, c.Source)
 		}
 	}
 	return nil

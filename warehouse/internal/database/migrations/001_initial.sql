@@ -43,7 +43,10 @@ CREATE TABLE storage.results (
     value    DOUBLE,
     samples  INTEGER NOT NULL,
     outliers INTEGER,
-    cv       DOUBLE
+    cv       DOUBLE,
+    from_seconds DOUBLE,
+    to_seconds   DOUBLE,
+    disturbed    VARCHAR
 );
 
 CREATE TABLE storage.samples (
@@ -69,6 +72,15 @@ CREATE TABLE storage.telemetry (
     value   DOUBLE NOT NULL
 );
 
+CREATE TABLE storage.conditions (
+    run    INTEGER NOT NULL,
+    source VARCHAR NOT NULL,
+    signal VARCHAR NOT NULL,
+    mean   DOUBLE NOT NULL,
+    min    DOUBLE NOT NULL,
+    max    DOUBLE NOT NULL
+);
+
 -- Decisions and verdicts are kept as the JSON in which they were given.
 CREATE TABLE storage.decisions (
     key      INTEGER NOT NULL,
@@ -90,6 +102,7 @@ CREATE VIEW storage.keyed_results AS
 SELECT r.id AS run, r.commit, r.branch, coalesce(r.stated_time, r.loaded_at) AS time, r.testbed,
        s.benchmark, s.params, s.metric, x.unit, x.better, x.value, x.outcome, x.message,
        x.samples AS sample_count, x.cv, x.outliers, x.restates, r.suite, r.role,
+       x.from_seconds, x.to_seconds, x.disturbed,
        x.run AS run_key, x.series AS series_key
 FROM storage.results x
 JOIN storage.runs r ON r.key = x.run
@@ -122,6 +135,12 @@ SELECT r.id AS run, r.commit, r.branch, coalesce(r.stated_time, r.loaded_at) AS 
 FROM storage.telemetry t
 JOIN storage.runs r ON r.key = t.run;
 
+CREATE VIEW conditions AS
+SELECT r.id AS run, r.commit, r.branch, coalesce(r.stated_time, r.loaded_at) AS time, r.testbed,
+       r.host, c.source, c.signal, c.mean, c.min, c.max
+FROM storage.conditions c
+JOIN storage.runs r ON r.key = c.run;
+
 CREATE VIEW decisions AS
 SELECT decision ->> 'id' AS decision, decision ->> 'kind' AS kind,
        (decision ->> 'time')::TIMESTAMP AS time, decision ->> 'author' AS author, decision ->> 'reason' AS reason,
@@ -145,5 +164,6 @@ COMMENT ON VIEW samples IS 'A row for each raw value after warm-up';
 COMMENT ON VIEW warmup_samples IS 'A row for each raw value during warm-up';
 COMMENT ON VIEW curves IS 'A row for each point of a curve, such as the loss at a step';
 COMMENT ON VIEW telemetry IS 'A row for each reading of a hardware or system signal';
+COMMENT ON VIEW conditions IS 'A row for each run and signal: its telemetry summed up';
 COMMENT ON VIEW decisions IS 'A row for each pin, acceptance, mute, exclusion, rename and undo';
 COMMENT ON VIEW verdicts IS 'A row for each stored verdict, as it was given';
