@@ -3,6 +3,7 @@ package text
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 type lineError struct {
@@ -26,3 +27,6 @@ func InFile(name string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }
+
+// LineAt returns the number of the line that holds a byte of content.
+func LineAt(content string, offset int) int { return 1 + strings.Count(content[:offset], "\n") }

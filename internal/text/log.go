@@ -1,12 +1,66 @@
 package text
 
-import "regexp"
+import (
+	"iter"
+	"regexp"
+	"strings"
+)
 
-// A CI log's time stamp, then a rank label of srun, Open MPI or MPICH.
-var logPrefix = regexp.MustCompile(`^(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]? )?` +
-	`(?:\s*\d+: ?|\[\d+,\d+\]<std(?:out|err)>: ?|\[\d+\] )?`)
+const (
+	clock = `\d\d:\d\d:\d\d(?:[.,]\d+)?`
+	// `gh run view --log` puts the job and the step before the time, and GitLab its stream after it.
+	ciStamp = `(?:[^\t]+\t[^\t]+\t)?\d{4}-\d\d-\d\dT` + clock + `Z(?: \d\d[OE][ +]| |$)` +
+		`|\[?\d{4}-\d\d-\d\d[T ]` + clock + `(?:Z|[+-]\d\d:?\d\d)?\]?(?: |$)` +
+		`|\[` + clock + `\](?: |$)|` + clock + `(?:  ?|$)`
+	// The labels of srun, Open MPI, MPICH and torchrun.
+	rankLabel = `\s*\d+:(?: |$)|\[\d+,\d+\]<std(?:out|err)>: ?|\[\d+\] |\[(?:rank|default)\d+\]: ?`
+)
 
-// WithoutLogPrefix removes what CI systems and job launchers put before a program's lines.
+var logPrefix = regexp.MustCompile(`^(?:` + ciStamp + `)?(?:` + rankLabel + `){0,2}`)
+
+// WithoutLogPrefix removes what CI systems and job launchers put before a program's line.
 func WithoutLogPrefix(line string) string {
-	return line[len(logPrefix.FindString(line)):]
+	if !mayHavePrefix(line) {
+		return line
+	}
+	return line[len(logPrefix.FindString(line[:min(len(line), 400)])):]
+}
+
+// mayHavePrefix spares most lines the regular expression.
+func mayHavePrefix(line string) bool {
+	rest := strings.TrimLeft(line, " \t")
+	if afterDigits := strings.TrimLeft(rest, "0123456789"); len(afterDigits) < len(rest) && afterDigits != "" && (afterDigits[0] == ':' || afterDigits[0] == '-') {
+		return true
+	}
+	return strings.HasPrefix(line, "[") || strings.Contains(line, "\t20") && strings.Contains(line, "Z")
+}
+
+// WithoutLogPrefixes is WithoutLogPrefix for each line of content.
+func WithoutLogPrefixes(content string) string {
+	var cleaned strings.Builder
+	copied, at := 0, 0
+	for line := range strings.SplitSeq(content, "\n") {
+		if prefix := len(line) - len(WithoutLogPrefix(line)); prefix > 0 {
+			cleaned.WriteString(content[copied:at])
+			copied = at + prefix
+		}
+		at += len(line) + 1
+	}
+	if copied == 0 {
+		return content
+	}
+	cleaned.WriteString(content[copied:])
+	return cleaned.String()
+}
+
+// Lines lists content's lines without their ends, with their numbers from 1.
+func Lines(content string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.Lines(content) {
+			if number++; !yield(number, strings.TrimSuffix(line, "\n")) {
+				return
+			}
+		}
+	}
 }

@@ -37,7 +37,7 @@ func isPlainHeader(columns []string) bool {
 	return found >= 2
 }
 
-func isPlainTable(content string) bool { return table.Find(content, isPlainHeader) != nil }
+func isPlainTable(in *input) bool { return in.table(isPlainHeader) != nil }
 
 // plainTable turns rows into runs.
 type plainTable struct {
@@ -61,8 +61,8 @@ type plainRun struct {
 	firstRow map[string]table.Row // by series
 }
 
-func parsePlainTable(in input) ([]result.Run, error) {
-	t := plainTable{Table: table.Find(in.content, isPlainHeader), byKey: map[runKey]*plainRun{}}
+func parsePlainTable(in *input) ([]result.Run, error) {
+	t := plainTable{Table: in.table(isPlainHeader), byKey: map[runKey]*plainRun{}}
 	if err := t.readHeader(in.warn); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"gatehouse/internal/text"
@@ -14,68 +15,76 @@ import (
 
 const maxFileBytes = 1 << 30
 
-// input is one decoded file.
-type input struct {
-	name    string
-	content string
-	warn    func(error)
-}
-
 type format struct {
 	description string
 	suite       string // for runs that name none
-	recognise   func(content string) bool
-	parse       func(input) ([]result.Run, error)
+	recognise   func(*input) bool
+	parse       func(*input) ([]result.Run, error)
 }
 
 // The first format that recognises a file reads it.
-var formats = []format{
+var formats = slices.Concat([]format{
 	{"gatehouse's JSON", "imported", isOwnJSON, parseOwnJSON},
-	{"nccl-tests logs", "nccl-tests", isNCCLLog, parseNCCLLog},
-	{"rccl-tests CSV", "nccl-tests", isRCCLTable, parseRCCLTable},
+}, gpuFormats, []format{
 	{`CSV with the columns "benchmark", "unit" and "value"`, "imported", isPlainTable, parsePlainTable},
+})
+
+// Options say what a file does not. The zero value reads every known format.
+type Options struct {
+	// Benchmark names the results of a file that does not name them itself, such as a training log.
+	Benchmark string
+	// Siblings is the file's folder, for formats that refer to other files.
+	Siblings fs.FS
+	// Warn is told about parts of the file that were left out.
+	Warn func(error)
+}
+
+// Read is Options.Read with no options.
+func Read(name string, r io.Reader) ([]result.Run, error) { return Options{}.Read(name, r) }
+
+// ReadWithWarnings is Options.Read with Warn set.
+func ReadWithWarnings(name string, r io.Reader, warn func(error)) ([]result.Run, error) {
+	return Options{Warn: warn}.Read(name, r)
 }
 
 // Read returns the runs in r, normalized and checked. What the file does not
 // state, such as the commit, is left empty. Errors start with name and, where
 // there is one, the line.
-func Read(name string, r io.Reader) ([]result.Run, error) {
-	return ReadWithWarnings(name, r, func(error) {})
-}
-
-// ReadWithWarnings is Read, and calls warn about parts of the file that it left out.
-func ReadWithWarnings(name string, r io.Reader, warn func(error)) ([]result.Run, error) {
-	runs, err := read(name, r, func(warning error) { warn(text.InFile(name, warning)) })
+func (o Options) Read(name string, r io.Reader) ([]result.Run, error) {
+	runs, err := o.read(name, r)
 	if err != nil {
 		return nil, text.InFile(name, err)
 	}
 	return runs, nil
 }
 
-func read(name string, r io.Reader, warn func(error)) ([]result.Run, error) {
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-			return nil, text.TooLarge(maxFileBytes)
-		}
-	}
-	content, err := text.Read(r, maxFileBytes)
+func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
+	content, err := readText(r)
 	if err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(content) == "" {
 		return nil, errors.New("the file is empty: check that the benchmark ran and wrote its results here")
 	}
-	var known []string
+	in := newInput(name, content, o)
 	for _, f := range formats {
-		if f.recognise(content) {
-			return f.read(input{name, content, warn})
+		if f.recognise(in) {
+			return f.read(in)
 		}
-		known = append(known, f.description)
 	}
-	return nil, text.Errorf(1, "not a format that gatehouse knows; it reads %s (see docs/formats.md)", strings.Join(known, "; "))
+	return nil, text.Errorf(1, "not a format that gatehouse knows (see docs/formats.md)")
 }
 
-func (f format) read(in input) ([]result.Run, error) {
+func readText(r io.Reader) (string, error) {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+			return "", text.TooLarge(maxFileBytes)
+		}
+	}
+	return text.Read(r, maxFileBytes)
+}
+
+func (f format) read(in *input) ([]result.Run, error) {
 	runs, err := f.parse(in)
 	if err != nil {
 		return nil, err

@@ -66,12 +66,13 @@ var (
 	benchmarkKey = regexp.MustCompile(`"benchmark"\s*:`)
 )
 
-func isOwnJSON(content string) bool {
+func isOwnJSON(in *input) bool {
+	content := in.content
 	return strings.Contains(content, "{") && jsonStart.MatchString(content) &&
 		(versionKey.MatchString(content) || resultsKey.MatchString(content) && benchmarkKey.MatchString(content))
 }
 
-func parseOwnJSON(in input) ([]result.Run, error) {
+func parseOwnJSON(in *input) ([]result.Run, error) {
 	var runs []result.Run
 	for offset := 0; ; {
 		start := jsonStart.FindStringIndex(in.content[offset:])

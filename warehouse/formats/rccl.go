@@ -24,10 +24,10 @@ func isRCCLHeader(columns []string) bool {
 		!slices.ContainsFunc(rcclFigures, func(wanted string) bool { return !slices.Contains(columns, wanted) })
 }
 
-func isRCCLTable(content string) bool { return table.Find(content, isRCCLHeader) != nil }
+func isRCCLTable(in *input) bool { return in.table(isRCCLHeader) != nil }
 
-func parseRCCLTable(in input) ([]result.Run, error) {
-	t := table.Find(in.content, isRCCLHeader)
+func parseRCCLTable(in *input) ([]result.Run, error) {
+	t := in.table(isRCCLHeader)
 	err := t.ReadRows(in.warn)
 	if err != nil || len(t.Rows) == 0 {
 		return nil, err

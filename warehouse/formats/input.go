@@ -1,0 +1,93 @@
+package formats
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/jsontree"
+	"gatehouse/warehouse/formats/internal/table"
+)
+
+// input is one file, and the views of it that formats share. Each view is made
+// once, when it is first asked for, and keeps every line at its number.
+type input struct {
+	name    string
+	content string // UTF-8, with plain newlines and no colours
+	options Options
+	warn    func(error)
+	// log is the content without what CI systems and job launchers put before each line.
+	log func() string
+	// json is the values in the log, as jsontree.Find returns them.
+	json func() ([]jsontree.Value, error)
+}
+
+func newInput(name, content string, options Options) *input {
+	in := &input{name: name, content: content, options: options}
+	in.warn = func(warning error) {
+		if options.Warn != nil {
+			options.Warn(text.InFile(name, warning))
+		}
+	}
+	in.log = sync.OnceValue(func() string { return text.WithoutLogPrefixes(content) })
+	in.json = sync.OnceValues(func() ([]jsontree.Value, error) { return jsontree.Find(in.log()) })
+	return in
+}
+
+// has reports whether the content holds any of the markers. It is the cheap
+// test that should come before a regular expression.
+func (in *input) has(markers ...string) bool {
+	return slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(in.content, marker) })
+}
+
+// hasRecord reports whether is accepts one of the file's records: its JSON
+// objects, and the objects in its JSON lists.
+func (in *input) hasRecord(is func(jsontree.Value) bool) bool {
+	found, _ := in.records(is)
+	return len(found) > 0
+}
+
+// records returns the records that is accepts. With an error, they go as far as
+// the file does, so a format can tell which benchmark was cut off.
+func (in *input) records(is func(jsontree.Value) bool) (found []jsontree.Value, err error) {
+	values, err := in.json()
+	for _, value := range values {
+		candidates := value.Items()
+		if value.Kind() == jsontree.Object {
+			candidates = []jsontree.Value{value}
+		}
+		for _, record := range candidates {
+			if record.Kind() == jsontree.Object && is(record) {
+				found = append(found, record)
+			}
+		}
+	}
+	return found, err
+}
+
+// table returns the first table whose header isHeader accepts, or nil.
+func (in *input) table(isHeader func(columns []string) bool) *table.Table {
+	return table.Find(in.content, isHeader)
+}
+
+// sibling returns the text of a file that this one refers to, by a path from its
+// own folder. The error wraps fs.ErrNotExist if the file cannot be had.
+func (in *input) sibling(path string) (string, error) {
+	if in.options.Siblings == nil || !filepath.IsLocal(path) {
+		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	file, err := in.options.Siblings.Open(filepath.ToSlash(filepath.Clean(path)))
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := readText(file)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return content, nil
+}
