@@ -1,4 +1,53 @@
 package runners
 
-// Live holds the present figures of a training run, for Prometheus.
-type Live struct{}
+import (
+	"net/http"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Live holds the present figures of a training run, and serves them to
+// Prometheus. A case's last figures stay until the next case takes a step.
+type Live struct {
+	handler http.Handler
+
+	stepTime, loss  *prometheus.GaugeVec
+	rates           map[string]*prometheus.GaugeVec // by what a step counts
+	steps, restarts *prometheus.CounterVec
+
+	mutex sync.Mutex
+	shown map[string]string // the case of each suite
+}
+
+// NewLive returns a Live to pass in Options and to serve, usually at /metrics.
+func NewLive() *Live {
+	registry := prometheus.NewRegistry()
+	gauge := func(name, help string) *prometheus.GaugeVec {
+		vector := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "gatehouse_training_" + name, Help: help}, []string{"suite", "case"})
+		registry.MustRegister(vector)
+		return vector
+	}
+	counter := func(name, help string) *prometheus.CounterVec {
+		vector := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "gatehouse_training_" + name, Help: help}, []string{"suite"})
+		registry.MustRegister(vector)
+		return vector
+	}
+	l := &Live{
+		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		stepTime: gauge("step_seconds", "Time of the latest step on the slowest rank."),
+		loss:     gauge("loss", "Loss of the latest step, averaged over the ranks."),
+		steps:    counter("steps_total", "Steps taken, those of warm-up and those repeated after a restart included."),
+		restarts: counter("restarts_total", "Times that training was started again after a rank died."),
+		rates:    map[string]*prometheus.GaugeVec{},
+		shown:    map[string]string{},
+	}
+	for _, counted := range []string{"tokens", "images", "samples"} {
+		l.rates[counted] = gauge(counted+"_per_second", "The "+counted+" of all ranks in the latest step, over its time.")
+	}
+	return l
+}
+
+// ServeHTTP answers a scrape.
+func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) { l.handler.ServeHTTP(w, r) }
