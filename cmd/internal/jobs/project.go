@@ -28,7 +28,7 @@ type Options struct {
 	Stdin  io.Reader
 	Log    io.Writer // progress and warnings
 
-	DB, Config                           string
+	DB, Store, Config                    string
 	Commit, Branch, Base, Testbed, Suite string
 	Role                                 result.Role
 	Time                                 time.Time
