@@ -20,6 +20,24 @@ const (
 // Linux refuses to start a process with a variable over 128 KiB.
 const longestVariable = 100_000
 
+// MatrixVariable names the variable in which a suite's processes see an axis of its grid.
+func MatrixVariable(axis string) string {
+	return "MATRIX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(axis))
+}
+
+// chosenVariables are those that the suite sets, which other hosts need too.
+func (t task) chosenVariables() map[string]string {
+	variables := map[string]string{}
+	for name, value := range t.Params {
+		variables[MatrixVariable(name)] = value
+	}
+	maps.Copy(variables, t.Env)
+	if t.P2P != nil {
+		variables["NCCL_P2P_DISABLE"] = map[bool]string{true: "0", false: "1"}[*t.P2P]
+	}
+	return variables
+}
+
 func (t task) childEnvironment(inherited []string) []string {
 	variables := map[string]string{}
 	for _, variable := range inherited {
@@ -28,9 +46,6 @@ func (t task) childEnvironment(inherited []string) []string {
 	}
 	delete(variables, benchmarksVariable)
 	delete(variables, quickVariable)
-	for name, value := range t.Params {
-		variables["MATRIX_"+strings.ToUpper(name)] = value
-	}
 	maps.Copy(variables, t.Env)
 
 	variables["PWD"] = t.Dir

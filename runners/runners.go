@@ -46,6 +46,8 @@ type Suite struct {
 
 	// Params are one cell of a grid. The suite's processes see each as MATRIX_NAME.
 	Params map[string]string
+	// P2P switches NCCL's peer-to-peer transfers on or off; nil: as the environment has it.
+	P2P *bool
 
 	Env     map[string]string
 	Timeout time.Duration // of the measurement alone; 0: an hour, or ten minutes if Quick
@@ -92,11 +94,20 @@ func Machine() result.Testbed {
 	return result.Testbed{Devices: host.GPUs().Visible(os.Environ()), CPU: host.CPU(), Cores: runtime.NumCPU()}
 }
 
+// Validate returns the first setting that is wrong on any machine.
+func Validate(s Suite, o Options) error {
+	t, err := newTask(s, o)
+	return t.blame(err)
+}
+
 // Check reports whether the suite's settings are valid and its engine is there.
 // It measures and compiles nothing. It does not look for an engine that a Setup
 // yet to run may install.
 func Check(ctx context.Context, s Suite, o Options) error {
 	t, err := newTask(s, o)
+	if err == nil {
+		err = t.checkLinks()
+	}
 	if err == nil && !t.needsSetup() {
 		err = t.engine().check(ctx)
 	}
@@ -123,6 +134,9 @@ func Measure(ctx context.Context, s Suite, o Options) (result.Run, error) {
 type measurement func(context.Context) (result.Run, process.Ending, error)
 
 func (t task) prepare(ctx context.Context) (measurement, error) {
+	if err := t.checkLinks(); err != nil {
+		return nil, err
+	}
 	if t.needsSetup() {
 		if err := t.setUp(ctx); err != nil {
 			return nil, err

@@ -55,6 +55,7 @@ func newTask(s Suite, o Options) (task, error) {
 	if strings.ContainsRune(t.Python, filepath.Separator) {
 		t.Python = t.inDir(t.Python)
 	}
+	t.Env = t.chosenVariables()
 	t.environment = t.childEnvironment(os.Environ())
 	return t, t.validate()
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/urfave/cli/v2"
 
+	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/tables"
 	"gatehouse/warehouse/formats"
@@ -16,20 +18,57 @@ func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", ArgsUsage: "[SUITE...]",
 		Usage: "measure suites and store the results",
-		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in: operators, training, inference, collectives.
+		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in: operators, training, inference, collectives, distributed.
 With no name it runs those in gatehouse.yaml or, if there are none, the built-in ones that this machine can.
+A suite with a matrix is measured cell by cell, and the same command resumes it after an interruption.
 
    gatehouse run --quick operators training
+   gatehouse run --dry-run sweep.yaml
+   gatehouse run --filter batch=8,16 --filter p2p=off sweep.yaml
    gatehouse run --format json operators > run.json`,
-		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json")}, placeFlags()),
+		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json"), filterFlag(), dryRunFlag(),
+			toggle("fresh", "start an interrupted grid again"),
+		}, placeFlags()),
 		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {
-			runs, err := p.Run(c.Context, c.Args().Slice())
+			selection, err := selectionOf(c)
+			if err != nil {
+				return err
+			}
+			if c.Bool("dry-run") {
+				plan, err := p.Plan(c.Context, selection)
+				return show(c, plan, err, printPlan)
+			}
+			runs, err := p.Run(c.Context, selection)
 			if len(runs) == 0 {
 				return err
 			}
 			return errors.Join(err, printRuns(c, runs))
 		}),
 	}
+}
+
+func filterFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "filter", Usage: "only the cells with this `AXIS=VALUE`, or AXIS=A,B or AXIS!=VALUE; may be repeated"}
+}
+
+func dryRunFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "dry-run", Usage: "list the cells and whether this machine can run each, and measure nothing", DisableDefaultText: true}
+}
+
+func selectionOf(c *cli.Context) (jobs.Selection, error) {
+	filter, err := grid.ParseFilter(c.StringSlice("filter"))
+	if err != nil {
+		return jobs.Selection{}, usageError(c, "--filter: %w", err)
+	}
+	return jobs.Selection{Suites: c.Args().Slice(), Filter: filter, Fresh: c.Bool("fresh")}, nil
+}
+
+func printPlan(w io.Writer, plan []grid.Planned) error {
+	var rows [][]any
+	for _, cell := range plan {
+		rows = append(rows, []any{cell.Suite, cell.Cell, cell.Action, cell.Reason})
+	}
+	return tables.Write(w, "table", []string{"suite", "cell", "action", "reason"}, rows)
 }
 
 func printRuns(c *cli.Context, runs []result.Run) error {

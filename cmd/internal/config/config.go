@@ -146,6 +146,8 @@ type Suite struct {
 	Env       map[string]string `yaml:"env"`
 	Timeout   Duration          `yaml:"timeout"`
 	Quick     bool              `yaml:"quick"`
+	P2P       *bool             `yaml:"p2p"`
+	Matrix    Matrix            `yaml:"matrix"`
 	Schedule
 	Choices
 	Group
@@ -157,7 +159,7 @@ type Suite struct {
 func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
 		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
-		Timeout: time.Duration(s.Timeout), Quick: s.Quick, Choices: s.Choices.runner(),
+		Timeout: time.Duration(s.Timeout), Quick: s.Quick, P2P: s.P2P, Choices: s.Choices.runner(),
 		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner()}
 }
 
@@ -212,9 +214,12 @@ func (f File) nameSuites() error {
 	for _, suite := range f.SuitesInOrder() {
 		switch {
 		case suite.Builtin == "" && suite.Command == "" && suite.Function == "":
-			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
+			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", a "function", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
 		case suite.Builtin != "" && !slices.Contains(runners.Builtins(), suite.Builtin):
 			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, spelling.Hint(suite.Builtin, runners.Builtins())))
+		}
+		if _, err := suite.Cells(); err != nil {
+			return err
 		}
 	}
 	return nil

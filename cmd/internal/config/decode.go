@@ -141,6 +141,9 @@ func (d *decoder) fill(e entry, target reflect.Value) (err error) {
 	if e.value, err = d.resolve(e.value); err != nil {
 		return err
 	}
+	if own, ok := target.Addr().Interface().(interface{ decode(*decoder, entry) error }); ok {
+		return own.decode(d, e)
+	}
 	_, scalar := target.Addr().Interface().(encoding.TextUnmarshaler)
 	switch kind := target.Kind(); {
 	case scalar:
@@ -228,24 +231,43 @@ func (d *decoder) fillSlice(e entry, target reflect.Value) error {
 }
 
 func fillScalar(node ast.Node, target reflect.Value) error {
+	text, err := written(node)
+	if err != nil {
+		return err
+	}
+	return setText(text, target)
+}
+
+// written is a scalar's text as the file has it.
+func written(node ast.Node) (string, error) {
 	if _, ok := node.(ast.ScalarNode); !ok {
-		return errors.New("takes one value, not a list or a mapping")
+		return "", errors.New("takes one value, not a list or a mapping")
 	}
-	written := node.GetToken().Value
 	if block, ok := node.(*ast.LiteralNode); ok {
-		written = block.Value.Value
+		return block.Value.Value, nil
 	}
+	return node.GetToken().Value, nil
+}
+
+func setText(text string, target reflect.Value) error {
 	if value, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		return value.UnmarshalText([]byte(written))
+		return value.UnmarshalText([]byte(text))
 	}
 	if target.Kind() != reflect.Bool {
-		target.SetString(written)
+		target.SetString(text)
 		return nil
 	}
-	i := slices.Index([]string{"false", "true", "no", "yes", "off", "on"}, strings.ToLower(written))
+	on, err := isOn(text)
+	target.SetBool(on)
+	return err
+}
+
+var switchWords = []string{"false", "true", "no", "yes", "off", "on"}
+
+func isOn(text string) (bool, error) {
+	i := slices.Index(switchWords, strings.ToLower(text))
 	if i < 0 {
-		return errors.New("takes true or false")
+		return false, errors.New("takes true or false")
 	}
-	target.SetBool(i%2 == 1)
-	return nil
+	return i%2 == 1, nil
 }

@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
+	"gatehouse/cmd/internal/grid"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
+	"gatehouse/internal/cells"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -54,14 +57,25 @@ type bench struct {
 	*Project
 	job     string
 	attempt int
-	last    map[string]*checkout // whose setup each suite ran last
-	owners  map[string]string    // the suite that reports each series
+	last    map[string]turn   // whose setup each suite ran last
+	owners  map[string]string // the suite that reports each series
 
 	allowances map[string]*allowance // of the suites that have a budget
+
+	memory   grid.Memory
+	filter   grid.Filter
+	resumes  bool // grids go on where an earlier job was interrupted
+	fresh    bool // but not this time
+	journals []*grid.Journal
+}
+
+type turn struct {
+	checkout *checkout
+	cell     string
 }
 
 func (p *Project) newBench() *bench {
-	return &bench{Project: p, last: map[string]*checkout{}, owners: map[string]string{}, allowances: map[string]*allowance{}, job: p.job()}
+	return &bench{Project: p, last: map[string]turn{}, memory: grid.Memory{}, owners: map[string]string{}, allowances: map[string]*allowance{}, job: p.job()}
 }
 
 // ownCheckout is the user's folder as it stands.
@@ -118,10 +132,8 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 		run, failure := b.withinBudget(ctx, suite.Name, func(ctx context.Context) (result.Run, error) {
 			return b.measureSuite(ctx, c, suite, only[suite.Name])
 		})
-		if err = errors.Join(err, suite.Blame(failure)); failure == nil && len(run.Results) > 0 {
+		if err = errors.Join(err, suite.Blame(failure)); len(run.Results) > 0 && (failure == nil || run.Environment[cells.Partial] == grid.Interrupted) {
 			runs = append(runs, run)
-		} else if ctx.Err() != nil {
-			b.logf("%s: not stored, since a baseline would take its unfinished benchmarks for broken ones.", suite.Name)
 		}
 	}
 	if ctx.Err() != nil {
@@ -131,24 +143,54 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 }
 
 func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suite, only []result.Series) (result.Run, error) {
-	// A setup may install into an environment that both checkouts share, so it
-	// runs again whenever the other has had a turn.
-	ready := b.last[suite.Name] == c || suite.SetupOnce && c.setUp[suite.Name]
-	b.last[suite.Name], c.setUp[suite.Name] = c, true
-	definition := suite.Runner()
-	if definition.Env == nil {
-		definition.Env = map[string]string{}
+	g, err := b.gridOf(ctx, c, suite)
+	if err != nil {
+		return result.Run{}, err
 	}
+	run, err := g.Measure(ctx, only)
+	b.place(&run, c)
+	// A baseline would take what such a run lacks for benchmarks that were removed.
+	if why := run.Environment[cells.Partial]; why != "" && len(run.Results) > 0 && (why == grid.Interrupted || b.Role == "") {
+		run.Role = result.Experiment
+		b.logf("%s: %s, so what was measured is an experiment and enters no baseline.", suite.Name, why)
+	}
+	if err == nil && c.role != result.Reference {
+		err = b.claim(run)
+	}
+	return run, err
+}
+
+func (b *bench) gridOf(ctx context.Context, c *checkout, suite config.Suite) (grid.Grid, error) {
+	all, err := suite.Cells()
+	g := grid.Grid{Suite: suite, Cells: b.filter.Pick(suite, all), Memory: b.memory, Logf: b.logf,
+		MeasureCell: func(ctx context.Context, cell config.Cell, only []result.Series) (result.Run, error) {
+			return b.measureCell(ctx, c, suite, cell, only)
+		}}
+	if g.Filtered = len(g.Cells) < len(all); b.resumes && suite.IsGrid() {
+		g.Journal = b.openJournal(ctx, c, g.Cells)
+	}
+	return g, err
+}
+
+func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite, cell config.Cell, only []result.Series) (result.Run, error) {
+	// A setup may install into an environment that checkouts share, or build
+	// with a cell's values, so it runs again whenever another has had a turn.
+	now := turn{c, cell.String()}
+	ready := b.last[suite.Name] == now || suite.SetupOnce && c.setUp[suite.Name]
+	definition := cell.Runner
+	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: withoutParams(only, suite.Params), SkipSetup: ready, Log: b.Log, Telemetry: b.file.Watch()})
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log, Telemetry: b.file.Watch()})
+	if delete(b.last, suite.Name); err == nil {
+		b.last[suite.Name], c.setUp[suite.Name] = now, true
+	}
+	return run, maskSecrets(&run, err)
+}
+
+func (b *bench) place(run *result.Run, c *checkout) {
 	run.Commit, run.Branch, run.Role, run.PullRequest = c.commit, c.branch, c.role, b.pullRequest
 	run.Job, run.Attempt, run.Testbed = b.job, b.attempt, cmp.Or(b.Testbed, b.file.Testbed, run.Testbed)
 	if !b.Time.IsZero() {
 		run.Time = b.Time
 	}
-	err = cmp.Or(err, addParams(&run, suite.Params))
-	if err == nil && c.role != result.Reference {
-		err = b.claim(run)
-	}
-	return run, maskSecrets(&run, err)
 }

@@ -121,7 +121,7 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 // drop gives a suite up if the base commit's measurement yielded nothing.
 func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, failure error) bool {
 	if failure == nil && len(runs) > 0 && !worked(runs[0]) {
-		failure = fmt.Errorf("suite %q: %s", suite, cmp.Or(runs[0].Results[0].Message, "no benchmark worked"))
+		failure = fmt.Errorf("suite %q: %s", suite, cmp.Or(firstFailure(runs[0]), "no benchmark worked"))
 	}
 	if failure == nil {
 		return false

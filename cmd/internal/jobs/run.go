@@ -3,26 +3,73 @@ package jobs
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/grid"
+	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
-// Run measures suites once and stores each whole run.
-func (p *Project) Run(ctx context.Context, names []string) ([]result.Run, error) {
-	suites, err := p.suites(ctx, names)
+// Selection says what to measure.
+type Selection struct {
+	Suites []string
+	Filter grid.Filter
+	Fresh  bool // an interrupted grid starts again
+}
+
+// Run measures suites once and stores each run.
+func (p *Project) Run(ctx context.Context, s Selection) ([]result.Run, error) {
+	suites, optional, err := p.selected(s)
+	if err == nil {
+		suites, err = p.runnable(ctx, suites, optional)
+	}
 	if err != nil {
 		return nil, err
 	}
 	b := p.newBench()
 	b.job = p.event.Job // separate local runs of one commit are attempts of one sitting
+	b.filter, b.fresh = s.Filter, s.Fresh
 	return b.record(ctx, p.ownCheckout(ctx, suites))
+}
+
+func (p *Project) selected(s Selection) (suites []config.Suite, optional bool, err error) {
+	if suites, optional, err = p.namedSuites(s.Suites); err == nil {
+		suites, err = s.Filter.Suites(suites)
+	}
+	return suites, optional, err
+}
+
+// Plan lists the cells that Run would measure. It runs no setup and stores nothing.
+func (p *Project) Plan(ctx context.Context, s Selection) (plan []grid.Planned, err error) {
+	suites, _, err := p.selected(s)
+	if err != nil {
+		return nil, err
+	}
+	b := p.newBench()
+	b.filter, b.resumes = s.Filter, !s.Fresh
+	c := p.ownCheckout(ctx, suites)
+	for _, suite := range suites {
+		suite.Quick = suite.Quick || p.Quick
+		g, err := b.gridOf(ctx, c, suite)
+		if err != nil {
+			return nil, err
+		}
+		planned, err := g.Plan(ctx, p.root)
+		if err != nil {
+			return nil, suite.Blame(err)
+		}
+		plan = append(plan, planned...)
+	}
+	return plan, nil
 }
 
 func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 	b.attempt++
+	b.resumes = b.storesResults()
 	runs, failure := b.measure(ctx, c, nil)
-	if len(runs) == 0 {
+	if b.resumes = false; len(runs) == 0 {
 		return nil, failure
 	}
 	added, err := b.store(ctx, runs...)
@@ -30,12 +77,35 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 		return runs, errors.Join(failure, err)
 	}
 	b.logStored(runs, added)
+	for _, journal := range b.journals {
+		journal.Close()
+	}
 	if failure == nil && !slices.ContainsFunc(runs, worked) {
-		failure = errors.New("no benchmark worked: " + runs[0].Results[0].Message)
+		failure = errors.New("no benchmark worked: " + firstFailure(runs[0]))
 	}
 	return runs, failure
 }
 
+// openJournal returns nil where it cannot be told later whether the code is still the same.
+func (b *bench) openJournal(ctx context.Context, c *checkout, cells []config.Cell) *grid.Journal {
+	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
+	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.repo, Warehouse: b.Warehouse(), Cells: cells, Fresh: b.fresh,
+		Facts:   []string{c.commit, string(c.role), b.Testbed, b.file.Testbed, runners.Machine().Name()},
+		Prepare: func() error { return b.prepareFolder(dir) }})
+	if err != nil {
+		b.logf("If this grid is interrupted it will start again: %v", err)
+		return nil
+	}
+	b.journals = append(b.journals, journal)
+	return journal
+}
+
 func worked(run result.Run) bool {
 	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK })
+}
+
+// firstFailure prefers what went wrong to what was skipped.
+func firstFailure(run result.Run) string {
+	i := slices.IndexFunc(run.Results, func(res result.Result) bool { return res.Outcome != result.Skipped })
+	return run.Results[max(i, 0)].Message
 }

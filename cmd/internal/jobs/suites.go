@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/grid"
 	"gatehouse/internal/spelling"
 	"gatehouse/runners"
 )
@@ -45,7 +46,7 @@ func (p *Project) runnable(ctx context.Context, suites []config.Suite, optional 
 	var runnable []config.Suite
 	for _, suite := range suites {
 		suite.Quick = suite.Quick || p.Quick
-		switch err := runners.Check(ctx, suite.Runner(), runners.Options{Dir: p.root}); {
+		switch err := grid.Check(ctx, suite, p.root); {
 		case optional && errors.Is(err, runners.ErrNoEngine):
 			p.logf("Left out: %v", err)
 		case err != nil:
@@ -77,7 +78,7 @@ func (p *Project) findSuite(name string) ([]config.Suite, error) {
 	defer file.Close()
 	suites, err := config.ReadSuites(name, file)
 	if err == nil && len(suites) == 0 {
-		err = fmt.Errorf(`%s holds no suite: give it a "command", a "builtin" or "suites"`, name)
+		err = fmt.Errorf(`%s holds no suite: give it a "command", a "function", a "builtin" or "suites"`, name)
 	}
 	return suites, err
 }

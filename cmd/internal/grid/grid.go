@@ -1,0 +1,153 @@
+// Package grid measures a suite cell by cell, each in processes of its own, and
+// makes one run of them. A suite without a matrix is a grid of one cell.
+package grid
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/cells"
+	"gatehouse/runners"
+	"gatehouse/warehouse/result"
+)
+
+// Why a run is cells.Partial.
+const (
+	Interrupted = "interrupted"
+	filtered    = "filtered"
+)
+
+// Grid is a suite that is ready to be measured.
+type Grid struct {
+	Suite       config.Suite
+	Cells       []config.Cell
+	Filtered    bool // Cells are not all of the suite's
+	MeasureCell func(ctx context.Context, cell config.Cell, only []result.Series) (result.Run, error)
+	Memory      Memory
+	Journal     *Journal // nil: nothing resumes
+	Logf        func(format string, args ...any)
+}
+
+// Measure measures the cells that hold the series in only, or all if it is nil.
+//
+// A cell that fails or cannot run here is a result with result.SuiteMetric. It
+// is an error only if no cell could be started. If ctx is cancelled, what had
+// finished is returned beside the error.
+func (g Grid) Measure(ctx context.Context, only []result.Series) (result.Run, error) {
+	parts, err := g.measureCells(ctx, only)
+	if ctx.Err() == nil && err == nil && g.Journal.outdatedBy(parts) {
+		g.Logf("%s: the software has changed since the earlier cells were measured, so they are measured again.", g.Suite.Name)
+		parts, err = g.measureCells(ctx, only)
+	}
+	run, clash := join(g.Suite.Name, parts)
+	switch {
+	case ctx.Err() != nil:
+		run.Environment[cells.Partial] = Interrupted
+		if kept := g.Journal.pause(); kept > 0 {
+			g.Logf("%s: %d of %d cells are done. The same command goes on from there.", g.Suite.Name, kept, len(g.Cells))
+		}
+		return run, context.Cause(ctx)
+	case g.Filtered:
+		run.Environment[cells.Partial] = filtered
+	}
+	g.Journal.finish()
+	return run, cmp.Or(err, clash)
+}
+
+// part is what one cell gave.
+type part struct {
+	cell config.Cell
+	run  result.Run
+	took time.Duration
+}
+
+func (g Grid) measureCells(ctx context.Context, only []result.Series) (parts []part, err error) {
+	var failures []error
+	for i, cell := range g.Cells {
+		wanted := g.wantedIn(cell, only)
+		if only != nil && len(wanted) == 0 || ctx.Err() != nil {
+			continue
+		}
+		if earlier, done := g.Journal.find(cell); done {
+			g.logCell(i, cell, "done earlier (--fresh measures it again)")
+			g.Memory.note(cell, earlier.Reported, earlier.Run.Results)
+			parts = append(parts, part{cell, earlier.Run, earlier.Took})
+			continue
+		}
+		g.logCell(i, cell, "")
+		p, err := g.measureCell(ctx, cell, wanted)
+		if err != nil && ctx.Err() == nil {
+			if !g.Suite.IsGrid() {
+				return nil, err
+			}
+			failures = append(failures, fmt.Errorf("in the cell %s: %w", cell, err))
+			p.run = result.Run{Results: []result.Result{Failure(g.Suite, cell, err)}}
+			g.logCell(i, cell, fmt.Sprintf("%s: %s", p.run.Results[0].Outcome, p.run.Results[0].Message))
+		}
+		parts = append(parts, p)
+	}
+	if len(failures) > 0 && len(failures) == len(parts) && only == nil {
+		mistake := slices.IndexFunc(failures, func(err error) bool { return !errors.Is(err, runners.ErrNoEngine) })
+		return nil, failures[max(mistake, 0)]
+	}
+	return parts, nil
+}
+
+func (g Grid) logCell(index int, cell config.Cell, state string) {
+	if g.Suite.IsGrid() {
+		g.Logf("%s", strings.TrimSuffix(fmt.Sprintf("%s: cell %d of %d, %s: %s", g.Suite.Name, index+1, len(g.Cells), cell, state), ": "))
+	}
+}
+
+func (g Grid) wantedIn(cell config.Cell, only []result.Series) []result.Series {
+	return slices.DeleteFunc(slices.Clone(only), func(series result.Series) bool {
+		wholeSuite := series.Metric == result.SuiteMetric && len(series.Params) == 0
+		return !wholeSuite && !cells.Within(series, cell.Params)
+	})
+}
+
+func (g Grid) measureCell(ctx context.Context, cell config.Cell, wanted []result.Series) (part, error) {
+	start := time.Now()
+	asked := g.asReported(cell, wanted)
+	run, err := g.MeasureCell(ctx, cell, asked)
+	p := part{cell, run, time.Since(start)}
+	reported := slices.Clone(run.Results)
+	if clash := Label(&p.run, g.Suite, cell); clash != nil {
+		return part{cell: cell}, clash
+	}
+	g.Memory.note(cell, reported, p.run.Results)
+	switch {
+	case ctx.Err() != nil && err != nil:
+		// What had not finished did not fail.
+		p.run.Results = slices.DeleteFunc(p.run.Results, func(r result.Result) bool { return r.Outcome == result.Failed })
+	case err == nil && wanted != nil && asked == nil:
+		p.run.Results = keep(p.run.Results, wanted)
+	case err == nil:
+		if err := g.Journal.add(cell, entry{Run: p.run, Reported: reported, Took: p.took}); err != nil {
+			g.Logf("warning: this cell will be measured again if the grid is interrupted: %v", err)
+		}
+	}
+	return p, err
+}
+
+// Failure is the result that stands for a cell that gave no run.
+func Failure(suite config.Suite, cell config.Cell, err error) result.Result {
+	failure := result.Result{Series: result.Series{Benchmark: suite.Name, Params: cell.Params, Metric: result.SuiteMetric},
+		Outcome: result.Failed, Message: reason(suite, err)}
+	if errors.Is(err, runners.ErrNoEngine) {
+		failure.Outcome = result.Skipped
+	}
+	failure.Normalize()
+	return failure
+}
+
+func reason(suite config.Suite, err error) string {
+	message := strings.TrimPrefix(err.Error(), fmt.Sprintf("suite %q: ", suite.Name))
+	return strings.TrimPrefix(message, runners.ErrNoEngine.Error()+": ")
+}

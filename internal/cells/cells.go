@@ -1,0 +1,66 @@
+// Package cells says which cell of a grid a series belongs to.
+package cells
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatehouse/warehouse/result"
+)
+
+// Partial is the key in a run's environment that says why it holds only some
+// of its suite's results. Nothing is missing from such a run.
+const Partial = "partial"
+
+// asidePrefix names an axis whose own name the suite uses for another value.
+const asidePrefix = "matrix_"
+
+// Within reports whether a series has all of a cell's values.
+func Within(series result.Series, cell result.Params) bool {
+	for axis, value := range cell {
+		if !has(series, axis, value) {
+			return false
+		}
+	}
+	return true
+}
+
+func has(series result.Series, axis, value string) bool {
+	for _, name := range []string{asidePrefix + axis, axis} {
+		if own, ok := series.Params[name]; ok {
+			return Same(own, value)
+		}
+	}
+	return slices.Contains(strings.Split(series.Benchmark, "/"), value)
+}
+
+// Same is true of equal texts, and of two spellings of one number.
+func Same(a, b string) bool {
+	x, notNumber := strconv.ParseFloat(a, 64)
+	y, neither := strconv.ParseFloat(b, 64)
+	// Versions such as 3.1 and 3.10 differ, so only another notation counts.
+	return a == b || notNumber == nil && neither == nil && x == y && (strings.ContainsAny(a+b, "eE") || strings.Contains(a, ".") != strings.Contains(b, "."))
+}
+
+// Label returns a series that is Within the cell, adding what it does not say
+// itself. Only the axes in named may be said by a part of the benchmark's name.
+func Label(series result.Series, cell result.Params, named []string) result.Series {
+	params := maps.Clone(series.Params)
+	if params == nil && len(cell) > 0 {
+		params = result.Params{}
+	}
+	for axis, value := range cell {
+		_, reported := series.Params[axis]
+		switch {
+		case has(series, axis, value) && (reported || slices.Contains(named, axis)):
+		case reported:
+			params[asidePrefix+axis] = value
+		default:
+			params[axis] = value
+		}
+	}
+	series.Params = params
+	return series
+}
