@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/cells"
 	"gatehouse/warehouse/result"
 )
 
@@ -44,11 +45,11 @@ func (j *judge) addAbsent(failures []measurement) {
 	}
 }
 
-// suitesOn lists the suites that were measured. One that was not chosen is not missing.
+// suitesOn lists the suites that were measured whole. One that was not chosen is not missing.
 func (j *judge) suitesOn(testbed string) map[string]bool {
 	suites := map[string]bool{}
 	for _, run := range j.Runs {
-		if run.Testbed == testbed && run.Role != result.Reference {
+		if run.Testbed == testbed && run.Role != result.Reference && run.Environment[cells.Partial] == "" {
 			suites[run.Suite] = true
 		}
 	}
@@ -60,7 +61,7 @@ func standsFor(failure measurement, testbed string, past *baselines.Series) bool
 		return false
 	}
 	if failure.Metric == result.SuiteMetric {
-		return past.Suite == failure.run.Suite
+		return past.Suite == failure.run.Suite && cells.Within(past.Series, failure.Params)
 	}
 	return past.Benchmark == failure.Benchmark && past.Params.Includes(failure.Params)
 }
@@ -70,7 +71,9 @@ func (j *judge) unexplained(failure measurement) *seriesCase {
 	c := j.newCase(failure.run.Testbed, failure.run.Suite, failure.Series, failure.Unit, failure.Better)
 	c.Status, c.Reason = New, "It has not worked in the baseline either. "+whyFailed(failure.Result)
 	suiteWorked := func(b *baselines.Baseline) bool {
-		return slices.ContainsFunc(b.Series, func(s *baselines.Series) bool { return s.Suite == c.Suite && s.Current && !s.Broken })
+		return slices.ContainsFunc(b.Series, func(s *baselines.Series) bool {
+			return s.Suite == c.Suite && s.Current && !s.Broken && cells.Within(s.Series, failure.Params)
+		})
 	}
 	// A suite that prints all its results and then crashes has failed too.
 	if failure.Metric == result.SuiteMetric && (c.past == nil || !c.past.Current) &&

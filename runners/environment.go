@@ -44,8 +44,9 @@ func (t task) childEnvironment(inherited []string) []string {
 		name, value, _ := strings.Cut(variable, "=")
 		variables[name] = value
 	}
-	delete(variables, benchmarksVariable)
-	delete(variables, quickVariable)
+	for _, name := range append([]string{benchmarksVariable, quickVariable}, t.Withhold...) {
+		delete(variables, name)
+	}
 	maps.Copy(variables, t.Env)
 
 	variables["PWD"] = t.Dir

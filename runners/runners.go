@@ -24,7 +24,10 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-func init() { worker.Hijack() }
+func init() {
+	process.Hijack()
+	worker.Hijack()
+}
 
 // Suite says what to measure. Exactly one of Builtin, Command and Function is set.
 type Suite struct {
@@ -69,6 +72,7 @@ type Options struct {
 	Only      []result.Series // measure just these again; nil: all
 	SkipSetup bool            // Setup already ran in Dir
 	Log       io.Writer       // progress lines and children's chatter; nil: discard
+	Withhold  []string        // variables that the suite does not inherit; its Env may still set them
 	Telemetry Telemetry
 	Live      *Live // receives a training run's progress; nil: none
 }

@@ -31,6 +31,7 @@ func variable(flag string) []string {
 func projectFlags(more ...[]cli.Flag) []cli.Flag {
 	return append(slices.Concat(more...),
 		setting("db", "the warehouse `FILE` (default: .gatehouse/results.duckdb)"),
+		setting("store", "the fleet's shared `STORE`: s3://BUCKET/PREFIX, a folder, or none"),
 		setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"),
 		// The Action sets this, so that gatehouse.yaml still outranks its choice.
 		&cli.StringFlag{Name: "default-db", EnvVars: variable("default-db"), Hidden: true})
@@ -154,7 +155,7 @@ func inProject(fewest, most int, action func(*cli.Context, *jobs.Project) error)
 
 func optionsOf(c *cli.Context) (o jobs.Options, err error) {
 	o = jobs.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
-		DB: c.String("db"), Config: c.String("config"), Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
+		DB: c.String("db"), Store: c.String("store"), Config: c.String("config"), Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
 		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role")),
 		DefaultDB: c.String("default-db"),
 		Posting:   jobs.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")},

@@ -190,7 +190,9 @@ func product(axes [][]Setting) [][]Setting {
 func (s Suite) cell(settings []Setting) (Cell, error) {
 	c := Cell{Settings: settings, Params: result.Params{}}
 	changed, env, free := s, map[string]string{}, map[string]string{}
-	maps.Copy(env, s.Env)
+	if maps.Copy(env, s.Env); s.Function != "" {
+		maps.Copy(free, s.Params)
+	}
 	for _, setting := range settings {
 		c.Params[setting.Axis] = s.seriesValue(setting)
 		if _, taken := s.Params[setting.Axis]; taken {

@@ -178,7 +178,7 @@ func ReadSuites(name string, r io.Reader) ([]Suite, error) {
 	var file File
 	var single *Suite
 	err := read(name, r, func(keys []string) any {
-		if slices.Contains(keys, "suites") {
+		if slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, "suites") }) {
 			return &file
 		}
 		single = &Suite{}

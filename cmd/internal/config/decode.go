@@ -3,7 +3,9 @@ package config
 import (
 	"encoding"
 	"errors"
+	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,9 +41,26 @@ type decoder struct {
 	budget  int // of nodes, since aliases can multiply a small file without end
 }
 
-const mostNodes = 100_000
+const (
+	mostNodes  = 100_000
+	mostLevels = 100
+)
+
+// tooDeep matches lists and mappings that open one within the other, past any use.
+var tooDeep = regexp.MustCompile(fmt.Sprintf(`(?:(?:[\[{]|[-?] )\s*(?:\w+:\s*)?){%d}`, mostLevels))
+
+// checkDepth comes before the parser, whose time and memory grow with the square of the depth.
+func checkDepth(content string) error {
+	if at := tooDeep.FindStringIndex(content); at != nil {
+		return text.Errorf(1+strings.Count(content[:at[0]], "\n"), "this is nested deeper than the limit of %d levels", mostLevels)
+	}
+	return nil
+}
 
 func decode(file, content string, target func(topKeys []string) any) error {
+	if err := checkDepth(content); err != nil {
+		return err
+	}
 	tree, err := parser.ParseBytes([]byte(content), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return text.Errorf(syntax.GetToken().Position.Line, "not valid YAML: %s (indent with spaces, and quote text that holds \": \" or starts with \"*\")", syntax.GetMessage())
@@ -179,7 +198,7 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 		}
 	}
 	for _, child := range entries {
-		if field, known := fields[child.key]; known {
+		if field, known := fields[strings.ReplaceAll(strings.ToLower(child.key), "-", "_")]; known {
 			err = d.fill(child, field)
 		} else if !strings.HasPrefix(child.key, "x-") { // a place to keep anchors
 			err = text.Errorf(child.line, "unknown key %q: %s", child.key, spelling.Hint(child.key, keys))

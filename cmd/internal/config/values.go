@@ -32,6 +32,9 @@ type (
 
 func percentage(text string) (value float64, signed bool, err error) {
 	number, signed := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if _, decimals, _ := strings.Cut(strings.TrimSpace(number), ","); len(decimals) != 3 { // 1,000 is ambiguous
+		number = strings.Replace(number, ",", ".", 1)
+	}
 	value, err = strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || !(value > 0) || math.IsInf(value, 0) {
 		return 0, false, fmt.Errorf("%q is not a percentage above 0: write it like 7.5%%", text)

@@ -180,7 +180,8 @@ func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite
 	definition := cell.Runner
 	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log, Telemetry: b.file.Watch()})
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log,
+		Withhold: b.withheld(), Telemetry: b.file.Watch()})
 	if delete(b.last, suite.Name); err == nil {
 		b.last[suite.Name], c.setUp[suite.Name] = now, true
 	}

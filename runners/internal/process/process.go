@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -130,9 +131,16 @@ func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = grace
+	guard := newGuard()
+	defer guard.dismiss()
+	if cmd.Env == nil {
+		cmd.Env = os.Environ()
+	}
+	cmd.Env = append(slices.Clip(cmd.Env), guard.mark)
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", command.Args[0], err)
 	}
+	guard.watch(cmd.Process.Pid)
 	var err error
 	ended := make(chan struct{})
 	go func() {
@@ -142,9 +150,10 @@ func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*
 	select {
 	case <-ended:
 		// Whatever it left running would disturb the next measurement.
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		guard.kill()
 	case <-ctx.Done():
-		terminate(cmd.Process.Pid, ended)
+		guard.terminate(ended)
+		<-ended
 		return nil, ctx.Err()
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); err == nil || exited || errors.Is(err, exec.ErrWaitDelay) {

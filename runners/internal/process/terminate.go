@@ -2,48 +2,93 @@ package process
 
 import (
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
 )
 
-// terminate ends a process group, first politely. Launchers such as mpiexec
-// and torchrun put their ranks in sessions of their own, which a signal to the
-// group does not reach, so the leader's descendants are killed as well.
-func terminate(leader int, ended <-chan struct{}) {
-	family := descendants(leader)
-	_ = syscall.Kill(-leader, syscall.SIGTERM)
+// family is a command and all that it started. Launchers such as mpiexec and
+// torchrun put their ranks in sessions of their own, which a signal to the
+// group does not reach, and a daemon leaves its parent as well. Both inherit
+// the mark.
+type family struct {
+	leader int    // of its process group; 0 if not known
+	mark   string // a variable in the leader's environment
+	since  uint64 // in clock ticks; no member is older
+}
+
+// terminate ends the family, first politely, unless it ends within the grace.
+func (f family) terminate(ended <-chan struct{}) {
+	// Those that have lost their mark are known only while their parents live.
+	members := f.members()
+	f.signalGroup(syscall.SIGTERM)
 	select {
 	case <-ended:
 	case <-time.After(grace):
-		family = append(family, descendants(leader)...)
 	}
-	_ = syscall.Kill(-leader, syscall.SIGKILL)
-	for _, member := range family {
+	for _, member := range members {
 		_ = member.Kill()
 		_ = member.Release()
 	}
-	<-ended
+	f.kill()
 }
 
-// descendants returns handles, which stay safe to signal after an id is reused.
-func descendants(ancestor int) []*os.Process {
-	all, err := procfs.AllProcs()
-	if err != nil {
-		return nil
-	}
-	children := map[int][]int{}
-	for _, proc := range all {
-		if stat, err := proc.Stat(); err == nil {
-			children[stat.PPID] = append(children[stat.PPID], proc.PID)
+// kill returns once the members are gone, and so have given back their GPUs'
+// memory and their ports, or once one has been stuck in the kernel for long.
+func (f family) kill() {
+	for deadline := time.Now().Add(5 * grace); ; time.Sleep(5 * time.Millisecond) {
+		members, reached := f.members(), false
+		f.signalGroup(syscall.SIGKILL)
+		for _, member := range members {
+			reached = member.Kill() == nil || reached
+			_ = member.Release()
+		}
+		if !reached || time.Now().After(deadline) {
+			return
 		}
 	}
-	var found []*os.Process
-	for queue := children[ancestor]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
-		if handle, err := os.FindProcess(queue[0]); err == nil {
-			found = append(found, handle)
+}
+
+func (f family) signalGroup(signal syscall.Signal) {
+	if f.leader > 1 {
+		_ = syscall.Kill(-f.leader, signal)
+	}
+}
+
+// members returns handles, which stay safe to signal after an id is reused.
+func (f family) members() (found []*os.Process) {
+	all, _ := procfs.AllProcs()
+	children, seen := map[int][]int{}, map[int]bool{}
+	var queue []int
+	for _, proc := range all {
+		stat, err := proc.Stat()
+		if err != nil || stat.Starttime < f.since || stat.State == "Z" && stat.NumThreads <= 1 {
+			continue
+		}
+		children[stat.PPID] = append(children[stat.PPID], proc.PID)
+		if environment, _ := proc.Environ(); f.leader > 1 && stat.PGRP == f.leader || slices.Contains(environment, f.mark) {
+			queue = append(queue, proc.PID)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if pid := queue[0]; !seen[pid] {
+			seen[pid], queue = true, append(queue, children[pid]...)
+			if handle, err := os.FindProcess(pid); err == nil {
+				found = append(found, handle)
+			}
 		}
 	}
 	return found
+}
+
+// startOf is 0 where the system does not say.
+func startOf(pid int) uint64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	stat, _ := proc.Stat()
+	return stat.Starttime
 }
