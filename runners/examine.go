@@ -14,6 +14,7 @@ import (
 
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
+	"gatehouse/runners/internal/telemetry"
 )
 
 // Finding is one thing worth knowing about this runner.
@@ -32,9 +33,10 @@ func Examine(ctx context.Context, python string, o Options) ([]Finding, error) {
 	var found host.Findings
 	found.Have(host.Hardware, "testbed", "%s", Machine().Name())
 	found.Have(host.Hardware, "CPU", "%s, %d cores", host.CPU(), runtime.NumCPU())
-	stopWatching := host.Watch("/proc", time.Now())
+	watcher := telemetry.Start(telemetry.Options{})
 	time.Sleep(listening)
-	found.ExamineLoad(stopWatching(), runtime.NumCPU())
+	readings, _ := watcher.Stop(1)
+	found.ExamineLoad(readings, runtime.NumCPU())
 	driverCUDA := found.ExamineGPUs(nvml.New())
 	found.ExamineSystem("/", driverCUDA > 0)
 

@@ -1,26 +1,125 @@
 package runners
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	"gatehouse/internal/signals"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/telemetry"
+	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )
 
-// Telemetry says how the machine is watched during a measurement.
+// Telemetry says how the machine is watched during a measurement. The variables
+// GATEHOUSE_TELEMETRY and GATEHOUSE_SAMPLE_INTERVAL outrank it.
 type Telemetry struct {
 	Off      bool
 	Interval time.Duration // 0: a second
 }
 
-// watched performs a measurement, and adds its time and telemetry. The spans and
-// readings that perform returns count from the moment that it was called.
+const (
+	// storedPoints is how many readings of a signal a run keeps, however long it is.
+	storedPoints     = 240
+	shortestInterval = 10 * time.Millisecond
+)
+
+func (t Telemetry) withVariables() (Telemetry, error) {
+	switch value := os.Getenv("GATEHOUSE_TELEMETRY"); strings.ToLower(strings.TrimSpace(value)) {
+	case "":
+	case "on", "true", "yes", "1":
+		t.Off = false
+	case "off", "false", "no", "0":
+		t.Off = true
+	default:
+		return t, fmt.Errorf("GATEHOUSE_TELEMETRY is %q: set it to on or off", value)
+	}
+	if value := strings.TrimSpace(os.Getenv("GATEHOUSE_SAMPLE_INTERVAL")); value != "" {
+		var err error
+		if t.Interval, err = time.ParseDuration(value); err != nil {
+			return t, fmt.Errorf("GATEHOUSE_SAMPLE_INTERVAL is %q: write it like 500ms or 2s", value)
+		}
+	}
+	return t, t.check()
+}
+
+func (t Telemetry) check() error {
+	if t.Interval != 0 && t.Interval < shortestInterval {
+		return fmt.Errorf("the sample interval is %s, but the kernel's counters move only every %s: give that or more", t.Interval, shortestInterval)
+	}
+	return nil
+}
+
+// watched waits for the suite's turn on its GPUs, performs a measurement, and adds
+// its time and telemetry. The spans and readings that perform returns count from
+// the moment that it was called.
 func (t task) watched(ctx context.Context, perform measurement) (result.Run, process.Ending, error) {
+	settings, err := t.Telemetry.withVariables()
+	if err != nil {
+		return result.Run{}, process.Ending{}, err
+	}
+	cards := t.cards()
+	release, err := takeTurn(ctx, turns.Request{Cards: cards, What: "suite " + t.Name, Logf: t.logf})
+	if err != nil {
+		return result.Run{}, process.Ending{}, err
+	}
+	defer release()
+
+	var watcher *telemetry.Watcher
 	start := time.Now()
-	stop := host.Watch("/proc", start)
+	if !settings.Off {
+		watcher = telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards})
+		start = watcher.Began
+	}
 	run, ending, err := perform(ctx)
-	run.Time, run.Telemetry = start.UTC(), append(stop(), run.Telemetry...)
+	run.Time, run.Conditions = start.UTC(), result.Summarize(run.Telemetry)
+	if watcher != nil {
+		addTelemetry(&run, watcher)
+	}
+	found := run.Environment
+	run.Environment = telemetry.Variables("/", t.environment, t.Env)
+	maps.Copy(run.Environment, found)
 	return run, ending, err
+}
+
+// addTelemetry gives way to the readings that the suite reported itself.
+func addTelemetry(run *result.Run, watcher *telemetry.Watcher) {
+	reported := signals.Tracks(run.Telemetry)
+	isReported := func(source, signal string) bool { return reported[signals.Key{Source: source, Signal: signal}] != nil }
+	readings, conditions := watcher.Stop(storedPoints)
+	run.Telemetry = append(slices.DeleteFunc(readings, func(r result.Reading) bool { return isReported(r.Source, r.Signal) }), run.Telemetry...)
+	run.Conditions = append(slices.DeleteFunc(conditions, func(c result.Condition) bool { return isReported(c.Source, c.Signal) }), run.Conditions...)
+	slices.SortFunc(run.Conditions, func(a, b result.Condition) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Signal, b.Signal))
+	})
+}
+
+// cards has the UUID of each visible GPU that the suite may use, and "" for the others.
+func (t task) cards() []string {
+	devices := host.GPUs().Visible(t.environment)
+	// The native suites use one card, but for collectives. Of any other nothing is known.
+	usesOne := slices.Contains(Defaults(), t.Builtin) && t.Builtin != "collectives"
+	chosen, _ := strconv.Atoi(strings.TrimPrefix(t.Device, "cuda:"))
+	cards := make([]string, len(devices))
+	for index, device := range devices {
+		if t.Device != "cpu" && (!usesOne || index == chosen) {
+			cards[index] = device.ID
+		}
+	}
+	return cards
+}
+
+// takeTurn keeps its locks in /tmp, not TMPDIR, which CI runners set for each job.
+func takeTurn(ctx context.Context, request turns.Request) (release func(), err error) {
+	request.Folder = cmp.Or(os.Getenv("GATEHOUSE_GPU_LOCKS"), "/tmp")
+	request.Cards = slices.DeleteFunc(slices.Clone(request.Cards), func(card string) bool { return card == "" || request.Folder == "off" })
+	return turns.Take(ctx, request)
 }

@@ -53,7 +53,7 @@ func (s *Site) newJob(e event, run int64, name, runsOn string, permissions map[s
 	j := &Job{site: s, run: run, event: e, workspace: filepath.Join(dir, "workspace"), contexts: c}
 	payload, err := json.Marshal(e.payload)
 	s.check(errors.Join(err, os.Mkdir(j.workspace, 0o777), os.WriteFile(filepath.Join(dir, "event.json"), payload, 0o666)))
-	j.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1",
+	j.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GATEHOUSE_TELEMETRY=off",
 		"RUNNER_ENVIRONMENT=" + kind, "RUNNER_TEMP=" + dir, "RUNNER_TOOL_CACHE=" + filepath.Join(home, "tools"),
 		"GITHUB_ACTIONS=true", "GITHUB_REPOSITORY=" + Repository, "GITHUB_API_URL=" + s.URL, "GITHUB_SERVER_URL=" + s.ServerURL,
 		"GITHUB_EVENT_NAME=" + e.name, "GITHUB_EVENT_PATH=" + filepath.Join(dir, "event.json"), "GITHUB_SHA=" + e.sha, "GITHUB_REF=" + e.ref,

@@ -76,6 +76,7 @@ const (
 	PCIeReplays      = "pcie_replays_per_second"
 	NVLinks          = "nvlink_active_links"
 	NVLinkErrors     = "nvlink_errors_per_second"
+	OwnProcesses     = "own_processes"
 	OtherProcesses   = "other_processes"
 	OtherGPUMemory   = "other_memory_bytes"
 	OtherUtilization = "other_utilization_ratio"
@@ -105,6 +106,7 @@ const (
 	MTU             = "mtu_bytes"
 	VirtualFunction = "sriov_virtual_function"
 	SharedFunctions = "sriov_functions"
+	RateLimit       = "sriov_rate_limit_bytes_per_second"
 
 	TransmitWait    = "transmit_wait_ticks_per_second"
 	ECNMarked       = "ecn_marked_per_second"

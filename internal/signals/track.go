@@ -2,6 +2,7 @@ package signals
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 
@@ -61,4 +62,63 @@ func (t Track) Mean(span result.Span) (mean float64, known bool) {
 		return t[first].Value, true
 	}
 	return t[first].Value + offset/covered, true
+}
+
+// Extend adds a point, or merges it into the last if that covers fewer seconds than width.
+func (t Track) Extend(next Point, width float64) Track {
+	if len(t) == 0 {
+		return Track{next}
+	}
+	last, from := &t[len(t)-1], 0.0
+	if len(t) > 1 {
+		from = t[len(t)-2].Seconds
+	}
+	if last.Seconds-from >= width {
+		return append(t, next)
+	}
+	if next.Seconds > from {
+		last.Value += (next.Value - last.Value) * (next.Seconds - last.Seconds) / (next.Seconds - from)
+	}
+	last.Seconds = next.Seconds
+	return t
+}
+
+// Coarsen merges points until each but the last covers width seconds. Means are kept.
+func (t Track) Coarsen(width float64) (coarse Track) {
+	for _, point := range t {
+		coarse = coarse.Extend(point, width)
+	}
+	return coarse
+}
+
+// WithoutStub merges a last point that covers fewer seconds than shortest, in
+// which one event would look like a high rate.
+func (t Track) WithoutStub(shortest float64) Track {
+	last := len(t) - 1
+	if last < 1 || t[last].Seconds-t[last-1].Seconds >= shortest {
+		return t
+	}
+	return slices.Clone(t[:last]).Extend(t[last], math.Inf(1))
+}
+
+// Thin leaves about so many points at the most, and one of a constant.
+func (t Track) Thin(most int) Track {
+	switch {
+	case len(t) == 0:
+		return t
+	case !slices.ContainsFunc(t, func(p Point) bool { return p.Value != t[0].Value }):
+		return t[len(t)-1:]
+	case len(t) <= most:
+		return t
+	}
+	return t.Coarsen(t[len(t)-1].Seconds / float64(most))
+}
+
+// Readings reverses Tracks.
+func (t Track) Readings(key Key) []result.Reading {
+	readings := make([]result.Reading, len(t))
+	for i, point := range t {
+		readings[i] = result.Reading{Seconds: point.Seconds, Source: key.Source, Signal: key.Signal, Value: point.Value}
+	}
+	return readings
 }

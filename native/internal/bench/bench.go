@@ -2,7 +2,10 @@
 // described, sampled and reported.
 package bench
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Reasons for having no values that are told apart from a crash.
 var (
@@ -35,6 +38,8 @@ type Values struct {
 	PerStep []float64 // the metric's course from step 1 on, where that is of interest
 	Note    string    // a caveat, such as a limit having cut sampling short
 	Overdue bool      // sampling ran into its time limit
+
+	Began, Ended time.Time // of sampling, after warm-up
 }
 
 // Single is a figure that has one value.
@@ -49,7 +54,7 @@ func (v Values) Rate(work float64) Values {
 		}
 		return rates
 	}
-	rates := Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep)}
+	rates := Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep), Began: v.Began, Ended: v.Ended}
 	if len(v.Samples) > 0 {
 		// The median of an even number of rates is not the rate of the median time.
 		rates.Value = new(work / Percentile(v.Samples, 50))

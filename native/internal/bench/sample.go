@@ -36,6 +36,7 @@ func (s Schedule) Sample(clock func() time.Duration, probes ...Probe) ([]Values,
 	values := make([]Values, len(probes))
 	start := clock()
 	var elapsed time.Duration
+	began := time.Now()
 	for round := 0; len(probes) > 0; round++ {
 		warming := round < s.Warmup && !s.overdue(elapsed)
 		for i, probe := range probes {
@@ -50,12 +51,15 @@ func (s Schedule) Sample(clock func() time.Duration, probes ...Probe) ([]Values,
 			}
 		}
 		elapsed = clock() - start
-		if !warming && s.enough(values, elapsed) {
+		if warming {
+			began = time.Now()
+		} else if s.enough(values, elapsed) {
 			break
 		}
 	}
 	for i := range values {
 		values[i].Note, values[i].Overdue = s.caveat(values[i].Samples, elapsed), s.overdue(elapsed)
+		values[i].Began, values[i].Ended = began, time.Now()
 	}
 	return values, nil
 }

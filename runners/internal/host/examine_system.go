@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
 
@@ -57,16 +58,16 @@ func (f *Findings) examinePorts(root string) {
 	}
 }
 
-// ExamineLoad takes what Watch read while gatehouse was idle.
+// ExamineLoad takes what was read while gatehouse was idle.
 func (f *Findings) ExamineLoad(readings []result.Reading, cores int) {
 	latest := map[string]float64{}
 	for _, reading := range readings {
 		latest[reading.Signal] = reading.Value
 	}
-	if busy := latest["cpu_busy_ratio"]; busy > 0.1 && busy*float64(cores) > 0.5 {
+	if busy := latest[signals.CPUBusy]; busy > 0.1 && busy*float64(cores) > 0.5 {
 		f.Warn("CPU", fmt.Sprintf("other work keeps %.1f of %d cores busy", busy*float64(cores), cores), "stop what top shows, and run one job at a time on this runner")
 	}
-	if steal := latest["cpu_steal_ratio"]; steal > 0.02 {
+	if steal := latest[signals.CPUSteal]; steal > 0.02 {
 		f.Warn("CPU", fmt.Sprintf("the hypervisor takes %.0f%% of its time for other guests", 100*steal), "use a dedicated machine, or set paired: true")
 	}
 }

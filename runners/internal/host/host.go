@@ -1,4 +1,4 @@
-// Package host reads what this machine is, and how busy it is.
+// Package host reads what this machine is, and what about it would disturb a measurement.
 package host
 
 import (

@@ -2,15 +2,11 @@ package host
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // The mocks panic on any call that is not set up here, much as NVML would end the process.
@@ -90,29 +86,5 @@ func TestDriverFromBeforeMIG(t *testing.T) {
 	inventory := takeInventory(driver(errors.New("no such symbol"), card))
 	if got := inventory.Visible(nil); len(got) != 1 || got[0].Model != "NVIDIA H100" || inventory.driver != "570.86" {
 		t.Errorf("got %+v", inventory)
-	}
-}
-
-func TestWatch(t *testing.T) {
-	root := t.TempDir()
-	setTicks := func(line string) {
-		if err := os.WriteFile(filepath.Join(root, "stat"), []byte(line), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got := Watch(root, time.Now())(); got != nil {
-		t.Errorf("got %v without counters", got)
-	}
-
-	// user nice system idle iowait irq softirq steal guest guest_nice
-	setTicks("cpu 100 0 100 100 0 0 0 10 0 0\n")
-	stop := Watch(root, time.Now())
-	setTicks("cpu 180 0 120 170 10 0 0 30 0 0\n")
-	got := map[string]float64{}
-	for _, reading := range stop() {
-		got[reading.Signal] = reading.Value
-	}
-	if diff := cmp.Diff(map[string]float64{"cpu_busy_ratio": 0.5, "cpu_steal_ratio": 0.1}, got, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
-		t.Error(diff)
 	}
 }

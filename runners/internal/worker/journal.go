@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"gatehouse/native"
 	"gatehouse/warehouse/result"
 )
 
 // entry is one line on a channel. A result is sent twice: without an outcome
-// when it is announced, and with one when it is known.
+// when it is announced, and with one when it is known. Its span counts from
+// the moment of sending, since the worker may be on a host with another clock.
 type entry struct {
 	Results  []result.Result   `json:"results,omitempty"`
 	Versions map[string]string `json:"versions,omitempty"`
@@ -63,8 +65,13 @@ func (j *journal) Expect(c native.Case) bool {
 
 func (j *journal) Record(c native.Case, values ...native.Values) {
 	results := resultsOf(c)
+	var span result.Span
+	if i := slices.IndexFunc(values, func(v native.Values) bool { return !v.Began.IsZero() }); i >= 0 {
+		span = result.Span{From: time.Until(values[i].Began).Seconds(), To: time.Until(values[i].Ended).Seconds()}
+	}
 	for i, v := range values {
 		r := &results[i]
+		r.Span = span
 		r.Outcome, r.Samples, r.Warmup, r.Message = result.OK, v.Samples, v.Warmup, v.Note
 		if r.Value = v.Value; len(v.Samples) == 0 {
 			r.Outcome, r.Message = result.Skipped, cmp.Or(v.Note, "the engine does not report this figure")

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"maps"
+	"time"
 
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
@@ -10,13 +11,14 @@ import (
 // ledger holds the last word on each result, in the order of announcement.
 type ledger struct {
 	run         result.Run
+	began       time.Time
 	places      map[string]int
 	done, total int // cases
 	progress    func(done, total int, latest string)
 }
 
 func newLedger(progress func(done, total int, latest string)) *ledger {
-	return &ledger{run: result.Run{Environment: map[string]string{}}, places: map[string]int{}, progress: progress}
+	return &ledger{began: time.Now(), run: result.Run{Environment: map[string]string{}}, places: map[string]int{}, progress: progress}
 }
 
 func (l *ledger) add(e entry) {
@@ -33,7 +35,11 @@ func (l *ledger) add(e entry) {
 		l.done++
 		latest = first.Benchmark + " " + first.Params.String()
 	}
+	now := time.Since(l.began).Seconds()
 	for _, r := range e.Results {
+		if r.Span != (result.Span{}) {
+			r.Span = result.Span{From: max(0, now+r.Span.From), To: max(0, now+r.Span.To)}
+		}
 		if place, seen := l.places[r.Key()]; seen {
 			l.run.Results[place] = r
 		} else {

@@ -1,0 +1,49 @@
+package runners
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"time"
+
+	"gatehouse/runners/internal/host"
+	"gatehouse/runners/internal/telemetry"
+	"gatehouse/runners/internal/turns"
+	"gatehouse/warehouse/result"
+)
+
+// observedPoints keeps an hour at a reading a second.
+const observedPoints = 4096
+
+// Observe records telemetry, every interval (0: a second), around work that
+// starts processes of its own. The run has no results, and its readings count
+// from the moment that work is given.
+//
+// It first waits for any suite that is being measured on the visible GPUs, and
+// makes later ones wait, but shares the cards with other observed work.
+func Observe(ctx context.Context, name string, interval time.Duration, log io.Writer, work func(began time.Time)) (result.Run, error) {
+	if err := (Telemetry{Interval: interval}).check(); err != nil {
+		return result.Run{}, err
+	}
+	machine := Machine()
+	var cards []string
+	for _, device := range machine.Devices {
+		cards = append(cards, device.ID)
+	}
+	release, err := takeTurn(ctx, turns.Request{Cards: cards, Shared: true, What: "profile of " + name,
+		Logf: func(format string, arguments ...any) { fmt.Fprintf(log, "gatehouse: "+format+"\n", arguments...) }})
+	if err != nil {
+		return result.Run{}, err
+	}
+	defer release()
+
+	watcher := telemetry.Start(telemetry.Options{Interval: interval, GPUs: cards})
+	work(watcher.Began)
+	run := result.Run{Testbed: machine.Name(), Time: watcher.Began.UTC(), Devices: machine.Devices, Environment: host.Versions()}
+	run.Telemetry, run.Conditions = watcher.Stop(observedPoints)
+	run.Host, _ = os.Hostname()
+	maps.Copy(run.Environment, telemetry.Variables("/", os.Environ(), nil))
+	return run, nil
+}
