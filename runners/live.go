@@ -1,11 +1,16 @@
 package runners
 
 import (
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"gatehouse/runners/internal/python"
 )
 
 // Live holds the present figures of a training run, and serves them to
@@ -51,3 +56,34 @@ func NewLive() *Live {
 
 // ServeHTTP answers a scrape.
 func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) { l.handler.ServeHTTP(w, r) }
+
+func (l *Live) step(suite, name string, step python.Step) {
+	if l == nil {
+		return
+	}
+	// A label that is not UTF-8 would be a panic.
+	suite, name = strings.ToValidUTF8(suite, "?"), strings.ToValidUTF8(name, "?")
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if earlier := l.shown[suite]; earlier != name {
+		for _, gauges := range slices.AppendSeq([]*prometheus.GaugeVec{l.stepTime, l.loss}, maps.Values(l.rates)) {
+			gauges.DeleteLabelValues(suite, earlier)
+		}
+		l.shown[suite] = name
+	}
+	l.restarts.WithLabelValues(suite) // from zero, so that the first restart shows as an increase
+	l.steps.WithLabelValues(suite).Inc()
+	l.stepTime.WithLabelValues(suite, name).Set(step.Seconds)
+	if step.Loss != nil {
+		l.loss.WithLabelValues(suite, name).Set(*step.Loss)
+	}
+	if rate, known := l.rates[step.Counted]; known && step.Items > 0 {
+		rate.WithLabelValues(suite, name).Set(step.Items / step.Seconds)
+	}
+}
+
+func (l *Live) restart(suite string) {
+	if l != nil {
+		l.restarts.WithLabelValues(strings.ToValidUTF8(suite, "?")).Inc()
+	}
+}

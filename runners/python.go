@@ -1,16 +1,117 @@
 package runners
 
-import "context"
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatehouse/native"
+	"gatehouse/runners/internal/host"
+	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/progress"
+	"gatehouse/runners/internal/python"
+	"gatehouse/runners/internal/workloads"
+	"gatehouse/warehouse/result"
+)
 
 // Workload holds the settings of the suites that run in Python.
-type Workload struct{}
+type Workload = workloads.Settings
 
-var pythonSuites = []string{"distributed"}
+var pythonSuites = workloads.Builtins()
 
+// pythonEngine measures a team's function, and the suites of the Python worker.
 type pythonEngine struct{ task }
 
-func (pythonEngine) validate() error { return nil }
+func (t pythonEngine) workload() workloads.Request {
+	r := workloads.Request{Name: t.Name, Builtin: t.Builtin, Function: t.Function, Params: t.Params, Quick: t.Quick,
+		Device: t.Device, Choices: t.Choices, Group: t.Group, Settings: t.Workload}
+	if r.CheckpointDir != "" {
+		r.CheckpointDir = t.inDir(r.CheckpointDir)
+	}
+	return r
+}
 
-func (pythonEngine) check(context.Context) error { return ErrNoEngine }
+func (t pythonEngine) validate() error { return t.workload().Validate() }
 
-func (pythonEngine) prepare(context.Context) (measurement, error) { return nil, ErrNoEngine }
+func (t pythonEngine) check(ctx context.Context) error {
+	_, err := t.plan(ctx)
+	return err
+}
+
+func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
+	request := t.workload()
+	interpreter, err := python.Find(ctx, t.Python, t.job(), request.Packages()...)
+	if err != nil {
+		return python.Plan{}, err
+	}
+	for _, name := range request.Packages() {
+		if err := interpreter.Need(name); err != nil {
+			return python.Plan{}, err
+		}
+	}
+	if request.GPUs = interpreter.OtherGPUs; interpreter.CUDA {
+		request.GPUs = len(host.GPUs().Visible(t.environment))
+	}
+	plan, err := request.Plan(t.Only)
+	plan.Interpreter = interpreter.Executable
+	return plan, err
+}
+
+func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
+	plan, err := t.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings := t.settings(ctx, plan)
+	return func(ctx context.Context) (result.Run, process.Ending, error) {
+		meter := progress.New(t.Log, t.Name)
+		defer meter.Close()
+		t.Log = meter
+		supervisor := python.Supervisor{
+			Plan: plan, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)),
+			OnStep: func(c python.Case, step python.Step) { t.Live.step(t.Name, t.label(c), step) },
+			OnRestart: func(c python.Case, reason string) {
+				t.logf("%s %s; starting again", c, reason)
+				t.Live.restart(t.Name)
+			},
+			OnResults: func(c python.Case, results []result.Result, done int) {
+				if i := slices.IndexFunc(results, func(r result.Result) bool { return r.Metric == "balance" }); i >= 0 &&
+					results[i].Outcome == result.OK && results[i].Message != "" {
+					t.logf("%s: %s", c, results[i].Message)
+				}
+				meter.Update(done, len(plan.Cases), c.String())
+			},
+		}
+		run, ending, err := supervisor.Run(ctx)
+		maps.Copy(run.Environment, settings)
+		return run, ending, err
+	}, nil
+}
+
+// label names a case, with the cell of the grid that it belongs to.
+func (t pythonEngine) label(c python.Case) string {
+	params := result.Params{}
+	maps.Copy(params, t.Params)
+	maps.Copy(params, c.Params)
+	return c.Benchmark + " " + params.String()
+}
+
+// settings are the tunings that are no part of a series' name, so that a change
+// to one is judged, and can be named as the cause.
+func (t pythonEngine) settings(ctx context.Context, plan python.Plan) map[string]string {
+	settings := map[string]string{}
+	for name, value := range map[string]float64{"learning_rate": t.Workload.LearningRate, "bucket_mb": t.Workload.BucketMB} {
+		if value > 0 {
+			settings[name] = strconv.FormatFloat(value, 'g', -1, 64)
+		}
+	}
+	if strings.HasPrefix(plan.Device, "cuda") {
+		engines, _ := native.Engines(ctx, t.request())
+		for _, engine := range engines {
+			maps.Copy(settings, engine.Settings)
+		}
+	}
+	return settings
+}

@@ -1,8 +1,63 @@
 package config
 
-import "gatehouse/runners"
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"gatehouse/runners"
+)
 
 // Workload are the keys of the suites that run in Python.
-type Workload struct{}
+type Workload struct {
+	Modes        []string `yaml:"modes"`
+	LearningRate Amount   `yaml:"learning_rate"`
+	BucketMB     Amount   `yaml:"bucket_mb"`
+	Rendezvous   string   `yaml:"rendezvous"`
 
-func (Workload) runner() runners.Workload { return runners.Workload{} }
+	SlowRank        *Rank    `yaml:"slow_rank"`
+	SlowBy          Duration `yaml:"slow_by"`
+	KillRank        *Rank    `yaml:"kill_rank"`
+	KillAtStep      Count    `yaml:"kill_at_step"`
+	CheckpointEvery Count    `yaml:"checkpoint_every"`
+	CheckpointDir   string   `yaml:"checkpoint_dir"`
+}
+
+func (w Workload) runner() runners.Workload {
+	var modes []string
+	for _, mode := range w.Modes {
+		modes = append(modes, word([]byte(mode)))
+	}
+	return runners.Workload{Modes: modes, LearningRate: float64(w.LearningRate), BucketMB: float64(w.BucketMB), Rendezvous: w.Rendezvous,
+		SlowRank: (*int)(w.SlowRank), SlowBy: time.Duration(w.SlowBy), KillRank: (*int)(w.KillRank), KillAtStep: int(w.KillAtStep),
+		CheckpointEvery: int(w.CheckpointEvery), CheckpointDir: w.CheckpointDir}
+}
+
+type (
+	// Amount is a number above 0, such as 25 or 3e-4.
+	Amount float64
+	// Rank is a whole number from 0.
+	Rank int
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Amount) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+	if err != nil || !(value > 0) || math.IsInf(value, 0) {
+		return fmt.Errorf("%q is not a number above 0: write it like 25, 0.001 or 3e-4", text)
+	}
+	*a = Amount(value)
+	return nil
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *Rank) UnmarshalText(text []byte) error {
+	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || value < 0 {
+		return fmt.Errorf("%q is not a rank: give a whole number from 0 up", text)
+	}
+	*r = Rank(value)
+	return nil
+}

@@ -1,0 +1,70 @@
+package python
+
+import (
+	"cmp"
+
+	"gatehouse/warehouse/result"
+)
+
+// event is one line from a keeper.
+type event struct {
+	Rank int `json:"rank"` // negative for a keeper or torchrun
+
+	Port     int               `json:"port"` // that the first host has reserved
+	Position *position         `json:"position"`
+	Begun    bool              `json:"begun"` // the next case
+	Step     *Step             `json:"step"`
+	Compute  []float64         `json:"compute"` // each rank's seconds outside collectives, in one step
+	Done     *report           `json:"done"`
+	Versions map[string]string `json:"versions"`
+
+	Failure *report `json:"failure"` // a rank's last words
+	Gone    bool    `json:"gone"`    // its channel has closed
+	Status  *int    `json:"status"`  // how it ended: an exit status, or a signal's number negated
+}
+
+// position is how far a rank has come.
+type position struct {
+	Count int64  `json:"count"`
+	Doing string `json:"doing"`
+	Line  string `json:"line"` // in the team's own code
+}
+
+// Step is one that all ranks have finished.
+type Step struct {
+	Number  int      `json:"number"`
+	Timed   bool     `json:"timed"`
+	Seconds float64  `json:"seconds"`
+	Loss    *float64 `json:"loss"`
+	Items   float64  `json:"items"`
+	Counted string   `json:"counted"` // what the items are: tokens, images or samples
+}
+
+// report is how a case ended.
+type report struct {
+	Outcome result.Outcome    `json:"outcome"`
+	Message string            `json:"message"`
+	Trace   string            `json:"trace"`
+	Values  map[string]values `json:"values"`
+}
+
+type values struct {
+	Samples []float64 `json:"samples"`
+	Warmup  []float64 `json:"warmup"`
+	Curve   []float64 `json:"curve"`
+	Note    string    `json:"note"`
+	Unit    string    `json:"unit"`
+}
+
+func (v values) fill(r *result.Result) {
+	r.Samples, r.Message, r.Unit = v.Samples, v.Note, cmp.Or(v.Unit, r.Unit)
+	if len(v.Samples) == 0 {
+		r.Outcome, r.Message, r.Samples = result.Skipped, cmp.Or(v.Note, "the worker does not report this figure"), nil
+	}
+	if len(v.Warmup) > 0 {
+		r.Warmup = v.Warmup
+	}
+	for i, value := range v.Curve {
+		r.Curve = result.Curve{Axis: "step", X: append(r.Curve.X, float64(i+1)), Y: append(r.Curve.Y, value)}
+	}
+}

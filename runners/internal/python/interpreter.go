@@ -1,0 +1,62 @@
+package python
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"gatehouse/native"
+	"gatehouse/runners/internal/process"
+	"gatehouse/warehouse/result"
+)
+
+//go:embed probe.py
+var probe string
+
+const oldestMinor = 10
+
+// Interpreter is what a Python says of itself.
+type Interpreter struct {
+	Executable string
+	Minor      int
+	Packages   map[string]bool // which of those asked for it has
+	CUDA       bool            // its PyTorch is built for NVIDIA's GPUs
+	OtherGPUs  int             // those that its PyTorch sees and NVML does not, as under ROCm
+}
+
+// Find asks an interpreter about itself, in the job's folder and environment.
+// It imports no framework, so it takes a moment.
+func Find(ctx context.Context, name string, job process.Job, packages ...string) (Interpreter, error) {
+	name = cmp.Or(name, "python3")
+	var printed bytes.Buffer
+	// The shell seeks it on the job's PATH, which need not be this process's.
+	job.Commands = []process.Command{{Args: append([]string{"/bin/sh", "-c", `exec "$0" "$@"`, name, "-c", probe}, packages...)}}
+	job.Stdout, job.Log, job.Timeout = &printed, nil, 2*time.Minute
+	ending, err := job.Run(ctx)
+	if err != nil {
+		return Interpreter{}, err
+	}
+	var found Interpreter
+	answer := strings.TrimSpace(printed.String())
+	if ending.Outcome != result.OK || json.Unmarshal([]byte(answer[strings.LastIndexByte(answer, '\n')+1:]), &found) != nil {
+		return found, fmt.Errorf("%w: %s did not answer as Python 3 does: name an interpreter in python, or create one in setup with: python3 -m venv FOLDER\n%s",
+			native.ErrNoEngine, name, ending.Tail)
+	}
+	if found.Minor < oldestMinor {
+		return found, fmt.Errorf("%w: %s is Python 3.%d: name one from 3.%d up in python", native.ErrNoEngine, found.Executable, found.Minor, oldestMinor)
+	}
+	return found, nil
+}
+
+// Need wraps native.ErrNoEngine if a package that Find was asked about is missing.
+func (i Interpreter) Need(name string) error {
+	if i.Packages[name] {
+		return nil
+	}
+	return fmt.Errorf("%w: %s has no package %s; name another interpreter in python, or install it with: %[2]s -m pip install %[3]s", native.ErrNoEngine, i.Executable, name)
+}

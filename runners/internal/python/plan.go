@@ -1,0 +1,93 @@
+// Package python measures cases in the embedded Python worker: in one process,
+// or under torchrun on one host or several.
+//
+// Each host runs a keeper, whose standard input and output are its channel. The
+// worker's files go down it, so a host needs only the interpreter, and events
+// come up as lines of JSON. Cases with the same number of ranks share a launch.
+// When one ends its processes, the rest get a new launch.
+package python
+
+import (
+	"encoding/json"
+	"time"
+
+	"gatehouse/warehouse/result"
+)
+
+// Plan is everything that a suite will measure.
+type Plan struct {
+	Cases       []Case
+	Schedule    Schedule
+	Interpreter string
+	Device      string // "cpu" or "cuda:N"; under torchrun "cuda"
+	MemoryLimit int64  // in bytes; 0: none
+
+	Hosts       []string // empty: this one
+	RemoteShell string
+	Address     string // at which the others reach the first host
+	Port        int    // 0: a free one
+	NeedsDir    bool   // every host must have the checkout
+
+	// Patience is how long the ranks may go without progress; 0: the job's timeout.
+	Patience time.Duration
+	Env      []string // defaults, for variables that the job does not set
+}
+
+// Case is one benchmark with one set of parameters.
+type Case struct {
+	Benchmark string
+	Params    result.Params
+	Metrics   []Metric
+
+	Suite    string // the worker's module in suites
+	Settings any    // which that module is given, as JSON
+	Ranks    int    // 0: one process, without torchrun
+	Skip     string // why it cannot run here
+	Restarts int    // how often it may be started again after a rank dies
+	Scratch  string // a folder to remove when it has ended
+}
+
+// Metric is one of a case's figures.
+type Metric struct {
+	Name, Unit string
+	Better     result.Direction
+	Restates   string
+	Optional   bool // has a result only if the worker gives one
+}
+
+// Schedule says how many steps to take.
+type Schedule struct {
+	Warmup, Fewest, Most int
+	Budget               time.Duration // ends sampling between Fewest and Most
+	Precision            float64       // so does a median known to within this fraction
+	Limit                time.Duration // ends it in any event, after one sample
+}
+
+// MarshalJSON gives the times in seconds.
+func (s Schedule) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"warmup": s.Warmup, "fewest": s.Fewest, "most": s.Most,
+		"budget": s.Budget.Seconds(), "precision": s.Precision, "limit": s.Limit.Seconds()})
+}
+
+func (c Case) String() string { return c.Benchmark + " " + c.Params.String() }
+
+// results gives each metric its values, or else the outcome.
+func (c Case) results(r report, span result.Span) []result.Result {
+	var results []result.Result
+	for _, metric := range c.Metrics {
+		v, given := r.Values[metric.Name]
+		if metric.Optional && !given {
+			continue
+		}
+		res := result.Result{
+			Series: result.Series{Benchmark: c.Benchmark, Params: c.Params, Metric: metric.Name},
+			Unit:   metric.Unit, Better: metric.Better, Restates: metric.Restates,
+			Outcome: r.Outcome, Message: r.Message, Span: span,
+		}
+		if r.Outcome == result.OK {
+			v.fill(&res)
+		}
+		results = append(results, res)
+	}
+	return results
+}

@@ -1,0 +1,44 @@
+"""What the supervisor asks of a launch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How many steps to take. Times are in seconds."""
+
+    warmup: int
+    fewest: int
+    most: int
+    budget: float  # ends sampling between fewest and most
+    precision: float  # so does a median that is known to within this fraction; 0: never
+    limit: float  # ends warm-up and sampling in any event, after one sample
+
+
+@dataclass(frozen=True)
+class Case:
+    suite: str  # the module in suites that measures it
+    settings: dict[str, Any]
+    restarts: int  # how often it has been started before
+
+
+@dataclass(frozen=True)
+class Assignment:
+    cases: list[Case]
+    schedule: Schedule
+    device: str  # "cpu" or "cuda:N"; under torchrun "cuda", for a GPU each
+    memory_limit: int  # in bytes; 0: none
+    timeout: float
+
+    torchrun: bool
+    ranks: int
+    nodes: int
+    node: int
+    address: str  # of node 0
+    port: int
+
+    @staticmethod
+    def parse(fields: dict[str, Any]) -> "Assignment":
+        cases = [Case(**case) for case in fields["cases"]]
+        return Assignment(**{**fields, "cases": cases, "schedule": Schedule(**fields["schedule"])})

@@ -1,0 +1,17 @@
+"""What a suite has to work with."""
+
+from dataclasses import dataclass
+
+from .assignment import Schedule
+from .channel import Channel
+from .team import Team
+
+
+@dataclass(frozen=True)
+class Bench:
+    channel: Channel
+    team: Team
+    device: str  # this rank's: "cpu" or "cuda:N"
+    memory_limit: int  # in bytes; 0: none
+    schedule: Schedule
+    reports: bool  # this rank's steps are shown as the case's

@@ -1,0 +1,59 @@
+"""Lines of JSON to the supervisor, by way of the keeper."""
+
+import json
+import os
+import socket
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+PULSE_SECONDS = 0.5
+LAUNCHER = -1  # in place of a rank
+
+
+class Channel:
+    def __init__(self, folder: Path, rank: int) -> None:
+        self._rank = rank
+        self._lock = threading.Lock()
+        self._position = (0, "its start")
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.connect(str(folder / "channel"))
+        self.send(pid=os.getpid())
+
+    def send(self, **event: object) -> None:
+        line = json.dumps({"rank": self._rank, **event}, allow_nan=False) + "\n"
+        with self._lock:
+            self._socket.sendall(line.encode())
+
+    def advance(self, doing: str) -> None:
+        """Notes progress, so that a slow rank is not taken for a hung one."""
+        self._position = (self._position[0] + 1, doing)
+
+    def start_pulse(self) -> None:
+        """Reports the position from another thread, which goes on while this one is stuck in a library."""
+        threading.Thread(target=self._pulse, args=(threading.get_ident(),), daemon=True).start()
+
+    def _pulse(self, watched: int) -> None:
+        never = threading.Event()
+        while True:
+            count, doing = self._position
+            frames = traceback.walk_stack(sys._current_frames().get(watched))
+            places = [(frame.f_code.co_filename, line) for frame, line in frames]
+            try:
+                self.send(position={"count": count, "doing": doing, "line": innermost_own(places)})
+            except OSError:
+                os._exit(1)  # the keeper has gone
+            never.wait(PULSE_SECONDS)
+
+
+CHECKOUT = os.path.join(os.getcwd(), "")
+
+
+def innermost_own(places: list[tuple[str, int]]) -> str:
+    """Names the first of these files and lines that is the team's own code."""
+    worker = str(Path(__file__).parents[1])
+    for path, line in places:
+        if path.startswith(CHECKOUT) and not path.startswith(worker) and "site-packages" not in path:
+            return f"{path.removeprefix(CHECKOUT)}:{line}"
+    return ""

@@ -1,0 +1,90 @@
+"""One process's way through its cases."""
+
+import dataclasses
+import faulthandler
+import gc
+import importlib
+import os
+import platform
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from .assignment import Assignment, Case
+from .bench import Bench
+from .channel import Channel
+from .outcomes import Agreed, Misuse, describe, is_out_of_memory
+from .team import Alone, Team
+
+EXIT_SECONDS = 10  # for threads that the measured code left running
+# The name of each in a run's environment, by module.
+FRAMEWORKS = {"torch": "pytorch"}
+
+
+def work(assignment: Assignment, folder: Path) -> None:
+    faulthandler.enable(all_threads=False)
+    channel = Channel(folder, int(os.environ["RANK"]) if assignment.torchrun else 0)
+    channel.start_pulse()
+    try:
+        bench = set_up(assignment, channel)
+        for case in assignment.cases:
+            measure(bench, case)
+        channel.advance("its exit")
+        bench.team.leave()
+    except BaseException as error:
+        # The others may be waiting in a collective that this rank will never join, so nothing can follow.
+        outcome = "oom" if is_out_of_memory(error) else "failed"
+        trace = "" if isinstance(error, Misuse) else traceback_outside(folder, error)
+        channel.send(failure={"outcome": outcome, "message": describe(error), "trace": trace}, versions=versions())
+        os._exit(1)
+    deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
+
+
+def set_up(assignment: Assignment, channel: Channel) -> Bench:
+    device = assignment.device
+    team: Team = Alone()
+    if assignment.torchrun:
+        from .torch_team import Ranks
+
+        if device == "cuda":
+            device = f"cuda:{os.environ['LOCAL_RANK']}"
+        channel.advance("the rendezvous")
+        team = Ranks(device, assignment.timeout)
+    return Bench(channel, team, device, assignment.memory_limit, assignment.schedule, reports=team.rank == 0)
+
+
+def measure(bench: Bench, case: Case) -> None:
+    bench.channel.advance("setting up")
+    bench.channel.send(begun=True)
+    suite = importlib.import_module(f"{__package__}.suites.{case.suite}")
+    report: dict[str, object]
+    try:
+        figures = suite.measure(bench, case)
+        report = {"outcome": "ok", "values": {name: dataclasses.asdict(values) for name, values in figures.items()}}
+    except Agreed as verdict:
+        report = {"outcome": verdict.outcome, "message": str(verdict)}
+    if bench.reports:
+        bench.channel.send(done=report, versions=versions())
+    gc.collect()
+    bench.team.meet()  # so that no rank fails in the next case before this one is reported
+
+
+def versions() -> dict[str, str]:
+    found = {name: str(getattr(sys.modules.get(module), "__version__", "")) for module, name in FRAMEWORKS.items()}
+    found["python"] = platform.python_version()
+    if found["pytorch"] and (torch := sys.modules["torch"]).cuda.is_initialized():
+        found["cuda"] = torch.version.cuda
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            found["nccl"] = ".".join(map(str, torch.cuda.nccl.version()))
+    return {name: version for name, version in found.items() if version}
+
+
+def traceback_outside(folder: Path, error: BaseException) -> str:
+    """Leaves out the worker's own frames, unless there are no others."""
+    account = traceback.TracebackException.from_exception(error)
+    others = [frame for frame in account.stack if not frame.filename.startswith((str(folder), "<frozen"))]
+    account.stack = traceback.StackSummary.from_list(others or account.stack)
+    return "".join(account.format())

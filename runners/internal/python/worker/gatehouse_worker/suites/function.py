@@ -1,0 +1,110 @@
+"""A team's own step."""
+
+import inspect
+import math
+from collections.abc import Callable, Generator, Mapping
+from typing import Any
+
+from ..assignment import Case
+from ..bench import Bench
+from ..devices import open_device
+from ..loading import arguments_for, find
+from ..outcomes import Figures, Misuse
+from ..team import Alone
+from ..timing import Course, Work, sample
+
+COUNTS = ("tokens", "images", "samples")
+LOSS_STEP = 35
+
+
+def measure(bench: Bench, case: Case) -> Figures:
+    name = case.settings["function"]
+    device = open_device(bench.device)
+    device.limit(bench.memory_limit)
+    if not isinstance(bench.team, Alone):
+        ignore_second_setup()
+    function = find(name)
+    given = {"device": bench.device, "rank": bench.team.rank, "ranks": bench.team.size, "quick": case.settings["quick"]}
+    arguments = arguments_for(name, function, case.settings["params"] or {}, given)
+    stepper = Stepper(name, lambda: function(**arguments))
+
+    course = Course(bench, device, stepper.step, lambda output: read(name, output))
+    course.advance()  # the first step includes setting up, so it is not even warm-up
+    sample(bench.schedule, course)
+    figures = {"step_time": course.times(), **course.memory}
+    if any(step.items for step in course.samples):
+        figures["throughput"] = course.throughput()
+    if course.losses():
+        figures["loss"] = course.loss_at(min(LOSS_STEP, 1 + bench.schedule.warmup + bench.schedule.fewest))
+    bench.team.meet()
+    if bench.team.size == 1:  # on several ranks its last lines might end the process group, which is still needed
+        stepper.close()
+    return figures
+
+
+class Stepper:
+    """Tells by its first call whether a function is the step, returns the step, or yields after each step."""
+
+    def __init__(self, name: str, call: Callable[[], object]) -> None:
+        self._name, self._call = name, call
+        self._generator: Generator[object, None, None] | None = None
+        self._yielded = 0
+        self._step = self._first
+
+    def step(self) -> object:
+        return self._step()
+
+    def close(self) -> None:
+        if self._generator is not None:
+            self._generator.close()
+
+    def _first(self) -> object:
+        output = self._call()
+        if inspect.isgenerator(output):
+            self._generator, self._step = output, self._next
+        elif callable(output):
+            self._step = output
+        else:
+            self._step = self._call
+            return output
+        return self._step()
+
+    def _next(self) -> object:
+        assert self._generator is not None
+        try:
+            output = next(self._generator)
+        except StopIteration:
+            advice = "loop for ever, as with itertools.cycle(batches), or lower iterations"
+            raise Misuse(f"{self._name} ended after {self._yielded} steps: {advice}") from None
+        self._yielded += 1
+        return output
+
+
+def read(name: str, output: object) -> Work:
+    """Takes a lone number for the loss, and a mapping's loss and count. Anything else is a step's own business."""
+    if inspect.iscoroutine(output) or inspect.isasyncgen(output) or inspect.isgenerator(output):
+        raise Misuse(f"{name} returned a {type(output).__name__}, so its work has not been done: run it within the step")
+    if not isinstance(output, Mapping):
+        return Work(number(output))
+    counts = [count for count in COUNTS if count in output]
+    figures = {key: number(output[key]) for key in ["loss", *counts] if output.get(key) is not None}
+    for key, value in figures.items():
+        if value is None or (key != "loss" and not 0 <= value < math.inf):
+            raise Misuse(f"{name} gave {repr(output[key])[:60]} as its {key}: give one number")
+    if not counts:
+        return Work(figures.get("loss"))
+    return Work(figures.get("loss"), figures.get(counts[0]) or 0, counts[0])
+
+
+def number(value: Any) -> float | None:
+    """Reads a number, or any framework's array of one element."""
+    if hasattr(value, "item") and hasattr(value, "shape") and math.prod(value.shape) == 1:
+        value = value.item()
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def ignore_second_setup() -> None:
+    """Lets code that was written for torchrun set up the process group that is already there."""
+    import torch.distributed
+
+    torch.distributed.init_process_group = lambda *_, **__: None

@@ -1,0 +1,171 @@
+"""The timing loop of every suite. It knows no framework.
+
+Every rank is given the figures of all after each step, and decides from those alone. They thus stop together.
+"""
+
+import math
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .assignment import Schedule
+from .bench import Bench
+from .devices import Device
+from .outcomes import Figures, Values, Wrong
+
+LOOSE_INTERVAL = 0.05  # too wide to show the regressions that a gate looks for
+FINAL_STEPS = 10  # whose median is the loss
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a step did on one rank."""
+
+    loss: float | None = None
+    items: float = 0
+    counted: str = "samples"  # what the items are
+
+
+@dataclass(frozen=True)
+class Step:
+    seconds: float  # on the slowest rank
+    by_rank: list[float]
+    loss: float | None  # the mean over the ranks
+    items: float  # of all ranks
+    ended: float  # by the clock of rank 0
+
+
+def _clocked(bench: Bench, device: Device, doing: str, action: Callable[[], object]) -> tuple[object, float, float]:
+    """Starts with the device drained and the ranks together, and ends when the device has finished."""
+    device.synchronize()
+    bench.team.meet()
+    bench.channel.advance(doing)
+    start = time.perf_counter()
+    output = action()
+    device.synchronize()
+    end = time.perf_counter()
+    bench.channel.advance(f"the wait after {doing}")
+    return output, start, end
+
+
+def clock(bench: Bench, device: Device, doing: str, action: Callable[[], object]) -> float:
+    """Returns the seconds that something other than a step took on the slowest rank."""
+    _, start, end = _clocked(bench, device, doing, action)
+    return max(row[0] for row in bench.team.gather([end - start]))
+
+
+@dataclass
+class Course:
+    """The steps of one subject. `step` is timed; `read` is given what it returned, off the clock."""
+
+    bench: Bench
+    device: Device
+    step: Callable[[], Any]
+    read: Callable[[Any], Work] = lambda _: Work()
+    skipped: int = 0  # the steps that an earlier process took
+
+    steps: list[Step] = field(default_factory=list)
+    warmup: list[Step] = field(default_factory=list)
+    samples: list[Step] = field(default_factory=list)
+    counted: str = ""
+    overdue: bool = False
+    caveat: str = ""
+    memory: Figures = field(default_factory=dict)
+
+    @property
+    def taken(self) -> int:
+        return self.skipped + len(self.steps)
+
+    def advance(self, timed: bool = False) -> Step:
+        """Takes one step on every rank."""
+        number, team = self.taken + 1, self.bench.team
+        output, start, end = _clocked(self.bench, self.device, f"step {number}", self.step)
+        work = self.read(output)
+        del output  # it may hold memory that the next step needs
+        rows = team.gather([end - start, work.loss is not None, work.loss or 0, work.items, end])
+        losses = [row[2] for row in rows if row[1]]
+        loss = sum(losses) / len(losses) if losses else None
+        if loss is not None and not math.isfinite(loss):
+            raise Wrong(f"the loss is {loss} at step {number}")
+        by_rank = [row[0] for row in rows]
+        step = Step(max(by_rank), by_rank, loss, sum(row[3] for row in rows), rows[0][4])
+        self.steps.append(step)
+        self.counted = work.counted
+        if self.bench.reports:
+            figures = {"seconds": step.seconds, "loss": loss, "items": step.items, "counted": work.counted}
+            self.bench.channel.send(step={"number": number, "timed": timed, **figures})
+        return step
+
+    def advance_to(self, number: int) -> None:
+        while self.taken < number:
+            self.advance()
+
+    def times(self) -> Values:
+        return Values([s.seconds for s in self.samples], [s.seconds for s in self.warmup], note=self.caveat)
+
+    def throughput(self) -> Values:
+        samples, warmup, curve = ([s.items / s.seconds for s in of] for of in (self.samples, self.warmup, self.steps))
+        return Values(samples, warmup, curve, unit=f"{self.counted}/s")
+
+    def losses(self) -> list[float]:
+        return [step.loss for step in self.steps if step.loss is not None]
+
+    def loss_at(self, number: int) -> Values:
+        """The loss of the steps up to a fixed one, so that runs compare however many were timed."""
+        if self.overdue and self.taken < number:
+            return Values(note=f"max_time ended it after {self.taken} of the {number} steps that the loss needs")
+        self.advance_to(number)
+        losses = self.losses()
+        return Values(losses[:number][-FINAL_STEPS:], curve=losses)
+
+
+def sample(schedule: Schedule, *courses: Course) -> None:
+    """Warms the courses up and times them. Several take turns, so that a disturbance touches each alike."""
+    first = courses[0]
+    start = first.bench.team.gather([time.perf_counter()])[0][0]
+    elapsed = 0.0
+    while len(first.warmup) < schedule.warmup and elapsed < schedule.limit:
+        for course in courses:
+            course.warmup.append(course.advance())
+        elapsed = courses[-1].steps[-1].ended - start
+    for course in courses:
+        course.device.reset_peak()
+    while not first.samples or not enough(schedule, courses, elapsed):
+        for course in courses:
+            course.samples.append(course.advance(timed=True))
+        elapsed = courses[-1].steps[-1].ended - start
+    for course in courses:
+        course.overdue, course.caveat = elapsed >= schedule.limit, caveat(schedule, course.samples, elapsed)
+        peaks = course.device.peaks()
+        by_metric = zip(*course.bench.team.gather(list(peaks.values())), strict=True)
+        course.memory = {metric: Values([max(by_rank)]) for metric, by_rank in zip(peaks, by_metric, strict=True)}
+
+
+def enough(schedule: Schedule, courses: tuple[Course, ...], elapsed: float) -> bool:
+    taken = len(courses[0].samples)
+    if taken >= schedule.most or elapsed >= schedule.limit:
+        return True
+    if taken < schedule.fewest:
+        return False
+    tight = schedule.precision > 0 and all(interval(course.samples) < schedule.precision for course in courses)
+    return tight or elapsed >= schedule.budget
+
+
+def caveat(schedule: Schedule, samples: list[Step], elapsed: float) -> str:
+    taken, width = len(samples), interval(samples)
+    if taken < schedule.most and elapsed >= schedule.limit and (taken < schedule.fewest or width >= schedule.precision):
+        return f"max_time ({schedule.limit:g}s) cut it short after {taken} of {schedule.most} samples"
+    if taken >= schedule.most and schedule.precision > 0 and LOOSE_INTERVAL < width < math.inf:
+        return f"iterations ({schedule.most}) ended it with the median known only to ±{width:.0%}"
+    return ""
+
+
+def interval(samples: list[Step]) -> float:
+    """Half the width of the median's 95% interval, as a fraction of it. It comes from ranks: times are not normal."""
+    seconds = sorted(step.seconds for step in samples)
+    outside = round((len(seconds) - 1.96 * math.sqrt(len(seconds))) / 2)
+    if outside < 1:
+        return math.inf
+    return (seconds[-outside] - seconds[outside - 1]) / 2 / statistics.median(seconds)

@@ -1,0 +1,1 @@
+"""Training a model on several ranks, in PyTorch."""

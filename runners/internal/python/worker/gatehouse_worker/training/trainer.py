@@ -1,0 +1,89 @@
+"""One rank's part in training."""
+
+import gc
+import time
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..bench import Bench
+from ..models import BUILDERS, Settings
+from ..outcomes import Skipped
+from ..timing import Course, Work
+from ..torch_devices import open_tensor_device
+from .parallel import MODES, Placement
+
+LOSS_STEP = 35
+METERED_STEPS = 2  # memory peaks by the second, which has the optimizer's state
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    size: str
+    type: str
+    batch: int
+    length: int
+    mode: str
+    learning_rate: float  # 0: the model's own
+    bucket_mb: float
+    slow_rank: int
+    slow_by: float  # seconds a step
+
+
+class Trainer:
+    def __init__(self, bench: Bench, recipe: Recipe, skipped: int = 0) -> None:
+        """Builds the model, to go on after so many steps."""
+        gc.collect()  # earlier models lie in cycles
+        team, mode = bench.team, MODES[recipe.mode]
+        self.device = open_tensor_device(bench.device)
+        self.course = Course(bench, self.device, self.step, self.read, skipped)
+        self.in_backward = False
+        self._place = torch.device(bench.device)
+        self._mixed = recipe.type == "bf16"
+        self._delay = recipe.slow_by if recipe.slow_rank == team.rank else 0
+
+        # The limit holds from when the model has been spread: each rank builds the whole of it first.
+        self.device.limit(0)
+        with self.device.metered():
+            torch.manual_seed(1)
+            with self._place:
+                model = BUILDERS[recipe.model](Settings(recipe.size, recipe.batch, recipe.length))
+            shares, share = (team.size, team.rank) if mode.shares_batch else (1, 0)
+            if model.examples_interact and recipe.batch < 2 * shares:
+                raise Skipped("batch normalisation cannot be trained on one example a rank: raise batches")
+            self.module = mode.spread(model, Placement(self._place, team.size, recipe.bucket_mb))
+            self._batches = [
+                tuple(part.chunk(shares)[share].to(self._place, copy=True).contiguous() for part in batch)
+                for batch in model.batches
+            ]
+        self._loss, self.examples_interact = model.loss, model.examples_interact
+        self._work = (recipe.batch * model.per_example / team.size, model.counted)
+        # A fused step takes either plain tensors or distributed ones, and tensor parallelism leaves both.
+        kinds: dict[type, list[Tensor]] = {}
+        for parameter in self.module.parameters():
+            kinds.setdefault(type(parameter), []).append(parameter)
+        groups = [{"params": parameters} for parameters in kinds.values()]
+        self.optimizer = torch.optim.AdamW(groups, recipe.learning_rate or model.learning_rate, fused=True)
+        del model
+        self.device.limit(bench.memory_limit)
+
+    def meter(self) -> None:
+        with self.device.metered():
+            self.course.advance_to(self.course.taken + METERED_STEPS)
+
+    def step(self) -> Tensor:
+        if self._delay:
+            time.sleep(self._delay)
+        with torch.autocast(self._place.type, torch.bfloat16, enabled=self._mixed):
+            loss = self._loss(self.module, self._batches[self.course.taken % len(self._batches)])
+        self.in_backward = True
+        torch.autograd.backward(loss)
+        self.in_backward = False
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return loss.detach()
+
+    def read(self, loss: Tensor) -> Work:
+        return Work(loss.item(), *self._work)

@@ -1,0 +1,184 @@
+// Package workloads turns the settings of the suites that run in Python into
+// plans for the worker. A suite is a file here, a line in suites, and a module
+// in the worker's own suites.
+package workloads
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gatehouse/internal/spelling"
+	"gatehouse/native"
+	"gatehouse/runners/internal/python"
+	"gatehouse/warehouse/result"
+)
+
+// suite is one kind of work.
+type suite struct {
+	keys     []string // those of Request.keys that it takes
+	validate func(Request) error
+	// packages are the Python packages that it cannot do without.
+	packages func(Request) []string
+	// plan adds the cases.
+	plan func(Request, *python.Plan) error
+}
+
+var suites = map[string]suite{"distributed": distributed}
+
+// Builtins lists the built-in suites.
+func Builtins() []string { return slices.Sorted(maps.Keys(suites)) }
+
+// Settings are those that no other engine has. A zero field has its default.
+type Settings struct {
+	Modes        []string // "ddp", "fsdp", "fsdp2" or "tp"; empty: all that apply
+	LearningRate float64
+	BucketMB     float64 // of DDP's gradient buckets, in MiB
+	Rendezvous   string  // "address" or "address:port" of the first host, as the others reach it
+
+	SlowRank        *int // is slowed by SlowBy in every step; nil: the last
+	SlowBy          time.Duration
+	KillRank        *int // is killed at the start of step KillAtStep; nil: the last
+	KillAtStep      int
+	CheckpointEvery int    // steps
+	CheckpointDir   string // which all hosts share; empty: a temporary folder
+}
+
+// Request says what to measure.
+type Request struct {
+	Name     string
+	Builtin  string // one of Builtins, unless Function is set
+	Function string
+	Params   map[string]string // the function's keyword arguments
+	Quick    bool
+	Device   string
+	native.Choices
+	native.Group
+	Settings
+
+	GPUs int // on each host, that PyTorch can use; Validate does not need it
+}
+
+func (r Request) suite() suite {
+	if r.Function != "" {
+		return function
+	}
+	return suites[r.Builtin]
+}
+
+// keys returns the values of the settings that only some suites take.
+func (r Request) keys() map[string]any {
+	return map[string]any{
+		"models": r.Models, "sizes": r.Sizes, "types": r.Types, "operators": r.Operators, "batches": r.Batches, "lengths": r.Lengths,
+		"transport": r.Transport, "collectives": r.Collectives, "modes": r.Modes, "learning_rate": r.LearningRate, "bucket_mb": r.BucketMB,
+		"slow_rank": r.SlowRank, "slow_by": r.SlowBy, "kill_rank": r.KillRank, "kill_at_step": r.KillAtStep,
+		"checkpoint_every": r.CheckpointEvery, "checkpoint_dir": r.CheckpointDir,
+	}
+}
+
+// Validate returns the first setting that is wrong on any machine.
+func (r Request) Validate() error {
+	values := r.keys()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		switch {
+		case reflect.ValueOf(values[key]).IsZero() || slices.Contains(r.suite().keys, key):
+		case r.Function != "":
+			return fmt.Errorf("%s does not apply to a function: leave it out, or put it under params to pass it as an argument", key)
+		default:
+			return fmt.Errorf("%s does not apply to %s: leave it out", key, r.Builtin)
+		}
+	}
+	// The native suites say which devices, limits and timings are valid.
+	shared := native.Request{Suite: "training", Device: r.Device, Choices: native.Choices{
+		Timing: r.Timing, LimitVRAMGB: r.LimitVRAMGB, Batches: r.Batches, Lengths: r.Lengths}}
+	return cmp.Or(shared.Validate(), r.suite().validate(r))
+}
+
+// Packages lists the Python packages that the request needs.
+func (r Request) Packages() []string {
+	packages := r.suite().packages(r)
+	if strings.HasPrefix(r.Device, "cuda") {
+		packages = append(packages, "torch")
+	}
+	return packages
+}
+
+// Plan lists the cases of a valid request, or of those the ones that yield a
+// series in only. It wraps native.ErrNoEngine if this machine can run none.
+func (r Request) Plan(only []result.Series) (python.Plan, error) {
+	plan := python.Plan{Schedule: r.schedule(), MemoryLimit: int64(r.LimitVRAMGB * (1 << 30)), Patience: r.RankTimeout}
+	if err := r.suite().plan(r, &plan); err != nil {
+		return plan, err
+	}
+	if !slices.ContainsFunc(plan.Cases, func(c python.Case) bool { return c.Skip == "" }) {
+		return plan, fmt.Errorf("%w: %s", native.ErrNoEngine, plan.Cases[0].Skip)
+	}
+	plan.Cases = slices.DeleteFunc(plan.Cases, func(c python.Case) bool {
+		return only != nil && !slices.ContainsFunc(only, func(s result.Series) bool {
+			return s.Benchmark == c.Benchmark && maps.Equal(s.Params, c.Params)
+		})
+	})
+	return plan, nil
+}
+
+func (r Request) schedule() python.Schedule {
+	s := r.Timing.Schedule()
+	if r.Quick {
+		s = r.Timing.Quick()
+	}
+	return python.Schedule{Warmup: s.Warmup, Fewest: s.Min, Most: s.Max, Budget: s.Budget, Precision: s.Precision, Limit: s.Limit}
+}
+
+// params are those that every case has, named as in the native suites.
+func (r Request) params(device string, ranks int) result.Params {
+	params := result.Params{"device": device}
+	if ranks > 0 {
+		params["ranks"] = strconv.Itoa(ranks)
+	}
+	if len(r.Hosts) > 1 {
+		params["hosts"] = strconv.Itoa(len(r.Hosts))
+	}
+	if r.Quick {
+		params["sweep"] = "quick"
+	}
+	if r.LimitVRAMGB > 0 {
+		params["limit_vram_gb"] = strconv.FormatFloat(r.LimitVRAMGB, 'g', -1, 64)
+	}
+	return params
+}
+
+func memoryMetrics(device string) []python.Metric {
+	metrics := []python.Metric{{Name: "peak_memory", Unit: "B", Better: result.Lower}}
+	if device != cpu {
+		metrics = append(metrics, python.Metric{Name: "reserved_memory", Unit: "B", Better: result.Lower, Restates: "peak_memory"})
+	}
+	return metrics
+}
+
+// chosen returns the user's choice, each value once, or else the suite's own.
+func chosen[T comparable](choice []T, own ...T) (distinct []T) {
+	if len(choice) == 0 {
+		return own
+	}
+	for _, value := range choice {
+		if !slices.Contains(distinct, value) {
+			distinct = append(distinct, value)
+		}
+	}
+	return distinct
+}
+
+func among(key string, choice []string, known ...string) error {
+	for _, name := range choice {
+		if !slices.Contains(known, name) {
+			return errors.New(key + " has " + strconv.Quote(name) + ": " + spelling.Hint(name, known))
+		}
+	}
+	return nil
+}
