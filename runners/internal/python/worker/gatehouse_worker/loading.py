@@ -38,7 +38,9 @@ def find(name: str) -> Callable[..., object]:
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):
             near = difflib.get_close_matches(attribute, dir(found), 1)
-            raise Misuse(f"{place} has no {attributes}: " + (f"did you mean {near[0]}?" if near else "correct function"))
+            raise Misuse(
+                f"{place} has no {attributes}: " + (f"did you mean {near[0]}?" if near else "correct function")
+            )
         found = getattr(found, attribute)
     if not callable(found):
         raise Misuse(f"{name} is a {type(found).__name__}, not a function: name one that does a step")

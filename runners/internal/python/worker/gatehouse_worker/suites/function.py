@@ -83,7 +83,9 @@ class Stepper:
 def read(name: str, output: object) -> Work:
     """Takes a lone number for the loss, and a mapping's loss and count. Anything else is a step's own business."""
     if inspect.iscoroutine(output) or inspect.isasyncgen(output) or inspect.isgenerator(output):
-        raise Misuse(f"{name} returned a {type(output).__name__}, so its work has not been done: run it within the step")
+        raise Misuse(
+            f"{name} returned a {type(output).__name__}, so its work has not been done: run it within the step"
+        )
     if not isinstance(output, Mapping):
         return Work(number(output))
     counts = [count for count in COUNTS if count in output]

@@ -23,7 +23,9 @@ class Checkpoints:
         seen = [int(row[0]) for row in self._team.gather([own])]
         if min(seen) != max(seen):
             rank = seen.index(min(seen))
-            raise Misuse(f"rank {rank} does not see the checkpoint in {self._folder}: all hosts must share checkpoint_dir")
+            raise Misuse(
+                f"rank {rank} does not see the checkpoint in {self._folder}: all hosts must share checkpoint_dir"
+            )
         return own
 
     def save(self, trainer: Trainer, losses: list[float]) -> None:

@@ -20,8 +20,14 @@ from ..outcomes import Figures, Values
 from .trainer import Trainer
 
 STEPS = 10
-REDUCTIONS = ("allreduce_", "allreduce_coalesced_", "_reduce_scatter_base_", "reduce_scatter_tensor_coalesced_")
-OTHERS = ("broadcast_", "_allgather_base_", "allgather_into_tensor_coalesced_")
+REDUCTIONS = (
+    "allreduce_",
+    "allreduce_coalesced_",
+    "reduce_scatter_",
+    "_reduce_scatter_base_",
+    "reduce_scatter_tensor_coalesced_",
+)
+OTHERS = ("broadcast_", "allgather_", "_allgather_base_", "allgather_into_tensor_coalesced_")
 # A straggler works this much longer than the typical other rank, in all steps but one.
 STRAGGLING = 1.2
 
@@ -77,6 +83,8 @@ def clocking(trainer: Trainer, calls: list[Call]) -> Iterator[None]:
         operator = getattr(torch.ops.c10d, name).default
 
         def kernel(keys: DispatchKeySet, *args: object, **kwargs: object) -> object:
+            if not trainer.phase:  # the timing loop's own
+                return operator.redispatch(keys & beneath, *args, **kwargs)
             trainer.device.synchronize()
             start = time.perf_counter()
             output = operator.redispatch(keys & beneath, *args, **kwargs)
@@ -84,7 +92,7 @@ def clocking(trainer: Trainer, calls: list[Call]) -> Iterator[None]:
             if work := Work.unbox(output[-1] if isinstance(output, tuple) else output):
                 work.wait()
             trainer.device.synchronize()
-            calls.append(Call(time.perf_counter() - start, trainer.in_backward and name in REDUCTIONS))
+            calls.append(Call(time.perf_counter() - start, trainer.phase == "backward" and name in REDUCTIONS))
             return output
 
         return kernel

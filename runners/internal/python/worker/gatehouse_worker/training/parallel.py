@@ -1,5 +1,6 @@
 """The ways of spreading a model over the ranks. Each imports its part of PyTorch, since they take seconds together."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -44,6 +45,7 @@ def shard_each(model: Model, placement: Placement) -> nn.Module:
     except ImportError:
         raise Skipped(f"FSDP2 needs PyTorch 2.6, and this is {torch.__version__}") from None
 
+    warnings.filterwarnings("ignore", "FSDP2-wrapped module .* returned a view")  # no loss here changes it in place
     mesh = placement.mesh()
     for unit in [*model.units, model.module]:
         fully_shard(unit, mesh=mesh)
@@ -57,7 +59,9 @@ def split_layers(model: Model, placement: Placement) -> nn.Module:
         raise Skipped(f"{placement.ranks} ranks cannot share {model.heads} heads evenly: choose another size")
     mesh = placement.mesh()
     for unit in model.units:
-        plan = {path: ColwiseParallel() if way == "columns" else RowwiseParallel() for path, way in model.splits.items()}
+        plan = {
+            path: ColwiseParallel() if way == "columns" else RowwiseParallel() for path, way in model.splits.items()
+        }
         parallelize_module(unit, mesh, plan)
     return model.module
 

@@ -39,7 +39,7 @@ class Trainer:
         team, mode = bench.team, MODES[recipe.mode]
         self.device = open_tensor_device(bench.device)
         self.course = Course(bench, self.device, self.step, self.read, skipped)
-        self.in_backward = False
+        self.phase = ""  # of the step being taken
         self._place = torch.device(bench.device)
         self._mixed = recipe.type == "bf16"
         self._delay = recipe.slow_by if recipe.slow_rank == team.rank else 0
@@ -74,15 +74,17 @@ class Trainer:
             self.course.advance_to(self.course.taken + METERED_STEPS)
 
     def step(self) -> Tensor:
+        self.phase = "forward"
         if self._delay:
             time.sleep(self._delay)
         with torch.autocast(self._place.type, torch.bfloat16, enabled=self._mixed):
             loss = self._loss(self.module, self._batches[self.course.taken % len(self._batches)])
-        self.in_backward = True
+        self.phase = "backward"
         torch.autograd.backward(loss)
-        self.in_backward = False
+        self.phase = "optimizer"
         self.optimizer.step()
         self.optimizer.zero_grad()
+        self.phase = ""
         return loss.detach()
 
     def read(self, loss: Tensor) -> Work:
