@@ -15,6 +15,9 @@ import (
 
 const maxFileBytes = 1 << 30
 
+// ErrUnknownFormat is wrapped by the error for a file that is no benchmark's output.
+var ErrUnknownFormat = errors.New("not a format that gatehouse knows")
+
 type format struct {
 	description string
 	suite       string // for runs that name none
@@ -33,6 +36,8 @@ var formats = slices.Concat([]format{
 type Options struct {
 	// Benchmark names the results of a file that does not name them itself, such as a training log.
 	Benchmark string
+	// Layouts say how to read tables and logs. Of those that apply to a file, a later one outranks an earlier.
+	Layouts []Layout
 	// Siblings is the file's folder, for formats that refer to other files.
 	Siblings fs.FS
 	// Warn is told about parts of the file that were left out.
@@ -72,7 +77,7 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 			return f.read(in)
 		}
 	}
-	return nil, text.Errorf(1, "not a format that gatehouse knows (see docs/formats.md)")
+	return nil, text.Errorf(1, "%w (see docs/formats.md)", ErrUnknownFormat)
 }
 
 func readText(r io.Reader) (string, error) {

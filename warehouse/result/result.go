@@ -49,6 +49,8 @@ type Result struct {
 	Samples []float64 `json:"samples,omitempty"` // in the order measured
 	Warmup  []float64 `json:"warmup,omitempty"`  // measured before Samples, and not counted
 	Curve   Curve     `json:"curve,omitzero"`
+	// Pruned describes Samples that a warehouse no longer keeps.
+	Pruned Spread `json:"pruned,omitzero"`
 
 	// Span lines the result up with the run's telemetry.
 	Span Span `json:"span,omitzero"`

@@ -1,0 +1,90 @@
+package formats
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gatehouse/internal/spelling"
+	"gatehouse/warehouse/result"
+)
+
+// Layout says how to read files that do not explain themselves. Every field is optional.
+type Layout struct {
+	// Files is a glob for the end of the paths that it is for. Empty: any file.
+	Files string
+	// Benchmark is Options.Benchmark for these files.
+	Benchmark string
+	// Params are added to every result.
+	Params result.Params
+	// Better outranks the direction of every judged result.
+	Better result.Direction
+	// Unit is that of values whose table or pattern gives none.
+	Unit string
+	// Decimal is "." or ",", for a table whose numbers leave it open.
+	Decimal string
+	// Columns says what a table's columns, or a pattern's groups, hold. Capitals don't matter.
+	Columns map[string]Column
+	// Patterns make a table of a log: a match is a row, and a named group a column.
+	// With Files they outrank the known formats, and without it they come after them.
+	Patterns []*regexp.Regexp
+	// Failure matches a line that shows that the patterns' log is of a failed run.
+	Failure *regexp.Regexp
+}
+
+func (l Layout) appliesTo(name string) bool {
+	if l.Files == "" {
+		return true
+	}
+	path := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
+	matches, _ := doublestar.Match("**/"+strings.TrimPrefix(filepath.ToSlash(filepath.Clean(l.Files)), "/"), path)
+	return matches
+}
+
+// Column is what a column holds.
+type Column struct {
+	role   string // one of plainColumns, or of the roles below
+	unit   string
+	better result.Direction
+}
+
+const (
+	roleParam   = "param"
+	roleIgnore  = "ignore"
+	roleMeasure = "measure"
+)
+
+// UnmarshalText reads a role: "param", "ignore", a column of the plain table such as "commit",
+// or a measurement's unit and direction, such as "ms", "higher" or "tokens/s higher".
+func (c *Column) UnmarshalText(written []byte) error {
+	roles := slices.Concat([]string{roleParam, roleIgnore, "lower", "higher"}, plainColumns)
+	*c = Column{}
+	for word := range strings.FieldsFuncSeq(string(written), func(r rune) bool { return strings.ContainsRune(" :,", r) }) {
+		switch lower := strings.Replace(strings.ToLower(word), "parameter", roleParam, 1); {
+		case lower == "lower" || lower == "higher":
+			c.better = result.Direction(lower)
+		case c.role == "" && slices.Contains(roles, lower):
+			c.role = lower
+		default:
+			c.unit = strings.TrimSpace(c.unit + " " + word)
+		}
+	}
+	byUnit := result.Result{Unit: c.unit}
+	byUnit.Normalize()
+	measured := c.unit != "" || c.better != ""
+	switch {
+	case c.role == "" && (c.better != "" || byUnit.Better != ""), c.role == "metric" && measured:
+		c.role = roleMeasure
+	case c.role == "", measured && c.role != "value":
+		hint := `write param, ignore, benchmark, or a measurement's unit and direction, such as "ms" or "tokens/s higher"`
+		if nearest := spelling.Nearest(c.unit, roles); nearest != "" {
+			hint = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		return fmt.Errorf("%q is not a role: %s", written, hint)
+	}
+	return nil
+}
