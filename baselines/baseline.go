@@ -27,13 +27,18 @@ type Baseline struct {
 	typical   map[string]stats.Noise
 }
 
-// Series is one series' past. Its Track holds only the runs in which it worked.
+// Series is one series' past. Its Track holds only the runs in which it worked
+// and was not disturbed.
 type Series struct {
 	result.Track
 	Suite string
 	// Current says that it was there when its suite was last measured, and
 	// Broken that it did not work when it was last tried.
 	Current, Broken bool
+	// LeftOut counts the runs that were disturbed. AlwaysDisturbed says that nearly
+	// all of late were, so that this is how the series is measured, and they stay in.
+	LeftOut         int
+	AlwaysDisturbed bool
 
 	Pin     *Anchor // what it is compared with instead of its present level
 	Release *Anchor // where it stood at the last tag
@@ -55,11 +60,13 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 	for _, run := range b.Runs {
 		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
+	troubled := troubledRuns(history)
 	for _, track := range renamed(testbed, history.Tracks, b.decisions) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
 		s := &Series{Track: worked(track), Suite: run.Suite,
 			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite], Broken: math.IsNaN(track.Values[last])}
+		s.leaveOutDisturbed(troubled)
 		b.Series = append(b.Series, s)
 		b.byKey[s.Key()] = append(b.byKey[s.Key()], s)
 	}

@@ -120,6 +120,7 @@ func newName(testbed string, series result.Series, decisions []result.Decision) 
 func join(a, b result.Track) result.Track {
 	both := a
 	both.Better, both.Runs, both.Values, both.CVs = cmp.Or(b.Better, a.Better), nil, nil, nil
+	both.Disturbed = slices.Sorted(slices.Values(slices.Concat(a.Disturbed, b.Disturbed)))
 	for i, j := 0, 0; i < len(a.Runs) || j < len(b.Runs); {
 		if j == len(b.Runs) || i < len(a.Runs) && a.Runs[i] <= b.Runs[j] {
 			appendPoint(&both, a, i)

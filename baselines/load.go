@@ -94,6 +94,7 @@ type Unused struct {
 	Branches    []string // on this testbed, whose runs are not mainline
 	NotBefore   int      // mainline runs that are not ancestors, or came later
 	NotMainline int
+	Excluded    int // mainline runs on a host or card that is excluded
 }
 
 func sortOut(catalog []result.Run, q Query, decisions []result.Decision) (eligible []result.Run, unused Unused) {
@@ -101,14 +102,19 @@ func sortOut(catalog []result.Run, q Query, decisions []result.Decision) (eligib
 	for _, id := range q.Without {
 		left[id] = true
 	}
+	var badRunners []result.Decision
 	for _, decision := range decisions {
-		if decision.Kind == result.Exclude {
+		if decision.Kind == result.Exclude && decision.Run != "" {
 			left[decision.Run] = true
+		} else if decision.Kind == result.Exclude {
+			badRunners = append(badRunners, decision)
 		}
 	}
 	for _, run := range catalog {
 		switch here := run.Testbed == q.Testbed; {
 		case left[run.ID]:
+		case here && run.Role == result.Mainline && slices.ContainsFunc(badRunners, func(d result.Decision) bool { return d.Excludes(&run) }):
+			unused.Excluded++
 		case here && run.Role == result.Mainline:
 			eligible = append(eligible, run)
 		case run.Role == result.Mainline:

@@ -131,11 +131,16 @@ func tally(series map[string]*NoisySeries, v *Verdict) (red bool) {
 type replayer struct {
 	*baselines.Baseline
 	policy Policy
+	// runs have no conditions: what was disturbed has been left out already.
+	runs   []result.Run
 	starts []int // the index of each commit's first run, then the number of runs
 }
 
 func newReplayer(b *baselines.Baseline, policy Policy) replayer {
-	r := replayer{Baseline: b, policy: policy}
+	r := replayer{Baseline: b, policy: policy, runs: slices.Clone(b.Runs)}
+	for i := range r.runs {
+		r.runs[i].Conditions = nil
+	}
 	// A commit that was measured again counts once for each time.
 	turn := make([]int, len(b.Runs))
 	for _, s := range b.Series {
@@ -159,7 +164,7 @@ func (r replayer) firstAt(s *baselines.Series, commit int) int {
 }
 
 func (r replayer) before(commit int) *baselines.Baseline {
-	history := result.History{Runs: r.Runs[:r.starts[commit]]}
+	history := result.History{Runs: r.runs[:r.starts[commit]]}
 	for _, s := range r.Series {
 		if end := r.firstAt(s, commit); end > 0 {
 			start, track := max(end-baselines.Window, 0), s.Track

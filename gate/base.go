@@ -30,6 +30,7 @@ func (j *judge) testAgainstBase() {
 		}
 		k := c.sideBySide()
 		if len(c.pairs) > 0 && !j.comparing {
+			j.screenPairs(c)
 			k = c.paired()
 		}
 		cases, comparisons = append(cases, c), append(comparisons, k)
@@ -80,7 +81,12 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 	}
 	c.Reason, c.Pairs = "", 0
 	if k.basis == FromPairs {
-		c.Pairs = len(c.pairs)
+		c.Pairs = len(c.pairs) + c.unevenPairs
+	}
+	_, clears := c.harmless(k)
+	if c.Pairs == 0 && c.inconclusive && !clears || c.tooFewEven && (c.baseDisturbed || !clears) {
+		j.withholdBesideBase(c, k, cutoff)
+		return
 	}
 	// Pairs that have refuted what history suspected need not go on to rule out the threshold.
 	refuted := before != "" && k.estimate.Value < k.gap && k.estimate.Value+k.margin < c.byHistory
@@ -94,7 +100,7 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 		status = Regressed
 	case more:
 		status = Suspect
-	case before == Regressed && k.estimate.Value >= k.gap && c.Pairs < confirming:
+	case before == Regressed && k.estimate.Value >= k.gap && len(c.pairs) < confirming:
 		status = Regressed // too few pairs to overrule it
 	case c.Pairs > 0:
 		status, c.Reason = Unstable, fmt.Sprintf("After %d pairs with the base commit, a change of %g%% is neither shown nor ruled out.", c.Pairs, c.rule.Tiers.Low)
@@ -102,7 +108,15 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 		status, c.Reason = Unstable, fmt.Sprintf("There are too few measurements, or too much noise, to show or rule out %g%%.", c.rule.Tiers.Low)
 	}
 	j.settle(c, status, k, cutoff)
-	if c.cleared = before == Regressed && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
+	suspected := before == Regressed || c.inconclusive && (harmless || refuted)
+	c.inconclusive = c.inconclusive && status == Unstable && !refuted
+	if status == Regressed && c.Pairs > 0 && c.Disturbed != "" {
+		c.Reason = "The runner was disturbed, but the base commit was faster under the same conditions."
+	}
+	if c.comesWithChange {
+		c.Disturbed, c.Reason = "", ""
+	}
+	if c.cleared = suspected && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
 		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but the base commit is about as slow on this runner.", earlier.Percent)
 	}
 }

@@ -23,6 +23,8 @@ type seriesCase struct {
 	alone      []measurement // attempts that worked, other than those in pairs
 	pairs      []pair
 	references []measurement
+	failure    *measurement // of this very series
+	screening
 
 	fit       *baselines.Fit
 	byHistory float64 // its distance from main's level, as a cost
@@ -42,7 +44,7 @@ func (j *judge) openCases() {
 		}
 		first := current[0]
 		c := j.newCase(m.testbed, first.run.Suite, first.Series, first.Unit, first.Better)
-		failed := slices.IndexFunc(current, func(a measurement) bool { return a.Value == nil })
+		failed := j.firstFailure(c, current)
 		switch {
 		case first.Restates != "":
 			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: first.Restates}.Key()}
@@ -53,11 +55,13 @@ func (j *judge) openCases() {
 			continue
 		case failed >= 0:
 			c.fail(current[failed].Result)
+			j.retryIfDisturbed(c, current[failed], len(current))
 		case c.Better == "":
 			j.ungated = append(j.ungated, first.Series)
 			continue
 		default:
-			c.take(m, first)
+			c.take(m, current[slices.IndexFunc(current, func(a measurement) bool { return a.Value != nil })])
+			j.screen(c)
 		}
 		j.cases = append(j.cases, c)
 	}

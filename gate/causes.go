@@ -1,37 +1,96 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
+	"gatehouse/baselines"
 	"gatehouse/gate/cause"
+	"gatehouse/internal/symptoms"
+	"gatehouse/warehouse/result"
 )
 
-// canaryPrefix starts the names of the built-in C operators.
-const canaryPrefix = "operators/"
+// A verdict explains the worst series of a few suites, and for each gives the likeliest causes.
+const mostExplained, mostCauses = 3, 4
 
-// addCauses explains the worst slowdown against history. One that the base
-// commit does not share on the same runner comes from the change, whatever
-// else differs.
+// slower reports whether a case was slower than what it is compared with, whoever is to blame.
+func (c *seriesCase) slower() bool {
+	return c.Status == Regressed || c.cleared && len(c.alone) > 0 || c.inconclusive && c.Status != Unchanged && c.Status != Improved
+}
+
+// addCauses explains the worst slowdowns. One that the base commit does not
+// share on the same runner is explained against that, and others against history.
 func (j *judge) addCauses() {
-	worst := slices.IndexFunc(j.cases, func(c *seriesCase) bool {
-		return len(c.alone) > 0 && (c.Status == Regressed && c.Basis != FromPairs || c.cleared)
-	})
-	if worst < 0 {
-		return
+	type kind struct {
+		suiteID
+		status Status
 	}
-	c := j.cases[worst]
-	canaries, slower := 0, 0
-	for _, other := range j.cases {
-		if other.Testbed == c.Testbed && other.Suite == "operators" && strings.HasPrefix(other.Benchmark, canaryPrefix) {
-			if canaries++; other.Status == Regressed || other.cleared {
-				slower++
-			}
+	var explained []kind
+	runners := map[*baselines.Baseline][]baselines.Runner{}
+	for _, c := range j.cases {
+		k := kind{suiteID{c.Testbed, c.Suite}, c.Status}
+		if len(explained) == mostExplained || slices.Contains(explained, k) || !c.slower() && (c.failure == nil || c.Status == Unstable) {
+			continue
+		}
+		explained = append(explained, k)
+		e := j.evidence(c)
+		if !e.Paired && c.onMain {
+			slowRunner(&e, remember(&runners, c.baseline, c.baseline.Runners))
+		}
+		causes := slices.DeleteFunc(cause.Find(e), func(found cause.Cause) bool {
+			return c.failure != nil && !explainsFailure(found, c.failure.Outcome) ||
+				slices.ContainsFunc(j.verdict.Causes, func(told cause.Cause) bool { return told.Code == found.Code && told.Summary == found.Summary })
+		})
+		j.verdict.Causes = append(j.verdict.Causes, causes[:min(len(causes), mostCauses)]...)
+	}
+}
+
+func (j *judge) evidence(c *seriesCase) cause.Evidence {
+	e := cause.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
+	switch {
+	case c.failure != nil:
+		e.After = []result.Run{*c.failure.run}
+	case c.Basis == FromPairs && (e.Regressed || len(c.alone) == 0):
+		e.Paired, e.AlwaysDisturbed = true, false
+		for _, p := range c.pairs[max(len(c.pairs)-normRuns, 0):] {
+			e.Before, e.After = append(e.Before, *p.base.run), append(e.After, *p.change.run)
+		}
+	default:
+		for _, m := range c.alone {
+			e.After = append(e.After, *m.run)
 		}
 	}
-	j.verdict.Causes = cause.Find(cause.Evidence{
-		Before:       c.baseline.Runs[c.past.Runs[len(c.past.Runs)-1]].Environment,
-		After:        c.alone[len(c.alone)-1].run.Environment,
-		CanarySlower: canaries > 1 && slower == canaries,
-	})
+	if !e.Paired {
+		for _, run := range c.normalRuns() {
+			e.Before = append(e.Before, c.baseline.Runs[run])
+		}
+	}
+	for _, other := range j.cases {
+		switch {
+		case other.Testbed != c.Testbed || c.failure != nil || !symptoms.Timed(other.Unit):
+		case other.slower() && !(e.Paired && other.cleared):
+			e.Slower = append(e.Slower, other.Series)
+		case other.Status == Unchanged || other.Status == Improved:
+			e.Unchanged = append(e.Unchanged, other.Series)
+		}
+	}
+	return e
+}
+
+func slowRunner(e *cause.Evidence, runners []baselines.Runner) {
+	last := &e.After[len(e.After)-1]
+	if i := slices.IndexFunc(runners, func(r baselines.Runner) bool { return r.Slow && !r.Apart && r.Ran(last) }); i >= 0 {
+		e.SlowRunner, e.SlowerBy = cmp.Or(runners[i].Device, runners[i].Host), *runners[i].Offset
+	}
+}
+
+// explainsFailure leaves out what only makes work slower, and what a run that was cut short shows anyway.
+func explainsFailure(c cause.Cause, outcome result.Outcome) bool {
+	switch {
+	case c.Kind == "environment" || c.Code == symptoms.GPUFault || c.Code == symptoms.BadLink:
+		return true
+	case outcome == result.OutOfMemory:
+		return takesMemory(c.Code) || c.Code == symptoms.MemoryGrowth
+	}
+	return outcome == result.TimedOut && c.Kind != "code"
 }

@@ -135,11 +135,16 @@ func (t *test) couldConvict(more int) bool {
 }
 
 func (j *judge) testAgainstHistory() {
-	var tests []*test
+	var tests, disturbed []*test
 	used := 0
 	for _, c := range j.cases {
-		if c.Status == "" && c.onMain && len(c.alone) > 0 {
-			tests, used = append(tests, c.historyTest()), max(used, len(j.current(c.alone)))
+		if c.Status != "" || !c.onMain || len(c.alone) == 0 {
+			continue
+		}
+		if used = max(used, j.attemptsAt(c)); c.inconclusive {
+			disturbed = append(disturbed, c.historyTest())
+		} else {
+			tests = append(tests, c.historyTest())
 		}
 	}
 	pValues, risks := make([]float64, len(tests)), make([]float64, len(tests))
@@ -152,6 +157,9 @@ func (j *judge) testAgainstHistory() {
 	convicted := beyondReplay(suspects, tests, budget)
 	for _, t := range tests {
 		j.decide(t, convicted[t], j.verdict.MaxAttempts-used, alone)
+	}
+	for _, t := range disturbed {
+		j.withhold(t, j.verdict.MaxAttempts-used, budget)
 	}
 	j.testAgainstPeers(tests, used, budget)
 }

@@ -2,11 +2,12 @@
 // database, no clock, no output.
 //
 // A verdict is reached in steps. Each series' attempts are gathered, and those
-// that failed, are missing or are new are set aside. The rest are compared with
-// main's level, with an interval that holds the noise between runs. A series
-// is regressed only if every attempt agrees, main has not been there by itself,
-// and the evidence is strong for a suite of this size. Where the base commit
-// was measured on the same runner, that comparison has the last word.
+// that failed, are missing or are new are set aside. So are attempts that look
+// worse and were disturbed. The rest are compared with main's level, with an
+// interval that holds the noise between runs. A series is regressed only if
+// every attempt agrees, main has not been there by itself, and the evidence is
+// strong for a suite of this size. Where the base commit was measured on the
+// same runner, that comparison has the last word.
 // docs/method.md gives the reasons.
 package gate
 
@@ -43,6 +44,7 @@ type judge struct {
 	history, reference map[string]*baselines.Baseline
 	cases              []*seriesCase
 	ungated            []result.Series
+	observer           observer
 	comparing          bool // two sides of equal standing, as in Compare
 }
 
@@ -134,7 +136,7 @@ func (j *judge) summarise() {
 	})
 	timeline := map[*baselines.Baseline]int{}
 	for _, c := range j.cases {
-		v.Attempts = max(v.Attempts, len(j.current(c.alone)), 1)
+		v.Attempts = max(v.Attempts, j.attemptsAt(c), 1)
 		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
 		j.attachHistory(c, timeline)
 		v.Series = append(v.Series, c.Finding)

@@ -45,6 +45,16 @@ func (j *judge) addNotes() {
 		}
 		j.noteHistories()
 	}
+	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, and are neither blamed on the change nor cleared: %s. "+
+		"Measure again, or beside the base commit as `gatehouse ci` does.", func(c *seriesCase) string {
+		if !c.inconclusive || c.Status != Unstable {
+			return ""
+		}
+		if c.Change == nil {
+			return c.Series.String()
+		}
+		return fmt.Sprintf("%s %+.0f%%", c.Series, c.Change.Percent)
+	})
 	j.noteSeries("never_worked", "%d series did not work, and did not in the baseline either: %s.", func(c *seriesCase) string {
 		return named(c, c.Value == nil && (c.Status == New || c.Status == Unstable))
 	})
@@ -75,6 +85,9 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 		}
 		if u := b.Unused; len(u.Branches) > 0 {
 			text += fmt.Sprintf(" Its %d runs on %s were not stored as mainline.", u.NotMainline, listOf(u.Branches))
+		}
+		if u := b.Unused; u.Excluded > 0 {
+			text += fmt.Sprintf(" Its %d mainline runs are on a host or card that is excluded: see `gatehouse baseline log`.", u.Excluded)
 		}
 		j.note("no_baseline", "%s", text)
 	case b.ByTime && b.Shallow:
@@ -137,10 +150,11 @@ func riseInVariance(c *seriesCase) string {
 	}
 	usual, now := stats.Median(past), math.Inf(1)
 	for _, attempt := range c.alone {
-		if len(attempt.Samples) < fewestSamples {
+		spread := attempt.Result.Spread()
+		if spread.Samples < fewestSamples {
 			return ""
 		}
-		now = min(now, attempt.Result.Spread().CV)
+		now = min(now, spread.CV)
 	}
 	if now < max(2*slices.Max(past), smallestCV) {
 		return ""

@@ -31,7 +31,7 @@ const (
 	Regressed Status = "regressed"
 	Improved  Status = "improved"
 	Unchanged Status = "unchanged" // the interval rules the threshold out
-	Suspect   Status = "suspect"   // looks worse, and attempts remain
+	Suspect   Status = "suspect"   // looks worse or was disturbed, and attempts remain
 	Unstable  Status = "unstable"  // the gate cannot tell
 )
 
@@ -151,6 +151,8 @@ type Finding struct {
 	Excuse    Excuse   `json:"excuse,omitempty"`
 	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
 	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
+	// Disturbed is the evidence against measurements that were not counted, because of trouble from outside.
+	Disturbed string `json:"disturbed,omitempty"`
 
 	// Basis says what Baseline is, and Pinned the commit if that is a pin.
 	Basis  Basis  `json:"basis,omitempty"`

@@ -41,6 +41,13 @@ func baselineCommand() *cli.Command {
 				decisions, err := p.Decisions(c.Context)
 				return show(c, decisions, err, listing.Decisions)
 			}),
+		}, {
+			Name: "runners", Usage: "each host's and card's offset from its testbed on main, slow ones first", Description: "   gatehouse baseline runners",
+			Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}),
+			Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+				runners, err := p.Runners(c.Context)
+				return show(c, runners, err, listing.Runners)
+			}),
 		}}, decisionCommands()...),
 	}
 }
@@ -83,9 +90,13 @@ func decisionCommands() (commands []*cli.Command) {
 				d.Selector, err = selectorOf(c, c.Args().First())
 				return err
 			}},
-		{kind: result.Exclude, operands: "RUN", fewest: 1, most: 1,
-			usage: "keep a bad run out of every baseline", example: `exclude 4f9c2a --reason "fan failure"`,
-			fill: func(c *cli.Context, d *result.Decision) error { d.Run = c.Args().First(); return nil }},
+		{kind: result.Exclude, operands: "[RUN]", most: 1, fill: fillExclusion,
+			flags: []cli.Flag{
+				&cli.StringFlag{Name: "host", Usage: "every run on the host of this `NAME`, past and future"},
+				&cli.StringFlag{Name: "card", Usage: "every run on the GPU whose `ID` starts so, past and future"},
+				&cli.StringFlag{Name: "since", Usage: "only its runs from this `DATE` on"},
+				&cli.StringFlag{Name: "until", Usage: "only its runs before this `DATE`"}},
+			usage: "keep a bad run, or the runs of a bad host or card, out of every baseline", example: `exclude --host gpu-07 --reason "fan failure"`},
 		{kind: result.Rename, operands: "OLD NEW", fewest: 2, most: 2,
 			usage: "carry a benchmark's history over to its new name", example: "rename train/step train/gpt/step",
 			fill: func(c *cli.Context, d *result.Decision) error {
@@ -99,6 +110,24 @@ func decisionCommands() (commands []*cli.Command) {
 		commands = append(commands, d.command())
 	}
 	return commands
+}
+
+func fillExclusion(c *cli.Context, d *result.Decision) (err error) {
+	d.Run, d.Host, d.Device = c.Args().First(), c.String("host"), c.String("card")
+	if (d.Run == "") == (d.Host+d.Device == "") || d.Run != "" && (c.IsSet("since") || c.IsSet("until")) {
+		return usageError(c, "name either one run, or a runner with --host or --card and perhaps --since and --until")
+	}
+	if c.IsSet("since") {
+		if d.Since, err = text.Time(c.String("since")); err != nil {
+			return usageError(c, "--since: %w", err)
+		}
+	}
+	if c.IsSet("until") {
+		if d.Until, err = text.Time(c.String("until")); err != nil {
+			return usageError(c, "--until: %w", err)
+		}
+	}
+	return nil
 }
 
 func (d decider) command() *cli.Command {

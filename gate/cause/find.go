@@ -1,44 +1,90 @@
 package cause
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
+
+	"gatehouse/internal/symptoms"
+	"gatehouse/warehouse/result"
 )
 
-// Evidence is what is known about the circumstances of a slowdown.
+// Evidence is what is known about the circumstances of one series' slowdown.
 type Evidence struct {
-	// Before and After are the environments of the newest baseline run and of
-	// the run judged.
-	Before, After map[string]string
-	// CanarySlower says that all the built-in C operators slowed down too. No
-	// change to the repository can touch those.
-	CanarySlower bool
+	Series result.Series
+	// Before holds the baseline's runs and After the attempts, each oldest
+	// first. The first attempt is taken to have measured what the baseline's runs did.
+	Before, After []result.Run
+	// Paired says that Before is the base commit, measured in alternation on the
+	// same runner. What keeps to one side of that comes with the change.
+	Paired bool
+	// Regressed says that no disturbance accounts for the slowdown.
+	Regressed bool
+	// AlwaysDisturbed says that the series' baseline results were marked too.
+	AlwaysDisturbed bool
+	// Slower and Unchanged are the testbed's series that the gate can tell about.
+	Slower, Unchanged []result.Series
+	// SlowRunner names the host or card, if it is slower than its testbed on main, by so many percent.
+	SlowRunner string
+	SlowerBy   float64
+}
+
+// How likely a cause is, by the sort of evidence for it.
+const (
+	hint       = iota // could as well be an effect of the slowdown
+	pattern           // says where to look, not what is wrong
+	suggestive        // unusual, and known to slow work down
+	changed           // something beneath the code is not what it was
+	runner            // this machine is slow whatever the code
+	ownDoing          // the code's own activity rose, and trouble with it
+	disturbing        // trouble from outside, at the very time
+	root              // a fault that brings other trouble with it
+)
+
+type ranked struct {
+	Cause
+	likelihood int
 }
 
 // Find lists the likely causes, likeliest first. Finding none is a normal answer.
 func Find(e Evidence) []Cause {
-	var causes []Cause
-	if e.CanarySlower {
-		causes = append(causes, Cause{Kind: "machine", Summary: "the machine",
-			Evidence: "The built-in C operators are slower too, and they run none of the repository's code.",
-			Next:     "Look for other load on this runner, or a change to its clocks."})
+	found := slices.Concat(e.fromTelemetry(), e.fromRunner(), e.fromEnvironment(), e.fromPattern())
+	if !slices.ContainsFunc(found, func(r ranked) bool { return r.likelihood > pattern || r.Kind == "code" }) {
+		found = append(found, e.nothingElse()...)
 	}
-	if changes := differences(e.Before, e.After); len(changes) > 0 {
-		causes = append(causes, Cause{Kind: "environment", Summary: "the software beneath",
-			Evidence: strings.Join(changes, "; ") + ".",
-			Next:     "Measure the base commit in this environment, as `gatehouse ci` does, to tell that from the change itself."})
+	slices.SortStableFunc(found, func(a, b ranked) int { return cmp.Compare(b.likelihood, a.likelihood) })
+	var causes []Cause
+	for _, r := range found {
+		r.Series = e.Series
+		causes = append(causes, r.Cause)
 	}
 	return causes
 }
 
-// differences leaves out what only one side recorded: absent is not changed.
-func differences(before, after map[string]string) (changes []string) {
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if old, known := before[name]; known && old != after[name] {
-			changes = append(changes, fmt.Sprintf("%s went from %s to %s", name, old, after[name]))
-		}
+func (e Evidence) against() string {
+	if e.Paired {
+		return "at the base commit"
 	}
-	return changes
+	return "in the baseline"
+}
+
+func (e Evidence) fromRunner() []ranked {
+	if e.SlowRunner == "" || e.Paired {
+		return nil
+	}
+	return []ranked{{Cause{Kind: "machine", Code: "slow_runner", Summary: "a slow runner",
+		Evidence: fmt.Sprintf("On main, %s is %.3g%% slower than the rest of its testbed.", e.SlowRunner, e.SlowerBy),
+		Next:     "See `gatehouse baseline runners`, and take it out of service.",
+		Figures:  []Figure{{Source: e.SlowRunner, Signal: "offset_ratio", Label: "offset from the testbed", Value: e.SlowerBy / 100, Baseline: new(0.0)}}}, runner}}
+}
+
+// nothingElse speaks only where both sides were watched: absent never means healthy.
+func (e Evidence) nothingElse() []ranked {
+	watched := func(run result.Run) bool { return symptoms.Watched(&run) }
+	if !e.Regressed || !slices.ContainsFunc(e.Before, watched) || !slices.ContainsFunc(e.After, watched) {
+		return nil
+	}
+	return []ranked{{Cause{Kind: "code", Code: "none_found", Summary: "the change itself",
+		Evidence: "No cause was found around it: nothing in the versions, settings or telemetry accounts for the difference.",
+		Next:     "Profile " + e.Series.Benchmark + " before and after the change."}, pattern}}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gatehouse/gate"
+	"gatehouse/gate/cause"
 	"gatehouse/warehouse/result"
 )
 
@@ -137,11 +138,14 @@ func (s *Summary) tooNoisy() string {
 	return s.whyUnstable("too noisy to judge")
 }
 
-// whyUnstable blames noise only if no unstable series failed, or changed by
-// more than its noise and was excused.
+// whyUnstable blames noise only if no unstable series failed, was disturbed, or
+// changed by more than its noise and was excused.
 func (s *Summary) whyUnstable(noisy string) string {
+	if !slices.ContainsFunc(s.Series, func(f *gate.Finding) bool { return f.Status == gate.Unstable && f.Disturbed == "" }) {
+		return "disturbed"
+	}
 	if slices.ContainsFunc(s.Series, func(f *gate.Finding) bool {
-		return f.Status == gate.Unstable && (f.Value == nil || f.Change != nil && f.Change.Low*f.Change.High > 0 && math.Abs(f.Change.Percent) >= f.Threshold)
+		return f.Status == gate.Unstable && (f.Value == nil || f.Disturbed != "" || f.Change != nil && f.Change.Low*f.Change.High > 0 && math.Abs(f.Change.Percent) >= f.Threshold)
 	}) {
 		return "undecided"
 	}
@@ -153,17 +157,24 @@ type Remark struct {
 	Title, Text string
 }
 
-// Causes gives each cause once, likeliest first.
-func (s *Summary) Causes(quote Quote) []Remark {
-	var texts []string
-	for _, c := range s.verdict.Causes {
-		texts = append(texts, sentence(c.Summary)+" "+sentence(c.Evidence)+" "+sentence(c.Next))
+// Causes gives each cause once, likeliest first. Where they are of several
+// benchmarks, each has a likeliest one, which names it.
+func (s *Summary) Causes(quote Quote) (remarks []Remark) {
+	causes := s.verdict.Causes
+	several := slices.ContainsFunc(causes, func(c cause.Cause) bool { return c.Series.Key() != causes[0].Series.Key() })
+	seen, subject := map[string]bool{"": true}, ""
+	for _, c := range causes {
+		title, summary := "Also possible", c.Summary
+		if c.Series.Key() != subject {
+			if title = "Likely cause"; several && c.Series.Benchmark != "" {
+				summary = "for " + c.Series.Benchmark + ", " + summary
+			}
+		}
+		if text := quote(sentence(summary) + " " + sentence(c.Evidence) + " " + sentence(c.Next)); !seen[text] {
+			seen[text], subject, remarks = true, c.Series.Key(), append(remarks, Remark{title, text})
+		}
 	}
-	causes := distinct("Also possible", texts, quote)
-	if len(causes) > 0 {
-		causes[0].Title = "Likely cause"
-	}
-	return causes
+	return remarks
 }
 
 // Notes gives each note once, then the suites that were not chosen.

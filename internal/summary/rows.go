@@ -78,6 +78,7 @@ type fate struct {
 	sweep
 	status   gate.Status
 	blocking bool
+	pressing bool
 	failure  string // so that a row never gives one size's reason for another
 }
 
@@ -108,7 +109,7 @@ func fateOf(f *gate.Finding) fate {
 	rest := result.Series{Benchmark: f.Benchmark, Metric: f.Metric, Params: maps.Clone(f.Params)}
 	delete(rest.Params, sizeParam)
 	delete(rest.Params, placementParam)
-	common := fate{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking}
+	common := fate{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking, pressing: Pressing(f)}
 	if f.Status == gate.Failed {
 		common.failure = f.Reason
 	}

@@ -91,7 +91,8 @@ func Is(status gate.Status) func(*gate.Finding) bool {
 
 // Pressing reports whether a finding belongs on the first screen.
 func Pressing(f *gate.Finding) bool {
-	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect
+	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect ||
+		f.Status == gate.Unstable && f.Disturbed != ""
 }
 
 // Label is a regression's severity, or else the status. It never repeats a

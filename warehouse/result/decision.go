@@ -1,6 +1,8 @@
 package result
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -13,7 +15,7 @@ const (
 	Pin     DecisionKind = "pin"     // compare with a fixed commit
 	Accept  DecisionKind = "accept"  // let a slowdown of a stated size through
 	Mute    DecisionKind = "mute"    // never turn red, until a date
-	Exclude DecisionKind = "exclude" // keep a run out of every baseline
+	Exclude DecisionKind = "exclude" // keep runs out of every baseline
 	Rename  DecisionKind = "rename"  // carry a history over to a new name
 	Undo    DecisionKind = "undo"    // withdraw another decision
 )
@@ -31,14 +33,32 @@ type Decision struct {
 	Commit      string    `json:"commit,omitempty"`       // Pin
 	Percent     float64   `json:"percent,omitempty"`      // Accept: how much worse
 	PullRequest int       `json:"pull_request,omitempty"` // Accept: 0 for any
-	Until       time.Time `json:"until,omitzero"`         // Mute
-	Run         string    `json:"run,omitempty"`          // Exclude
+	Until       time.Time `json:"until,omitzero"`         // Mute, Exclude
+	Run         string    `json:"run,omitempty"`          // Exclude: one run, or else
+	Host        string    `json:"host,omitempty"`         // those of a host,
+	Device      string    `json:"device,omitempty"`       // or of a card, by its id,
+	Since       time.Time `json:"since,omitzero"`         // from this time to Until
 	NewName     string    `json:"new_name,omitempty"`     // Rename
 	Undoes      string    `json:"undoes,omitempty"`       // Undo
 	// Levels holds, for Accept, the value from which each series may slow
 	// down, by testbed and then by Series.Key. Once main has left that level
 	// the acceptance is spent, so it cannot cover a second slowdown.
 	Levels map[string]map[string]float64 `json:"levels,omitempty"`
+}
+
+// Excludes reports whether d keeps a run out of baselines.
+func (d Decision) Excludes(run *Run) bool {
+	switch {
+	case d.Kind != Exclude:
+		return false
+	case d.Host == "" && d.Device == "":
+		return d.Run == run.ID
+	case d.Testbed != "" && d.Testbed != run.Testbed, run.Time.Before(d.Since), !d.Until.IsZero() && !run.Time.Before(d.Until):
+		return false
+	}
+	return d.Device == "" && d.Host == run.Host || slices.ContainsFunc(run.Devices, func(device Device) bool {
+		return (d.Device == "" || d.Device == device.ID) && (d.Host == "" || d.Host == cmp.Or(device.Host, run.Host))
+	})
 }
 
 // Selector picks series. An empty field matches anything.

@@ -40,8 +40,8 @@ func HistoryOf(runs []Run) History {
 			if res.Value != nil {
 				value = *res.Value
 			}
-			if len(res.Samples) > 1 {
-				cv = res.Spread().CV
+			if spread := res.Spread(); spread.Samples > 1 {
+				cv = spread.CV
 			}
 			track := &history.Tracks[index[key]]
 			track.Better, track.Restates = cmp.Or(res.Better, track.Better), res.Restates
@@ -49,6 +49,9 @@ func HistoryOf(runs []Run) History {
 			if res.Disturbed != "" {
 				track.Disturbed = append(track.Disturbed, i)
 			}
+		}
+		if len(run.Conditions) == 0 {
+			run.Conditions = Summarize(run.Telemetry)
 		}
 		run.Results, run.Telemetry = nil, nil
 		history.Runs = append(history.Runs, run)

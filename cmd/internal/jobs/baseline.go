@@ -65,6 +65,9 @@ type Standing struct {
 	Noise     float64 `json:"noise"` // of one run, in percent
 	NoiseRuns int     `json:"noise_runs"`
 	ByTime    bool    `json:"by_time"`
+	// Disturbed counts the runs left out for that. AlwaysDisturbed says that such runs are the rule, and stay in.
+	Disturbed       int  `json:"disturbed,omitempty"`
+	AlwaysDisturbed bool `json:"always_disturbed,omitempty"`
 
 	Pinned     string           `json:"pinned,omitempty"`
 	MutedUntil time.Time        `json:"muted_until,omitzero"`
@@ -111,6 +114,7 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: rule.Better,
 		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
 		First: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, Last: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
+	standing.Disturbed, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
 	if s.Pin != nil {
 		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
 	}

@@ -39,6 +39,9 @@ func (p *Project) Decide(ctx context.Context, d result.Decision) (result.Decisio
 func (p *Project) prepareDecision(ctx context.Context, d *result.Decision) (string, error) {
 	switch d.Kind {
 	case result.Exclude:
+		if d.Host != "" || d.Device != "" {
+			return p.prepareExclusion(ctx, d)
+		}
 		err := p.read(ctx, func(w *warehouse.Warehouse) error {
 			catalog, err := w.Catalog(ctx)
 			if err == nil {

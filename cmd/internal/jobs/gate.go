@@ -11,6 +11,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/gate"
+	"gatehouse/gate/cause"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -19,11 +20,18 @@ import (
 // commit. With save it stores the runs and the verdict.
 func (p *Project) Gate(ctx context.Context, paths []string, save bool) (*gate.Verdict, error) {
 	v, runs, err := p.judgeFiles(ctx, paths)
+	if save && len(paths) > 0 && errors.Is(err, errNoBaseline) {
+		_, storeErr := p.store(ctx, runs...)
+		return nil, errors.Join(err, storeErr)
+	}
 	if err != nil || !save {
 		return v, err
 	}
 	return v, p.write(ctx, func(w *warehouse.Warehouse) error {
 		if len(paths) > 0 {
+			for i := range runs {
+				cause.Mark(&runs[i])
+			}
 			if _, err := w.Store(ctx, runs...); err != nil {
 				return err
 			}
@@ -52,7 +60,7 @@ func (p *Project) judgeFiles(ctx context.Context, paths []string) (*gate.Verdict
 	}
 	in, err := p.input(ctx, runs, p.Policy())
 	if err != nil {
-		return nil, nil, err
+		return nil, runs, err
 	}
 	v, err := p.judge(in)
 	return v, runs, err
@@ -127,7 +135,7 @@ func (p *Project) input(ctx context.Context, runs []result.Run, policy gate.Poli
 			subject = &runs[i]
 		}
 	}
-	err := p.read(ctx, func(w *warehouse.Warehouse) error {
+	err := p.readBaselines(ctx, &in, testbeds, func(w *warehouse.Warehouse) error {
 		for _, testbed := range testbeds {
 			query := p.query(ctx, testbed, subject)
 			query.Without = ids

@@ -118,6 +118,10 @@ func (r *review) inDoubt(f gate.Finding) bool {
 		// A suite that never runs on main has only the base commit to be compared with.
 		return slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
 	}
+	if f.Status == gate.Unstable && f.Disturbed != "" && f.Value != nil {
+		// A disturbance that lasts would meet the base commit too, and one that the change brings would not.
+		return true
+	}
 	if f.Change == nil || *f.Baseline <= 0 || f.Status == gate.Regressed {
 		return f.Status == gate.Regressed && f.Blocking
 	}

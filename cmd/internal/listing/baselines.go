@@ -48,6 +48,12 @@ func levels(w io.Writer, standings []jobs.Standing) error {
 		if s.Pinned != "" {
 			why[0] = fmt.Sprintf("pinned at %.7s; main is at %s", s.Pinned, result.Format(s.Level, s.Unit))
 		}
+		if s.Disturbed > 0 {
+			why = append(why, summary.Count(s.Disturbed, "disturbed run", "disturbed runs")+" left out")
+		}
+		if s.AlwaysDisturbed {
+			why = append(why, "its runners are never quiet")
+		}
 		if s.Drift != nil {
 			why = append(why, fmt.Sprintf("drifted %+.3g%% since %.12s", *s.Drift, s.DriftSince))
 		}
@@ -102,7 +108,7 @@ func Decisions(w io.Writer, decisions []jobs.Recorded) error {
 			result.Pin:     fmt.Sprintf("%s at %.12s", series, d.Commit),
 			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
 			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
-			result.Exclude: "run " + d.Run,
+			result.Exclude: jobs.Excluded(d.Decision),
 			result.Rename:  d.Benchmark + " to " + d.NewName,
 			result.Undo:    d.Undoes,
 		}[d.Kind]

@@ -1,0 +1,125 @@
+package cause
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatehouse/internal/signals"
+	"gatehouse/internal/symptoms"
+	"gatehouse/warehouse/result"
+)
+
+// fromTelemetry gives a cause for each trouble that most attempts had or, where
+// a disturbance is what kept the gate from telling, that any had.
+func (e Evidence) fromTelemetry() (found []ranked) {
+	attempts := e.symptomsOfAttempts()
+	var order []string
+	latest, seenIn := map[string][]symptoms.Symptom{}, map[string]int{}
+	for _, attempt := range attempts {
+		byTrouble := map[string][]symptoms.Symptom{}
+		for _, s := range attempt {
+			if byTrouble[s.Trouble] = append(byTrouble[s.Trouble], s); !slices.Contains(order, s.Trouble) {
+				order = append(order, s.Trouble)
+			}
+		}
+		for name, list := range byTrouble {
+			latest[name], seenIn[name] = list, seenIn[name]+1
+		}
+	}
+	for _, name := range order {
+		disturbs := slices.ContainsFunc(latest[name], func(s symptoms.Symptom) bool { return s.Disturbs })
+		switch {
+		case disturbs && e.Regressed && !e.Paired: // too slight to account for it
+		case 2*seenIn[name] > len(attempts) || disturbs && !e.Regressed:
+			found = append(found, e.explain(name, latest[name], disturbs))
+		}
+	}
+	// Throttling and a power cap lower the clock, which then adds nothing.
+	if slices.ContainsFunc(found, func(r ranked) bool { return r.Code == symptoms.GPUThrottling || r.Code == symptoms.GPUPowerCap }) {
+		found = slices.DeleteFunc(found, func(r ranked) bool { return r.Code == symptoms.GPUClock })
+	}
+	return found
+}
+
+func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
+	key := e.Series.Key()
+	during := func(scene *symptoms.Scene, run *result.Run) symptoms.View {
+		if i := slices.IndexFunc(run.Results, func(res result.Result) bool { return res.Benchmark == e.Series.Benchmark && res.Key() == key }); i >= 0 {
+			return scene.During(&run.Results[i])
+		}
+		return scene.Whole()
+	}
+	var usual []symptoms.View
+	for i := range e.Before {
+		usual = append(usual, during(symptoms.SceneOf(&e.Before[i]), &e.Before[i]))
+	}
+	c := symptoms.Comparison{Norm: symptoms.NormOf(usual...), Habitual: e.AlwaysDisturbed}
+	for i := range e.After {
+		scene := symptoms.SceneOf(&e.After[i])
+		if c.View = during(scene, &e.After[i]); i == 0 && !e.Paired {
+			c.Work = scene.Whole()
+		}
+		attempts = append(attempts, c.Symptoms())
+	}
+	return attempts
+}
+
+func (e Evidence) explain(name string, found []symptoms.Symptom, disturbs bool) ranked {
+	t, readings := troubles[name], symptoms.Readings(found)
+	r := ranked{Cause{Kind: t.kind, Code: name, Summary: t.summary + e.places(found), Evidence: symptoms.Describe(readings, e.against()), Next: t.next}, t.likelihood}
+	for _, reading := range readings {
+		r.Figures = append(r.Figures, Figure{reading.Source, reading.Signal, reading.Label, reading.Value, reading.Usual})
+	}
+	because := slices.IndexFunc(found, func(s symptoms.Symptom) bool { return s.Because != nil })
+	switch {
+	case disturbs && e.Paired && e.Regressed:
+		r.Kind, r.Summary, r.likelihood = "code", r.Summary+", only with the change", ownDoing
+		r.Next = "The base commit was measured in between without it, so look for what the change starts or uses."
+	case disturbs && (name == symptoms.BadLink || name == symptoms.GPUFault):
+		r.likelihood = root
+	case disturbs:
+		r.likelihood = disturbing
+	case because >= 0:
+		own := found[because].Because
+		r.Kind, r.Summary, r.likelihood = "code", r.Summary+", brought on by the job itself", ownDoing
+		r.Evidence = symptoms.Describe([]symptoms.Reading{found[because].Reading, *own}, e.against())
+		r.Next = "Look for what in the change raises " + own.Label + "."
+	}
+	return r
+}
+
+// places says on which cards, links or ranks some symptoms are.
+func (e Evidence) places(found []symptoms.Symptom) string {
+	var places []string
+	for _, s := range found {
+		if place := e.place(s.Where); place != "" && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	switch {
+	case len(places) == 0:
+		return ""
+	case len(places) > 2:
+		return fmt.Sprintf(" on %s and %d more", places[0], len(places)-1)
+	}
+	return " on " + strings.Join(places, " and ")
+}
+
+// place adds its node to a card or a rank of a run that spans several.
+func (e Evidence) place(source string) string {
+	devices := e.After[len(e.After)-1].Devices
+	index, numbered := signals.GPUIndex(source)
+	if digits, isRank := strings.CutPrefix(source, "rank"); isRank {
+		rank, err := strconv.Atoi(digits)
+		index, numbered = rank, err == nil && rank >= 0
+	}
+	switch name, _ := signals.Namespace(source); {
+	case name == signals.TCP:
+		return ""
+	case numbered && index < len(devices) && devices[index].Host != "":
+		return source + " of " + devices[index].Host
+	}
+	return source
+}

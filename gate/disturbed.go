@@ -1,0 +1,163 @@
+package gate
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gatehouse/internal/symptoms"
+	"gatehouse/warehouse/result"
+)
+
+// screening is what disturbances did to a case.
+type screening struct {
+	setAside []measurement // attempts that are no longer in alone, and failures that were retried
+	// inconclusive says that every attempt looks worse and was disturbed. They stay, to be shown.
+	inconclusive bool
+
+	unevenPairs int // that are no longer in pairs: one side was disturbed and the other not
+	// tooFewEven says that the uneven pairs stay, to be shown, for lack of others.
+	tooFewEven, baseDisturbed bool
+	comesWithChange           bool // the disturbance kept to the change's side of the pairs
+}
+
+func (j *judge) attemptsAt(c *seriesCase) int {
+	return len(j.current(c.alone)) + len(j.current(c.setAside))
+}
+
+// screen sets aside the attempts that look worse and were disturbed. One that
+// looks fine all the same still counts, since trouble makes nothing faster.
+func (j *judge) screen(c *seriesCase) {
+	if c.fit == nil || !slices.ContainsFunc(c.alone, measurement.observed) || !symptoms.Timed(c.Unit) {
+		return
+	}
+	var calm, disturbed []measurement
+	level := c.heldTo()
+	gap := c.fit.Cost.Gap(level, c.rule.Tiers.Low) - rounding
+	for _, m := range c.alone {
+		var d disturbance
+		distance := c.fit.Cost.Of(*m.Value) - level
+		if distance >= gap && distance > 0 {
+			d = j.disturbance(c, m)
+		}
+		if d.couldExplain(math.Exp(distance)) {
+			disturbed, c.Disturbed = append(disturbed, m), d.evidence
+			continue
+		}
+		if calm = append(calm, m); d.evidence != "" {
+			c.Reason = "The runner was not quiet, but that cannot account for a change of this size. " + d.evidence
+		}
+	}
+	if c.inconclusive = len(calm) == 0; c.inconclusive || len(disturbed) == 0 {
+		return
+	}
+	c.alone, c.setAside = calm, append(c.setAside, disturbed...)
+	for _, m := range disturbed {
+		i := slices.Index(c.Values, *m.Value)
+		c.Values = slices.Delete(c.Values, i, i+1)
+	}
+}
+
+func (c *seriesCase) whyWithheld() string { return "It was disturbed. " + c.Disturbed }
+
+// withhold asks for another attempt at a series that has had no calm one, and else cannot tell.
+func (j *judge) withhold(t *test, more int, cutoff float64) {
+	status := Unstable
+	if more > 0 && j.couldBlock(t, cutoff) {
+		status = Suspect
+	}
+	j.settle(t.seriesCase, status, t.comparison, cutoff)
+	t.byHistory, t.Reason = t.estimate.Value, t.whyWithheld()
+}
+
+// screenPairs drops the pairs whose two sides did not meet like conditions.
+// Trouble from outside falls on either side alike, so trouble that keeps to
+// the change's side is the change's own, and those pairs count.
+func (j *judge) screenPairs(c *seriesCase) {
+	if !symptoms.Timed(c.Unit) {
+		return
+	}
+	var even []pair
+	var onChange, onBase int
+	evidence := ""
+	for _, p := range c.pairs {
+		change, base := j.observer.beside(p.change, p.base, "at the base commit"), j.observer.beside(p.base, p.change, "with the change")
+		slowdown := math.Exp(c.fit.Cost.Of(*p.change.Value) - c.fit.Cost.Of(*p.base.Value))
+		switch {
+		case change.couldExplain(slowdown):
+			onChange, evidence = onChange+1, change.evidence
+		case base.evidence != "" && change.evidence == "":
+			onBase, evidence = onBase+1, base.evidence
+		default:
+			even = append(even, p)
+		}
+	}
+	// Chance puts all of five on one side once in 32 times, and trouble must strike in most pairs too.
+	const fewestOneSided = 5
+	switch c.comesWithChange = onChange >= fewestOneSided && onChange > len(c.pairs)/2 && onChange >= fewestOneSided*onBase; {
+	case c.comesWithChange, evidence == "":
+	case len(even) < confirming:
+		c.tooFewEven, c.baseDisturbed, c.Disturbed = true, onBase > 0, evidence
+	default:
+		c.pairs, c.unevenPairs = even, len(c.pairs)-len(even)
+	}
+}
+
+// withholdBesideBase settles a series that the base commit could not be fairly compared with.
+func (j *judge) withholdBesideBase(c *seriesCase, k comparison, cutoff float64) {
+	switch {
+	case c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs:
+		j.settle(c, Suspect, k, cutoff)
+	case c.Status == Regressed:
+		c.Disturbed, c.Reason = "", "The pairs with the base commit were disturbed, so this rests on history."
+		c.pairs, c.Pairs = nil, 0
+		return
+	default:
+		j.settle(c, Unstable, k, cutoff)
+	}
+	c.inconclusive, c.Reason = true, c.whyWithheld()
+}
+
+// firstFailure returns the index of the attempt that fails a series, or -1. A
+// failure for which a disturbance could be to blame is forgiven once a later attempt works.
+func (j *judge) firstFailure(c *seriesCase, attempts []measurement) int {
+	for i, m := range attempts {
+		if m.Value != nil {
+			continue
+		}
+		evidence := j.failureDisturbance(c, m)
+		if evidence == "" || attempts[len(attempts)-1].Value == nil {
+			return i
+		}
+		c.setAside, c.Disturbed = append(c.setAside, m), evidence
+	}
+	return -1
+}
+
+// retryIfDisturbed asks for another attempt. With none left the failure stands: a hang must not pass for bad luck.
+func (j *judge) retryIfDisturbed(c *seriesCase, failure measurement, attempts int) {
+	c.failure = &failure
+	evidence := j.failureDisturbance(c, failure)
+	if c.Status == Failed && evidence != "" && attempts < j.verdict.MaxAttempts && j.Policy.MaxPairs == 0 {
+		c.Status, c.Disturbed = Suspect, evidence
+		c.Reason += " " + c.whyWithheld()
+	}
+}
+
+// failureDisturbance is the evidence of what could have caused a time-out, or taken the memory that a benchmark lacked.
+func (j *judge) failureDisturbance(c *seriesCase, m measurement) string {
+	if c.past == nil || len(c.past.Values) == 0 || m.Outcome != result.OutOfMemory && m.Outcome != result.TimedOut {
+		return ""
+	}
+	d := j.disturbance(c, m)
+	if m.Outcome == result.OutOfMemory && !slices.ContainsFunc(d.symptoms, func(s symptoms.Symptom) bool { return takesMemory(s.Trouble) }) {
+		return ""
+	}
+	return d.evidence
+}
+
+func takesMemory(trouble string) bool {
+	return trouble == symptoms.GPUNeighbour || trouble == symptoms.MemoryPressure
+}
+
+func sentence(text string) string { return strings.TrimRight(strings.TrimSpace(text), ".") + "." }

@@ -1,0 +1,119 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/symptoms"
+	"gatehouse/warehouse/result"
+)
+
+// normRuns is how many of a series' baseline runs show what is normal on its runners: those behind its level.
+const normRuns = 20
+
+// observer reads telemetry for a verdict, and only when asked. The series of a
+// suite share their runs and mostly their spans, so it keeps its answers.
+type observer struct {
+	scenes  map[*result.Run]*symptoms.Scene
+	norms   map[normID]*symptoms.Norm
+	sides   map[symptoms.View]*symptoms.Norm
+	answers map[symptoms.Comparison][]symptoms.Symptom
+}
+
+type normID struct {
+	baseline *baselines.Baseline
+	runs     string
+}
+
+func remember[K comparable, V any](known *map[K]V, key K, find func() V) V {
+	value, ok := (*known)[key]
+	if !ok {
+		if value = find(); *known == nil {
+			*known = map[K]V{}
+		}
+		(*known)[key] = value
+	}
+	return value
+}
+
+func (o *observer) scene(run *result.Run) *symptoms.Scene {
+	return remember(&o.scenes, run, func() *symptoms.Scene { return symptoms.SceneOf(run) })
+}
+
+func (o *observer) view(m measurement) symptoms.View { return o.scene(m.run).During(m.Result) }
+
+func (o *observer) ask(c symptoms.Comparison) []symptoms.Symptom {
+	return remember(&o.answers, c, c.Disturbances)
+}
+
+func (c *seriesCase) normalRuns() []int { return c.past.Runs[max(len(c.past.Runs)-normRuns, 0):] }
+
+func (o *observer) norm(c *seriesCase) *symptoms.Norm {
+	return remember(&o.norms, normID{c.baseline, fmt.Sprint(c.normalRuns())}, func() *symptoms.Norm {
+		var views []symptoms.View
+		for _, run := range c.normalRuns() {
+			views = append(views, o.scene(&c.baseline.Runs[run]).Whole())
+		}
+		return symptoms.NormOf(views...)
+	})
+}
+
+// disturbance is the trouble from outside that a measurement met. It is zero if there was none.
+type disturbance struct {
+	evidence string
+	symptoms []symptoms.Symptom // none where the result's own mark is all that is known
+}
+
+func (d disturbance) couldExplain(slowdown float64) bool {
+	return d.evidence != "" && (len(d.symptoms) == 0 || symptoms.CouldExplain(d.symptoms, slowdown))
+}
+
+func (m measurement) observed() bool { return m.Disturbed != "" || symptoms.Watched(m.run) }
+
+// disturbance holds an attempt's conditions against its series' baseline.
+func (j *judge) disturbance(c *seriesCase, m measurement) disturbance {
+	if !m.observed() {
+		return disturbance{}
+	}
+	o := &j.observer
+	first := slices.IndexFunc(j.Runs, func(run result.Run) bool {
+		return run.Role != result.Reference && run.Job == m.run.Job && run.Suite == m.run.Suite && run.Testbed == m.run.Testbed && (run.Attempt < m.run.Attempt || run.Attempt == 1)
+	})
+	question := symptoms.Comparison{View: o.view(m), Norm: o.norm(c), Habitual: c.past.AlwaysDisturbed}
+	if first >= 0 {
+		question.Work = o.scene(&j.Runs[first]).Whole()
+	}
+	if found := o.ask(question); len(found) > 0 {
+		return disturbance{symptoms.Describe(symptoms.Readings(found), "in the baseline"), found}
+	}
+	if c.past.AlwaysDisturbed {
+		return disturbance{}
+	}
+	return o.mark(m)
+}
+
+// mark is a result's own word that it was disturbed, where its telemetry does not
+// tell: the tool that measured it said so, or the readings have been pruned.
+func (o *observer) mark(m measurement) disturbance {
+	if m.Disturbed == "" || len(o.ask(symptoms.Comparison{View: o.view(m)})) > 0 {
+		return disturbance{}
+	}
+	return disturbance{evidence: sentence(m.Disturbed)}
+}
+
+// beside holds one side of a pair against the other.
+func (o *observer) beside(m, other measurement, otherName string) disturbance {
+	if !m.observed() {
+		return disturbance{}
+	}
+	view := o.view(other)
+	norm := remember(&o.sides, view, func() *symptoms.Norm { return symptoms.NormOf(view) })
+	if found := o.ask(symptoms.Comparison{View: o.view(m), Norm: norm}); len(found) > 0 {
+		return disturbance{symptoms.Describe(symptoms.Readings(found), otherName), found}
+	}
+	if other.Disturbed != "" {
+		return disturbance{}
+	}
+	return o.mark(m)
+}

@@ -1,0 +1,65 @@
+package symptoms
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"gatehouse/internal/signals"
+	"gatehouse/warehouse/result"
+)
+
+// Describe words the worst source of the first few signals as one sentence.
+// against names the norm, as in "in the baseline".
+func Describe(readings []Reading, against string) string {
+	const most = 3
+	var told, clauses []string
+	for _, r := range readings {
+		if slices.Contains(told, r.Signal) || len(told) == most {
+			continue
+		}
+		clause := r.Label
+		if r.Source != signals.Host && r.Source != signals.TCP {
+			clause += " on " + r.Source
+		}
+		if clause += " was " + format(r.Value, r.Signal); r.Usual != nil {
+			clause += ", against " + format(*r.Usual, r.Signal) + " " + against
+		}
+		told, clauses = append(told, r.Signal), append(clauses, clause)
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	sentence := strings.Join(clauses, "; ") + "."
+	first, size := utf8.DecodeRuneInString(sentence)
+	return string(unicode.ToUpper(first)) + sentence[size:]
+}
+
+// Readings lists the symptoms' readings, then those that brought them on.
+func Readings(found []Symptom) (readings []Reading) {
+	for _, s := range found {
+		readings = append(readings, s.Reading)
+	}
+	for _, s := range found {
+		if s.Because != nil {
+			readings = append(readings, *s.Because)
+		}
+	}
+	return readings
+}
+
+func format(value float64, signal string) string {
+	for _, unit := range []struct {
+		ending, base, after string
+		scale               float64
+	}{
+		{"_ratio", "", "%", 100}, {"_bytes_per_second", "B/s", "", 1}, {"_per_second", "", "/s", 1}, {signals.MTU, "", "", 1},
+		{"_bytes", "B", "", 1}, {"_hertz", "", " MHz", 1e-6}, {"_watts", "W", "", 1}, {"_celsius", "°C", "", 1}, {"_lanes", "lanes", "", 1},
+	} {
+		if strings.HasSuffix(signal, unit.ending) {
+			return result.Format(value*unit.scale, unit.base) + unit.after
+		}
+	}
+	return result.Format(value, "")
+}
