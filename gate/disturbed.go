@@ -63,11 +63,15 @@ func (c *seriesCase) whyWithheld() string { return "It was disturbed. " + c.Dist
 // withhold asks for another attempt at a series that has had no calm one, and else cannot tell.
 func (j *judge) withhold(t *test, more int, cutoff float64) {
 	status := Unstable
-	if more > 0 && j.couldBlock(t, cutoff) {
+	if more > 0 && t.bad() > 0 && j.couldBlock(t, cutoff) {
 		status = Suspect
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
 	t.byHistory, t.Reason = t.estimate.Value, t.whyWithheld()
+	if t.bad() == 0 {
+		// Its noise would have hidden this much anyway, so it needs no more attention than a noisy series gets.
+		t.inconclusive, t.Disturbed = false, ""
+	}
 }
 
 // screenPairs drops the pairs whose two sides did not meet like conditions.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/cells"
 	"gatehouse/internal/signals"
 )
 
@@ -53,7 +54,7 @@ func differences(before, after map[string]string) (changes []Change) {
 		old, hadOld := before[name]
 		now, hasNow := after[name]
 		known := hadOld && hasNow || listedBefore && listedAfter && strings.HasPrefix(name, signals.VariablePrefix)
-		if known && old != now && name != signals.VariablesKey {
+		if known && old != now && name != signals.VariablesKey && name != cells.Partial {
 			changes = append(changes, Change{name, old, now})
 		}
 	}

@@ -91,7 +91,9 @@ func (s *Summary) pass() (string, Tone) {
 }
 
 func (s *Summary) whyNotBlocking() string {
-	if slices.ContainsFunc(s.Series, func(f *gate.Finding) bool { return Pressing(f) && (f.Blocking || f.Status != gate.Unstable) && f.Excuse != gate.Accepted }) {
+	if slices.ContainsFunc(s.Series, func(f *gate.Finding) bool {
+		return Pressing(f) && (f.Blocking || f.Status != gate.Unstable) && f.Excuse != gate.Accepted
+	}) {
 		return "not blocking"
 	}
 	return "accepted"

@@ -43,12 +43,6 @@ func when(name string, holds func(v View, source string) bool) *gauge {
 	}}
 }
 
-// An idle card lowers its clocks.
-func busy(v View, source string) bool {
-	utilization, known := v.at(source, signals.Utilization)
-	return known && utilization >= 0.5
-}
-
 // Where the driver tells what the neighbours did, their mere presence is no trouble.
 func neighboursUnmetered(v View, source string) bool {
 	_, known := v.at(source, signals.OtherUtilization)
@@ -65,7 +59,7 @@ func isNIC(v View, source string) bool { return !isGPU(v, source) }
 var (
 	power     = signal(signals.Power)
 	ownMemory = signal(signals.OwnMemory)
-	smClock   = when(signals.SMClock, busy)
+	smClock   = signal(signals.SMClock)
 	traffic   = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes_per_second", label: "traffic", read: View.traffic}
 
 	// Others need not take the suite's own cores to slow it: they share caches, memory and hyperthreads.
@@ -170,9 +164,15 @@ const computeTime = "compute_seconds"
 // heavyTraffic, in bytes a second, is more than a runner's housekeeping.
 const heavyTraffic = 10e6
 
-// atRateLimit reports whether a virtual function sent steadily at just under a
-// rate that someone would set. A guest cannot read the limit itself.
 func atRateLimit(v View, source string) bool {
+	limit, _ := v.at(source, signals.RateLimit)
+	peak, _ := v.peak().at(source, signals.TransmitBytes)
+	return peak >= 0.8*limit
+}
+
+// atRoundRate reports whether a virtual function sent steadily at just under a
+// rate that someone would set. A guest cannot read the limit itself.
+func atRoundRate(v View, source string) bool {
 	const gigabit = 125e6
 	virtual, _ := v.at(source, signals.VirtualFunction)
 	sent, _ := v.at(source, signals.TransmitBytes)

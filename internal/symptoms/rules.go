@@ -48,6 +48,8 @@ func fell(share float64) test {
 	return func(value float64, usual spread) bool { return usual.low > 0 && value <= usual.low*(1-share) }
 }
 
+func newOrLower(value float64, usual spread) bool { return usual.runs == 0 || value < usual.low }
+
 func moved(value float64, usual spread) bool {
 	return usual.runs > 0 && (value < usual.low || value > usual.high)
 }
@@ -101,7 +103,7 @@ var rules = []rule{
 	{trouble: GPUPowerCap, gauge: signal(signals.PowerLimit), unusual: fell(0.05), disturbs: true, slows: byRatio},
 	{trouble: GPUPowerCap, gauge: signal(signals.PowerThrottle), unusual: grew(0.3, 1), followsWork: true, blame: morePower},
 	{trouble: GPUClock, gauge: smClock, unusual: fell(0.05), followsWork: true},
-	{trouble: GPUClock, gauge: when(signals.MemoryClock, busy), unusual: fell(0.05), followsWork: true},
+	{trouble: GPUClock, gauge: signal(signals.MemoryClock), unusual: fell(0.05), followsWork: true},
 	{trouble: GPUNeighbour, gauge: signal(signals.OtherUtilization), unusual: above(0.05, shareFactor), disturbs: true},
 	{trouble: GPUNeighbour, gauge: when(signals.OtherProcesses, neighboursUnmetered), unusual: above(0.3, 1), disturbs: true},
 	{trouble: GPUNeighbour, gauge: when(signals.GPUMemoryBefore, neighboursUnmetered), unusual: grew(1<<30, 1), disturbs: true},
@@ -140,7 +142,8 @@ var rules = []rule{
 	{trouble: RDMATuning, gauge: fact(signals.MTU), unusual: moved},
 	{trouble: SRIOVLimit, gauge: fact(signals.VirtualFunction), unusual: grew(0.5, 1)},
 	{trouble: SRIOVLimit, gauge: fact(signals.SharedFunctions), unusual: grew(0.5, 1)},
-	{trouble: SRIOVLimit, gauge: peakSent, only: atRateLimit, unusual: fell(0.15)},
+	{trouble: SRIOVLimit, gauge: fact(signals.RateLimit), only: atRateLimit, unusual: newOrLower, disturbs: true},
+	{trouble: SRIOVLimit, gauge: peakSent, only: atRoundRate, unusual: fell(0.15)},
 	{trouble: SlowRank, gauge: rankLag, unusual: above(0.2, shareFactor)},
 	{trouble: MoreTraffic, gauge: traffic, unusual: grew(1e6, 1.2), followsWork: true},
 }

@@ -65,7 +65,7 @@ func (s *Scene) During(res *result.Result) View {
 	return v
 }
 
-func (v View) peak() View  { return View{scene: v.scene, onCPU: v.onCPU, peaks: true} }
+func (v View) peak() View { return View{scene: v.scene, onCPU: v.onCPU, peaks: true} }
 
 func (v View) at(source, signal string) (float64, bool) {
 	s, key := v.scene, signals.Key{Source: source, Signal: signal}
@@ -100,6 +100,11 @@ func (v View) inUse(source string) bool {
 		traffic, known := peak.traffic(source)
 		return !known || traffic >= idleLink
 	}
+	own, listed := peak.at(source, signals.OwnProcesses)
+	if others, _ := peak.at(source, signals.OtherProcesses); listed && own+others > 0 {
+		return !v.onCPU && own > 0
+	}
+	// In a container the driver may list no process at all.
 	busy, busyKnown := peak.at(source, signals.Utilization)
 	memory, memoryKnown := peak.at(source, signals.GPUMemory)
 	othersBusy, _ := peak.at(source, signals.OtherUtilization)
