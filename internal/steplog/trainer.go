@@ -16,7 +16,7 @@ var (
 // printed, such as {'loss': 1.2, 'epoch': 0.5}, or nil.
 func TrainerEntry(line string) map[string]float64 {
 	start := strings.Index(line, "{'")
-	if start < 0 || !strings.Contains(line, "'epoch': ") && !strings.Contains(line, "_runtime': ") {
+	if start < 0 || strings.LastIndexByte(line, '}') < start || !strings.Contains(line, "'epoch': ") && !strings.Contains(line, "_runtime': ") {
 		return nil
 	}
 	entry := map[string]float64{}

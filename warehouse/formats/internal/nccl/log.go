@@ -151,13 +151,21 @@ func (t *test) readComment(line string) {
 		t.maxBytes, _ = strconv.ParseInt(match[1], 10, 64)
 	} else if match := trailer.FindStringSubmatch(line); match != nil {
 		t.finished = true
-		if match[1] != "0" && !slices.ContainsFunc(t.rows, func(m Measurement) bool { return m.Wrong != "" }) {
-			for i := range t.rows {
-				t.rows[i].Wrong = "the data check failed, and this version of nccl-tests does not say at which size"
-			}
+		if match[1] != "0" {
+			t.failCheck()
 		}
 	} else if strings.HasPrefix(line, "# Blocking Enabled") {
 		t.settings["blocking"] = "true"
+	}
+}
+
+// failCheck marks every size as wrong, unless the rows say which were.
+func (t *test) failCheck() {
+	if slices.ContainsFunc(t.rows, func(m Measurement) bool { return m.Wrong != "" }) {
+		return
+	}
+	for i := range t.rows {
+		t.rows[i].Wrong = "the data check failed, and this version of nccl-tests does not say at which size"
 	}
 }
 

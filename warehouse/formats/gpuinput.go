@@ -1,0 +1,80 @@
+package formats
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"gatehouse/warehouse/formats/internal/gather"
+	"gatehouse/warehouse/formats/internal/jsontree"
+	"gatehouse/warehouse/result"
+)
+
+// recordFormat is a format whose results are JSON records.
+type recordFormat struct {
+	suite string
+	is    func(jsontree.Value) bool
+	add   func(*gather.Runs, jsontree.Value) error
+	// hardware, if set, reads the testbeds from a record that is cut off, so that its failure meets their baselines.
+	hardware func(jsontree.Value) []result.Run
+}
+
+// read adds each whole record. If the file is cut off, the suite has failed,
+// which stands for the benchmarks that are absent.
+func (f recordFormat) read(in *input) ([]result.Run, error) {
+	records, broken := in.records(f.is)
+	if broken != nil && !errors.Is(broken, jsontree.ErrCutOff) {
+		return nil, broken
+	}
+	var (
+		runs   gather.Runs
+		failed []result.Run
+	)
+	for _, record := range records {
+		if !record.Unfinished() {
+			if err := f.add(&runs, record); err != nil {
+				return nil, err
+			}
+		} else if f.hardware != nil && runs.Empty() {
+			failed = f.hardware(record)
+		}
+	}
+	message := "the file is cut off"
+	if broken == nil {
+		message = "the file holds no measurement"
+	}
+	if runs.Empty() && len(failed) == 0 {
+		failed = []result.Run{{Suite: f.suite}}
+	} else if broken != nil && len(failed) == 0 {
+		runs.Last().FailSuite(f.suite, message)
+	}
+	for _, about := range failed {
+		runs.On(about).FailSuite(f.suite, message)
+	}
+	return runs.List(in.warn), nil
+}
+
+// namer names the benchmarks of a file that may not say which model it measured.
+type namer struct {
+	*input
+	warned bool
+}
+
+// name returns the name that the user gave, else family/model, else family/tool with a warning.
+func (n *namer) name(family, model, tool string) string {
+	switch {
+	case n.options.Benchmark != "":
+		return n.options.Benchmark
+	case model != "":
+		return family + "/" + model
+	case !n.warned:
+		n.warned = true
+		n.warn(fmt.Errorf("the file does not name its model, so its benchmark is %s/%s: if you measure several, name each with --benchmark", family, tool))
+	}
+	return family + "/" + tool
+}
+
+// hasFolded is has for a title whose capitals may have been changed.
+func (in *input) hasFolded(title string) bool {
+	return in.has(title, strings.ToLower(title), strings.ToUpper(title))
+}
