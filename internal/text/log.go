@@ -3,6 +3,7 @@ package text
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,6 +52,33 @@ func WithoutLogPrefixes(content string) string {
 	}
 	cleaned.WriteString(content[copied:])
 	return cleaned.String()
+}
+
+// The messages of NCCL, UCX, Open MPI, Slurm and GitHub's runner.
+var (
+	chatter      = regexp.MustCompile(`^(?:[^,;|\t]*?)\b[NR]CCL (?:INFO|WARN|version) |^\[[\d.]+\] \[\S+ *:\d+\].* UCX +[A-Z]+ |^\[[\w.-]+:\d+\] |^(?:srun|slurmstepd|mpirun|mpiexec): |^##\[\w+\]`)
+	chatterMarks = []string{"CCL ", "] ", "srun: ", "slurmstepd: ", "mpirun: ", "mpiexec: ", "##["}
+)
+
+// WithoutChatter empties the lines that communication libraries and launchers print among a program's own.
+func WithoutChatter(content string) string {
+	marked := func(s string) bool {
+		return slices.ContainsFunc(chatterMarks, func(mark string) bool { return strings.Contains(s, mark) })
+	}
+	if !marked(content) {
+		return content
+	}
+	var kept strings.Builder
+	kept.Grow(len(content))
+	for line := range strings.Lines(content) {
+		// A cell or a string may quote such a message.
+		if start, _, _ := strings.Cut(line[:min(len(line), 200)], `"`); !marked(start) || !chatter.MatchString(start) {
+			kept.WriteString(line)
+		} else if strings.HasSuffix(line, "\n") {
+			kept.WriteByte('\n')
+		}
+	}
+	return kept.String()
 }
 
 // Lines lists content's lines without their ends, with their numbers from 1.

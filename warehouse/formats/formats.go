@@ -10,10 +10,14 @@ import (
 	"strings"
 
 	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/result"
 )
 
-const maxFileBytes = 1 << 30
+const (
+	maxFileBytes = 1 << 30
+	maxLineBytes = 16 << 20 // of anything but JSON
+)
 
 // ErrUnknownFormat is wrapped by the error for a file that is no benchmark's output.
 var ErrUnknownFormat = errors.New("not a format that gatehouse knows")
@@ -27,9 +31,27 @@ type format struct {
 
 // The first format that recognises a file reads it.
 var formats = slices.Concat([]format{
+	{"a log, by its pattern", "imported", matchesOwnPattern, parseByPatterns},
+	{"a table", "imported", startsAsPlainTable, parseTable},
 	{"gatehouse's JSON", "imported", isOwnJSON, parseOwnJSON},
+	{"github-action-benchmark's history", "imported", isActionHistory, parseActionHistory},
 }, gpuFormats, []format{
-	{`CSV with the columns "benchmark", "unit" and "value"`, "imported", isPlainTable, parsePlainTable},
+	{"Go benchmarks", "go", isGoBenchmarks, parseGoBenchmarks},
+	{"Google Benchmark JSON", "google-benchmark", withRecord(isGoogleReport), parseGoogleJSON},
+	{"Google Benchmark CSV", "google-benchmark", isGoogleCSV, parseGoogleCSV},
+	{"Google Benchmark's console output", "google-benchmark", isGoogleConsole, parseGoogleConsole},
+	{"pytest-benchmark JSON", "pytest-benchmark", withRecord(isPytestReport), runPerRecord(isPytestReport, fillFromPytest)},
+	{"hyperfine JSON", "hyperfine", withRecord(isHyperfineReport), runPerRecord(isHyperfineReport, fillFromHyperfine)},
+	{"hyperfine CSV", "hyperfine", isHyperfineCSV, parseHyperfineCSV},
+	{"cargo-criterion JSON", "cargo", withRecord(isCriterionMessage), parseCriterionMessages},
+	{"Criterion's estimates", "cargo", withRecord(isCriterionEstimates), runPerRecord(isCriterionEstimates, fillFromCriterionEstimates)},
+	{"cargo bench output", "cargo", isCargoBench, parseCargoBench},
+	{"asv results", "asv", withRecord(isASVReport), runPerRecord(isASVReport, fillFromASV)},
+	{"github-action-benchmark's custom JSON", "imported", withRecord(isActionBench), parseActionBenches},
+	{"Bencher's metric format", "bencher", withRecord(isBencherReport), runPerRecord(isBencherReport, fillFromBencher)},
+	{"a log, by a pattern", "imported", matchesPattern, parseByPatterns},
+	{"Prometheus text", "prometheus", isPrometheusText, parsePrometheusText},
+	{"a table", "imported", isTable, parseTable},
 })
 
 // Options say what a file does not. The zero value reads every known format.
@@ -38,8 +60,10 @@ type Options struct {
 	Benchmark string
 	// Layouts say how to read tables and logs. Of those that apply to a file, a later one outranks an earlier.
 	Layouts []Layout
-	// Siblings is the file's folder, for formats that refer to other files.
-	Siblings fs.FS
+	// Siblings is the file's folder and Parent the one above it, for formats that refer to other files.
+	Siblings, Parent fs.FS
+	// Recognised is told the name of the file's format.
+	Recognised func(format string)
 	// Warn is told about parts of the file that were left out.
 	Warn func(error)
 }
@@ -65,11 +89,16 @@ func (o Options) Read(name string, r io.Reader) ([]result.Run, error) {
 
 func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 	content, err := readText(r)
-	if err != nil {
+	if errors.Is(err, text.ErrNotText) {
+		return nil, unknownKind{err}
+	} else if err != nil {
+		return nil, err
+	}
+	if err := checkLines(content); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(content) == "" {
-		return nil, errors.New("the file is empty: check that the benchmark ran and wrote its results here")
+		return nil, unknownKind{errors.New("the file is empty: check that the benchmark ran and wrote its results here")}
 	}
 	in := newInput(name, content, o)
 	for _, f := range formats {
@@ -77,7 +106,21 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 			return f.read(in)
 		}
 	}
-	return nil, text.Errorf(1, "%w (see docs/formats.md)", ErrUnknownFormat)
+	return nil, unknownFormat(in)
+}
+
+// unknownKind is an ErrUnknownFormat with a message of its own.
+type unknownKind struct{ error }
+
+func (unknownKind) Is(target error) bool { return target == ErrUnknownFormat }
+
+func checkLines(content string) error {
+	for number, line := range text.Lines(content) {
+		if len(line) > maxLineBytes && !strings.ContainsAny(line[:100], "{[") {
+			return text.Errorf(number, "the line is longer than the limit of %d MiB: check that this is a benchmark's output", maxLineBytes>>20)
+		}
+	}
+	return nil
 }
 
 func readText(r io.Reader) (string, error) {
@@ -90,6 +133,9 @@ func readText(r io.Reader) (string, error) {
 }
 
 func (f format) read(in *input) ([]result.Run, error) {
+	if in.options.Recognised != nil {
+		in.options.Recognised(f.description)
+	}
 	runs, err := f.parse(in)
 	if err != nil {
 		return nil, err
@@ -102,7 +148,13 @@ func (f format) read(in *input) ([]result.Run, error) {
 		if run.Suite == "" {
 			run.Suite = f.suite
 		}
+		if len(run.Results) > repeats.MaxSeries {
+			return nil, repeats.ErrTooMany
+		}
 		for j := range run.Results {
+			if err := in.layout.adjust(&run.Results[j]); err != nil {
+				return nil, err
+			}
 			run.Results[j].Normalize()
 		}
 		if err := run.Check(); err != nil {

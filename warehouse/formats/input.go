@@ -1,9 +1,11 @@
 package formats
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +21,7 @@ type input struct {
 	name    string
 	content string // UTF-8, with plain newlines and no colours
 	options Options
+	layout  Layout
 	warn    func(error)
 	// log is the content without what CI systems and job launchers put before each line.
 	log func() string
@@ -27,14 +30,15 @@ type input struct {
 }
 
 func newInput(name, content string, options Options) *input {
-	in := &input{name: name, content: content, options: options}
+	in := &input{name: name, content: content, options: options, layout: layoutFor(name, options.Layouts)}
+	in.options.Benchmark = cmp.Or(in.layout.Benchmark, options.Benchmark)
 	in.warn = func(warning error) {
 		if options.Warn != nil {
 			options.Warn(text.InFile(name, warning))
 		}
 	}
 	in.log = sync.OnceValue(func() string { return text.WithoutLogPrefixes(content) })
-	in.json = sync.OnceValues(func() ([]jsontree.Value, error) { return jsontree.Find(in.log()) })
+	in.json = sync.OnceValues(func() ([]jsontree.Value, error) { return jsontree.Find(text.WithoutChatter(in.log())) })
 	return in
 }
 
@@ -74,13 +78,27 @@ func (in *input) table(isHeader func(columns []string) bool) *table.Table {
 	return table.Find(in.content, isHeader)
 }
 
+// fileNameNoise matches what differs between the files of one benchmark: the extension, a date, and a commit.
+var fileNameNoise = regexp.MustCompile(`(\.[a-zA-Z]{2,5})?(\.gz)?$|[-_. ]*20\d\d-?[01]\d-?[0-3]\d([T_-]?\d\d([-:]?\d\d){1,2}Z?)?|[-_.][0-9a-f]{40}`)
+
+// benchmarkOrFileName names results that the file does not name, and says so if it has to go by the file's name.
+func (in *input) benchmarkOrFileName() string {
+	if in.options.Benchmark == "" {
+		in.options.Benchmark = cmp.Or(strings.Trim(fileNameNoise.ReplaceAllString(filepath.Base(in.name), ""), "-_. "), "results")
+		in.warn(fmt.Errorf("it names no benchmark, so its results are called %q: pass --benchmark if files of other names measure the same", in.options.Benchmark))
+	}
+	return in.options.Benchmark
+}
+
 // sibling returns the text of a file that this one refers to, by a path from its
 // own folder. The error wraps fs.ErrNotExist if the file cannot be had.
-func (in *input) sibling(path string) (string, error) {
-	if in.options.Siblings == nil || !filepath.IsLocal(path) {
+func (in *input) sibling(path string) (string, error) { return readFrom(in.options.Siblings, path) }
+
+func readFrom(folder fs.FS, path string) (string, error) {
+	if folder == nil || !filepath.IsLocal(path) {
 		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	}
-	file, err := in.options.Siblings.Open(filepath.ToSlash(filepath.Clean(path)))
+	file, err := folder.Open(filepath.ToSlash(filepath.Clean(path)))
 	if err != nil {
 		return "", err
 	}

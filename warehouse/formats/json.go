@@ -11,6 +11,7 @@ import (
 
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
 
@@ -62,24 +63,25 @@ var (
 	// A benchmark may print other lines before its JSON.
 	jsonStart    = regexp.MustCompile(`(?m)^[ \t]*\{\s*"`)
 	versionKey   = regexp.MustCompile(`"gatehouse"\s*:\s*(\d+)`)
-	resultsKey   = regexp.MustCompile(`"results"\s*:\s*\[`)
 	benchmarkKey = regexp.MustCompile(`"benchmark"\s*:`)
 )
 
 func isOwnJSON(in *input) bool {
-	content := in.content
-	return strings.Contains(content, "{") && jsonStart.MatchString(content) &&
-		(versionKey.MatchString(content) || resultsKey.MatchString(content) && benchmarkKey.MatchString(content))
+	return in.has(`"gatehouse"`, `"benchmark"`) && in.hasRecord(func(record jsontree.Value) bool {
+		first := record.Get("results").First()
+		return record.Get("gatehouse").Kind() == jsontree.Number || first.Has("benchmark") && first.Get("benchmark").Kind() != jsontree.Object
+	})
 }
 
 func parseOwnJSON(in *input) ([]result.Run, error) {
 	var runs []result.Run
+	content := text.WithoutChatter(in.log())
 	for offset := 0; ; {
-		start := jsonStart.FindStringIndex(in.content[offset:])
+		start := jsonStart.FindStringIndex(content[offset:])
 		if start == nil {
 			return runs, nil
 		}
-		source := jsonSource{in.content, offset + start[0]}
+		source := jsonSource{content, offset + start[0]}
 		found, length, err := source.decode()
 		if err != nil {
 			return nil, err
@@ -146,8 +148,7 @@ func (s jsonSource) explain(err error) error {
 }
 
 func (s jsonSource) errorAt(offset int, format string, args ...any) error {
-	end := min(max(s.start+offset, 0), len(s.content))
-	return text.Errorf(1+strings.Count(s.content[:end], "\n"), format, args...)
+	return text.Errorf(text.LineAt(s.content, min(max(s.start+offset, 0), len(s.content))), format, args...)
 }
 
 // errorAtMatch places errors for which encoding/json gives no offset.

@@ -1,7 +1,9 @@
 package formats
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,6 +45,44 @@ func (l Layout) appliesTo(name string) bool {
 	path := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
 	matches, _ := doublestar.Match("**/"+strings.TrimPrefix(filepath.ToSlash(filepath.Clean(l.Files)), "/"), path)
 	return matches
+}
+
+// layoutFor merges the layouts that apply to a file. Its Files is set if one with patterns names files.
+func layoutFor(name string, layouts []Layout) Layout {
+	merged := Layout{Params: result.Params{}, Columns: map[string]Column{}}
+	for _, l := range layouts {
+		if !l.appliesTo(name) {
+			continue
+		}
+		merged.Benchmark, merged.Better = cmp.Or(l.Benchmark, merged.Benchmark), cmp.Or(l.Better, merged.Better)
+		merged.Unit, merged.Decimal = cmp.Or(l.Unit, merged.Unit), cmp.Or(l.Decimal, merged.Decimal)
+		maps.Copy(merged.Params, l.Params)
+		for title, column := range l.Columns {
+			merged.Columns[strings.ToLower(strings.TrimSpace(title))] = column
+		}
+		if len(l.Patterns) > 0 {
+			merged.Files, merged.Patterns, merged.Failure = l.Files, l.Patterns, l.Failure
+		}
+	}
+	return merged
+}
+
+// adjust gives a result the layout's parameters and direction.
+func (l Layout) adjust(res *result.Result) error {
+	if l.Better != "" && res.Restates == "" {
+		res.Better = l.Better
+	}
+	if len(l.Params) == 0 || res.Metric == result.SuiteMetric {
+		return nil
+	}
+	res.Params = maps.Clone(res.Params)
+	for name, value := range l.Params {
+		if own, ok := res.Params[name]; ok && own != value {
+			return fmt.Errorf("%s has the parameter %q already: give the added one another name", res.Series, name)
+		}
+		res.Params = withParam(res.Params, name, value)
+	}
+	return nil
 }
 
 // Column is what a column holds.

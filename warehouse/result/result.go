@@ -84,7 +84,7 @@ func (r *Result) Normalize() {
 		r.Metric = unit.metric()
 	}
 	if r.Better == "" {
-		r.Better = unit.better()
+		r.Better = unit.Better()
 	}
 	if r.Outcome == "" {
 		r.Outcome = OK

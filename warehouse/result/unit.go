@@ -29,21 +29,29 @@ var baseUnits = func() map[string]Unit {
 		}
 	}
 	add("s", -12, 1, "ps")
-	add("s", -9, 1, "ns nsec nanosecond nanoseconds")
-	add("s", -6, 1, "us µs μs usec microsecond microseconds")
-	add("s", -3, 1, "ms msec millisecond milliseconds")
+	add("s", -9, 1, "ns nsec nsecs nanos nanosecond nanoseconds")
+	add("s", -6, 1, "us µs μs usec usecs micros microsecond microseconds")
+	add("s", -3, 1, "ms msec msecs millis millisecond milliseconds")
 	add("s", 0, 1, "s sec secs second seconds")
 	add("s", 0, 60, "min minute minutes")
 	add("s", 0, 3600, "h hour hours")
 	add("B", 0, 1, "B byte bytes")
 	add("B", 0, 0.125, "bit bits")
 	add("B/s", 0, 0.125, "bps")
+	add("%", 0, 1, "percent pct")
+	add("frames/s", 0, 1, "fps")
+	add("queries/s", 0, 1, "qps")
+	add("requests/s", 0, 1, "rps")
+	add("ops/s", 0, 1, "iops")
 	add("FLOP", 0, 1, "flop")
 	add("FLOP/s", 0, 1, "flops")
 	for i, prefix := range []string{"k", "m", "g", "t", "p"} {
 		decimal, upper := 3*(i+1), strings.ToUpper(prefix)
 		// "GB" is bytes and "Gb" is bits. Nobody writes "gb" for bits.
 		add("B", decimal, 1, prefix+"b "+prefix+"B "+prefix+"byte "+prefix+"bytes")
+		long := []string{"kilo", "mega", "giga", "tera", "peta"}[i]
+		add("B", decimal, 1, long+"byte "+long+"bytes")
+		add("elem", decimal, 1, upper+"elem")
 		add("B", decimal, 0.125, upper+"b "+prefix+"bit "+prefix+"bits")
 		add("B", 0, math.Pow(1024, float64(i+1)), prefix+"ib")
 		add("B/s", decimal, 0.125, prefix+"bps")
@@ -56,7 +64,7 @@ var baseUnits = func() map[string]Unit {
 
 // ParseUnit reads a unit such as "ms", "GiB/s", "ns/op" or "tokens/sec".
 func ParseUnit(text string) Unit {
-	parts := strings.Split(text, "/")
+	parts := strings.Split(strings.ReplaceAll(text, " per ", "/"), "/")
 	total := scale{factor: 1}
 	for i, part := range parts {
 		part = strings.TrimSpace(part)
@@ -69,6 +77,8 @@ func ParseUnit(text string) Unit {
 			parts[i] = part
 		case i == 0:
 			parts[i], total = known.Base, known.scale
+		case known.Base == "%":
+			parts[i] = part
 		default:
 			parts[i], total = known.Base, scale{total.decimal - known.scale.decimal, total.factor / known.scale.factor}
 		}
@@ -115,7 +125,8 @@ func (u Unit) metric() string {
 	return u.Base
 }
 
-func (u Unit) better() Direction {
+// Better is the direction that the unit implies, if any: times and sizes are better lower, and rates higher.
+func (u Unit) Better() Direction {
 	top, per, _ := strings.Cut(u.Base, "/")
 	switch {
 	case top == "s" && per == "s":

@@ -24,7 +24,27 @@ type Numbers struct {
 
 // Numbers works out how a column writes its numbers, or says why it cannot.
 func (t *Table) Numbers(column int) (Numbers, error) {
-	var point, comma, either *Row
+	if t.Decimal != "" {
+		return Numbers{column, t.Decimal == ","}, nil
+	}
+	point, comma, either := t.marks(column)
+	switch {
+	case point != nil && comma != nil:
+		return Numbers{}, text.Errorf(max(point.Line, comma.Line), "%q on line %d and %q on line %d use different decimal marks: use one throughout",
+			point.Cell(column), point.Line, comma.Cell(column), comma.Line)
+	case point != nil || comma != nil || either == nil:
+		return Numbers{column, comma != nil}, nil
+	case t.clearDecimal() != "":
+		return Numbers{column, t.clearDecimal() == ","}, nil
+	case t.delimiter == ';' && strings.Contains(either.Cell(column), ","):
+		return Numbers{column, true}, nil
+	}
+	return Numbers{}, text.Errorf(either.Line, "cannot tell whether %q has a decimal mark or a thousands separator: "+
+		"pass --decimal point or --decimal comma", either.Cell(column))
+}
+
+// marks returns a row whose decimal mark can only be a point, one where it can only be a comma, and one that could have either.
+func (t *Table) marks(column int) (point, comma, either *Row) {
 	for i := range t.Rows {
 		row := &t.Rows[i]
 		cell := withoutSpaces(row.Cell(column))
@@ -44,15 +64,46 @@ func (t *Table) Numbers(column int) (Numbers, error) {
 			comma = row
 		}
 	}
-	switch {
-	case point != nil && comma != nil:
-		return Numbers{}, text.Errorf(max(point.Line, comma.Line), "%q on line %d and %q on line %d use different decimal marks: use one throughout",
-			point.Cell(column), point.Line, comma.Cell(column), comma.Line)
-	case point == nil && comma == nil && either != nil:
-		return Numbers{}, text.Errorf(either.Line, "cannot tell whether %q has a decimal mark or a thousands separator: "+
-			"write the numbers without separators, or one of them with a fourth decimal", either.Cell(column))
+	return point, comma, either
+}
+
+// clearDecimal returns the mark that the columns agree on, or "".
+func (t *Table) clearDecimal() string {
+	if t.agreed == nil {
+		points, commas := false, false
+		for column := range t.Columns {
+			point, comma, _ := t.marks(column)
+			points, commas = points || point != nil, commas || comma != nil
+		}
+		t.agreed = new(map[[2]bool]string{{true, false}: ".", {false, true}: ","}[[2]bool{points, commas}])
 	}
-	return Numbers{column, comma != nil}, nil
+	return *t.agreed
+}
+
+// UsualDecimal is the mark of a table whose writer never groups digits, unless a spreadsheet has saved it again.
+func (t *Table) UsualDecimal() string {
+	if t.delimiter == ',' && t.clearDecimal() != "," {
+		return "."
+	}
+	return ""
+}
+
+// Text returns a parameter's cell, with a point for the decimal comma of a table that has those.
+func (t *Table) Text(row Row, column int) string {
+	cell := row.Cell(column)
+	if t.delimiter == ';' && strings.Contains(cell, ",") && withComma.MatchString(cell) && t.Decimal != "." {
+		return strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
+	}
+	return cell
+}
+
+// IsNumber reports whether a cell is a number, with either decimal mark.
+func IsNumber(cell string) bool {
+	if cell == "" || cell[len(cell)-1] < '0' || cell[len(cell)-1] > '9' {
+		return false
+	}
+	cell = withoutSpaces(cell)
+	return cell[0] <= '9' && (strings.Trim(cell, "0123456789") == "" || withPoint.MatchString(cell) || withComma.MatchString(cell))
 }
 
 // Of returns a row's number, if its cell is a finite one.

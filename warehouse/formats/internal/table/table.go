@@ -11,23 +11,29 @@ import (
 	"gatehouse/internal/text"
 )
 
-// A header may stand below a title or a benchmark's start-up chatter.
-const maxLinesAboveHeader = 10000
+// MaxColumns is how wide a table may be.
+const MaxColumns = 1000
 
 // Table is a header and the rows below it.
 type Table struct {
-	Columns    []string // trimmed and in lower case
+	Titles     []string // as written, but trimmed
+	Columns    []string // the titles in lower case
 	HeaderLine int
 	Rows       []Row
+	// Decimal is "." or "," if the user has said which the numbers use.
+	Decimal string
 
 	delimiter rune
 	body      string
+	agreed    *string // by clearDecimal
+	inLog     bool // whether each line has a log's prefix
 }
 
 // Row has one trimmed cell for each column.
 type Row struct {
 	Line  int
 	Cells []string
+	Short bool // whether it was written with fewer cells
 }
 
 // Cell returns the cell in a column, or "" for the index of an absent column.
@@ -38,25 +44,13 @@ func (r Row) Cell(column int) string {
 	return r.Cells[column]
 }
 
-// Find returns the table whose header is the first line that isHeader accepts,
-// or nil. Its rows are not read yet.
-func Find(content string, isHeader func(columns []string) bool) *Table {
-	number, rest := 0, content
-	for line := range strings.Lines(content) {
-		if number++; number > maxLinesAboveHeader {
-			break
-		}
-		rest = rest[len(line):]
-		for _, delimiter := range ",;\t|" {
-			if !strings.ContainsRune(line, delimiter) {
-				continue
-			}
-			if cells, err := newReader(line, delimiter).Read(); err == nil && isHeader(columnNames(cells)) {
-				return &Table{Columns: columnNames(cells), HeaderLine: number, delimiter: delimiter, body: rest}
-			}
-		}
+// New returns a table with no rows.
+func New(titles []string, line int) *Table {
+	t := &Table{Titles: titles, Columns: make([]string, len(titles)), HeaderLine: line}
+	for i := range titles {
+		t.Columns[i] = strings.ToLower(titles[i])
 	}
-	return nil
+	return t
 }
 
 func newReader(content string, delimiter rune) *csv.Reader {
@@ -66,26 +60,28 @@ func newReader(content string, delimiter rune) *csv.Reader {
 	return reader
 }
 
-func columnNames(cells []string) []string {
-	names := make([]string, len(cells))
-	for i, cell := range cells {
-		names[i] = strings.ToLower(strings.TrimSpace(cell))
-	}
-	return names
-}
-
 // Index returns a column's position, or -1.
 func (t *Table) Index(column string) int { return slices.Index(t.Columns, column) }
 
-// ReadRows fills Rows. It passes over empty rows, comments and repeats of the
-// header, and calls warn once if there are lines that are not rows at all.
+// EndsInRow reports whether the file stops within its last row's line.
+func (t *Table) EndsInRow() bool { return !strings.HasSuffix(t.body, "\n") }
+
+// ReadRows fills Rows. It passes over empty rows, comments, rules, launchers' chatter and
+// repeats of the header, and calls warn once if there are other lines that are not rows.
 func (t *Table) ReadRows(warn func(error)) error {
+	if len(t.Columns) > MaxColumns {
+		return text.Errorf(t.HeaderLine, "the table is wider than the limit of %d columns: split it", MaxColumns)
+	}
 	for i, column := range t.Columns {
 		if column != "" && t.Index(column) != i {
 			return text.Errorf(t.HeaderLine, "the column %q appears twice: remove or rename one", column)
 		}
 	}
-	reader, warned := newReader(t.body, t.delimiter), false
+	body := t.body
+	if t.inLog {
+		body = text.WithoutLogPrefixes(body)
+	}
+	reader, warned, padding := newReader(text.WithoutChatter(body), t.delimiter), false, 0
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -98,7 +94,7 @@ func (t *Table) ReadRows(warn func(error)) error {
 		line += t.HeaderLine
 		filled := trim(cells)
 		switch {
-		case filled == 0, t.repeatsHeader(cells), len(cells) != len(t.Columns) && strings.HasPrefix(cells[0], "#"):
+		case filled == 0, t.repeatsHeader(cells), isRule(cells), len(cells) != len(t.Columns) && strings.HasPrefix(cells[0], "#"):
 		case strings.Contains(cells[len(cells)-1], "\n") && len(cells) < len(t.Columns):
 			return text.Errorf(line, "a quote opens here and is not closed")
 		case len(cells) == 1:
@@ -109,23 +105,36 @@ func (t *Table) ReadRows(warn func(error)) error {
 		case filled > len(t.Columns):
 			return text.Errorf(line, "the row has %d cells but the header has %d: put quotes around a cell that holds %q", filled, len(t.Columns), t.delimiter)
 		default:
-			// Some writers leave out empty cells at the end of a row.
-			cells = append(cells, make([]string, max(len(t.Columns)-len(cells), 0))...)
-			t.Rows = append(t.Rows, Row{line, cells[:len(t.Columns)]})
+			// Some writers leave out empty cells at the end of a row. Short rows under a wide header must not multiply the memory.
+			missing := max(len(t.Columns)-len(cells), 0)
+			if padding += missing; padding > 4*len(body)+MaxColumns*MaxColumns {
+				return text.Errorf(line, "most rows are far shorter than the header's %d cells: check that they belong to it", len(t.Columns))
+			}
+			t.Rows = append(t.Rows, Row{line, append(cells, make([]string, missing)...)[:len(t.Columns)], missing > 0})
 		}
 	}
 }
 
 // trim trims each cell, and returns how many there are up to the last filled one.
 func trim(cells []string) (filled int) {
-	for i := range cells {
-		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		// An apostrophe keeps a spreadsheet from taking text for a formula.
+		if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+			cell = cell[1:]
+		}
+		if cells[i] = cell; cell != "" {
 			filled = i + 1
 		}
 	}
 	return filled
 }
 
+// isRule accepts the line under a Markdown table's header.
+func isRule(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:=+") != "" })
+}
+
 func (t *Table) repeatsHeader(cells []string) bool {
-	return slices.EqualFunc(cells, t.Columns, strings.EqualFold)
+	return slices.EqualFunc(cells, t.Titles, strings.EqualFold)
 }

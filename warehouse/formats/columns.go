@@ -1,0 +1,234 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/internal/spelling"
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/heading"
+	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/result"
+)
+
+const (
+	paramPrefix = "param."
+	roleUnknown = "unknown" // left out, unless it is all that tells two rows apart
+	roleHint    = `say what it holds with --column, or under "imports" in gatehouse.yaml`
+)
+
+var plainColumns = []string{"run", "commit", "time", "branch", "testbed", "suite", "role",
+	"benchmark", "metric", "unit", "better", "outcome", "message", "warmup", "value"}
+
+// otherNames stand for a plain column that the table lacks.
+var otherNames = map[string]string{
+	"name": "benchmark", "test": "benchmark", "test_name": "benchmark", "benchmark_name": "benchmark", "bench": "benchmark",
+	"testcase": "benchmark", "workload": "benchmark", "metric_name": "metric", "units": "unit", "status": "outcome",
+	"date": "time", "timestamp": "time", "datetime": "time",
+	"sha": "commit", "git_sha": "commit", "commit_sha": "commit", "commit_id": "commit", "commit_hash": "commit", "git_commit": "commit",
+}
+
+// tableColumn is a column with its role settled.
+type tableColumn struct {
+	Column
+	at       int
+	name     string // of a parameter or a metric
+	restates string
+	inferred bool
+	numbers  table.Numbers
+}
+
+// roleFinder settles what each column of a table holds: by what the user said, then by the
+// plain table's names, then by the words in the heading. It reports the last kind to the user.
+type roleFinder struct {
+	*table.Table
+	in      *input
+	columns []tableColumn
+	// captured is set for a pattern's groups, which would not be there if they did not matter.
+	captured bool
+}
+
+func (f *roleFinder) has(role string) bool {
+	return slices.ContainsFunc(f.columns, func(c tableColumn) bool { return c.role == role })
+}
+
+func (f *roleFinder) find() error {
+	f.columns = make([]tableColumn, len(f.Titles))
+	for i := range f.Titles {
+		f.columns[i] = f.stated(i)
+	}
+	long := f.has("value") || f.Index("value") >= 0 && f.columns[f.Index("value")].role == ""
+	for i := range f.columns {
+		c := &f.columns[i]
+		switch name := f.Columns[i]; {
+		case c.role == "metric" && !long:
+			c.role = roleMeasure
+		case c.role == "" && slices.Contains(plainColumns, name) && !f.has(name) && (long || name != "time" || f.holdsDates(i)):
+			c.role = name
+		}
+	}
+	if err := f.checkSpelling(long); err != nil {
+		return err
+	}
+	for i := range f.columns {
+		if f.columns[i].role == "" {
+			f.infer(&f.columns[i], long)
+		}
+	}
+	f.nameMeasures()
+	return f.report(long)
+}
+
+// stated returns a column with the role that the user, a known header or its own title gives it.
+func (f *roleFinder) stated(at int) tableColumn {
+	title := f.Titles[at]
+	c := knownGrid(f.Table, at)
+	if name, ok := strings.CutPrefix(title, paramPrefix); ok && name != "" {
+		c.role, c.name = roleParam, name
+	} else if name, ok := strings.CutPrefix(f.Columns[at], paramPrefix); ok && name != "" {
+		c.role, c.name = roleParam, name
+	} else if title == "" {
+		c.role = roleIgnore
+	}
+	if said, ok := f.in.layout.Columns[f.Columns[at]]; ok {
+		c.Column, c.restates = said, ""
+	}
+	if c.at = at; c.role == roleParam && c.name == "" {
+		c.name = heading.Whole(title)
+	}
+	return c
+}
+
+// checkSpelling catches a plain table with a slip in its header, which would otherwise pass for a wide one.
+func (f *roleFinder) checkSpelling(long bool) error {
+	var open []string
+	for _, c := range f.columns {
+		if c.role == "" && otherNames[f.Columns[c.at]] == "" {
+			open = append(open, f.Columns[c.at])
+		}
+	}
+	for _, required := range []string{"benchmark", "value"} {
+		if nearest := spelling.Nearest(required, open); nearest != "" && !f.has(required) && (long || f.has("unit")) {
+			return text.Errorf(f.HeaderLine, "unknown column %q: did you mean %q?", nearest, required)
+		}
+	}
+	return nil
+}
+
+func (f *roleFinder) infer(c *tableColumn, long bool) {
+	title := f.Titles[c.at]
+	h, other, holdsText := heading.Read(title), otherNames[heading.Whole(title)], f.holdsText(c.at)
+	c.name, c.inferred = heading.Whole(title), true
+	switch {
+	case other != "" && !f.has(other) && (holdsText || other != "outcome"):
+		c.role = other
+	case h.Kind == heading.Setting:
+		c.role = roleParam
+	case h.Kind == heading.Aside && (!long || f.captured):
+		// Rows that differ in their index are repeats, but text may name a case.
+		if c.role = roleIgnore; holdsText {
+			c.role = roleUnknown
+		}
+	case long && f.captured, h.Kind != heading.Aside && holdsText && (!long || !f.has("benchmark")):
+		c.role = roleParam
+	case long:
+		c.role = roleUnknown
+	case c.name == "time" && f.holdsUnixTimes(c.at):
+	case h.Kind == heading.Measure, h.Kind == heading.Statistic && (f.has("unit") || f.in.layout.Unit != ""):
+		c.role, c.name = roleMeasure, ""
+	}
+	if f.captured && c.role != roleMeasure {
+		c.inferred = false
+	}
+}
+
+// nameMeasures fills in what the headings say of metrics, units and directions.
+func (f *roleFinder) nameMeasures() {
+	headings, uses := make([]heading.Heading, len(f.columns)), map[string]int{}
+	for i, c := range f.columns {
+		if c.role == roleMeasure {
+			headings[i] = heading.Read(f.Titles[i])
+			uses[headings[i].Name]++
+		}
+	}
+	for i := range f.columns {
+		c, h := &f.columns[i], headings[i]
+		if c.role != roleMeasure {
+			continue
+		}
+		if uses[h.Name] > 1 {
+			h.Name = heading.Whole(f.Titles[i])
+		}
+		c.name, c.unit = cmp.Or(c.name, h.Name), cmp.Or(c.unit, h.Unit)
+		if c.unit == "-" {
+			c.unit = ""
+		}
+		if c.unit == h.Unit || result.ParseUnit(c.unit).Better() == "" {
+			c.better = cmp.Or(c.better, h.Better)
+		}
+	}
+}
+
+func (f *roleFinder) report(long bool) error {
+	var taken []string
+	for _, c := range f.columns {
+		title := f.Titles[c.at]
+		switch {
+		case c.role == "":
+			return text.Errorf(f.HeaderLine, "cannot tell what the column %q holds: %s, such as --column '%s=param', '%[3]s=ms', '%[3]s=higher' or '%[3]s=ignore'", title, roleHint, title)
+		case c.role == roleUnknown:
+			hint := fmt.Sprintf("name it %q if it is a parameter", paramPrefix+f.Columns[c.at])
+			if nearest := spelling.Nearest(title, plainColumns); nearest != "" && !f.has(nearest) {
+				hint = fmt.Sprintf("did you mean %q?", nearest)
+			}
+			f.in.warn(text.Errorf(f.HeaderLine, "left out the column %q: %s", f.Columns[c.at], hint))
+		case c.inferred && c.role == roleMeasure:
+			taken = append(taken, fmt.Sprintf("%s=%s", title, cmp.Or(strings.TrimSpace(c.unit+" "+string(c.better)), "metric")))
+		case c.inferred:
+			taken = append(taken, title+"="+c.role)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.in.layout.Columns)) {
+		if nearest := spelling.Nearest(name, f.Columns); f.Index(name) < 0 && nearest != "" && f.in.layout.Columns[nearest].role == "" {
+			f.in.warn(text.Errorf(f.HeaderLine, "there is no column %q to give a role: did you mean %q?", name, nearest))
+		}
+	}
+	if !long && !f.has(roleMeasure) {
+		return text.Errorf(f.HeaderLine, `no column holds a measurement: name one "value", or %s`, roleHint)
+	}
+	if len(taken) > 0 {
+		f.in.warn(text.Errorf(f.HeaderLine, "went by the headings for %s: confirm or change that with --column, or in gatehouse.yaml", strings.Join(taken, ", ")))
+	}
+	return nil
+}
+
+// looksMeasured matches a number with a unit or a spread after it, which must not pass for a parameter's text.
+var looksMeasured = regexp.MustCompile(`^[-+$]?\d+([.,]\d+ ?(\pL|±|\+|$)| ?%)`)
+
+// holdsText reports whether a column has words where a measurement would have numbers and failures.
+func (f *roleFinder) holdsText(at int) bool {
+	numbers, texts := 0, 0
+	for _, row := range f.Rows {
+		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) {
+			numbers++
+		} else if _, failed := failureIn(cell); cell != "" && !failed {
+			texts++
+		}
+	}
+	return texts > numbers || numbers == 0 && heading.Read(f.Titles[at]).Kind != heading.Measure
+}
+
+func (f *roleFinder) holdsDates(at int) bool {
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		_, failed := failureIn(row.Cell(at))
+		return failed || table.IsNumber(row.Cell(at))
+	})
+}
+
+func (f *roleFinder) holdsUnixTimes(at int) bool {
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool { return timeOrZero(row.Cell(at)).IsZero() })
+}

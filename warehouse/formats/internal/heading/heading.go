@@ -1,0 +1,145 @@
+// Package heading tells what a column holds from the words and the unit in its heading.
+package heading
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/warehouse/result"
+)
+
+// Kind is what a heading announces.
+type Kind int
+
+// A Statistic, such as "mean", is a measurement if a unit is known from elsewhere.
+// An Aside is a count of repeats, a spread or a note.
+const (
+	Unclear Kind = iota
+	Setting
+	Measure
+	Statistic
+	Aside
+)
+
+// Heading is what a column's title says.
+type Heading struct {
+	Kind   Kind
+	Name   string // in lower case, without the unit
+	Unit   string
+	Better result.Direction
+}
+
+func set(words string) func(string) bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return func(word string) bool { return members[word] }
+}
+
+var (
+	isHigher = set(`throughput thrpt tput bandwidth bw algbw busbw goodput speed speedup accuracy acc mfu hfu efficiency
+		qps rps tps fps iops flops gflops tflops`)
+	isTime   = set("latency lat time duration elapsed runtime walltime ttft tpot itl e2el")
+	isMemory = set("memory mem vram rss")
+	isCost   = set("loss perplexity ppl")
+	// These make a setting even of "target_latency_ms".
+	isDemand  = set("target timeout limit budget threshold slo sla capacity interval fraction")
+	isSetting = set(`batch batchsize bs mbs gbs seq seqlen sequence len length ctx context size shape dim dims hidden heads layers width height depth
+		gpu gpus ngpus node nodes nnodes rank ranks world thread threads nthreads worker workers procs processes cores replicas clients concurrency
+		tp pp dp ep cp model mode precision dtype bits quant quantization backend device framework engine algo algorithm layout dataset lr isl osl`)
+	isDimension   = set("m n k b request_rate learning_rate max_tokens max_new_tokens num_prompts")
+	isMessageSize = set("msg message buffer block chunk payload")
+	isSpread      = set("std stdev stddev sd stderr sem variance var cv ci iqr mad deviation")
+	isAside       = set(`id index idx row rep repeat repetition trial sample iter iteration step epoch seed attempt
+		note notes comment comments description host hostname url path log`)
+	isStatistic = regexp.MustCompile(`^(mean|avg|average|median|min|max|p\d+)$`).MatchString
+	isRateOf    = set("tok toks token tokens sample samples img imgs image images req reqs requests op ops it iter iters step steps items kb mb gb tb kib mib gib")
+	// These are units to result.ParseUnit, but mostly something else in a heading.
+	isNoSuffix = set("min h b bit bits pb")
+
+	bracketed = regexp.MustCompile(`^(.*?\S)[ _]*(?:\(([^()]+)\)|\[([^\[\]]+)\])$`)
+	separator = regexp.MustCompile(`[^\pL\pN/%]+`)
+)
+
+func words(title string) []string {
+	return strings.Fields(separator.ReplaceAllString(strings.ToLower(title), " "))
+}
+
+// Whole is a title as a name, unit and all.
+func Whole(title string) string { return strings.Join(words(title), "_") }
+
+// Read works out what a title says.
+func Read(title string) Heading {
+	name, unit := splitUnit(title)
+	h := Heading{Name: strings.Join(name, "_"), Unit: unit}
+	has := func(is func(string) bool) bool { return slices.ContainsFunc(name, is) }
+	byUnit := result.ParseUnit(unit).Better()
+	switch {
+	case has(isHigher) && !has(isTime):
+		h.Better = result.Higher
+	case byUnit == "" && (has(isTime) || has(isMemory) || has(isCost)):
+		h.Better = result.Lower
+	}
+	named, bytes := h.Better != "" || has(isTime) || has(isMemory), result.ParseUnit(unit).Base == "B"
+	h.Better = cmp.Or(h.Better, byUnit)
+	switch extreme := slices.Contains(name, "min") || slices.Contains(name, "max"); {
+	case has(isDemand), isDimension(h.Name):
+		h.Kind = Setting
+	case has(isSpread), unit == "" && isAside(h.Name), extreme && !has(isMemory) && (h.Better != "" || len(name) == 1):
+		h.Kind = Aside
+	case named, byUnit != "" && !bytes:
+		h.Kind = Measure
+	case bytes && (h.Name == "size" && strings.HasPrefix(strings.ToLower(unit), "b") || has(isMessageSize)):
+		h.Kind = Setting
+	case bytes: // of a message, or of what was built
+	case has(isSetting) && unit != "%" && !slices.Contains(name, "util") && !slices.Contains(name, "utilization"):
+		h.Kind = Setting
+	case unit != "":
+		h.Kind = Measure
+	case isStatistic(h.Name):
+		h.Kind = Statistic
+	}
+	return h
+}
+
+// splitUnit reads "Latency (ms)", "latency_ms", "tokens/s" and "tokens_per_sec".
+func splitUnit(title string) (name []string, unit string) {
+	if match := bracketed.FindStringSubmatch(title); match != nil {
+		if unit = strings.TrimSpace(match[2] + match[3]); !isStatistic(strings.ToLower(unit)) && !isSpread(strings.ToLower(unit)) {
+			return words(match[1]), inLowerCase(unit)
+		}
+	}
+	name = words(title)
+	if len(name) == 0 {
+		return nil, ""
+	}
+	for _, word := range strings.Fields(strings.ReplaceAll(strings.Join(name, " "), " per ", "/")) {
+		if strings.Contains(word, "/") && result.ParseUnit(word).Better() != "" {
+			return name, word
+		}
+	}
+	last := name[len(name)-1]
+	switch {
+	case len(name) > 1 && (last == "s" || last == "sec") && isRateOf(name[len(name)-2]):
+		return name, name[len(name)-2] + "/s"
+	case isNoSuffix(last), last != "%" && result.ParseUnit(last).Better() == "":
+		return name, ""
+	case len(name) == 1:
+		return name, last
+	}
+	return name[:len(name)-1], last
+}
+
+// inLowerCase leaves the capitals that tell "GB" from "Gb".
+func inLowerCase(unit string) string {
+	parts := strings.Split(unit, "/")
+	for i, part := range parts {
+		if result.ParseUnit(part).Better() == "" && !strings.Contains(part, "FLOP") && len(part) > 1 {
+			parts[i] = strings.ToLower(part)
+		}
+	}
+	return strings.Join(parts, "/")
+}

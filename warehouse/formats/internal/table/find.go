@@ -1,0 +1,81 @@
+package table
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"gatehouse/internal/text"
+)
+
+// A header may stand below a title or a benchmark's start-up chatter.
+const (
+	maxLinesAboveHeader = 10000
+	maxHeaderBytes      = 1 << 20
+	maxLinesToFirstRow  = 20
+)
+
+// Find returns the table whose header is the first line that isHeader accepts,
+// or nil. Its rows are not read yet.
+func Find(content string, isHeader func(columns []string) bool) *Table {
+	for t := range Candidates(content) {
+		if isHeader(t.Columns) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Candidates lists a table for each line that could be a header: one with several cells, none of them a number.
+func Candidates(content string) iter.Seq[*Table] {
+	return func(yield func(*Table) bool) {
+		number, rest := 0, content
+		for line := range strings.Lines(content) {
+			if number++; number > maxLinesAboveHeader {
+				return
+			}
+			if rest = rest[len(line):]; len(line) > maxHeaderBytes {
+				continue
+			}
+			bare := text.WithoutLogPrefix(line)
+			for _, delimiter := range ",;\t|" {
+				if titles := split(bare, delimiter); len(titles) > 1 && !slices.ContainsFunc(titles, IsNumber) {
+					t := New(titles, number)
+					t.delimiter, t.body, t.inLog = delimiter, rest, len(bare) < len(line)
+					if !yield(t) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// split returns one line's trimmed cells, or nil if it has no delimiter.
+func split(line string, delimiter rune) (cells []string) {
+	switch {
+	case !strings.ContainsRune(line, delimiter):
+	case strings.Contains(line, `"`):
+		cells, _ = newReader(line, delimiter).Read()
+	default:
+		cells = strings.Split(line, string(delimiter))
+	}
+	trim(cells)
+	return cells
+}
+
+// FirstRow returns the cells of the first line below the header that is split like it, or nil.
+func (t *Table) FirstRow() []string {
+	for number, line := range text.Lines(t.body) {
+		if number > maxLinesToFirstRow || len(line) > maxHeaderBytes {
+			break
+		}
+		if t.inLog {
+			line = text.WithoutLogPrefix(line)
+		}
+		if cells := split(text.WithoutChatter(line), t.delimiter); !isRule(cells) {
+			return cells
+		}
+	}
+	return nil
+}

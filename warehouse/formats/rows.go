@@ -1,0 +1,241 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/repeats"
+	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/result"
+)
+
+// tableRuns turns the rows of a file's tables into runs.
+type tableRuns struct {
+	in    *input
+	runs  []*tableRun
+	byKey map[runKey]*tableRun
+}
+
+type runKey struct{ id, commit, time, branch, testbed, suite, role string }
+
+type tableRun struct {
+	result.Run
+	line     int
+	results  repeats.Merger
+	firstRow map[string]table.Row // by series, if the table has unknown columns
+}
+
+func (r *tableRuns) all() []result.Run {
+	runs := make([]result.Run, len(r.runs))
+	for i, run := range r.runs {
+		runs[i] = run.Run
+		runs[i].Results = run.results.Results()
+	}
+	return runs
+}
+
+// rowReader reads one table. A long table has one measurement, its column "value".
+type rowReader struct {
+	*table.Table
+	*tableRuns
+	index                     map[string]int
+	params, measures, unknown []tableColumn
+	times                     map[string]time.Time
+	benchmark                 string // of rows that name none
+}
+
+func (r *tableRuns) read(roles roleFinder) (err error) {
+	if err := roles.find(); err != nil {
+		return err
+	}
+	t := rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}}
+	t.Decimal = r.in.layout.Decimal
+	for _, column := range plainColumns {
+		t.index[column] = slices.IndexFunc(roles.columns, func(c tableColumn) bool { return c.role == column })
+	}
+	for _, c := range roles.columns {
+		switch c.role {
+		case roleParam:
+			t.params = append(t.params, c)
+		case roleUnknown:
+			t.unknown = append(t.unknown, c)
+		case roleMeasure, "value":
+			if c.numbers, err = t.Numbers(c.at); err != nil {
+				return err
+			}
+			t.measures = append(t.measures, c)
+		case roleIgnore:
+		default:
+			if first := t.index[c.role]; first != c.at {
+				return text.Errorf(t.HeaderLine, "both %q and %q are said to hold the %s: make one a param, or ignore it", t.Titles[first], t.Titles[c.at], c.role)
+			}
+		}
+	}
+	if t.times, err = t.Times(t.index["time"]); err != nil {
+		return err
+	}
+	if t.index["benchmark"] < 0 {
+		t.benchmark = r.in.benchmarkOrFileName()
+	}
+	for _, row := range t.Rows {
+		if err := t.add(row); err != nil {
+			return text.Errorf(row.Line, "%w", err)
+		}
+	}
+	return nil
+}
+
+func (t *rowReader) cell(row table.Row, column string) string { return row.Cell(t.index[column]) }
+
+func (t *rowReader) add(row table.Row) error {
+	run, err := t.runOf(row)
+	if err != nil {
+		return err
+	}
+	shared := result.Result{
+		Series:  result.Series{Benchmark: cmp.Or(t.cell(row, "benchmark"), t.benchmark), Metric: t.cell(row, "metric")},
+		Unit:    cmp.Or(t.cell(row, "unit"), t.in.layout.Unit),
+		Better:  result.Direction(strings.ToLower(t.cell(row, "better"))),
+		Outcome: outcomeIn(t.cell(row, "outcome")),
+		Message: t.cell(row, "message"),
+	}
+	for _, c := range t.params {
+		if value := t.Text(row, c.at); value != "" {
+			shared.Params = withParam(shared.Params, c.name, value)
+		}
+	}
+	if shared.Outcome != result.OK && shared.Benchmark == run.Suite && t.index["value"] < 0 {
+		shared.Metric = result.SuiteMetric
+		return t.keep(run, row, shared)
+	}
+	for _, c := range t.measures {
+		res := shared
+		res.Unit, res.Better, res.Restates = cmp.Or(c.unit, res.Unit), cmp.Or(res.Better, c.better), c.restates
+		if c.role == roleMeasure {
+			res.Metric = strings.TrimSpace(res.Metric + " " + c.name)
+		}
+		measured, err := t.measure(row, c, &res)
+		if measured {
+			err = t.keep(run, row, res)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measure fills in a cell's value or failure. It returns false for a gap in a wide table.
+func (t *rowReader) measure(row table.Row, c tableColumn, res *result.Result) (bool, error) {
+	if value, ok := c.numbers.Of(row); ok {
+		res.Value = &value
+		return true, nil
+	}
+	cell := row.Cell(c.at)
+	outcome, failed := failureIn(cell)
+	switch {
+	case res.Outcome != result.OK:
+	case failed:
+		res.Outcome = outcome
+	case c.role != roleMeasure || !isGap(cell):
+		return false, notANumber(cell)
+	default:
+		res.Outcome, res.Message = t.explainGap(row)
+	}
+	return res.Outcome != result.OK, nil
+}
+
+func isGap(cell string) bool { return strings.Trim(cell, "-–—") == "" }
+
+// explainGap says why a measurement's cell is empty. It is OK if the row simply has other measurements.
+func (t *rowReader) explainGap(row table.Row) (result.Outcome, string) {
+	if row.Short && t.EndsInRow() && row.Line == t.Rows[len(t.Rows)-1].Line {
+		return result.Failed, "the file is cut off in this row"
+	}
+	for _, c := range t.measures {
+		if outcome, failed := failureIn(row.Cell(c.at)); failed && outcome != result.Skipped {
+			return outcome, ""
+		} else if !isGap(row.Cell(c.at)) && !failed {
+			return result.OK, ""
+		}
+	}
+	return result.Failed, "its row has no numbers"
+}
+
+func (t *rowReader) keep(run *tableRun, row table.Row, res result.Result) error {
+	res.Normalize()
+	if err := res.Check(); err != nil {
+		return err
+	}
+	switch warmup := strings.ToLower(t.cell(row, "warmup")); warmup {
+	case "", "0", "false", "no":
+	case "1", "true", "yes":
+		if res.Value != nil {
+			res.Warmup, res.Value = []float64{*res.Value}, nil
+		}
+	default:
+		return fmt.Errorf("warmup is %q: write true or false", warmup)
+	}
+	if len(t.unknown) > 0 {
+		if err := t.checkRepeat(run, res.Series, row); err != nil {
+			return err
+		}
+	}
+	return run.results.Add(res)
+}
+
+// checkRepeat keeps two benchmarks that differ only in an unknown column from
+// being taken for samples of one.
+func (t *rowReader) checkRepeat(run *tableRun, series result.Series, row table.Row) error {
+	first, repeated := run.firstRow[series.Key()]
+	if !repeated {
+		run.firstRow[series.Key()] = row
+		return nil
+	}
+	for _, c := range t.unknown {
+		if name := t.Columns[c.at]; first.Cell(c.at) != row.Cell(c.at) {
+			return fmt.Errorf("this row and line %d both measure %s but differ in %q: pass --column '%[3]s=param' if it is a parameter, or --column '%[3]s=ignore' if the rows are repeats",
+				first.Line, series, name)
+		}
+	}
+	return nil
+}
+
+func (t *rowReader) runOf(row table.Row) (*tableRun, error) {
+	stated := runKey{t.cell(row, "run"), t.cell(row, "commit"), t.cell(row, "time"), t.cell(row, "branch"),
+		t.cell(row, "testbed"), t.cell(row, "suite"), strings.ToLower(t.cell(row, "role"))}
+	key, when := stated, t.times[stated.time]
+	if stated.id != "" {
+		key = runKey{id: stated.id}
+	}
+	run := t.byKey[key]
+	if run == nil {
+		if stated.id == "" && t.index["run"] >= 0 && len(t.runs) > 0 && t.runs[0].ID != "" {
+			return nil, fmt.Errorf("the run is empty here but not on line %d: fill it in on every row", t.runs[0].line)
+		}
+		run = &tableRun{line: row.Line, firstRow: map[string]table.Row{}, Run: result.Run{ID: stated.id, Commit: stated.commit,
+			Time: when, Branch: stated.branch, Testbed: stated.testbed, Suite: stated.suite, Role: result.Role(stated.role)}}
+		if t.byKey == nil {
+			t.byKey = map[runKey]*tableRun{}
+		}
+		t.byKey[key], t.runs = run, append(t.runs, run)
+		if run.Role != "" {
+			return run, run.Role.Check()
+		}
+		return run, nil
+	}
+	for _, field := range [...][3]string{{"commit", stated.commit, run.Commit}, {"branch", stated.branch, run.Branch},
+		{"testbed", stated.testbed, run.Testbed}, {"suite", stated.suite, run.Suite}, {"role", stated.role, string(run.Role)}} {
+		if field[1] != field[2] {
+			return nil, fmt.Errorf("run %q has the %s %q here but %q on line %d: give each run its own id", run.ID, field[0], field[1], field[2], run.line)
+		}
+	}
+	if !when.IsZero() && (run.Time.IsZero() || when.Before(run.Time)) {
+		run.Time = when
+	}
+	return run, nil
+}
