@@ -15,8 +15,9 @@ within a run, which it then says. Like gate, it exits 1 on a regression.
 
    gatehouse compare before.csv after.csv
    gatehouse compare v1.4.0 HEAD`,
-		Flags: projectFlags(verdictFlags(), strictnessFlags(), []cli.Flag{testbedFlag()}),
-		Action: inProject(2, 2, func(c *cli.Context, p *jobs.Project) error {
+		Flags: projectFlags(verdictFlags(), strictnessFlags(), readingFlags(), []cli.Flag{testbedFlag()}),
+		Action: inProject(2, 2, readingFiles(func(c *cli.Context, p *jobs.Project) error {
+			p.NameAlike(c.Args().Slice())
 			v, err := p.Compare(c.Context, c.Args().Get(0), c.Args().Get(1))
 			if err != nil {
 				return err
@@ -24,6 +25,6 @@ within a run, which it then says. Like gate, it exits 1 on a regression.
 			text := textOptions(c)
 			text.All = text.All || !c.IsSet("all")
 			return finish(c, p, v, jobs.Files{}, text)
-		}),
+		})),
 	}
 }

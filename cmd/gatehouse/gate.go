@@ -16,13 +16,13 @@ been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to
    gatehouse gate all_reduce.log --html report.html
    gatehouse gate --max-attempts 3 --format json first.csv second.csv`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(),
-			[]cli.Flag{attemptsFlag("1"), toggle("save", "store the files' runs and the verdict"), suiteFlag()}, placeFlags()),
-		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {
+			[]cli.Flag{attemptsFlag("1"), toggle("save", "store the files' runs and the verdict"), suiteFlag()}, readingFlags(), placeFlags()),
+		Action: inProject(0, -1, readingFiles(func(c *cli.Context, p *jobs.Project) error {
 			v, err := p.Gate(c.Context, c.Args().Slice(), c.Bool("save"))
 			if err != nil {
 				return err
 			}
 			return finish(c, p, v, jobs.Files{}, textOptions(c))
-		}),
+		})),
 	}
 }

@@ -4,20 +4,28 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/tables"
 )
 
 func ingestCommand() *cli.Command {
 	return &cli.Command{
 		Name: "ingest", ArgsUsage: "FILE...",
 		Usage: "store results that other tools produced",
-		Description: `It recognises nccl-tests logs, rccl-tests CSV, plain CSV and gatehouse's own JSON by their content.
-"-" is standard input. Either all the files are stored or none, and storing one twice changes nothing.
+		Description: `It takes files, folders and globs, gzipped or not, and "-" for standard input. It recognises the output of
+the common GPU, AI and general benchmarks by its content, any CSV or TSV table, and the folder that
+"export --format parquet" wrote. Either all the files are stored or none, and storing one twice changes nothing.
 
-   gatehouse ingest all_reduce.log
-   gatehouse ingest --commit v1.4.0 --testbed dgx-h100 old/*.log`,
-		Flags: projectFlags(placeFlags(), []cli.Flag{suiteFlag()}),
-		Action: inProject(1, -1, func(c *cli.Context, p *jobs.Project) error {
+   gatehouse ingest --dry-run results/
+   go test -bench . -count 5 | gatehouse ingest -
+   gatehouse ingest --commit v1.4.0 --testbed dgx-h100 'old/**/*.log'
+   gatehouse ingest sweep.csv --benchmark train --column stages=param --column step=ms`,
+		Flags: projectFlags([]cli.Flag{&cli.BoolFlag{Name: "dry-run", Usage: "list what the files hold, and store nothing", DisableDefaultText: true},
+			formatFlag(tables.Formats...)}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
+		Action: inProject(1, -1, readingFiles(func(c *cli.Context, p *jobs.Project) error {
+			if c.Bool("dry-run") {
+				return p.Preview(c.Context, c.App.Writer, c.String("format"), c.Args().Slice())
+			}
 			return p.Ingest(c.Context, c.Args().Slice())
-		}),
+		})),
 	}
 }

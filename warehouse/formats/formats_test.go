@@ -186,7 +186,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"time," + head + "01/02/2026,a,s,1":   "file:2: cannot tell the day from the month",
 		"time," + head + "noon,a,s,1":         `file:2: "noon" is not a time`,
 		"better," + head + "less,a,s,1":       `file:2: better is "less"`,
-		"gpus," + head + "1,a,s,1\n2,a,s,3":   `file:3: this row and line 2 both measure a time but differ in "gpus"`,
+		"fold," + head + "1,a,s,1\n2,a,s,3":   `file:3: this row and line 2 both measure a time but differ in "fold"`,
 		"metric," + head + "m,a,s,1\nm,a,B,3": `file:3: a m is in "B" here but in "s" above`,
 
 		"run,commit," + head + "r,c1,a,s,1\nr,c2,b,s,1": `file:3: run "r" has the commit "c2" here but "c1" on line 2`,

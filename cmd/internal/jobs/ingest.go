@@ -1,13 +1,17 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strconv"
 
+	"gatehouse/cmd/internal/tables"
 	"gatehouse/warehouse"
-	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
@@ -32,40 +36,80 @@ func (p *Project) Ingest(ctx context.Context, paths []string) error {
 	return nil
 }
 
-// readFiles returns the files' runs, and the file that each came from. The path "-" is standard input.
-func (p *Project) readFiles(ctx context.Context, paths []string) (runs []result.Run, sources []string, err error) {
-	for _, path := range paths {
-		found, err := p.readFile(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		if err := p.stamp(ctx, found); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", path, err)
-		}
-		runs, sources = append(runs, found...), append(sources, slices.Repeat([]string{path}, len(found))...)
+// Preview lists the results that Ingest would store.
+func (p *Project) Preview(ctx context.Context, w io.Writer, format string, paths []string) error {
+	sources, err := p.readSources(ctx, paths)
+	if err != nil {
+		return err
 	}
-	return runs, sources, nil
+	var all []result.Run
+	var rows [][]any
+	for _, s := range sources {
+		for _, run := range s.runs {
+			for _, res := range run.Results {
+				rows = append(rows, p.previewRow(s.path, &run, &res, format == "table"))
+			}
+		}
+		p.logf("%s: read as %s: %s.", s.path, s.format, describeRuns(s.runs))
+		all = append(all, s.runs...)
+	}
+	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome"}
+	if err := tables.Write(w, format, columns, rows); err != nil {
+		return err
+	}
+	p.warnOfSurprises(all)
+	p.logf("Nothing was stored.")
+	return nil
 }
 
-func (p *Project) readFile(path string) ([]result.Run, error) {
-	if path == "-" {
-		return formats.ReadWithWarnings("standard input", p.Stdin, p.warn)
+func (p *Project) previewRow(path string, run *result.Run, res *result.Result, forPeople bool) []any {
+	better := cmp.Or(p.Policy().RuleFor(run.Testbed, res.Series).Better, res.Better)
+	var value any
+	unit, commit := res.Unit, run.Commit
+	if res.Value != nil {
+		value = *res.Value
 	}
-	file, err := openFile(p.abs(path), path)
-	if err != nil {
-		return nil, err
+	if forPeople {
+		if commit = fmt.Sprintf("%.7s", commit); res.Value != nil {
+			display := result.DisplayFor(res.Unit, *res.Value)
+			value, unit = json.Number(strconv.FormatFloat(*res.Value/display.Divisor, 'g', 6, 64)), display.Label
+		}
 	}
-	defer file.Close()
-	return formats.ReadWithWarnings(path, file, p.warn)
+	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)
+	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome)}
+}
+
+func describeRuns(runs []result.Run) string {
+	results := 0
+	for _, run := range runs {
+		results += len(run.Results)
+	}
+	summary := fmt.Sprintf("%s with %s", count(len(runs), "run"), count(results, "result"))
+	if len(runs) == 1 {
+		summary += fmt.Sprintf(" (%s, on %q)", runs[0].Role, runs[0].Testbed)
+	}
+	return summary
 }
 
 // logStored says what went in, and what about it will surprise the user later.
 func (p *Project) logStored(runs []result.Run, added int) {
-	results, mainline := 0, 0
+	switch summary := describeRuns(runs); added {
+	case 0:
+		p.logf("Nothing changed: %s already holds %s.", p.shown(p.Warehouse()), summary)
+	case len(runs):
+		p.logf("Stored %s in %s.", summary, p.shown(p.Warehouse()))
+	default:
+		p.logf("Stored %s in %s; %d of the runs were there already.", summary, p.shown(p.Warehouse()), len(runs)-added)
+	}
+	p.warnOfSurprises(runs)
+}
+
+func (p *Project) warnOfSurprises(runs []result.Run) {
+	mainline := 0
 	var failed, ungated []string
 	policy := p.Policy()
 	for _, run := range runs {
-		if results += len(run.Results); run.Role == result.Mainline {
+		if run.Role == result.Mainline {
 			mainline++
 		}
 		for _, res := range run.Results {
@@ -79,23 +123,11 @@ func (p *Project) logStored(runs []result.Run, added int) {
 		}
 	}
 	last := runs[len(runs)-1]
-	summary := fmt.Sprintf("%s with %s", count(len(runs), "run"), count(results, "result"))
-	if len(runs) == 1 {
-		summary += fmt.Sprintf(" (%s, on %q)", last.Role, last.Testbed)
-	}
-	switch added {
-	case 0:
-		p.logf("Nothing changed: %s already holds %s.", p.shown(p.Warehouse()), summary)
-	case len(runs):
-		p.logf("Stored %s in %s.", summary, p.shown(p.Warehouse()))
-	default:
-		p.logf("Stored %s in %s; %d of the runs were there already.", summary, p.shown(p.Warehouse()), len(runs)-added)
-	}
 	if len(failed) > 0 {
 		p.warn(fmt.Errorf("%s did not work, such as %s", count(len(failed), "judged result"), failed[0]))
 	}
 	if len(ungated) > 0 {
-		p.warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results or under "benchmarks" in gatehouse.yaml`,
+		p.warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results, with --better, or under "benchmarks" in gatehouse.yaml`,
 			count(len(ungated), "result"), ungated[0]))
 	}
 	if mainline == 0 && last.Commit != runs[0].Commit && p.Role == "" {

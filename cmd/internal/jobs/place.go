@@ -8,9 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gatehouse/baselines"
 	"gatehouse/runners"
+	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -137,7 +139,7 @@ func (p *Project) stamp(ctx context.Context, runs []result.Run) error {
 	if err != nil {
 		return err
 	}
-	machine := ""
+	var unplaced []*result.Run
 	for i := range runs {
 		run := &runs[i]
 		role, branch := p.role, p.branch
@@ -165,22 +167,51 @@ func (p *Project) stamp(ctx context.Context, runs []result.Run) error {
 		if run.Testbed = cmp.Or(p.Testbed, run.Testbed, p.file.Testbed); run.Testbed == "" && len(run.Devices) > 0 {
 			run.Testbed = result.Testbed{Devices: run.Devices}.Name()
 		} else if run.Testbed == "" {
-			if machine == "" {
-				machine = runners.Machine().Name()
-			}
-			run.Testbed = machine
+			unplaced = append(unplaced, run)
 		}
 	}
+	if len(unplaced) > 0 {
+		p.placeOnTestbeds(ctx, unplaced, runs)
+	}
 	return nil
+}
+
+// placeOnTestbeds gives this machine's testbed to runs that name no hardware. A benchmark that
+// died before it listed its GPUs takes that of its suite's other runs: it would pass on one with no history.
+func (p *Project) placeOnTestbeds(ctx context.Context, unplaced []*result.Run, beside []result.Run) {
+	machine := runners.Machine().Name()
+	usual := sync.OnceValue(func() map[string]string {
+		var stored []result.Run
+		// A warehouse that cannot be read is reported by whatever needs it next.
+		_ = p.read(ctx, func(w *warehouse.Warehouse) (err error) {
+			stored, err = w.Catalog(ctx)
+			return err
+		})
+		bySuite := map[string]string{}
+		for _, run := range slices.Concat(stored, beside) {
+			if run.Testbed != "" && bySuite[run.Suite] != machine {
+				bySuite[run.Suite] = run.Testbed
+			}
+		}
+		return bySuite
+	})
+	var failed []*result.Run
+	for _, run := range unplaced {
+		if slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK }) {
+			run.Testbed = machine
+		} else {
+			failed = append(failed, run)
+		}
+	}
+	for _, run := range failed {
+		run.Testbed = cmp.Or(usual()[run.Suite], machine)
+	}
 }
 
 // placeStatedCommits asks git about the commits that runs state without a branch.
 func (p *Project) placeStatedCommits(ctx context.Context, runs []result.Run) (baselines.Ancestry, error) {
 	var commits []string
 	for _, run := range runs {
-		if run.Commit != "" && p.Commit != "" && run.Commit != runs[0].Commit {
-			return baselines.Ancestry{}, fmt.Errorf("it holds runs of several commits, such as %s and %s: leave out --commit", runs[0].Commit, run.Commit)
-		}
 		if run.Commit != "" && run.Branch == "" && p.Commit == "" {
 			commits = append(commits, run.Commit)
 		}

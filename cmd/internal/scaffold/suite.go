@@ -29,11 +29,7 @@ func (r repository) ownSuite(ctx context.Context, command string) *suite {
 		return &suite{"own", "Your own code.", strings.Split(strings.TrimSpace(command), "\n")}
 	}
 	if len(r.Grep(ctx, []string{"func Benchmark"}, "*_test.go")) > 0 && r.first("go.mod") != "" {
-		return &suite{"benchmarks", "The module's Go benchmarks.", []string{
-			"echo benchmark,unit,value",
-			"go test -run '^$' -bench . -count 5 ./... |",
-			`  awk '$1 == "pkg:" { pkg = $2 } $4 == "ns/op" { print "\"" pkg "/" $1 "\",ns," $3 }'`,
-		}}
+		return &suite{"benchmarks", "The module's Go benchmarks.", []string{"go test -run '^$' -bench . -count 5 ./..."}}
 	}
 	scripts := r.matching(benchScript)
 	if i := slices.IndexFunc(scripts, func(name string) bool { return csvHeader.MatchString(r.read(name)) }); i >= 0 {

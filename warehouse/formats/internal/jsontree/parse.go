@@ -60,12 +60,17 @@ func Find(content string) (values []Value, err error) {
 	return values, err
 }
 
+const space = " \t\n"
+
 // startsRecord tells JSON from the likes of "[INFO]" and Python's "{'loss': 1}".
 func startsRecord(rest string) bool {
-	const space = " \t\n"
 	if list, ok := strings.CutPrefix(rest, "["); ok {
-		rest = strings.TrimLeft(list, space)
+		return strings.HasPrefix(strings.TrimLeft(list, space), "{}") || startsObject(strings.TrimLeft(list, space))
 	}
+	return startsObject(rest)
+}
+
+func startsObject(rest string) bool {
 	object, ok := strings.CutPrefix(rest, "{")
 	return ok && strings.HasPrefix(strings.TrimLeft(object, space), `"`)
 }

@@ -26,7 +26,7 @@ type Table struct {
 	delimiter rune
 	body      string
 	agreed    *string // by clearDecimal
-	inLog     bool // whether each line has a log's prefix
+	inLog     bool    // whether each line has a log's prefix
 }
 
 // Row has one trimmed cell for each column.

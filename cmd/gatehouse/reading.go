@@ -1,0 +1,56 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/warehouse/formats"
+)
+
+// readingFlags say what a file does not.
+func readingFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "benchmark", Usage: "the `NAME` for results that their file does not name"},
+		&cli.StringSliceFlag{Name: "column", Usage: "what a table's column holds, as `NAME=ROLE`: param, ignore, benchmark, ms, 'tokens/s higher', ...; may be repeated"},
+		&cli.StringFlag{Name: "unit", Usage: "the `UNIT` of a table's values, where it gives none"},
+		&cli.StringFlag{Name: "better", Usage: "the better `DIRECTION` of all the results: lower or higher (default: by the file or the unit)"},
+		&cli.StringFlag{Name: "decimal", Usage: "a table's decimal `MARK`: point or comma (default: by its numbers)"},
+		&cli.StringSliceFlag{Name: "add-param", Usage: "give every result this parameter, as `NAME=VALUE`; may be repeated"},
+	}
+}
+
+// readingFiles passes readingFlags to the project before the action.
+func readingFiles(action func(*cli.Context, *jobs.Project) error) func(*cli.Context, *jobs.Project) error {
+	return func(c *cli.Context, p *jobs.Project) error {
+		flags := config.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
+		if err := parse(c, "better", &flags.Better); err != nil {
+			return err
+		}
+		if err := parse(c, "decimal", &flags.Decimal); err != nil {
+			return err
+		}
+		for _, written := range c.StringSlice("column") {
+			at := strings.LastIndexByte(written, '=')
+			if at < 0 {
+				return usageError(c, "--column %s: write NAME=ROLE, such as batch=param or latency=ms", written)
+			}
+			var column formats.Column
+			if err := column.UnmarshalText([]byte(written[at+1:])); err != nil {
+				return usageError(c, "--column %s: %w", written, err)
+			}
+			flags.Columns[written[:at]] = column
+		}
+		for _, written := range c.StringSlice("add-param") {
+			name, value, _ := strings.Cut(written, "=")
+			if name == "" || value == "" {
+				return usageError(c, "--add-param %s: write NAME=VALUE", written)
+			}
+			flags.Params[name] = value
+		}
+		p.ReadAs(flags)
+		return action(c, p)
+	}
+}
