@@ -103,6 +103,8 @@ func (t servingEngine) checkServer(s Server) error {
 		return errors.New("it has no server: give server.command to start one, or server.url for one that is running (see examples/suites/llama-cpp.yaml)")
 	case s.Command == "" && s.Stop != "":
 		return errors.New("server.stop applies to a server that server.command starts: leave it out")
+	case s.Command == "" && t.P2P != nil:
+		return errors.New("p2p cannot be switched in a server that is running: give server.command")
 	case s.APIKeyEnv != "" && !variableName.MatchString(s.APIKeyEnv):
 		return errors.New("server.api_key_env takes the name of a variable, such as OPENAI_API_KEY, without a $ and never the key itself")
 	case s.Ready != "" && !strings.HasPrefix(s.Ready, "/"):

@@ -19,6 +19,9 @@ import (
 	"gatehouse/warehouse/result"
 )
 
+// withChild leaves a process in a session of its own, as a server's workers may be.
+const withChild = "setsid sleep 600 >/dev/null 2>&1 & echo $! >child; "
+
 // standInSuite starts the stand-in for vLLM, and writes its process id to "pids".
 func standInSuite(t *testing.T, flags string, env map[string]string) (runners.Suite, runners.Options) {
 	t.Helper()
@@ -32,7 +35,7 @@ func standInSuite(t *testing.T, flags string, env map[string]string) (runners.Su
 func TestServingStartsAndStopsItsServer(t *testing.T) {
 	suite, options := standInSuite(t, `--api-key "$KEY"`, map[string]string{"KEY": "s3cret"})
 	server := &suite.Serving.Server
-	server.Command = "setsid sleep 600 >/dev/null 2>&1 & echo $! >child; " + server.Command
+	server.Command = withChild + server.Command
 	server.APIKeyEnv, server.Stop = "KEY", "echo $PORT >stopped"
 	run := measure(t, suite, options)
 	wantGone(t, strings.Fields(read(t, options.Dir, "pids")+read(t, options.Dir, "child")))
@@ -77,7 +80,9 @@ func TestServingRecordsAServerThatFails(t *testing.T) {
 	}
 	t.Run("midway", func(t *testing.T) {
 		suite, options := standInSuite(t, "", map[string]string{"DIE_AT": "9"})
+		suite.Serving.Server.Command = withChild + suite.Serving.Server.Command
 		run := measure(t, suite, options)
+		wantGone(t, strings.Fields(read(t, options.Dir, "child")))
 		wantText(t, find(t, run, runners.SuiteMetric).Message, "lost its server, which exited with status 3", "the engine died")
 		for _, r := range run.Results {
 			if r.Metric == "ttft_p50" && (r.Outcome == result.OK) != (r.Params["concurrency"] == "1") {

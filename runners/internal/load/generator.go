@@ -61,8 +61,10 @@ func (c *Client) try(ctx context.Context, level Level) Trial {
 	// Once stalls have failed the level, each further request would only cost another wait.
 	worthSending := func() bool { return ctx.Err() == nil && level.tolerates(int(stalls.Load())) }
 
-	stopWatching := watchStrain()
-	trial.From = time.Now()
+	stopWatching, err := watchStrain()
+	if trial.From = time.Now(); err != nil {
+		return Trial{From: trial.From, To: trial.From, replies: []reply{{err: err}}}
+	}
 	var late time.Duration
 	if level.Rate > 0 {
 		// No arrival waits for a reply, or a slow server would be sent less and look faster.

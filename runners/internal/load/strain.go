@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"syscall"
 	"time"
@@ -23,34 +24,39 @@ const (
 	mostBusy   = 0.9
 )
 
-// watchStrain times a goroutine that only sleeps. What holds it up holds up the
-// reading of tokens as well, be it the streams or other work on the machine.
-func watchStrain() (stop func() strain) {
+// watchStrain sends a pulse through a pipe, and times its reader. That waits in
+// the same queue as the readers of tokens, which a goroutine woken by a timer
+// would jump, so what holds them up holds it up: the streams or other work.
+func watchStrain() (stop func() strain, err error) {
+	out, in, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("watch the load generator: %w", err)
+	}
 	start, used := time.Now(), processorTime()
-	done, waited := make(chan struct{}), make(chan float64)
+	waited := make(chan float64)
 	go func() {
+		defer out.Close()
 		sum := 0.0
-		for running := true; running; {
+		for beat := []byte{0}; ; {
 			due := time.Now().Add(pulse)
-			select {
-			case <-done:
-				running = false
-			case <-time.After(pulse):
-			}
+			time.AfterFunc(pulse, func() { _, _ = in.Write([]byte{0}) })
+			_, err := out.Read(beat)
 			// What falls due during a hold-up waits for half of it on average.
 			held := max(time.Since(due)-timerSlack, 0).Seconds()
-			sum += held * held / 2
+			if sum += held * held / 2; err != nil {
+				waited <- sum
+				return
+			}
 		}
-		waited <- sum
 	}()
 	return func() strain {
-		close(done)
+		_ = in.Close()
 		sum, elapsed := <-waited, time.Since(start).Seconds()
 		return strain{
 			delay: time.Duration(sum / elapsed * float64(time.Second)),
 			busy:  (processorTime() - used).Seconds() / elapsed / float64(runtime.GOMAXPROCS(0)),
 		}
-	}
+	}, nil
 }
 
 func processorTime() time.Duration {

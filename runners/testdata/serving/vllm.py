@@ -1,6 +1,6 @@
 """A stand-in for `vllm serve`. It refuses what vLLM would, logs its settings, and streams empty tokens.
 
-It exits with status 3 at the request that DIE_AT numbers, and never answers the one that HANG_AT does.
+At the requests that DIE_AT, HANG_AT and REFUSE_AT number, it exits with status 3, never answers, or answers 429.
 """
 
 import argparse
@@ -55,6 +55,8 @@ class Handler(BaseHTTPRequestHandler):
         if number == os.environ.get("HANG_AT"):
             Path("hanging").touch()
             time.sleep(3600)
+        if number == os.environ.get("REFUSE_AT"):
+            return self.reply(429, "")
         if settings.api_key and self.headers["Authorization"] != f"Bearer {settings.api_key}":
             return self.reply(401, "")
         if self.path != "/v1/completions" or request["model"] != settings.served_model_name:
