@@ -14,8 +14,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// observedPoints keeps an hour at a reading a second.
-const observedPoints = 4096
+// observedPoints is more than a suite keeps, since steps are to be lined up with the readings.
+const observedPoints = 2048
 
 // Observe records telemetry, every interval (0: a second), around work that
 // starts processes of its own. The run has no results, and its readings count

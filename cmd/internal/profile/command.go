@@ -1,0 +1,103 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// ignoredAtStart are the signals that nohup, or a shell's &, told this process
+// to ignore. That has to be asked before main listens for them.
+var ignoredAtStart = slices.DeleteFunc([]os.Signal{unix.SIGHUP, unix.SIGINT}, func(s os.Signal) bool { return !signal.Ignored(s) })
+
+// passThrough runs a command as if this process were not between it and its
+// caller, and copies its output to writers. It calls exited before it waits for
+// the last of the output.
+func passThrough(words []string, newWriter func() io.Writer, exited func()) (exitCode int, err error) {
+	command := exec.Command(words[0], words[1:]...)
+	if errors.Is(command.Err, exec.ErrDot) {
+		command.Err = nil // a shell would run it
+	}
+	command.Stdin = os.Stdin
+	if _, set := os.LookupEnv("PYTHONUNBUFFERED"); !set {
+		command.Env = append(os.Environ(), "PYTHONUNBUFFERED=1") // or its lines would come late, and in bursts
+	}
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL}
+	runtime.LockOSThread() // that signal comes when the starting thread ends
+	defer runtime.UnlockOSThread()
+
+	taps, err := tapOutput(command)
+	if err != nil {
+		return 0, err
+	}
+	received := make(chan os.Signal, 16)
+	signal.Notify(received, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGPIPE)
+	if len(ignoredAtStart) > 0 {
+		signal.Ignore(ignoredAtStart...)
+	}
+	defer signal.Stop(received)
+
+	err = command.Start()
+	var copying sync.WaitGroup
+	defer copying.Wait()
+	for _, t := range taps {
+		_ = t.far.Close()
+		copying.Go(func() { t.copy(newWriter()) })
+		defer t.drain()
+	}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return 127, fmt.Errorf("there is no program %q: check its name and PATH, or for a shell's syntax write: -- sh -c 'COMMAND'", words[0])
+	} else if err != nil {
+		return 126, fmt.Errorf("cannot run %q (%w): check that it is executable", words[0], err)
+	}
+
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case s := <-received:
+			relay(s, command.Process, taps)
+		case err := <-ended:
+			if exited(); command.ProcessState == nil {
+				return 0, err
+			}
+			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				return 128 + int(status.Signal()), nil
+			}
+			return command.ProcessState.ExitCode(), nil
+		}
+	}
+}
+
+func relay(s os.Signal, to *os.Process, taps []*tap) {
+	switch {
+	case s == unix.SIGPIPE: // the tap closes, and the command gets its own
+	case (s == unix.SIGINT || s == unix.SIGQUIT) && inForeground():
+		// The terminal has sent it to the command too, and a second Ctrl-C often means "do not save".
+	default:
+		for _, t := range taps {
+			t.resize()
+		}
+		_ = to.Signal(s)
+	}
+}
+
+func inForeground() bool {
+	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(terminal)
+	group, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
+	return err == nil && int(group) == unix.Getpgrp()
+}
