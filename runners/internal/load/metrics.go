@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -151,26 +152,31 @@ func (r Report) metrics(level Level, sum tally) (results []result.Result) {
 	return results
 }
 
-// whatFailed counts the failures, and gives the commonest kinds.
+var numbers = regexp.MustCompile(`\d+`)
+
+// whatFailed counts the failures, and gives one of each of the commonest kinds.
+// Those that differ only in numbers, such as ports, are of one kind.
 func (t tally) whatFailed() string {
 	if len(t.failures) == 0 {
 		return ""
 	}
+	kind := func(text string) string { return numbers.ReplaceAllString(text, "") }
 	counts := map[string]int{}
-	var kinds []string
+	var examples []string
 	for _, err := range t.failures {
-		if counts[err.Error()]++; counts[err.Error()] == 1 {
-			kinds = append(kinds, err.Error())
+		its := kind(err.Error())
+		if counts[its]++; counts[its] == 1 {
+			examples = append(examples, err.Error())
 		}
 	}
-	slices.SortStableFunc(kinds, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
-	kinds = kinds[:min(len(kinds), 3)]
-	if len(kinds) > 1 {
-		for i, kind := range kinds {
-			kinds[i] = fmt.Sprintf("%d × %s", counts[kind], kind)
+	slices.SortStableFunc(examples, func(a, b string) int { return cmp.Compare(counts[kind(b)], counts[kind(a)]) })
+	examples = examples[:min(len(examples), 3)]
+	if len(examples) > 1 {
+		for i, example := range examples {
+			examples[i] = fmt.Sprintf("%d × %s", counts[kind(example)], example)
 		}
 	}
-	return fmt.Sprintf("%d of %d requests failed: %s", len(t.failures), t.sent, strings.Join(kinds, "; "))
+	return fmt.Sprintf("%d of %d requests failed: %s", len(t.failures), t.sent, strings.Join(examples, "; "))
 }
 
 func sorted(values []float64) []float64 { return slices.Sorted(slices.Values(values)) }

@@ -57,6 +57,13 @@ func TestTooManyErrorsFailTheLevel(t *testing.T) {
 	}
 }
 
+func TestFailuresAreCountedByKind(t *testing.T) {
+	sum := tally{sent: 9, failures: []error{errStalled, errors.New("broke after 3 chunks"), errors.New("broke after 12 chunks")}}
+	if got := sum.whatFailed(); got != "3 of 9 requests failed: 2 × broke after 3 chunks; 1 × the stream stalled" {
+		t.Error(got)
+	}
+}
+
 func TestABufferedReplyHasNoTimePerToken(t *testing.T) {
 	trial := sampleTrial()
 	trial.replies = []reply{replyOf(16, 500)}
