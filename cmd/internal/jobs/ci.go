@@ -99,8 +99,12 @@ func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Ve
 func crashIn(runs []result.Run) error {
 	for _, run := range runs {
 		for _, res := range run.Results {
-			if res.Metric == result.SuiteMetric && res.Outcome != result.OK {
+			switch {
+			case res.Metric != result.SuiteMetric || res.Outcome == result.OK:
+			case len(res.Params) == 0:
 				return fmt.Errorf("suite %q: %s", run.Suite, res.Message)
+			case res.Outcome != result.Skipped && res.Outcome != result.OutOfMemory: // a grid may have cells that are too much for this machine
+				return fmt.Errorf("suite %q with %s: %s", run.Suite, res.Params, res.Message)
 			}
 		}
 	}

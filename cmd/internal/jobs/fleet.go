@@ -16,3 +16,5 @@ func (p *Project) readBaselines(ctx context.Context, _ *gate.Input, _ []string, 
 
 // withheld lists the variables that measured code does not inherit.
 func (p *Project) withheld() []string { return nil }
+
+type fleet struct{}

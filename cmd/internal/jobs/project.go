@@ -17,6 +17,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/github"
 	"gatehouse/internal/summary"
+	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
@@ -44,6 +45,7 @@ type Options struct {
 	Results []string // patterns of files that CI judges, instead of measuring
 	// DefaultDB is the warehouse if neither DB nor gatehouse.yaml names one.
 	DefaultDB string
+	Live      *runners.Live // from --metrics-listen
 	Posting
 }
 
@@ -61,6 +63,7 @@ type Project struct {
 	accepted   []gate.Acceptance
 	confirmed  *gate.Verdict // on main
 	jobID      string
+	fleet      fleet
 
 	// Done says what CI did where it gave no verdict, and Stored that it added to main's history.
 	Done   string
