@@ -23,7 +23,7 @@ regression against the base commit on this runner before going red. It writes .g
 		Flags: projectFlags(verdictFlags(), strictnessFlags(), []cli.Flag{
 			setting("results", "take the `FILES` that an earlier step wrote, and measure nothing; a pattern on each line"), suiteFlag(),
 			setting("when", "the `OCCASION` to choose suites for: pull_request, queue, main or nightly (default: from the event)"),
-			attemptsFlag("3"), quickFlag(),
+			attemptsFlag("3"), quickFlag(), metricsFlag(),
 			toggle("paired", "compare with the base commit alone, measured in alternation (default where no history can be kept)"),
 		}, pairFlags(), placeFlags(), postingFlags()),
 		Action: func(c *cli.Context) error {

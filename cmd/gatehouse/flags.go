@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,8 +11,10 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/scrape"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
+	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
@@ -70,8 +73,16 @@ func strictnessFlags() []cli.Flag {
 		setting("threshold", "the `PERCENT` worse at which a regression starts (default: 5%)"),
 		setting("fail-on", "the mildest `SEVERITY` that is red: low, medium, high, critical or never (default: low)"),
 		setting("also-fail-on", "make these `STATUSES` red too: missing, unstable, or missing,unstable"),
-		setting("confidence", "the `LEVEL` of the intervals (default: 95%)"),
+		confidenceFlag(),
 	}
+}
+
+func confidenceFlag() cli.Flag {
+	return setting("confidence", "the `LEVEL` of the intervals (default: 95%)")
+}
+
+func metricsFlag() cli.Flag {
+	return setting("metrics-listen", "serve training's live figures to Prometheus at this `ADDRESS`, such as 127.0.0.1:9400")
 }
 
 func attemptsFlag(usual string) cli.Flag {
@@ -186,6 +197,12 @@ func optionsOf(c *cli.Context) (o jobs.Options, err error) {
 	if when := c.String("time"); when != "" {
 		if o.Time, err = text.Time(when); err != nil {
 			return o, usageError(c, "--time: %w", err)
+		}
+	}
+	if address := c.String("metrics-listen"); address != "" {
+		o.Live = runners.NewLive()
+		if err := scrape.Serve(address, o.Live, o.Log); err != nil {
+			return o, fmt.Errorf("--metrics-listen: %w", err)
 		}
 	}
 	return o, nil

@@ -26,7 +26,7 @@ A suite with a matrix is measured cell by cell, and the same command resumes it 
    gatehouse run --dry-run sweep.yaml
    gatehouse run --filter batch=8,16 --filter p2p=off sweep.yaml
    gatehouse run --format json operators > run.json`,
-		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json"), filterFlag(), dryRunFlag(),
+		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json"), filterFlag(), dryRunFlag(), metricsFlag(),
 			toggle("fresh", "start an interrupted grid again"),
 		}, placeFlags()),
 		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {

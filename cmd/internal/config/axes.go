@@ -15,10 +15,11 @@ import (
 
 // key is a key of a suite that an axis can set.
 type key struct {
-	name  string       // with a dot between the levels of a nested one
-	axis  string       // what its series call it: the singular of a list
-	path  [][]int      // of the field at each level
-	group reflect.Type // the embedded struct that it is in; nil if none
+	name   string  // with a dot between the levels of a nested one
+	axis   string  // what its series call it: the singular of a list
+	path   [][]int // of the field at each level
+	isList bool
+	group  reflect.Type // the embedded struct that it is in; nil if none
 }
 
 var suiteKeys = sync.OnceValue(func() []key {
@@ -44,13 +45,13 @@ func keysOf(t reflect.Type, parent key) (keys []key) {
 		if !readsText(inner) && (inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice) {
 			inner = inner.Elem()
 		}
-		switch isList := field.Type.Kind() == reflect.Slice && inner != field.Type; {
+		switch k.isList = field.Type.Kind() == reflect.Slice && inner != field.Type; {
 		case readsText(inner) || inner.Kind() == reflect.String || inner.Kind() == reflect.Bool:
-			if isList && name != "ranks" && name != "hosts" { // which are counts
+			if k.isList && name != "ranks" && name != "hosts" { // which are counts
 				k.axis = singular(k.name)
 			}
 			keys = append(keys, k)
-		case inner.Kind() == reflect.Struct && !isList:
+		case inner.Kind() == reflect.Struct && !k.isList:
 			k.name += "."
 			keys = append(keys, keysOf(inner, k)...)
 		}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goccy/go-yaml"
+
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
@@ -132,7 +134,8 @@ func (s Settings) Rules() []gate.Rule {
 // Suite is one entry under "suites".
 type Suite struct {
 	Position
-	Name string
+	Name   string
+	source yaml.MapSlice // its keys as written
 
 	Builtin   string            `yaml:"builtin"`
 	Command   string            `yaml:"command"`
@@ -148,6 +151,7 @@ type Suite struct {
 	Quick     bool              `yaml:"quick"`
 	P2P       *bool             `yaml:"p2p"`
 	Matrix    Matrix            `yaml:"matrix"`
+	Tune      Tune              `yaml:"tune"`
 	Schedule
 	Choices
 	Group

@@ -198,7 +198,7 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 		}
 	}
 	for _, child := range entries {
-		if field, known := fields[strings.ReplaceAll(strings.ToLower(child.key), "-", "_")]; known {
+		if field, known := fields[keyName(child.key)]; known {
 			err = d.fill(child, field)
 		} else if !strings.HasPrefix(child.key, "x-") { // a place to keep anchors
 			err = text.Errorf(child.line, "unknown key %q: %s", child.key, spelling.Hint(child.key, keys))
@@ -210,11 +210,19 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 	if positioned, ok := target.Addr().Interface().(interface{ setPosition(Position) }); ok {
 		positioned.setPosition(Position{d.file, e.line})
 	}
+	if suite, ok := target.Addr().Interface().(*Suite); ok {
+		if suite.source, err = d.mapping(e.value); err != nil {
+			return err
+		}
+	}
 	if checked, ok := target.Interface().(interface{ check() error }); ok && checked.check() != nil {
 		return text.Errorf(e.line, "%w", checked.check())
 	}
 	return nil
 }
+
+// keyName takes Fail-On for fail_on.
+func keyName(written string) string { return strings.ReplaceAll(strings.ToLower(written), "-", "_") }
 
 func (d *decoder) fillMap(e entry, target reflect.Value) error {
 	entries, err := d.entries(e.key, e.value)

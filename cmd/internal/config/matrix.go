@@ -35,7 +35,7 @@ func (m *Matrix) decode(d *decoder, e entry) error {
 	}
 	var axes []entry
 	for _, child := range entries {
-		switch child.key {
+		switch keyName(child.key) {
 		case "include":
 			m.include, err = d.combinations(child)
 		case "exclude":

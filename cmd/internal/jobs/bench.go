@@ -181,9 +181,14 @@ func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite
 	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.root
 	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log,
-		Withhold: b.withheld(), Telemetry: b.file.Watch()})
+		Withhold: b.withheld(), Live: b.Live, Telemetry: b.file.Watch()})
 	if delete(b.last, suite.Name); err == nil {
 		b.last[suite.Name], c.setUp[suite.Name] = now, true
+	}
+	for key, value := range suite.Shaping() {
+		if run.Environment != nil {
+			run.Environment["setting:"+key] = value
+		}
 	}
 	return run, maskSecrets(&run, err)
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/tune"
+)
+
+func init() { moreCommands = append(moreCommands, tuneCommand) }
+
+func tuneCommand() *cli.Command {
+	return &cli.Command{
+		Name: "tune", ArgsUsage: "[SUITE]",
+		Usage: "search a suite's matrix for the best settings",
+		Description: `It measures each cell, drops the clear losers, and measures the finalists again in alternation. It writes
+SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the suite's "tune" keys.
+
+   gatehouse tune sweep.yaml
+   gatehouse tune --maximize throughput --constraint "peak_memory <= 70GiB" sweep`,
+		Flags: projectFlags([]cli.Flag{
+			&cli.StringFlag{Name: "maximize", Usage: "the `METRIC` to make as high as possible"},
+			&cli.StringFlag{Name: "minimize", Usage: "the `METRIC` to make as low as possible"},
+			&cli.StringSliceFlag{Name: "constraint", Usage: "a `LIMIT` such as \"loss < 2.5\", beside the suite's own; may be repeated"},
+			&cli.StringFlag{Name: "max-cells", Usage: "try up to `N` cells (default: 64)"},
+			&cli.StringFlag{Name: "rounds", Usage: "measure each finalist `N` times (default: 6)"},
+			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to (default: this one)"},
+			&cli.BoolFlag{Name: "verbose", Usage: "show what each trial prints", DisableDefaultText: true},
+			confidenceFlag(), filterFlag(), dryRunFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
+		}),
+		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+			t, err := tuningOf(c)
+			if err != nil {
+				return err
+			}
+			if c.Bool("dry-run") {
+				plan, err := p.Plan(c.Context, t.Selection)
+				return show(c, plan, err, printPlan)
+			}
+			report, err := p.Tune(c.Context, t)
+			if report == nil {
+				return err
+			}
+			return errors.Join(err, show(c, report, nil, func(w io.Writer, r *tune.Report) error { return r.WriteText(w) }))
+		}),
+	}
+}
+
+func tuningOf(c *cli.Context) (t jobs.Tuning, err error) {
+	t = jobs.Tuning{Tune: config.Tune{Maximize: c.String("maximize"), Minimize: c.String("minimize")}, Out: c.String("out"), Verbose: c.Bool("verbose")}
+	for _, limit := range c.StringSlice("constraint") {
+		var constraint config.Constraint
+		if err := constraint.UnmarshalText([]byte(limit)); err != nil {
+			return t, usageError(c, "--constraint: %w", err)
+		}
+		t.Tune.Constraints = append(t.Tune.Constraints, constraint)
+	}
+	t.Selection, err = selectionOf(c)
+	t.Fresh = true
+	err = cmp.Or(err, parse(c, "max-cells", &t.Tune.MaxCells), parse(c, "rounds", &t.Tune.Rounds))
+	return t, err
+}

@@ -1,0 +1,106 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+)
+
+// scalar is text that is written back as it was read: 16 and not "16".
+type scalar string
+
+var plainScalar = regexp.MustCompile(`^[\w./][\w./+-]*( [\w./$=+-]+)*$`)
+
+// MarshalYAML implements yaml.BytesMarshaler.
+func (s scalar) MarshalYAML() ([]byte, error) {
+	if plainScalar.MatchString(string(s)) && !strings.EqualFold(string(s), "null") {
+		return []byte(s), nil
+	}
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(string(s))
+	return []byte(strings.TrimSpace(quoted.String())), err
+}
+
+// tree is a node with its aliases and merges resolved.
+func (d *decoder) tree(node ast.Node) (any, error) {
+	node, err := d.resolve(node)
+	if err != nil || node.Type() == ast.NullType {
+		return nil, err
+	}
+	switch node := node.(type) {
+	case *ast.SequenceNode:
+		items := make([]any, len(node.Values))
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = d.tree(node.Values[i])
+		}
+		return items, err
+	case ast.MapNode:
+		return d.mapping(node.(ast.Node))
+	}
+	text, err := written(node)
+	return scalar(text), err
+}
+
+func (d *decoder) mapping(node ast.Node) (mapping yaml.MapSlice, err error) {
+	entries, err := d.entries("this", node)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		item := yaml.MapItem{Key: entries[i].key}
+		item.Value, err = d.tree(entries[i].value)
+		mapping = append(slices.DeleteFunc(mapping, func(old yaml.MapItem) bool { return old.Key == item.Key }), item)
+	}
+	return mapping, err
+}
+
+// Only returns a suite file that measures one of the suite's cells.
+func (s Suite) Only(cell Cell) ([]byte, error) {
+	keys := slices.DeleteFunc(slices.Clone(s.source), func(item yaml.MapItem) bool {
+		return slices.Contains([]string{"matrix", "tune"}, keyName(item.Key.(string)))
+	})
+	var matrix, env yaml.MapSlice
+	for _, setting := range cell.Settings {
+		if item := (yaml.MapItem{Key: setting.Axis, Value: scalar(setting.Value)}); setting.Env {
+			env = append(env, item)
+		} else {
+			matrix = append(matrix, item)
+		}
+	}
+	if env != nil {
+		matrix = append(matrix, yaml.MapItem{Key: "env", Value: env})
+	}
+	keys = append(keys, yaml.MapItem{Key: "matrix", Value: matrix})
+	return yaml.MarshalWithOptions(yaml.MapSlice{{Key: "suites", Value: yaml.MapSlice{{Key: s.Name, Value: keys}}}}, yaml.IndentSequence(true))
+}
+
+// unshaping are the keys that change no figure, or that a series' name already tells.
+var unshaping = []string{"output", "timeout", "quick", "device", "python"}
+
+// Shaping returns, as written, the keys that shape the suite's figures and are
+// not part of a series' name. A verdict names them when they change.
+func (s Suite) Shaping() map[string]string {
+	settings := map[string]string{}
+	for _, k := range suiteKeys() {
+		if !s.takes(k) || k.isList || slices.Contains(unshaping, k.name) {
+			continue
+		}
+		var node any = s.source
+		for name := range strings.SplitSeq(k.name, ".") {
+			mapping, _ := node.(yaml.MapSlice)
+			if i := slices.IndexFunc(mapping, func(item yaml.MapItem) bool { return keyName(item.Key.(string)) == name }); i >= 0 {
+				node = mapping[i].Value
+			} else {
+				node = nil
+			}
+		}
+		text, _ := node.(scalar)
+		settings[k.name] = cmp.Or(fmt.Sprintf("%.200s", strings.TrimSpace(string(text))), "default")
+	}
+	return settings
+}
