@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 )
 
@@ -88,12 +89,20 @@ func (d *decoder) axis(e entry, env bool) (values []Setting, err error) {
 		setting := Setting{Axis: e.key, Env: env || e.key == strings.ToUpper(e.key), line: lineOf(item)}
 		if item.Type() != ast.NullType {
 			if setting.Value, err = written(item); err != nil {
-				return nil, text.Errorf(setting.line, "each value of the axis %q %w (to tie values together, use include)", e.key, err)
+				return nil, text.Errorf(setting.line, "each value of the axis %q %w: %s", e.key, err, advice(e.key))
 			}
 		}
 		values = append(values, setting)
 	}
 	return values, nil
+}
+
+// advice is for an axis that holds mappings, as the matrix's own keys do.
+func advice(axis string) string {
+	if own := []string{"include", "exclude", "env"}; spelling.Nearest(axis, own) != "" {
+		return spelling.Hint(axis, own)
+	}
+	return "to tie values together, use include"
 }
 
 func (d *decoder) combinations(e entry) (combinations [][]Setting, err error) {
