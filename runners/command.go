@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -47,7 +48,7 @@ func (t task) setUp(ctx context.Context) error {
 func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error) {
 	job := t.job(process.Command{Args: shell(t.Command)})
 	var stdout bytes.Buffer
-	collect := func() ([]report, error) { return []report{{"standard output", stdout.Bytes()}}, nil }
+	collect := func() ([]report, error) { return []report{{name: "standard output", text: stdout.Bytes()}}, nil }
 	if t.Output == "" {
 		job.Stdout = &stdout
 	} else {
@@ -63,9 +64,11 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 	ending, interruption := job.Run(ctx)
 	succeeded := ending.Outcome == result.OK
 	reports, unreadable := collect()
+	reading := t.Formats
+	reading.Benchmark, reading.Warn = t.Name, func(warning error) { t.logf("%v", warning) }
 	var runs []result.Run
 	for _, report := range reports {
-		read, err := report.parse(succeeded, func(warning error) { t.logf("%v", warning) })
+		read, err := report.parse(succeeded, reading)
 		runs, unreadable = append(runs, read...), errors.Join(unreadable, err)
 	}
 	run, err := merge(runs)
@@ -82,8 +85,9 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 
 // report is what a command printed, or one file that it wrote.
 type report struct {
-	name string
-	text []byte
+	name     string
+	text     []byte
+	siblings fs.FS // the file's folder
 }
 
 var (
@@ -92,7 +96,7 @@ var (
 	withoutRows = regexp.MustCompile(`^\s*((\w+,)*benchmark(,\w+)*\s*)?$`)
 )
 
-func (r report) parse(complete bool, warn func(error)) ([]result.Run, error) {
+func (r report) parse(complete bool, reading formats.Options) ([]result.Run, error) {
 	text := r.text
 	if !complete && !json.Valid(text) {
 		// The last line may break off in the middle of a number.
@@ -101,5 +105,6 @@ func (r report) parse(complete bool, warn func(error)) ([]result.Run, error) {
 	if withoutRows.Match(text) {
 		return nil, fmt.Errorf("%w: %s has no rows; print CSV with the columns benchmark,unit,value, or name the command's files in output", errSilent, r.name)
 	}
-	return formats.ReadWithWarnings(r.name, bytes.NewReader(text), warn)
+	reading.Siblings = r.siblings
+	return reading.Read(r.name, bytes.NewReader(text))
 }

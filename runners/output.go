@@ -77,7 +77,7 @@ func (o outputFiles) read() ([]report, error) {
 			err = errors.Join(err, readErr)
 			continue
 		}
-		reports = append(reports, report{strings.TrimPrefix(path, o.dir+string(filepath.Separator)), text})
+		reports = append(reports, report{strings.TrimPrefix(path, o.dir+string(filepath.Separator)), text, os.DirFS(filepath.Dir(path))})
 	}
 	return reports, err
 }

@@ -21,6 +21,7 @@ import (
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/worker"
+	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
@@ -34,9 +35,10 @@ type Suite struct {
 	Name    string // the run's Suite
 	Builtin string // one of Builtins; empty for a command
 
-	Command string // a shell command that measures and reports
-	Setup   string // a shell command that runs first, such as a build
-	Output  string // a glob of the files that Command writes; empty: its standard output
+	Command string          // a shell command that measures and reports
+	Setup   string          // a shell command that runs first, such as a build
+	Output  string          // a glob of the files that Command writes; empty: its standard output
+	Formats formats.Options // how to read that, where it is in no known format
 
 	Function string // "module:name" of a Python function that does one step
 

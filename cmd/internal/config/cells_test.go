@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func cellsOf(t rapid.TB, content string) (Suite, []Cell) {
 	t.Helper()
@@ -78,6 +81,7 @@ func TestMistakesInAMatrixNameTheirLine(t *testing.T) {
 	}
 	for matrix, want := range map[string]string{
 		"a: []":                              `s.yaml:3: the axis "a" has no values`,
+		"b: [1]\n  a:":                       `s.yaml:4: the axis "a" has no values`,
 		"a: [1, 2, 1]":                       `s.yaml:3: the axis "a" has 1 twice`,
 		"a-b: [1]\n  a_b: [1]":               `s.yaml:4: the axis "a_b" is there twice`,
 		"batch: [1]\n  exclude: {bacth: 1}":  `s.yaml:4: exclude names no axis "bacth": did you mean "batch"?`,

@@ -153,6 +153,7 @@ type Suite struct {
 	Matrix    Matrix            `yaml:"matrix"`
 	Tune      Tune              `yaml:"tune"`
 	Schedule
+	Reading
 	Choices
 	Group
 	Workload
@@ -164,7 +165,7 @@ func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
 		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
 		Timeout: time.Duration(s.Timeout), Quick: s.Quick, P2P: s.P2P, Choices: s.Choices.runner(),
-		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner()}
+		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner(), Formats: s.Reading.options()}
 }
 
 // Read reads a gatehouse.yaml. Errors name the file and the line.
@@ -213,6 +214,7 @@ func (f File) nameSuites() error {
 		if suite.Name = name; suite.Command == "" && suite.Function == "" && slices.Contains(runners.Builtins(), name) {
 			suite.Builtin = cmp.Or(suite.Builtin, name)
 		}
+		suite.inherit(f.Imports)
 		f.Suites[name] = suite
 	}
 	for _, suite := range f.SuitesInOrder() {

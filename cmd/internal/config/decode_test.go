@@ -53,7 +53,7 @@ suites:
 
 func TestMistakesNameTheLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"testbed: a\nfail-on: low":                 `g.yaml:2: unknown key "fail-on": did you mean "fail_on"?`,
+		"testbed: a\nfail_no: low":                 `g.yaml:2: unknown key "fail_no": did you mean "fail_on"?`,
 		"suites:\n  a:\n    zzzzzzzz: 1":           `g.yaml:3: unknown key "zzzzzzzz": use one of builtin, command`,
 		"testbed: a\ntestbed: b":                   "g.yaml:2: not valid YAML",
 		"suites:\n\town: 1":                        "g.yaml:2: not valid YAML",

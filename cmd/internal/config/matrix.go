@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
@@ -82,6 +83,9 @@ func (d *decoder) axis(e entry, env bool) (values []Setting, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.value.Type() == ast.NullType && e.value.GetToken().Type != token.ImplicitNullType {
+		items = []ast.Node{e.value}
+	}
 	if len(items) == 0 {
 		return nil, text.Errorf(e.line, "the axis %q has no values: list some, like [8, 16]", e.key)
 	}
@@ -114,11 +118,6 @@ func (d *decoder) combinations(e entry) (combinations [][]Setting, err error) {
 		entries, err := d.entries("each entry of "+e.key, item)
 		if err != nil {
 			return nil, err
-		}
-		for i := range entries {
-			if entries[i].value.Type() == ast.NullType { // here a value, and not an empty list
-				entries[i].value = &ast.SequenceNode{BaseNode: &ast.BaseNode{}, Values: []ast.Node{entries[i].value}}
-			}
 		}
 		axes, err := d.axes(entries, false)
 		if err != nil {

@@ -29,6 +29,7 @@ type Sitting struct {
 	Root      string       // of the code
 	Repo      *git.Repo    // nil outside a repository
 	Warehouse string
+	Suite     config.Suite
 	Cells     []config.Cell
 	Facts     []string // such as the commit and the testbed
 	Fresh     bool     // earlier cells are discarded
@@ -68,9 +69,13 @@ func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
 	program, _ := os.Executable()
 	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !tuning.MatchString(variable) })
 	slices.Sort(variables)
-	var settings []any
+	definition, err := s.Suite.Only(config.Cell{})
+	if err != nil {
+		return nil, err
+	}
+	settings := []any{definition, s.Suite.Quick}
 	for _, cell := range s.Cells {
-		settings = append(settings, cell.Params, cell.Runner)
+		settings = append(settings, cell.Settings)
 	}
 	key, err := json.Marshal([]any{s.Facts, s.Root, s.Warehouse, host, stamp(program), variables, settings, trackedChanges(ctx, s.Repo)})
 	if err != nil {

@@ -167,7 +167,7 @@ func (b *bench) gridOf(ctx context.Context, c *checkout, suite config.Suite) (gr
 			return b.measureCell(ctx, c, suite, cell, only)
 		}}
 	if g.Filtered = len(g.Cells) < len(all); b.resumes && suite.IsGrid() {
-		g.Journal = b.openJournal(ctx, c, g.Cells)
+		g.Journal = b.openJournal(ctx, c, g)
 	}
 	return g, err
 }

@@ -87,9 +87,10 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 }
 
 // openJournal returns nil where it cannot be told later whether the code is still the same.
-func (b *bench) openJournal(ctx context.Context, c *checkout, cells []config.Cell) *grid.Journal {
+func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid) *grid.Journal {
 	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
-	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.repo, Warehouse: b.Warehouse(), Cells: cells, Fresh: b.fresh,
+	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.repo, Warehouse: b.Warehouse(),
+		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh,
 		Facts:   []string{c.commit, string(c.role), b.Testbed, b.file.Testbed, runners.Machine().Name()},
 		Prepare: func() error { return b.prepareFolder(dir) }})
 	if err != nil {
