@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/csv"
 	"errors"
 	"os"
@@ -24,7 +23,7 @@ func inScratch(t *testing.T, engine string) (gatehouse func(args ...string) stri
 	}
 	return func(args ...string) string {
 		t.Helper()
-		command := exec.CommandContext(context.Background(), "gatehouse", args...)
+		command := exec.CommandContext(t.Context(), "gatehouse", args...)
 		command.Dir = dir
 		// With GPUs the examples would have other cells and file names.
 		command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GITHUB_") }), "CUDA_VISIBLE_DEVICES=")
@@ -85,10 +84,10 @@ func TestTheExampleOfPeerToPeerSkipsWhatMeansNothing(t *testing.T) {
 func TestTheExampleOfTuningFindsSettingsThatRun(t *testing.T) {
 	t.Parallel()
 	gatehouse, dir, examples := inScratch(t, "torchrun")
-	// Each trial starts PyTorch three times over, so the search is kept to two cells.
-	answer := gatehouse("tune", "--quick", "--rounds", "3", "--filter", "learning_rate=1e-3 bucket_mb=5 NCCL_ALGO=Ring", filepath.Join(examples, "tune.yaml"))
-	trials := columnsOf(t, filepath.Join(dir, "tune_trials.csv"), "stage", "outcome")
-	if want := append([]string{"screen ok", "screen ok"}, slices.Repeat([]string{"final ok"}, 6)...); !slices.Equal(trials, want) {
+	// Each trial starts PyTorch several times, so this takes one cell. testdata/scripts/tune.txtar searches.
+	answer := gatehouse("tune", "--quick", "--filter", "batch=8 learning_rate=1e-3 bucket_mb=5 NCCL_ALGO=Ring", filepath.Join(examples, "tune.yaml"))
+	trials := columnsOf(t, filepath.Join(dir, "tune_trials.csv"), "batch", "outcome", "fate")
+	if !slices.Equal(trials, []string{"8 ok best"}) {
 		t.Errorf("the trials are %q", trials)
 	}
 	winner, _, _ := strings.Cut(strings.TrimPrefix(answer, "Best: "), ",")

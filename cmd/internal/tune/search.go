@@ -69,6 +69,10 @@ func (s *search) run() ([]standing, error) {
 	if err := s.screen(); err != nil {
 		return nil, err
 	}
+	if s.cells == 1 && len(s.ranked()) == 1 { // nothing was picked, so nothing was lucky
+		s.finals, s.fates[0] = s.values, best
+		return []standing{{value: s.values[0][0]}}, nil
+	}
 	field, err := s.race()
 	for err == nil && len(s.ranked()) > 0 {
 		// A winner needs a rival even if all others were dropped, and a finalist may be rejected late.
