@@ -75,7 +75,7 @@ func (s *Supervisor) assignment(node int, cases []*progress) map[string]any {
 	p, ranks := s.Plan, cases[0].Ranks
 	return map[string]any{"cases": list, "schedule": p.Schedule, "device": p.Device, "memory_limit": p.MemoryLimit,
 		"timeout": s.Job.Timeout.Seconds(), "torchrun": ranks > 0, "ranks": max(ranks, 1), "nodes": p.nodes(), "node": node,
-		"address": p.Address, "port": p.Port}
+		"address": p.Address, "port": p.Port, "peer": p.Peer}
 }
 
 // variables are those that a keeper adds to its own.

@@ -26,6 +26,7 @@ type Plan struct {
 	RemoteShell string
 	Address     string // at which the others reach the first host
 	Port        int    // 0: a free one
+	Peer        string // the second host, where Address is only a guess
 	NeedsDir    bool   // every host must have the checkout
 
 	// Patience is how long the ranks may go without progress; 0: the job's timeout.

@@ -52,16 +52,21 @@ func (r Request) rendezvous() (address string, port int, err error) {
 	case r.Hosts[0] == "localhost":
 		address, err = os.Hostname()
 	default:
-		address = r.Hosts[0][strings.LastIndexByte(r.Hosts[0], '@')+1:]
+		address = withoutUser(r.Hosts[0])
 	}
 	return address, port, err
 }
+
+func withoutUser(host string) string { return host[strings.LastIndexByte(host, '@')+1:] }
 
 // onRanks readies a plan for torchrun, and returns the counts of ranks to measure.
 func (r Request) onRanks(plan *python.Plan) (counts []int, err error) {
 	plan.Hosts, plan.RemoteShell = r.Hosts, cmp.Or(strings.TrimSpace(r.RemoteShell), "ssh -T -o BatchMode=yes")
 	if plan.Address, plan.Port, err = r.rendezvous(); err != nil {
 		return nil, err
+	}
+	if len(r.Hosts) > 1 && r.Rendezvous == "" {
+		plan.Peer = withoutUser(r.Hosts[1])
 	}
 	plan.Device, counts = cpu, []int{max(r.hostCount(), 2)}
 	if r.Device == cuda || r.Device == "" && r.GPUs > 0 {

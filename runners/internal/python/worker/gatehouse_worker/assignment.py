@@ -37,6 +37,7 @@ class Assignment:
     node: int
     address: str  # of node 0
     port: int
+    peer: str  # that of node 1, where the first may stand for the loopback interface on node 0 itself
 
     @staticmethod
     def parse(fields: dict[str, Any]) -> "Assignment":

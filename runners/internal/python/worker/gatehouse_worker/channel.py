@@ -52,8 +52,8 @@ CHECKOUT = os.path.join(os.getcwd(), "")
 
 def innermost_own(places: list[tuple[str, int]]) -> str:
     """Names the first of these files and lines that is the team's own code."""
-    worker = str(Path(__file__).parents[1])
+    others = (str(Path(__file__).parents[1]), os.path.dirname(os.__file__))  # either may lie within the checkout
     for path, line in places:
-        if path.startswith(CHECKOUT) and not path.startswith(worker) and "site-packages" not in path:
+        if path.startswith(CHECKOUT) and not path.startswith(others) and "site-packages" not in path:
             return f"{path.removeprefix(CHECKOUT)}:{line}"
     return ""

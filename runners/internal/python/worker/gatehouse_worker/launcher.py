@@ -16,7 +16,10 @@ SIOCGIFADDR = 0x8915
 
 def launch(assignment: Assignment, folder: Path) -> None:
     channel = Channel(folder, LAUNCHER)
-    if interface := interface_towards(assignment.address):
+    interface = interface_towards(assignment.address)
+    if interface == "lo" and assignment.peer:
+        interface = interface_towards(assignment.peer)
+    if interface:
         # Gloo's own choice follows the host's name, which often stands for an address that no other host can reach.
         os.environ.setdefault("GLOO_SOCKET_IFNAME", interface)
     if assignment.ranks > assignment.nodes:

@@ -19,6 +19,7 @@ class Ranks:
         self._group = dist.new_group(backend="gloo", timeout=patience)
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
 
+    @torch.inference_mode(False)  # which a suspended generator may have left on, and Gloo's threads would not share
     def gather(self, own: list[float]) -> list[list[float]]:
         mine = torch.tensor(own, dtype=torch.float64, device="cpu")
         rows = [torch.empty_like(mine) for _ in range(self.size)]
@@ -29,5 +30,4 @@ class Ranks:
         self.gather([0])
 
     def leave(self) -> None:
-        if dist.is_initialized():
-            dist.destroy_process_group()
+        dist.distributed_c10d.destroy_process_group()

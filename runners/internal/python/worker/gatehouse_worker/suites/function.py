@@ -20,9 +20,10 @@ LOSS_STEP = 35
 def measure(bench: Bench, case: Case) -> Figures:
     name = case.settings["function"]
     device = open_device(bench.device)
-    device.limit(bench.memory_limit)
+    if bench.memory_limit:
+        device.limit(bench.memory_limit)
     if not isinstance(bench.team, Alone):
-        ignore_second_setup()
+        keep_process_group()
     function = find(name)
     given = {"device": bench.device, "rank": bench.team.rank, "ranks": bench.team.size, "quick": case.settings["quick"]}
     arguments = arguments_for(name, function, case.settings["params"] or {}, given)
@@ -36,9 +37,7 @@ def measure(bench: Bench, case: Case) -> Figures:
         figures["throughput"] = course.throughput()
     if course.losses():
         figures["loss"] = course.loss_at(min(LOSS_STEP, 1 + bench.schedule.warmup + bench.schedule.fewest))
-    bench.team.meet()
-    if bench.team.size == 1:  # on several ranks its last lines might end the process group, which is still needed
-        stepper.close()
+    stepper.close()
     return figures
 
 
@@ -105,8 +104,9 @@ def number(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
-def ignore_second_setup() -> None:
-    """Lets code that was written for torchrun set up the process group that is already there."""
+def keep_process_group() -> None:
+    """Lets code that was written for torchrun set up and end the process group, which the worker owns."""
     import torch.distributed
 
     torch.distributed.init_process_group = lambda *_, **__: None
+    torch.distributed.destroy_process_group = lambda *_, **__: None

@@ -1,6 +1,7 @@
 """Saving and restoring training, with torch.distributed.checkpoint."""
 
 import shutil
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path, team: Team) -> None:
         self._folder, self._team = folder, team
+        warnings.filterwarnings("ignore", module=r"torch\.distributed\.fsdp\.")  # of its own use of PyTorch, for each tensor
 
     def latest(self) -> int:
         """Returns 0 if there is none. PyTorch writes the metadata last, so one without it is incomplete."""
