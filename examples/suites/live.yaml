@@ -1,8 +1,8 @@
-# Training that lasts long enough to watch, with Prometheus scraping port 9464.
-#   gatehouse run --metrics-listen 127.0.0.1:9464 examples/suites/live.yaml
+# Training that lasts long enough to watch, with Prometheus scraping port 9400.
+#   gatehouse run --metrics-listen 127.0.0.1:9400 examples/suites/live.yaml
 builtin: distributed
 models: [gpt-mini, resnet18]
 modes: [ddp]
-iterations: 200
-min_samples: 200
+iterations: 100
+min_samples: 100
 max_time: 2m
