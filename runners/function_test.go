@@ -105,7 +105,7 @@ func TestAFunctionThatGoesWrongIsARecordedResult(t *testing.T) {
 		{"import not_installed", result.Failed, "ModuleNotFoundError at mine.py:1: No module named 'not_installed'"},
 		{"def step(:", result.Failed, "SyntaxError"},
 		{"def stop(): pass", result.Failed, "mine has no step: did you mean stop?"},
-		{"step = 3", result.Failed, "mine:step is a int, not a function"},
+		{"step = 3", result.Failed, "mine:step is of type int, not a function"},
 		{"def step(batch): pass", result.Failed, "needs the argument batch"},
 		{"def step():\n    1 / 0", result.Failed, "ZeroDivisionError at mine.py:2"},
 		{"def step(): raise SystemExit(0)", result.Failed, "SystemExit"},
@@ -133,8 +133,9 @@ func TestAFunctionThatGoesWrongIsARecordedResult(t *testing.T) {
 }
 
 const hangingStep = `
-import os, subprocess, time
+import os, subprocess, sys, time
 def step():
+    yield open("folder", "w").write(os.path.dirname(sys.argv[0]))
     child = subprocess.Popen(["sleep", "600"])
     with open("ids", "w") as ids:
         ids.write(f"{os.getpid()} {child.pid}")
@@ -143,21 +144,20 @@ def step():
 
 func TestAHungFunctionTimesOutAtItsLineAndLeavesNothing(t *testing.T) {
 	suite, options := ownStep(t, hangingStep)
-	suite.Group.RankTimeout, suite.Env = 4*time.Second, map[string]string{"TMPDIR": options.Dir}
+	suite.Group.RankTimeout = 4 * time.Second
 	got := find(t, measure(t, suite, options), "step_time")
 	if got.Outcome != result.TimedOut {
 		t.Errorf("it is %s", got.Outcome)
 	}
-	wantText(t, got.Message, "it was in step 1, at mine.py:7")
+	wantText(t, got.Message, "it was in step 2, at mine.py:8")
 	wantGone(t, strings.Fields(read(t, options.Dir, "ids")))
-	if left, _ := filepath.Glob(filepath.Join(options.Dir, "gatehouse-*")); left != nil {
-		t.Errorf("%v was left behind", left)
+	if _, err := os.Stat(read(t, options.Dir, "folder")); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the worker's folder was left behind: %v", err)
 	}
 }
 
 func TestCancellingAFunctionLeavesOutWhatIsUnfinished(t *testing.T) {
 	suite, options := ownStep(t, hangingStep)
-	suite.Env = map[string]string{"TMPDIR": options.Dir}
 	ctx, cancel := context.WithCancel(t.Context())
 	var run result.Run
 	ended := make(chan error)

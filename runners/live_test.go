@@ -31,7 +31,7 @@ func startPrometheus(t *testing.T, live *runners.Live) scraper {
 		t.Fatal(err)
 	}
 	free.Close()
-	server := exec.CommandContext(t.Context(), program, "--web.listen-address", free.Addr().String())
+	server := exec.CommandContext(t.Context(), program, "--config.file", "prometheus.yml", "--storage.tsdb.path", "data", "--web.listen-address", free.Addr().String())
 	server.Dir = dir
 	if err := server.Start(); err != nil {
 		t.Fatal(err)

@@ -73,7 +73,7 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 			Plan: plan, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)),
 			OnStep: func(c python.Case, step python.Step) { t.Live.step(t.Name, t.label(c), step) },
 			OnRestart: func(c python.Case, reason string) {
-				t.logf("%s %s; starting again", c, reason)
+				t.logf("%s: the worker %s; starting again", c, reason)
 				t.Live.restart(t.Name)
 			},
 			OnResults: func(c python.Case, results []result.Result, done int) {

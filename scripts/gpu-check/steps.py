@@ -16,6 +16,14 @@ COMPARED_OPERATORS = ["matmul", "add", "softmax", "attention", "copy_d2d", "laun
 PINNED_COPIES = ["copy_h2d_pinned", "copy_d2h_pinned"]
 MIB = 1 << 20
 
+OWN_STEP = """
+import torch
+
+def step(device, side):
+    matrix = torch.randn(side, side, device=device)
+    return lambda: matrix @ matrix
+"""
+
 
 @dataclass
 class Steps:
@@ -35,6 +43,10 @@ class Steps:
             ("operators beside PyTorch", self.compared_operators),
             ("every operator", self.every_operator),
             ("limit_vram_gb", self.memory_limit),
+            ("a function", self.function),
+            ("distributed", self.distributed),
+            ("a killed rank", self.killed_rank),
+            ("limit_vram_gb under torchrun", self.distributed_limit),
             ("a frozen rank", self.frozen_rank),
             ("NCCL between GPUs", self.between_gpus),
             ("NCCL ranks that share a GPU", self.shared_gpu),
@@ -176,6 +188,46 @@ class Steps:
         outcomes = [(r["outcome"], r.get("message")) for r in results if r["metric"] == "step_time"]
         require([outcome for outcome, _ in outcomes] == ["oom", "ok"], f"wanted oom and then ok, got {outcomes}")
         return "the large model ran out of memory, and the tiny one ran after it"
+
+    def function(self) -> str:
+        (self.tools.folder / "own.py").write_text(OWN_STEP)
+        side = 8192 if self.gpus else 256
+        keys = {"function": "own:step", "device": self.device, "params": {"side": side}, "iterations": 10}
+        results = self.tools.measure("", None, **keys)["results"]
+        self.report.results += results
+        self.sound(results)
+        values = {result["metric"]: result["value"] for result in results}
+        require(values["peak_memory"] >= 2 * 4 * side**2, f"two matrices do not fit in {values['peak_memory']} bytes")
+        rate = 2 * side**3 / values["step_time"] / 1e12
+        require(rate < 2500, f"{rate:.0f} TFLOP/s is beyond any card, so the step was not waited for")
+        return f"a product of float32 matrices ran at {rate:.3g} TFLOP/s"
+
+    def torchrun(self, **keys: object) -> list[Json]:
+        usual = {"device": self.sized("cuda", "cpu"), "models": "gpt-mini", "iterations": 10, "quick": True}
+        return self.measure("distributed", **{**usual, **keys})
+
+    def distributed(self) -> str:
+        ranks = 1 if len(self.gpus) == 1 else 2
+        results = self.torchrun(ranks=ranks, sizes=self.sized("medium", "tiny"), types=self.sized("bf16", "fp32"))
+        self.sound(results)
+        require(all(r["outcome"] == "ok" for r in results), f"some figures were skipped: {results}"[:4000])
+        losses = {r["params"]["mode"]: r["value"] for r in results if r["metric"] == "loss"}
+        require(len(losses) == 4 and max(losses.values()) < 1.05 * min(losses.values()), f"the losses are {losses}")
+        return f"four modes agree on the loss with ranks={ranks} on {self.sized('NCCL', 'Gloo')}"
+
+    def killed_rank(self) -> str:
+        results = self.torchrun(modes="fsdp2", ranks=1 if len(self.gpus) == 1 else 2, kill_at_step=14)
+        self.sound(results)
+        values = {result["metric"]: result["value"] for result in results}
+        require((values["restarts"], values["lost_steps"]) == (1, 3), f"wanted 1 restart and 3 lost steps: {values}")
+        return f"it resumed after {values['recovery_time']:.1f} s, and its loss is {values['loss_difference']:.2g}% off"
+
+    def distributed_limit(self) -> str:
+        sizes, limit = (["large", "tiny"], 2) if self.gpus else (["small", "tiny"], 0.02)
+        results = self.torchrun(modes="ddp", ranks=1, sizes=sizes, limit_vram_gb=limit)
+        outcomes = [(r["outcome"], r.get("message")) for r in results if r["metric"] == "step_time"]
+        require([outcome for outcome, _ in outcomes] == ["oom", "ok"], f"wanted oom and then ok, got {outcomes}")
+        return "the larger model ran out of memory, and the tiny one ran after it"
 
     def frozen_rank(self) -> str:
         library = "libnccl" if self.gpus else "libmpi"

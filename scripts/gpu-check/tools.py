@@ -66,8 +66,8 @@ class Tools:
         return answer
 
     def measure(self, builtin: str, meanwhile: Callable[[int], None] | None = None, **keys: object) -> Json:
-        """Returns the run of a built-in suite with these YAML keys."""
-        path = self.folder / f"{builtin}.yaml"
+        """Returns the run of a suite with these YAML keys. A function has no builtin."""
+        path = self.folder / f"{builtin or 'own'}.yaml"
         timeout = max(1, int(min(LONGEST_COMMAND - 20, self.deadline - time.monotonic() - 10)))
         path.write_text(json.dumps({"builtin": builtin, "python": sys.executable, "timeout": f"{timeout}s", **keys}))
         run: Json = self.gatehouse("run", str(path), meanwhile=meanwhile)["runs"][0]

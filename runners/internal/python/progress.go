@@ -3,6 +3,7 @@ package python
 import (
 	"strconv"
 
+	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
 
@@ -37,7 +38,7 @@ func (p *progress) noteStep(step Step, now float64) {
 		p.span.From = max(now-step.Seconds, 0)
 	}
 	p.span.To = now
-	p.steps = append(p.steps, result.Reading{Seconds: now, Source: "rank0", Signal: "step_seconds", Value: step.Seconds})
+	p.steps = append(p.steps, result.Reading{Seconds: now, Source: "rank0", Signal: signals.StepTime, Value: step.Seconds})
 }
 
 func (p *progress) noteCompute(byRank []float64, now float64) {

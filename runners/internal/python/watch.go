@@ -15,7 +15,7 @@ import (
 
 const (
 	pulseInterval = 500 * time.Millisecond
-	// startAllowance is for importing a framework, before the first case.
+	// startAllowance is for importing and setting up, until the first step.
 	startAllowance = time.Minute
 	// silence is how long a rank goes unheard before it is taken to be frozen.
 	silence = 4 * pulseInterval
@@ -35,7 +35,7 @@ type watch struct {
 	patience       time.Duration
 	ranks          []*rank
 	ended          []*rank // in the order heard
-	begun          bool
+	stepped        bool
 	moved, checked time.Time
 }
 
@@ -68,7 +68,9 @@ func (w *watch) note(e event, now time.Time) {
 		}
 		r.at, r.heard = *e.Position, now
 	}
-	w.begun = w.begun || e.Begun
+	if e.Step != nil {
+		w.stepped, w.moved = true, now
+	}
 	r.failure, r.status = cmp.Or(r.failure, e.Failure), cmp.Or(r.status, e.Status)
 	if (e.Gone || e.Failure != nil || e.Status != nil) && !slices.Contains(w.ended, r) {
 		w.ended = append(w.ended, r)
@@ -87,7 +89,7 @@ func (w *watch) check(now time.Time) error {
 	}
 	w.checked = now
 	limit := w.patience
-	if !w.begun {
+	if !w.stepped {
 		limit += startAllowance
 	}
 	if w.patience == 0 || now.Sub(w.moved) < limit {

@@ -39,9 +39,10 @@ func TestAStallSaysWhoHoldsTheOthersUp(t *testing.T) {
 	} {
 		start := time.Now()
 		w := newWatch(Plan{Patience: 10 * time.Second}, 2, start)
+		w.note(event{Step: &Step{Number: 1}}, start)
 		var elapsed time.Duration
 		for ; w.check(start.Add(elapsed)) == nil && elapsed < time.Hour; elapsed += pulseInterval {
-			w.note(event{Rank: 0, Position: waiting, Begun: true}, start.Add(elapsed))
+			w.note(event{Rank: 0, Position: waiting}, start.Add(elapsed))
 			w.note(event{Rank: 1, Position: second(elapsed)}, start.Add(elapsed))
 		}
 		if err := w.check(start.Add(elapsed)); elapsed != 10*time.Second || !strings.HasSuffix(err.Error(), want) {

@@ -43,7 +43,7 @@ def find(name: str) -> Callable[..., object]:
             )
         found = getattr(found, attribute)
     if not callable(found):
-        raise Misuse(f"{name} is a {type(found).__name__}, not a function: name one that does a step")
+        raise Misuse(f"{name} is of type {type(found).__name__}, not a function: name one that does a step")
     return found
 
 

@@ -17,7 +17,9 @@ class Checkpoints:
 
     def __init__(self, folder: Path, team: Team) -> None:
         self._folder, self._team = folder, team
-        warnings.filterwarnings("ignore", module=r"torch\.distributed\.fsdp\.")  # of its own use of PyTorch, for each tensor
+        warnings.filterwarnings(
+            "ignore", module=r"torch\.distributed\.fsdp\."
+        )  # of its own use of PyTorch, for each tensor
 
     def latest(self) -> int:
         """Returns 0 if there is none. PyTorch writes the metadata last, so one without it is incomplete."""
