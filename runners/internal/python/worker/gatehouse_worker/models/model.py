@@ -27,9 +27,9 @@ class Model:
     per_example: int  # how many of those
 
     units: list[nn.Module]  # those that FSDP gathers one at a time
-    # How tensor parallelism splits linear layers, by their path in each unit, and the number that the ranks must divide.
+    # How tensor parallelism splits linear layers, by their path in each unit.
     splits: dict[str, Literal["columns", "rows"]] = field(default_factory=dict)
-    heads: int = 0
+    heads: int = 0  # which the ranks then have to share evenly
     examples_interact: bool = False  # as in batch normalisation, where the loss depends on how a batch is shared out
 
 

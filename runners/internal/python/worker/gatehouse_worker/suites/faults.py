@@ -58,7 +58,7 @@ def train_disturbed(bench: Bench, recipe: Recipe, plot: Plot, doomed: bool) -> F
             if bench.team.rank == plot.kill_rank:
                 os.kill(os.getpid(), signal.SIGKILL)
         course.advance(timed=True)
-        losses += course.losses()[-1:]
+        losses.extend(course.losses()[-1:])
         if course.taken % plot.checkpoint_every == 0:
             saving.append(clock(bench, trainer.device, "a checkpoint", lambda: checkpoints.save(trainer, losses)))
             size = checkpoints.keep_only(course.taken)

@@ -3,7 +3,6 @@
 import inspect
 import math
 from collections.abc import Callable, Generator, Mapping
-from typing import Any
 
 from ..assignment import Case
 from ..bench import Bench
@@ -97,7 +96,7 @@ def read(name: str, output: object) -> Work:
     return Work(figures.get("loss"), figures.get(counts[0]) or 0, counts[0])
 
 
-def number(value: Any) -> float | None:
+def number(value: object) -> float | None:
     """Reads a number, or any framework's array of one element."""
     if hasattr(value, "item") and hasattr(value, "shape") and math.prod(value.shape) == 1:
         value = value.item()
