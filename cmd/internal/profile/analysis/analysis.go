@@ -124,7 +124,8 @@ func quantile(list []float64, share float64) float64 {
 	if len(list) == 0 {
 		return 0
 	}
-	sorted := slices.Sorted(slices.Values(list))
+	sorted := slices.Clone(list)
+	slices.Sort(sorted)
 	position := share * float64(len(sorted)-1)
 	below := int(position)
 	return sorted[below] + (position-float64(below))*(sorted[min(below+1, len(sorted)-1)]-sorted[below])

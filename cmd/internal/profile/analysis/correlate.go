@@ -135,10 +135,13 @@ func changes(levels []float64) []float64 {
 	const reach = 7
 	differences := floats.SubTo(make([]float64, len(levels)-1), levels[1:], levels[:len(levels)-1])
 	list := make([]float64, len(differences))
+	var window []float64
 	for i := range list {
 		// The window narrows at the ends to stay centred.
 		near := min(reach, i, len(list)-1-i)
-		list[i] = differences[i] - quantile(differences[i-near:i+near+1], 0.5)
+		window = append(window[:0], differences[i-near:i+near+1]...)
+		slices.Sort(window)
+		list[i] = differences[i] - window[near]
 	}
 	return list
 }
