@@ -82,7 +82,7 @@ func (t task) watched(ctx context.Context, perform measurement) (result.Run, pro
 	run, ending, err := perform(ctx)
 	run.Time, run.Conditions = start.UTC(), result.Summarize(run.Telemetry)
 	if watcher != nil {
-		addTelemetry(&run, watcher)
+		t.addTelemetry(&run, watcher)
 	}
 	found := run.Environment
 	run.Environment = telemetry.Variables("/", t.environment, t.Env)
@@ -90,13 +90,21 @@ func (t task) watched(ctx context.Context, perform measurement) (result.Run, pro
 	return run, ending, err
 }
 
+// ofStrangers are the signals that take whatever is not a descendant for someone else's.
+var ofStrangers = []string{signals.OtherCPU, signals.CPUContention, signals.OwnProcesses, signals.OtherProcesses,
+	signals.OtherGPUMemory, signals.OtherUtilization, signals.GPUMemoryBefore}
+
 // addTelemetry gives way to the readings that the suite reported itself.
-func addTelemetry(run *result.Run, watcher *telemetry.Watcher) {
+func (t task) addTelemetry(run *result.Run, watcher *telemetry.Watcher) {
 	reported := signals.Tracks(run.Telemetry)
-	isReported := func(source, signal string) bool { return reported[signals.Key{Source: source, Signal: signal}] != nil }
+	server := t.Serving.Server
+	servedByStranger := t.Builtin == servingSuite && (server.Command == "" || server.Stop != "")
+	leftOut := func(source, signal string) bool {
+		return reported[signals.Key{Source: source, Signal: signal}] != nil || servedByStranger && slices.Contains(ofStrangers, signal)
+	}
 	readings, conditions := watcher.Stop(storedPoints)
-	run.Telemetry = append(slices.DeleteFunc(readings, func(r result.Reading) bool { return isReported(r.Source, r.Signal) }), run.Telemetry...)
-	run.Conditions = append(slices.DeleteFunc(conditions, func(c result.Condition) bool { return isReported(c.Source, c.Signal) }), run.Conditions...)
+	run.Telemetry = append(slices.DeleteFunc(readings, func(r result.Reading) bool { return leftOut(r.Source, r.Signal) }), run.Telemetry...)
+	run.Conditions = append(slices.DeleteFunc(conditions, func(c result.Condition) bool { return leftOut(c.Source, c.Signal) }), run.Conditions...)
 	slices.SortFunc(run.Conditions, func(a, b result.Condition) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Signal, b.Signal))
 	})

@@ -1,5 +1,10 @@
 package signals
 
+import (
+	"maps"
+	"slices"
+)
+
 // Trouble says which way a signal moves when something is wrong.
 type Trouble int
 
@@ -28,7 +33,11 @@ func Describe(signal string) (About, bool) {
 	return about, known
 }
 
+// Names lists the signals that Describe knows.
+func Names() []string { return slices.Sorted(maps.Keys(catalog)) }
+
 var catalog = map[string]About{
+	Duration:       {"host", "length of the run", Fact, 1, "How long the host was watched; a mean rate times this is a count."},
 	CPUBusy:        {"host", "CPU use", Activity, 0.1, "Busy share of the cores that the suite may use."},
 	CPUSteal:       {"host", "CPU steal", WhenHigh, 0.03, "Share of those cores' time that the hypervisor gave to other guests."},
 	OwnCPU:         {"host", "the job's CPU use", Activity, 0.3, "Cores used by gatehouse and all that it started."},

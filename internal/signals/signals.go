@@ -38,6 +38,7 @@ func Namespace(source string) (name, namespace string) {
 
 // Signals of the host. Shares of CPU time are of the cores that the suite may use.
 const (
+	Duration       = "duration_seconds"
 	CPUBusy        = "cpu_busy_ratio"
 	CPUSteal       = "cpu_steal_ratio"
 	OwnCPU         = "own_cpu_cores"
@@ -125,5 +126,8 @@ const (
 	Timeouts    = "timeouts_per_second"
 )
 
-// StepTime is a signal of a rank ("rank0"), or of the source "job" in a profile.
-const StepTime = "step_seconds"
+// Signals of a rank ("rank0"). In a profile, the source "job" has StepTime.
+const (
+	StepTime    = "step_seconds"
+	ComputeTime = "compute_seconds"
+)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func TestSampleInterleavesWithinItsLimits(t *testing.T) {
@@ -19,7 +20,7 @@ func TestSampleInterleavesWithinItsLimits(t *testing.T) {
 			return float64(calls), nil
 		}
 		got, err := Schedule{Warmup: 1, Min: 2, Max: 4, Budget: budget}.Sample(func() time.Duration { return calls }, probe, probe)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Values{}, "Began", "Ended")); err != nil || diff != "" {
 			t.Errorf("budget %d: %v %s", budget, err, diff)
 		}
 	}

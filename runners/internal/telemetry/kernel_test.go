@@ -32,13 +32,10 @@ func TestMain(m *testing.M) {
 		if command.Run() != nil {
 			os.Exit(1)
 		}
-		readings, conditions := watcher.Stop(10)
-		means := map[string]float64{"seconds": readings[0].Seconds}
+		_, conditions := watcher.Stop(10)
+		means := map[string]float64{}
 		for _, c := range conditions {
 			means[c.Source+" "+c.Signal] = c.Mean
-		}
-		for _, r := range readings {
-			means["seconds"] = max(means["seconds"], r.Seconds)
 		}
 		_ = json.NewEncoder(os.Stdout).Encode(means)
 	default:
@@ -62,7 +59,7 @@ func TestOrphansAndShortLivesAreOurOwn(t *testing.T) {
 	means := watchScript(t, `orphan=$(setsid "$0" burn 300ms >/dev/null & echo $!)
 		for i in 1 2 3 4 5 6 7 8 9 10; do "$0" burn 20ms; done
 		while kill -0 $orphan 2>/dev/null; do sleep 0.05; done`)
-	if used := means["host "+signals.OwnCPU] * means["seconds"]; used < 0.45 {
+	if used := means["host "+signals.OwnCPU] * means["host "+signals.Duration]; used < 0.45 {
 		t.Errorf("%.2f s of CPU time were counted, of 0.5 s or more", used)
 	}
 }
@@ -94,7 +91,7 @@ func TestANamespaceThatTheSuiteEnters(t *testing.T) {
 		ip address add 192.0.2.1/24 dev near; ip link set near mtu 1400 up; ip link set far up
 		ip neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev near
 		sleep 1.5; for i in {1..200}; do echo > /dev/udp/192.0.2.2/9; done'`)
-	if sent := means["near@netns1 "+signals.TransmitPackets] * means["seconds"]; sent < 190 {
+	if sent := means["near@netns1 "+signals.TransmitPackets] * means["host "+signals.Duration]; sent < 190 {
 		t.Errorf("%.0f of 200 packets were counted: %v", sent, means)
 	}
 	if _, found := means["tcp@netns1 "+signals.Retransmits]; !found {

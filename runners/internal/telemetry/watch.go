@@ -13,6 +13,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"golang.org/x/sys/unix"
 
+	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
 
@@ -132,6 +133,7 @@ func (w *Watcher) readAll(seconds float64) {
 
 func (w *Watcher) finish(seconds float64) {
 	w.readAll(seconds)
+	w.log.gauge(signals.Host, signals.Duration, seconds)
 	for _, finish := range w.finishers {
 		finish()
 	}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"gatehouse/internal/cudatest"
+	"gatehouse/internal/enginetest"
+)
+
+// gpuHost is a folder, and an environment in which NVML is a stand-in that the real dlopen finds.
+type gpuHost struct {
+	*testing.T
+	dir string
+}
+
+func newGPUHost(t *testing.T, settings string) gpuHost {
+	h := gpuHost{t, t.TempDir()}
+	cudatest.Find(t).Compile(t, "-shared", "-fPIC", "-o", filepath.Join(h.dir, "libnvidia-ml.so.1"), "testdata/files/nvml.c")
+	if err := os.WriteFile(filepath.Join(h.dir, "gatehouse.yaml"), []byte(settings), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func (h gpuHost) command(args ...string) *exec.Cmd {
+	command := exec.CommandContext(h.Context(), "gatehouse", args...)
+	command.Dir, command.Env = h.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir, "LD_LIBRARY_PATH=" + h.dir, "GATEHOUSE_GPU_LOCKS=" + h.dir, "NCCL_ALGO=Ring"}
+	return command
+}
+
+func (h gpuHost) output(args ...string) string {
+	h.Helper()
+	output, err := h.command(args...).CombinedOutput()
+	if err != nil {
+		h.Fatalf("gatehouse %s: %v\n%s", args, err, output)
+	}
+	return string(output)
+}
+
+// startUntil returns once the command has printed some text.
+func (h gpuHost) startUntil(text string, args ...string) (*exec.Cmd, io.Closer) {
+	h.Helper()
+	command := h.command(args...)
+	input, _ := command.StdinPipe()
+	output, _ := command.StderrPipe()
+	if err := command.Start(); err != nil {
+		h.Fatal(err)
+	}
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			return command, input
+		}
+	}
+	h.Fatalf("gatehouse %s never said %q", args, text)
+	return nil, nil
+}
+
+func (h gpuHost) wantAll(text string, parts ...string) {
+	h.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			h.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+const oneSuite = "suites:\n  one:\n    timeout: 2s\n    command: printf 'benchmark,unit,value\\nx,s,1\\n'\n"
+
+func TestARunRecordsItsGPU(t *testing.T) {
+	t.Parallel()
+	h := newGPUHost(t, oneSuite)
+	h.output("run")
+	got := h.output("sql", "--format", "csv", "SELECT signal, mean FROM conditions WHERE source = 'gpu0' UNION ALL SELECT environment::VARCHAR, 0 FROM runs")
+	h.wantAll(got, "temperature_celsius,91", "throttle_thermal_ratio,1", "power_watts,250", "sm_clock_hertz,705000000", "memory_used_bytes,8589934592", "$NCCL_ALGO")
+	if strings.Contains(got, "ecc_") || strings.Contains(got, "nvlink") {
+		t.Errorf("what the driver does not say was recorded:\n%s", got)
+	}
+}
+
+func TestJobsTakeTurnsOnAGPU(t *testing.T) {
+	t.Parallel()
+	h := newGPUHost(t, oneSuite)
+	// The nested run does not wait for the profile around it.
+	first, _ := h.startUntil("Stored", "profile", "--", "sh", "-c", "gatehouse run && exec cat")
+	second, _ := h.startUntil(`waiting for GPU-stand-in, which "profile of sh" has had`, "run")
+	time.Sleep(2100 * time.Millisecond) // longer than the suite's timeout
+	_, _ = first.Process.Kill(), first.Wait()
+	if err := second.Wait(); err != nil {
+		t.Errorf("the second job: %v", err)
+	}
+}
+
+func TestAProfilesMetricsPassPromtool(t *testing.T) {
+	t.Parallel()
+	promtool := enginetest.Program(t, "promtool")
+	h := newGPUHost(t, "")
+	summary := h.output("profile", "--job", `a "job"`, "--metrics-path", "metrics.prom", "--", "sleep", "0.1")
+	h.wantAll(summary, "thermal throttling on gpu0: 100% throughout", "705 MHz")
+	metrics, _ := os.ReadFile(filepath.Join(h.dir, "metrics.prom"))
+	h.wantAll(string(metrics), "gatehouse_gpu_temperature_celsius{", "gatehouse_tcp_retransmits_per_second{", `job_id="a \"job\""`)
+	check := exec.Command(promtool, "check", "metrics")
+	check.Stdin = bytes.NewReader(metrics)
+	if output, err := check.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func TestAProfilePassesSignalsOn(t *testing.T) {
+	t.Parallel()
+	h := gpuHost{t, t.TempDir()}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1} {
+		command, _ := h.startUntil("ready", "profile", "--", "sh", "-c", "trap 'exit 42' TERM USR1; echo ready >&2; while :; do sleep 0.05; done")
+		_ = command.Process.Signal(signal)
+		if _ = command.Wait(); command.ProcessState.ExitCode() != 42 {
+			t.Errorf("after %s: %s", signal, command.ProcessState)
+		}
+	}
+	h.wantAll(h.output("sql", "--format", "csv", "SELECT count(*) AS stored FROM runs"), "stored\n2\n")
+}
