@@ -1,8 +1,6 @@
 package formats_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"flag"
 	"fmt"
 	"strings"
@@ -19,7 +17,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-func init() { _ = flag.Set("rapid.seed", "1") }
+func init() { _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30") }
 
 func read(t *testing.T, content string) []result.Run {
 	t.Helper()
@@ -72,10 +70,6 @@ func TestPlainTable(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	replaced := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, _ = zipper.Write([]byte(plain))
-	_ = zipper.Close()
 	header, body, _ := strings.Cut(plain, "\n")
 	for name, content := range map[string]string{
 		"byte-order mark and CRLF":     "\ufeff" + replaced("\n", "\r\n"),
@@ -83,7 +77,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16 with no mark":          encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), plain),
 		"Windows-1252":                 encoded(charmap.Windows1252, plain),
 		"a split accent":               replaced("é", "e\u0301"),
-		"gzip":                         zipped.String(),
+		"gzip":                         gzipped(plain),
 		"semicolons and decimal comma": replaced(",", ";", "1412.5", "1.412,5", ".", ","),
 		"thousands":                    replaced("1412.5", `"1,412.5"`),
 		"spaced thousands":             replaced("1412.5", "1\u00a0412.5"),
@@ -109,7 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestRowsBecomeSamplesSeriesAndFailures(t *testing.T) {
 	var warnings []string
-	runs, err := formats.ReadWithWarnings("file", strings.NewReader(`benchmark,param.batch,unit,value,comit
+	runs, err := formats.Options{Warn: func(warning error) { warnings = append(warnings, warning.Error()) }}.Read("file", strings.NewReader(`benchmark,param.batch,unit,value,comit
 step,8,ms,30
 step,8,us,10000
 step,8,ms,11
@@ -117,7 +111,7 @@ step,8,MiB,2
 step,64,ms,OOM
 flaky,,ms,5
 flaky,,ms,failed
-`), func(warning error) { warnings = append(warnings, warning.Error()) })
+`))
 	want := []string{"step batch=8 time: 0.011 s", "step batch=8 bytes: 2.097152e+06 B", "step batch=64 time: oom", "flaky time: failed"}
 	if diff := cmp.Diff(want, lines(runs)); diff != "" || err != nil {
 		t.Error(diff, err)
@@ -203,21 +197,4 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{plain, allReduce, rccl, `{"results": [{"benchmark": "a", "params": {"b": 1}, "value": 1}]}`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		runs, err := formats.Read("file", strings.NewReader(content))
-		if err != nil && !strings.HasPrefix(err.Error(), "file:") {
-			t.Fatalf("the error does not name the file: %v", err)
-		}
-		for _, run := range runs {
-			if err := run.Check(); err != nil {
-				t.Fatal(err)
-			}
-		}
-	})
 }

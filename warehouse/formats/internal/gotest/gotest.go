@@ -5,6 +5,7 @@ package gotest
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -98,12 +99,8 @@ func Tidy(output string) Log {
 
 func endsInPartOfUnit(line string) bool {
 	last := line[strings.LastIndexAny(line, " \t")+1:]
-	for _, unit := range []string{"ns/op", "MB/s", "B/op", "allocs/op"} {
-		if last != "" && last != unit && strings.HasPrefix(unit, last) && last != "ns" && last != "MB" && last != "B" {
-			return true
-		}
-	}
-	return last == "ns" && strings.Count(line, "/op") == 0 && len(strings.Fields(line)) == 4
+	return last != "" && slices.ContainsFunc([]string{"ns/op", "MB/s", "B/op", "allocs/op"},
+		func(unit string) bool { return last != unit && strings.HasPrefix(unit, last) })
 }
 
 // read returns the line as benchfmt should see it.

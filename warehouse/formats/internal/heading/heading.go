@@ -88,7 +88,7 @@ func Read(title string) Heading {
 	switch extreme := slices.Contains(name, "min") || slices.Contains(name, "max"); {
 	case has(isDemand), isDimension(h.Name):
 		h.Kind = Setting
-	case has(isSpread), unit == "" && isAside(h.Name), extreme && !has(isMemory) && (h.Better != "" || len(name) == 1):
+	case has(isSpread), unit == "" && isAside(h.Name), extreme && !has(isMemory) && !bytes && (h.Better != "" || len(name) == 1):
 		h.Kind = Aside
 	case named, byUnit != "" && !bytes:
 		h.Kind = Measure
