@@ -100,7 +100,9 @@ func (a asvBenchmark) addTo(b *runBuilder) {
 		values = []jsontree.Value{a.values} // one number, or one failure for all combinations
 	} else {
 		for _, axis := range a.axes.Items() {
-			axes = append(axes, axis.Items())
+			if items := axis.Items(); len(items) > 0 {
+				axes = append(axes, items)
+			}
 		}
 	}
 	if a.samples.First().Kind() == jsontree.Number {
@@ -130,11 +132,9 @@ func (a asvBenchmark) paramsOf(combination int, axes [][]jsontree.Value) (params
 		params = withParam(params, "revision", a.version[:min(len(a.version), 8)])
 	}
 	for i, axis := range slices.Backward(axes) {
-		if len(axis) > 0 {
-			written := pythonAddress.ReplaceAllString(axis[combination%len(axis)].Text(), "")
-			params = withParam(params, "param"+strconv.Itoa(i+1), cmp.Or(written, "None"))
-			combination /= len(axis)
-		}
+		written := pythonAddress.ReplaceAllString(axis[combination%len(axis)].Text(), "")
+		params = withParam(params, "param"+strconv.Itoa(i+1), cmp.Or(written, "None"))
+		combination /= len(axis)
 	}
 	return params
 }

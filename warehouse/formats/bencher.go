@@ -63,13 +63,14 @@ func addBencherMeasures(b *runBuilder, series result.Series, measures jsontree.V
 		case h.Kind == heading.Measure || h.Kind == heading.Unclear:
 			res.Unit, res.Better = h.Unit, h.Better
 		}
+		hasValue := measure.Has("value")
 		for key, value := range measure.Fields() {
 			res.Metric, res.Restates, res.Value = slug, "", numberIn(value)
 			if strings.HasSuffix(key, "er_value") {
 				continue // the bounds
 			}
 			if key != "value" {
-				if res.Metric += "_" + key; measure.Has("value") {
+				if res.Metric += "_" + key; hasValue {
 					res.Restates = slug
 				}
 			}
