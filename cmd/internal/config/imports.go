@@ -15,12 +15,12 @@ import (
 
 // Imports are the keys that say how to read files in no known format.
 type Imports struct {
-	Imports []Import `yaml:"imports"`
+	Entries []Import `yaml:"imports"`
 }
 
 // Layouts returns the entries as the importers take them.
 func (i Imports) Layouts() (layouts []formats.Layout) {
-	for _, entry := range i.Imports {
+	for _, entry := range i.Entries {
 		layouts = append(layouts, entry.Layout())
 	}
 	return layouts

@@ -19,13 +19,13 @@ import (
 
 // ReadAs says how to read every file, and outranks gatehouse.yaml.
 func (p *Project) ReadAs(flags config.Import) {
-	p.file.Imports.Imports = append(p.file.Imports.Imports, flags)
+	p.file.Entries = append(p.file.Entries, flags)
 }
 
 // NameAlike gives one name to the results of files that name no benchmark, so that two such files can be compared.
 func (p *Project) NameAlike(paths []string) {
 	if !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(p.abs(path)); return err != nil && path != "-" }) {
-		p.file.Imports.Imports = slices.Insert(p.file.Imports.Imports, 0, config.Import{Benchmark: "results"})
+		p.file.Entries = slices.Insert(p.file.Entries, 0, config.Import{Benchmark: "results"})
 	}
 }
 
