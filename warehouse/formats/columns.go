@@ -39,6 +39,7 @@ type tableColumn struct {
 	name     string // of a parameter or a metric
 	restates string
 	inferred bool
+	verbatim bool // whether a parameter's cells are taken as they are written
 	numbers  table.Numbers
 }
 
@@ -97,7 +98,7 @@ func (f *roleFinder) stated(at int) tableColumn {
 	if said, ok := f.in.layout.Columns[f.Columns[at]]; ok {
 		c.Column, c.restates = said, ""
 	}
-	if c.at = at; c.role == roleParam && c.name == "" {
+	if c.at, c.verbatim = at, c.name != ""; c.role == roleParam && c.name == "" {
 		c.name = heading.Whole(title)
 	}
 	return c

@@ -42,7 +42,7 @@ func findTable(in *input) *table.Table {
 			_, stated := in.layout.Columns[strings.ToLower(title)]
 			return stated || strings.EqualFold(title, "value") || heading.Read(title).Kind == heading.Measure
 		}
-		if hasRows(t) && (slices.ContainsFunc(t.Titles, namesMeasure) || isExported(t)) {
+		if (hasRows(t) || t.HeaderLine == 1 && t.IsEmpty()) && (slices.ContainsFunc(t.Titles, namesMeasure) || isExported(t)) {
 			return t
 		}
 	}

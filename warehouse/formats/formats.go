@@ -71,11 +71,6 @@ type Options struct {
 // Read is Options.Read with no options.
 func Read(name string, r io.Reader) ([]result.Run, error) { return Options{}.Read(name, r) }
 
-// ReadWithWarnings is Options.Read with Warn set.
-func ReadWithWarnings(name string, r io.Reader, warn func(error)) ([]result.Run, error) {
-	return Options{Warn: warn}.Read(name, r)
-}
-
 // Read returns the runs in r, normalized and checked. What the file does not
 // state, such as the commit, is left empty. Errors start with name and, where
 // there is one, the line.

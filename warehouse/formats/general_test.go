@@ -255,6 +255,7 @@ func TestUnclearColumnsAreNotGuessed(t *testing.T) {
 		"batch,hit,step_ms\n8,45%,5\n":    `file:1: cannot tell what the column "hit" holds`,
 		"size (MB),step_ms\n8,5\n":        `file:1: cannot tell what the column "size (MB)" holds`,
 		"time,step_ms\n1773480600,5\n":    `file:1: cannot tell what the column "time" holds`,
+		"batch,step_ms\n":                 "file: the file holds no results",
 		"title\nalpha,beta\n1,2\n":        "file:2: not a format that gatehouse knows, unless this is a table's header",
 		"batch,step_ms\n8,5\n16,soon\n":   `file:3: the value "soon" is not a number`,
 		"notes,step_ms\nwarm,5\ncold,9\n": `file:3: this row and line 2 both measure file step but differ in "notes"`,

@@ -106,6 +106,8 @@ func TestWideTablesAsPeopleSaveThem(t *testing.T) {
 	for _, content := range []string{
 		strings.NewReplacer(",", ";", ".", ",").Replace(clean),
 		strings.ReplaceAll(clean, ",", "\t"),
+		strings.ReplaceAll(clean, ",8,", ",8.0,"),
+		strings.Replace(clean, "0.1\n", "\"see\nbelow\"\n", 1),
 		strings.ToUpper(header) + "\n" + body,
 		strings.ToLower(header) + "\n" + body,
 		"Latency and throughput, March\nStep time (ms),,,,,,,\n\n" + strings.ReplaceAll(clean, "\n", "\n,,,,,,,\n"),

@@ -104,7 +104,12 @@ func (t *rowReader) add(row table.Row) error {
 		Message: t.cell(row, "message"),
 	}
 	for _, c := range t.params {
-		if value := t.Text(row, c.at); value != "" {
+		value := t.Text(row, c.at)
+		// pandas writes 8 as 8.0 once its column has a gap.
+		if whole, ok := strings.CutSuffix(value, ".0"); ok && !c.verbatim && strings.Trim(whole, "0123456789") == "" {
+			value = whole
+		}
+		if value != "" {
 			shared.Params = withParam(shared.Params, c.name, value)
 		}
 	}

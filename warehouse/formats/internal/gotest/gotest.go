@@ -133,9 +133,9 @@ func (t *tidier) read(line string) string {
 		t.said = strings.TrimSpace(rest)
 	case first == "pkg:":
 		t.pkg = strings.TrimSpace(rest)
-		return line
+		return "pkg: " + t.pkg
 	default:
-		return line
+		return strings.TrimRight(line, " \t")
 	}
 	return ""
 }

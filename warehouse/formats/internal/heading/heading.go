@@ -54,7 +54,7 @@ var (
 	isMessageSize = set("msg message buffer block chunk payload")
 	isSpread      = set("std stdev stddev sd stderr sem variance var cv ci iqr mad deviation")
 	isAside       = set(`id index idx row rep repeat repetition trial sample iter iteration step epoch seed attempt
-		note notes comment comments description host hostname url path log`)
+		note notes remark remarks comment comments description host hostname url path log`)
 	isStatistic = regexp.MustCompile(`^(mean|avg|average|median|min|max|p\d+)$`).MatchString
 	isRateOf    = set("tok toks token tokens sample samples img imgs image images req reqs requests op ops it iter iters step steps items kb mb gb tb kib mib gib")
 	// These are units to result.ParseUnit, but mostly something else in a heading.

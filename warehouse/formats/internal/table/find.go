@@ -66,6 +66,7 @@ func split(line string, delimiter rune) (cells []string) {
 
 // FirstRow returns the cells of the first line below the header that is split like it, or nil.
 func (t *Table) FirstRow() []string {
+	open := ""
 	for number, line := range text.Lines(t.body) {
 		if number > maxLinesToFirstRow || len(line) > maxHeaderBytes {
 			break
@@ -73,7 +74,10 @@ func (t *Table) FirstRow() []string {
 		if t.inLog {
 			line = text.WithoutLogPrefix(line)
 		}
-		if cells := split(text.WithoutChatter(line), t.delimiter); !isRule(cells) {
+		// A quoted cell may go on in the next line.
+		if line, open = open+line, ""; strings.Count(line, `"`)%2 == 1 {
+			open = line
+		} else if cells := split(text.WithoutChatter(line), t.delimiter); !isRule(cells) {
 			return cells
 		}
 	}

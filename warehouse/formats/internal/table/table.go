@@ -63,6 +63,9 @@ func newReader(content string, delimiter rune) *csv.Reader {
 // Index returns a column's position, or -1.
 func (t *Table) Index(column string) int { return slices.Index(t.Columns, column) }
 
+// IsEmpty reports whether nothing follows the header.
+func (t *Table) IsEmpty() bool { return strings.TrimSpace(t.body) == "" }
+
 // EndsInRow reports whether the file stops within its last row's line.
 func (t *Table) EndsInRow() bool { return !strings.HasSuffix(t.body, "\n") }
 
