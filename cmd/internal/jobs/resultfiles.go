@@ -119,7 +119,7 @@ func (p *Project) filesUnder(folder string) (files []string, err error) {
 
 func (p *Project) filesMatching(glob string) (files []string, err error) {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(glob)))
-	names, err := doublestar.Glob(os.DirFS(p.abs(base)), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	names, err := doublestar.Glob(os.DirFS(p.abs(base)), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden())
 	if err != nil {
 		return nil, fmt.Errorf("%s: there is no such file, and it is not a glob: check the path", glob)
 	}
