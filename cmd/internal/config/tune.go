@@ -21,6 +21,14 @@ type Tune struct {
 	Rounds      Count        `yaml:"rounds"`
 }
 
+// Objective returns the metric to tune for, which is empty if there is none.
+func (t Tune) Objective() (metric string, better result.Direction) {
+	if t.Maximize != "" {
+		return t.Maximize, result.Higher
+	}
+	return t.Minimize, result.Lower
+}
+
 func (t Tune) check() error { return t.Check() }
 
 // Check returns the first setting that cannot be followed.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
@@ -67,7 +68,7 @@ func (p *Project) findSuite(name string) ([]config.Suite, error) {
 	if slices.Contains(runners.Builtins(), name) {
 		return []config.Suite{{Name: name, Builtin: name}}, nil
 	}
-	if extension := filepath.Ext(name); extension != ".yaml" && extension != ".yml" {
+	if extension := strings.ToLower(filepath.Ext(name)); extension != ".yaml" && extension != ".yml" {
 		known := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(runners.Builtins(), maps.Keys(p.file.Suites)))))
 		return nil, fmt.Errorf("there is no suite %q: %s", name, spelling.Hint(name, known))
 	}

@@ -130,6 +130,8 @@ func (t tuner) keep(ctx context.Context, run *result.Run, number int, stage stri
 		run.Environment = map[string]string{}
 	}
 	run.Environment[cells.Partial], run.Environment["tune:stage"] = "tuning", stage
+	metric, better := t.suite.Tune.Objective()
+	run.Environment["tune:metric"], run.Environment["tune:better"] = metric, string(better)
 	t.attempt = number
 	t.place(run, t.own)
 	if !t.storesResults() {

@@ -82,11 +82,8 @@ type Report struct {
 // Run returns the trials so far beside an error.
 func (s Study) Run(ctx context.Context) (*Report, error) {
 	plan := s.Suite.Tune
-	r := &Report{Suite: s.Suite.Name, Metric: cmp.Or(plan.Maximize, plan.Minimize), Better: result.Lower,
-		Confidence: s.Confidence, Cells: len(s.Cells), Finalists: []Finalist{}, study: s}
-	if plan.Maximize != "" {
-		r.Better = result.Higher
-	}
+	r := &Report{Suite: s.Suite.Name, Confidence: s.Confidence, Cells: len(s.Cells), Finalists: []Finalist{}, study: s}
+	r.Metric, r.Better = plan.Objective()
 	goal := &objective{Tune: plan, metric: r.Metric, seen: map[string]bool{}, logf: s.Logf}
 	hunt := &search{cells: len(s.Cells), distance: distances(s.Cells), higher: r.Better == result.Higher, confidence: s.Confidence,
 		maxCells: int(cmp.Or(plan.MaxCells, defaultMaxCells)), finalists: int(cmp.Or(plan.Finalists, defaultFinalists)),
