@@ -71,7 +71,7 @@ func TestTheSchemaAndTheReaderRefuseTheSameMistakes(t *testing.T) {
 		"suites: {}\nfail_on: lowest",
 		"suites: {}\nbenchmarks: [{match: a, severity: {low: soon}}]",
 		"suites: {a: {comand: x}}",
-		"builtin: trainig",
+		"builtin: trainnig",
 		"builtin: training\nbatches: [0]",
 		"builtin: serving\nserver: {comand: x}",
 		"command: x\ntimeout: 10",

@@ -82,11 +82,19 @@ func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
 		return nil, err
 	}
 	j.dir = filepath.Join(s.Dir, digest(key))
-	var then sources
-	if s.Fresh || readJSON(filepath.Join(j.dir, sourcesFile), &then) != nil || !then.unchanged() {
-		return j, nil
+	if !s.Fresh {
+		j.recall()
 	}
-	for _, cell := range s.Cells {
+	return j, nil
+}
+
+// recall takes a file that cannot be read for a cell that was not finished.
+func (j *Journal) recall() {
+	var then sources
+	if readJSON(filepath.Join(j.dir, sourcesFile), &then) != nil || !then.unchanged() {
+		return
+	}
+	for _, cell := range j.Cells {
 		if e := (entry{}); readJSON(j.fileOf(cell), &e) == nil && time.Since(e.Run.Time) < longestPause {
 			j.earlier[cell.String()] = e
 		}
@@ -94,7 +102,6 @@ func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
 	if j.kept = len(j.earlier); j.kept > 0 {
 		j.sources, j.begun = then, true
 	}
-	return j, nil
 }
 
 func digest(content []byte) string {

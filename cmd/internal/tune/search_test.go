@@ -18,16 +18,17 @@ type machine struct {
 	fails        func(cell int, stage Stage) bool
 }
 
-func (m *machine) search(maxCells int) *search {
+func (m *machine) search() *search {
 	m.first = map[int]float64{}
-	return &search{cells: len(m.truth), maxCells: maxCells, finalists: defaultFinalists, rounds: defaultRounds, confidence: 0.95, random: m.random,
+	return &search{cells: len(m.truth), maxCells: defaultMaxCells, finalists: defaultFinalists, rounds: defaultRounds, confidence: 0.95, random: m.random,
 		distance: func(a, b int) float64 { return math.Abs(float64(a - b)) },
 		measure: func(cell int, stage Stage) (float64, bool, error) {
 			m.trials++
 			value := m.truth[cell] * math.Exp(m.noise*m.random.NormFloat64()+m.drift*float64(m.trials))
-			if stage == screening {
+			switch stage {
+			case screening:
 				m.first[cell] = value
-			} else if stage == final {
+			case final:
 				m.order = append(m.order, cell)
 			}
 			return value, m.fails == nil || !m.fails(cell, stage), nil
@@ -48,7 +49,7 @@ func simulate(t *testing.T, truth []float64, noise, drift float64) (sum tally) {
 	}
 	for seed := range uint64(studies) {
 		m := &machine{truth: truth, noise: noise, drift: drift, random: rand.New(rand.NewPCG(seed, 7))}
-		s := m.search(defaultMaxCells)
+		s := m.search()
 		standings, err := s.run()
 		if err != nil {
 			t.Fatal(err)
@@ -111,7 +112,7 @@ func TestTheWinnerIsNotJustLucky(t *testing.T) {
 
 func TestFinalistsTakeTurnsAtGoingFirst(t *testing.T) {
 	m := &machine{truth: []float64{1, 1.01, 1.02}, random: rand.New(rand.NewPCG(1, 2))}
-	if _, err := m.search(defaultMaxCells).run(); err != nil {
+	if _, err := m.search().run(); err != nil {
 		t.Fatal(err)
 	}
 	if want := []int{0, 1, 2, 1, 2, 0, 2, 0, 1}; !slices.Equal(m.order, slices.Concat(want, want)) {
@@ -121,7 +122,7 @@ func TestFinalistsTakeTurnsAtGoingFirst(t *testing.T) {
 
 func TestReservesReplaceFinalistsThatBreakLate(t *testing.T) {
 	m := &machine{truth: []float64{1, 2, 3, 4, 5}, random: rand.New(rand.NewPCG(1, 2)), fails: func(cell int, stage Stage) bool { return cell < 2 && stage == final }}
-	s := m.search(defaultMaxCells)
+	s := m.search()
 	standings, err := s.run()
 	if err != nil || len(standings) != 2 || standings[0].cell != 2 || s.fates[0] != rejected || s.fates[3] != beaten || s.fates[4] != dropped {
 		t.Errorf("standings %v, fates %v, error %v", standings, s.fates, err)
@@ -133,7 +134,7 @@ func TestALargeGridIsSearchedNearItsBest(t *testing.T) {
 	var missed float64
 	for seed := range uint64(20) {
 		m := &machine{truth: bowl, random: rand.New(rand.NewPCG(seed, 2))}
-		standings, err := m.search(defaultMaxCells).run()
+		standings, err := m.search().run()
 		if err != nil || len(m.first) != defaultMaxCells {
 			t.Fatalf("%d cells were tried: %v", len(m.first), err)
 		}
@@ -147,7 +148,7 @@ func TestALargeGridIsSearchedNearItsBest(t *testing.T) {
 
 func TestValuesAtAndBelowZeroAreComparedByDifference(t *testing.T) {
 	m := &machine{truth: []float64{0, -2, 3, -1, 5}, random: rand.New(rand.NewPCG(1, 2))}
-	s := m.search(defaultMaxCells)
+	s := m.search()
 	s.higher = true
 	standings, err := s.run()
 	if err != nil || standings[0].cell != 4 || s.percent(standings[1].gap, standings[0].value) != -40 {

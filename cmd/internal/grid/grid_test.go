@@ -1,0 +1,71 @@
+package grid
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/warehouse/result"
+)
+
+// sitting measures a grid of three cells, ten seconds apart, and is interrupted at the cell stopAt.
+func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured []string) {
+	suites, err := config.ReadSuites("s.yaml", strings.NewReader("command: x\nmatrix: {NCCL_ALGO: [a, b, c]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	g := Grid{Suite: suites[0], Memory: Memory{}, Logf: t.Logf}
+	g.Cells, _ = g.Suite.Cells()
+	g.Journal, err = OpenJournal(ctx, Sitting{Dir: filepath.Join(dir, "unfinished"), Root: dir, Warehouse: filepath.Join(dir, "db"),
+		Suite: g.Suite, Cells: g.Cells, Prepare: func() error { return nil }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	start := time.Now()
+	g.MeasureCell = func(_ context.Context, cell config.Cell, _ []result.Series) (result.Run, error) {
+		algorithm := cell.Params["NCCL_ALGO"]
+		if algorithm == stopAt {
+			interrupt()
+			return result.Run{}, ctx.Err()
+		}
+		measured = append(measured, algorithm)
+		n := float64(len(measured))
+		return result.Run{Time: start.Add(time.Duration(n) * 10 * time.Second), Environment: map[string]string{"driver": driver, "NCCL_ALGO": algorithm},
+			Results:    []result.Result{{Series: result.Series{Benchmark: "b", Metric: "time"}, Outcome: result.OK, Value: &n, Span: result.Span{From: 1, To: 2}}},
+			Telemetry:  []result.Reading{{Seconds: 1.5, Source: "gpu0", Signal: "heat", Value: n}},
+			Conditions: []result.Condition{{Source: "gpu0", Signal: "heat", Mean: n, Min: n, Max: n}}}, nil
+	}
+	if run, err = g.Measure(ctx, nil); (err != nil) != (stopAt != "") {
+		t.Fatal(err)
+	}
+	return run, measured
+}
+
+func TestCellsAreJoinedOnOneClock(t *testing.T) {
+	run, _ := sitting(t, t.TempDir(), "570", "")
+	if run.Results[2].Span != (result.Span{From: 21, To: 22}) || run.Telemetry[2].Seconds != 21.5 {
+		t.Errorf("the third cell is at %v, and its reading at %v", run.Results[2].Span, run.Telemetry[2].Seconds)
+	}
+	if c := run.Conditions; len(c) != 1 || c[0].Min != 1 || c[0].Max != 3 || c[0].Mean <= 1 || c[0].Mean >= 3 {
+		t.Errorf("the conditions are %v", c)
+	}
+	if len(run.Environment) != 1 || run.Environment["driver"] != "570" {
+		t.Errorf("the environment is %v, want only what was found", run.Environment)
+	}
+}
+
+func TestCellsOfAnotherDriverAreMeasuredAgain(t *testing.T) {
+	for driver, want := range map[string][]string{"570": {"c"}, "580": {"c", "a", "b", "c"}} {
+		dir := t.TempDir()
+		sitting(t, dir, "570", "c")
+		if run, measured := sitting(t, dir, driver, ""); !slices.Equal(measured, want) || len(run.Results) != 3 || run.Environment["driver"] != driver {
+			t.Errorf("with %s it measured %v, and found %v", driver, measured, run.Environment)
+		}
+	}
+}
