@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -164,6 +165,7 @@ func TestGPUFailures(t *testing.T) {
 	for _, c := range []struct{ name, old, new, want string }{
 		{"vllm-serve.json", `"completed": 100`, `"completed": 60`, "failed failed failed"},
 		{"vllm-serve.json", `"completed": 100`, `"completed": 99`, "ok ok ok"},
+		{"vllm-serve.json", "1270.0", "NaN", "failed failed failed"},
 		{"vllm-serve.json", `"mean_ttft_ms"`, cut, "failed"},
 		{"sglang.jsonl", `"completed": 50`, `"completed": 0`, "ok ok failed failed"},
 		{"vllm-serve.log", "P99 TTFT", cut, "failed failed"},
@@ -267,6 +269,10 @@ func TestModelsAreKeptApart(t *testing.T) {
 	if got := read(t, twoFiles)[0].Results[0].Params["file"]; got != "b.gguf" {
 		t.Errorf("got the file %q", got)
 	}
+	runs, err := formats.Read("out/latency_llama8B_tp2.json", strings.NewReader(gpuFixture(t, "vllm-latency.json")))
+	if want := "inference/llama8B tensor_parallel=2 test=latency latency_mean: 2 s"; !slices.Equal(lines(runs), []string{want}) {
+		t.Errorf("got %q, %v", lines(runs), err)
+	}
 	summary := gpuFixture(t, "mlperf-summary.txt")
 	for want, c := range map[string]struct{ path, flag string }{
 		"inference/bert-99": {path: "results/rig/bert-99/Server/performance/run_1/mlperf_log_summary.txt"},
@@ -277,6 +283,24 @@ func TestModelsAreKeptApart(t *testing.T) {
 		runs, err := formats.Options{Benchmark: c.flag, Warn: func(error) { warned = true }}.Read(c.path, strings.NewReader(summary))
 		if err != nil || runs[0].Results[0].Benchmark != want || warned != (want == "inference/mlperf") {
 			t.Errorf("want %s, got %q, %v, warned: %v", want, lines(runs), err, warned)
+		}
+	}
+}
+
+func TestOtherLayouts(t *testing.T) {
+	perftest := gpuFixture(t, "perftest.log")
+	for content, want := range map[string][]string{
+		"RDMA_Write BW Test\n Dual-port : OFF\n" + perftest: gpuJudged["perftest.log"],
+		strings.NewReplacer(`"2048"`, `"2.048"`, `"2147483648"`, `"2.147.483.648"`, ".5", ",5", ".25", ",25", `","`, `";"`, ",", ";").Replace(gpuFixture(t, "llama-bench.csv")): llamaJudged,
+		strings.NewReplacer("1.0,", "1.0E+00,", "10.0", `"10.0"`, "2026-03-14 ", "14 Mar 2026 ").Replace(gpuFixture(t, "vllm-serve.json")):                                      gpuJudged["vllm-serve.json"],
+		"# OSU MPI Non-blocking Barrier Latency Test v5.7\n  Overall(us)  Compute(us)\n 8.50 6.00\n":                                                                            {"osu/non_blocking_barrier_latency time: 8.5e-06 s"},
+		"MLPerf Results Summary\nScenario : Single Stream\n90th percentile latency (ns) : 1500\nResult is : VALID\nQPS w/ loadgen overhead : 9\n": {
+			"inference/mlperf scenario=SingleStream latency_p90: 1.5e-06 s"},
+		"Avg latency: 1.5 seconds\n99% percentile latency: 2.5 seconds\n": {"inference/vllm test=latency latency_mean: 1.5 s"},
+		`[{}, {"repo": "acme/net", "workflow_id": 1}]`:                    {"pytorch-benchmark suite: failed"},
+	} {
+		if diff := cmp.Diff(want, lines(read(t, content))); diff != "" {
+			t.Error(diff)
 		}
 	}
 }
@@ -322,6 +346,22 @@ func TestFilesThatAreNotResults(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
+}
+
+func FuzzGPUFormats(f *testing.F) {
+	for name := range gpuJudged {
+		f.Add(gpuFixture(f, name))
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		runs, err := formats.Read("file", strings.NewReader(content))
+		again, _ := formats.Read("file", strings.NewReader(content))
+		if err != nil && !strings.HasPrefix(err.Error(), "file:") {
+			t.Fatalf("the error does not name the file: %v", err)
+		}
+		if !reflect.DeepEqual(runs, again) {
+			t.Fatalf("one file gave two results, and so two ids: %s", cmp.Diff(runs, again))
+		}
+	})
 }
 
 // BenchmarkGPUFormatsGrowth reports the time for eight times the input over eight times the time for the input: 1 is linear.

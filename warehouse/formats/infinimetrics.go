@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
@@ -38,7 +37,7 @@ func parseInfiniMetrics(in *input) ([]result.Run, error) {
 func infiniHardware(record jsontree.Value) []result.Run {
 	const mostPerHost = 64
 	about := result.Run{Environment: map[string]string{}}
-	about.Time, _ = text.Time(record.Get("time").Text())
+	about.Time = gather.Time(record.Get("time").Text())
 	note := func(name, value string) {
 		if name != "" && value != "" && !strings.EqualFold(value, "unknown") {
 			about.Environment[name] = value

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
@@ -14,6 +16,7 @@ import (
 )
 
 var (
+	groupedDigits   = regexp.MustCompile(`^[1-9]\d{0,2}([,. \x{202f}']\d{3})+$`)
 	llamaProvenance = []string{"build_commit", "build_number", "cpu_info", "gpu_info", "model_filename", "model_type", "model_size", "model_n_params",
 		"test_time", "avg_ns", "stddev_ns", "avg_ts", "stddev_ts", "weights"}
 	llamaParams = map[string]string{"n_prompt": "input_tokens", "n_gen": "output_tokens", "n_depth": "depth", "n_batch": "batch", "n_ubatch": "micro_batch",
@@ -102,7 +105,7 @@ func readLlamaCSV(in *input) (tests []llamaTest, failure string, err error) {
 	for _, row := range t.Rows {
 		test := llamaTest{fields: map[string]string{}}
 		for i, column := range t.Columns {
-			test.fields[column] = row.Cells[i]
+			test.fields[column] = asLlamaWrote(row.Cells[i])
 		}
 		rate, ok := rates.Of(row)
 		switch {
@@ -110,9 +113,10 @@ func readLlamaCSV(in *input) (tests []llamaTest, failure string, err error) {
 			if llamaFailure(row.Cells[0]) {
 				failure = row.Cells[0]
 			}
+		case strings.EqualFold(row.Cells[0], "total"):
 		case test.fields["avg_ts"] == "" || t.Index("stddev_ts") >= 0 && test.fields["stddev_ts"] == "":
 			failure = "a row is cut off"
-		case !ok && !strings.Contains(test.fields["avg_ts"], "n"):
+		case !ok && !strings.ContainsAny(test.fields["avg_ts"], "nN"):
 			return nil, "", text.Errorf(row.Line, "the avg_ts %q is not a number: restore or remove this row", test.fields["avg_ts"])
 		default:
 			test.fields["avg_ts"] = fmt.Sprint(rate)
@@ -123,6 +127,24 @@ func readLlamaCSV(in *input) (tests []llamaTest, failure string, err error) {
 		failure = cmp.Or(failure, "the table has no rows")
 	}
 	return tests, failure, nil
+}
+
+// asLlamaWrote undoes what a spreadsheet does to a setting. None has three decimals, so those are thousands.
+func asLlamaWrote(cell string) string {
+	if groupedDigits.MatchString(cell) {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return r
+			}
+			return -1
+		}, cell)
+	}
+	if pointed := strings.Replace(cell, ",", ".", 1); pointed != cell {
+		if _, isNumber := gather.Number(pointed); isNumber {
+			return pointed
+		}
+	}
+	return cell
 }
 
 func llamaFailure(line string) bool {
@@ -160,7 +182,7 @@ func (t llamaTest) weights() string {
 
 func (t llamaTest) about() result.Run {
 	about := result.Run{Environment: map[string]string{}}
-	about.Time, _ = text.Time(t.fields["test_time"])
+	about.Time = gather.Time(t.fields["test_time"])
 	if commit := t.fields["build_commit"]; commit != "" {
 		about.Environment["llama.cpp"] = fmt.Sprintf("b%s (%s)", t.fields["build_number"], commit)
 	}

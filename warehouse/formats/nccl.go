@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"cmp"
+
 	"gatehouse/warehouse/formats/internal/nccl"
 	"gatehouse/warehouse/result"
 )
@@ -10,5 +12,5 @@ func isNCCLLog(in *input) bool {
 }
 
 func parseNCCLLog(in *input) ([]result.Run, error) {
-	return nccl.ParseLog(in.name, in.content, in.warn)
+	return nccl.ParseLog(cmp.Or(in.options.Benchmark, in.name), in.content, in.warn)
 }

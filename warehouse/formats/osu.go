@@ -15,7 +15,7 @@ import (
 var (
 	osuTitle   = regexp.MustCompile(`(?i)^# OSU (.+?)(?: Test)?(?: v(\d[\w.-]*))?$`)
 	osuHeading = regexp.MustCompile(`(?i)^ ?(?:(size|iterations|validation|MB/s|messages/s)(?: |$)|([^()]+)\(([^()]*)\))`)
-	osuSetting = regexp.MustCompile(`(?i)(pairs|window size|datatype|window creation|synchronization|number of \w+ threads): ([\w/]+)`)
+	osuSetting = regexp.MustCompile(`(?i)(pairs|window size|datatype|window creation|synchronization|(?:sender|receiver) threads|processes in (?:sender|receiver)): ([\w/]+)`)
 	osuBuffers = regexp.MustCompile(`\(([A-Z]{1,2})\).*\(([A-Z]{1,2})\)`)
 	osuStartup = regexp.MustCompile(`^nprocs: (\d+),.* avg: ([\d.]+) ms`)
 	osuMetrics = map[string]string{"avg_latency": "latency", "min_latency": "latency_min", "max_latency": "latency_max",
@@ -45,6 +45,9 @@ func parseOSU(in *input) ([]result.Run, error) {
 	)
 	for number, line := range text.Lines(in.log()) {
 		line = strings.Join(strings.Fields(line), " ")
+		if strings.HasPrefix(line, "Overall(") { // osu_ibarrier's headings have no mark
+			line = "# " + line
+		}
 		if !strings.HasPrefix(line, "#") {
 			if t != nil {
 				t.readRow(line)
@@ -74,7 +77,7 @@ func (t *osuTest) readComment(comment string) bool {
 	}
 	t.params = maps.Clone(t.params)
 	for _, match := range osuSetting.FindAllStringSubmatch(comment, 4) {
-		name := strings.NewReplacer("datatype", "type", "window_size", "window", "number_of_", "").Replace(gather.Word(match[1]))
+		name := strings.NewReplacer("datatype", "type", "window_size", "window").Replace(gather.Word(match[1]))
 		// Versions before 7 used MPI_CHAR without saying so.
 		if t.params[name] = match[2]; match[2] == "MPI_CHAR" {
 			delete(t.params, name)

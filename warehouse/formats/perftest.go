@@ -72,6 +72,10 @@ func parsePerftest(in *input) ([]result.Run, error) {
 		lower := strings.ToLower(line)
 		isTitle := strings.HasSuffix(lower, " test") && perftestTitle.MatchString(line)
 		isHeader := strings.HasPrefix(lower, "#bytes ")
+		// A server that shares the log has its settings interrupted by the client's.
+		if isTitle && t != nil && t.title == line && t.headings == nil && t.failure == "" {
+			continue
+		}
 		if isTitle || isHeader && (t == nil || t.closed) {
 			t = newPerftestTable("")
 			tables = append(tables, t)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
@@ -84,10 +83,7 @@ func pytorchSettings(record jsontree.Value) gather.Settings {
 func recordPyTorch(runs *gather.Runs, record jsontree.Value) {
 	settings, metric := pytorchSettings(record), record.Get("metric")
 	about := result.Run{Commit: record.Get("head_sha").Text(), Environment: settings.Environment,
-		Branch: strings.TrimPrefix(record.Get("head_branch").Text(), "refs/heads/")}
-	if stamp := record.Get("timestamp").Text(); stamp != "" {
-		about.Time, _ = text.Time(stamp)
-	}
+		Time: gather.Time(record.Get("timestamp").Text()), Branch: strings.TrimPrefix(record.Get("head_branch").Text(), "refs/heads/")}
 	name := strings.Trim(record.Get("benchmark", "name").Text()+"/"+record.Get("model", "name").Text(), "/")
 	c := runs.On(about).Case(cmp.Or(name, "pytorch-benchmark"), settings.Params)
 

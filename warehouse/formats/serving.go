@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
@@ -33,7 +31,8 @@ var (
 		"pipeline_parallel_size": {"pipeline_parallel", "1"}, "dp_size": {"data_parallel", "1"}, "quantization": {"quantization", ""},
 		"max_num_seqs": {"batch", ""}, "max_num_batched_tokens": {"batch_tokens", ""},
 	}
-	servingCounts = []string{"completed", "failed", "total_input_tokens", "total_output_tokens"}
+	// Figures, even where a converter has turned them into strings.
+	servingFigure = regexp.MustCompile(`(_ms|put)$|^total_|^(completed|failed|duration|concurrency|accept_length|max_output_tokens_per_s|max_concurrent_requests)$`)
 )
 
 // servingResult is one result of vLLM's or SGLang's load generator, saved or printed.
@@ -71,7 +70,7 @@ func parseServingJSON(in *input) ([]result.Run, error) {
 	names, suite := namer{input: in}, servingSuite(in)
 	return recordFormat{suite: suite, is: isServingRecord, add: func(runs *gather.Runs, record jsontree.Value) error {
 		s := newServingResult()
-		s.about.Suite = suite
+		s.about.Suite, s.settings["dataset_name"] = suite, record.Get("dataset_name").Text()
 		s.readServer(record.Get("server_info"))
 		for key, value := range record.Fields() {
 			s.readField(strings.TrimSuffix(key, ":"), value) // one version wrote "request_goodput:"
@@ -97,14 +96,13 @@ func (s *servingResult) readField(key string, value jsontree.Value) {
 	case key == "model_id" || key == "model":
 		s.model = cmp.Or(value.Text(), s.model)
 	case key == "date":
-		var err error
-		if s.about.Time, err = time.Parse("20060102-150405", value.Text()); err != nil {
-			s.about.Time, _ = text.Time(value.Text())
-		}
+		s.about.Time = gather.Time(value.Text())
 	case key == "tokenizer_id" || key == "endpoint_type":
-	case isSetting || strings.HasSuffix(key, "_len") || key == "random_range_ratio":
+	case key == "output_throughput" && !isNumber:
+		s.failure = "the throughput is not a number"
+	case isSetting || s.settings["dataset_name"] != "" && (strings.HasSuffix(key, "_len") || key == "random_range_ratio"):
 		s.settings[key] = value.Text()
-	case isNumber && (value.Kind() == jsontree.Number || strings.HasSuffix(key, "_ms") || strings.HasSuffix(key, "put") || slices.Contains(servingCounts, key)):
+	case isNumber && (value.Kind() == jsontree.Number || servingFigure.MatchString(key)):
 		s.figures[cmp.Or(servingLabels[key], key)] = number
 	case value.Kind() == jsontree.String: // --metadata KEY=VALUE
 		s.metadata.Set(key, value.Text())
@@ -205,7 +203,9 @@ func (s *servingResult) record(runs *gather.Runs, names *namer) {
 	if len(s.metadata.Environment) > 0 {
 		s.about.Environment = s.metadata.Environment
 	}
-	c := runs.On(s.about).Case(names.name("serving", gather.Model(s.model), s.about.Suite), s.params(s.failure == "")).Failing(s.failure)
+	params := s.params(s.failure == "")
+	named := vllmTestName(names.input, params)
+	c := runs.On(s.about).Case(names.name("serving", cmp.Or(gather.Model(s.model), named), s.about.Suite), params).Failing(s.failure)
 	if s.failure == "" && failed > 0 {
 		c.Message = lost
 	}

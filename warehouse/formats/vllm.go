@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"cmp"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -13,9 +15,21 @@ import (
 var (
 	vllmThroughput = regexp.MustCompile(`Throughput: ([\d.]+) requests/s, ([\d.]+) (?:total )?tokens/s(?:, ([\d.]+) output tokens/s)?`)
 	vllmLatency    = regexp.MustCompile(`^(?:Avg|([\d.]+)% percentile) latency: ([\d.e+-]+) seconds`)
+	vllmFileName   = regexp.MustCompile(`^(?:(?:latency|throughput|serving)_)?(.+?)_tp(\d+)[_.]`)
 	vllmParams     = map[string]string{"input_len": "input_tokens", "output_len": "output_tokens", "batch_size": "batch", "num_prompts": "requests",
 		"tensor_parallel_size": "tensor_parallel", "quantization": "quantization", "dataset_name": "dataset"}
 )
+
+// vllmTestName reads a file name in the style of vLLM's own performance tests, latency_llama8B_tp1.json,
+// which is their only record of the model and its split. It adds the split to params.
+func vllmTestName(in *input, params result.Params) (model string) {
+	match := vllmFileName.FindStringSubmatch(filepath.Base(in.name))
+	if match == nil {
+		return ""
+	}
+	params["tensor_parallel"] = cmp.Or(params["tensor_parallel"], match[2])
+	return match[1]
+}
 
 func isVLLMRecord(v jsontree.Value) bool {
 	return v.Has("avg_latency") && (v.Has("latencies") || v.Unfinished()) || v.Has("elapsed_time") && (v.Has("tokens_per_second") || v.Has("num_requests"))
@@ -32,9 +46,10 @@ func parseVLLMOffline(in *input) ([]result.Run, error) {
 		return parseVLLMLog(in, &names), nil
 	}
 	return recordFormat{suite: "vllm", is: isVLLMRecord, add: func(runs *gather.Runs, record jsontree.Value) error {
-		benchmark := names.name("inference", gather.Model(record.Get("model").Text()), "vllm")
+		params := result.Params{"test": "throughput"}
+		benchmark := names.name("inference", cmp.Or(gather.Model(record.Get("model").Text()), vllmTestName(in, params)), "vllm")
 		if record.Has("avg_latency") {
-			c := runs.Last().Case(benchmark, result.Params{"test": "latency"})
+			c := runs.Last().Case(benchmark, gather.With(params, "test", "latency"))
 			mean, _ := record.Get("avg_latency").Number()
 			c.Judge("latency_mean", "s", mean, record.Get("latencies").Numbers()...)
 			for percent, value := range record.Get("percentiles").Fields() {
@@ -44,7 +59,6 @@ func parseVLLMOffline(in *input) ([]result.Run, error) {
 			}
 			return nil
 		}
-		params := result.Params{"test": "throughput"}
 		requests, _ := record.Get("num_requests").Number()
 		if tokens, _ := record.Get("total_num_tokens").Number(); requests > 0 && tokens >= requests {
 			params["requests"], params["tokens"] = record.Get("num_requests").Text(), roughly(tokens/requests)

@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
@@ -17,7 +19,7 @@ var (
 	incidental = regexp.MustCompile(`(^|_)(date|datetime|time|timestamp|seed|host|hostname|ip|port|url|path|dir|file|filename|uuid|pid|user|command|cmd|description|` +
 		`key|secret|password|header|headers|branch|attempt|(run|job|workflow|request|build)_(id|number|name|id_prefix)|(hf|api|access|auth)_token)$|^(id|run|job|token|output_json)$`)
 	provenance = regexp.MustCompile(`(^|_)(version|commit|sha|hash|build|driver|image)$`)
-	dated      = regexp.MustCompile(`20\d\d-\d\d-\d\d[T _]\d\d|20\d{6}[-_T]\d{4}|^20\d\d-\d\d-\d\d$|^(/|\./|\.\./|~/|\w+://)`)
+	dated      = regexp.MustCompile(`\d:\d\d:\d\d|20\d\d-\d\d-\d\d[T _]\d\d|20\d{6}[-_T]\d{4}|^(20\d\d[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]20\d\d)$|^(/|\./|\.\./|~/|\w+://)`)
 	snapshot   = regexp.MustCompile(`models--([^/]+?)--([^/]+)/snapshots/`)
 )
 
@@ -28,10 +30,27 @@ func Word(label string) string {
 
 // Plain spells a number in one way, so that 8 and 8.0 are the same parameter.
 func Plain(value string) string {
-	if number, ok := Number(value); ok && strings.HasSuffix(strings.TrimRight(value, "0"), ".") {
+	value = strings.TrimSpace(value)
+	isWhole := strings.HasSuffix(strings.TrimRight(value, "0"), ".")
+	if number, ok := Number(value); ok && (isWhole || strings.Contains(value, ".") && strings.ContainsAny(value, "eE")) {
 		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
 	return value
+}
+
+// Time reads the time that a record states, or returns zero.
+func Time(spelling string) time.Time {
+	if spelling == "" {
+		return time.Time{}
+	}
+	// The tools' own layouts come first, since trying every spelling for each record is slow.
+	for _, layout := range []string{time.RFC3339, time.DateTime, "20060102-150405"} {
+		if moment, err := time.Parse(layout, spelling); err == nil {
+			return moment.UTC()
+		}
+	}
+	moment, _ := text.Time(spelling)
+	return moment
 }
 
 // Model names a model whether it was given by its id on a hub or by its path on a machine.

@@ -39,7 +39,7 @@ func (t *test) identify(fileName string) (string, error) {
 		return "", nil
 	}
 	return "", fmt.Errorf("this version of nccl-tests does not name its collective, which could be %s: "+
-		"put the name in the file's name, or add the line \"# Collective test starting: %s_perf\" above", strings.Join(possible, " or "), possible[0])
+		"say which, as in --benchmark %s, or put it in the file's name", strings.Join(possible, " or "), possible[0])
 }
 
 func (t *test) possibleCollectives() []string {
