@@ -9,10 +9,14 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"gatehouse/warehouse/internal/database"
 )
 
 // Table is the answer to a query. A cell is nil, a bool, a string, a Go or
@@ -22,24 +26,65 @@ type Table struct {
 	Rows    [][]any
 }
 
+// patience is how long a query may keep a writer waiting.
+const patience = time.Second
+
+var errInTheWay = errors.New("a writer is waiting")
+
 // Query answers a person's SQL from the warehouse at path. The query can change
 // nothing and reach no other file, and the warehouse is free again on return.
-func Query(ctx context.Context, path, query string) (table Table, err error) {
+// One that keeps a writer waiting starts again on a copy of the file.
+func Query(ctx context.Context, path, query string) (Table, error) {
+	table, err := queryOnce(ctx, path, query)
+	if !errors.Is(err, errInTheWay) {
+		return table, err
+	}
+	dir, err := os.MkdirTemp("", "gatehouse-query-")
+	if err != nil {
+		return table, err
+	}
+	defer os.RemoveAll(dir)
+	snapshot := filepath.Join(dir, "snapshot.duckdb")
+	if err := database.Snapshot(ctx, path, snapshot); err != nil {
+		return table, fmt.Errorf("the query gave way to a job that had results to store, and the warehouse could not be copied for it: %w", err)
+	}
+	return queryOnce(ctx, snapshot, query)
+}
+
+func queryOnce(ctx context.Context, path, query string) (table Table, err error) {
 	w, err := OpenReadOnly(ctx, path)
 	if err != nil {
 		return table, err
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
 	// Read-only mode alone would let COPY overwrite any file, this one included.
-	if _, err := w.db.ExecContext(ctx, "SET enable_external_access = false; SET TimeZone = 'UTC'"); err != nil {
+	if _, err := w.db.Exec(ctx, "SET enable_external_access = false; SET TimeZone = 'UTC'"); err != nil {
 		return table, err
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go giveWay(ctx, w.db, stop)
 	rows, err := w.db.QueryContext(ctx, query)
-	if err != nil {
-		return table, err
+	if err == nil {
+		defer rows.Close()
+		table, err = readTable(rows)
 	}
-	defer rows.Close()
-	return readTable(rows)
+	if err != nil && errors.Is(context.Cause(ctx), errInTheWay) {
+		err = errInTheWay
+	}
+	return table, database.Explain(err)
+}
+
+func giveWay(ctx context.Context, db *database.DB, stop context.CancelCauseFunc) {
+	for ticks := time.Tick(patience); ctx.Err() == nil; {
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+			if db.InTheWay() {
+				stop(errInTheWay)
+			}
+		}
+	}
 }
 
 func readTable(rows *sql.Rows) (table Table, err error) {

@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
@@ -25,7 +26,9 @@ func (w *Warehouse) Decide(ctx context.Context, decision result.Decision) (strin
 		decision.ID = hex.EncodeToString(sum[:5])
 		return w.Decide(ctx, decision)
 	}
-	_, err = w.db.ExecContext(ctx, "INSERT INTO storage.decisions SELECT coalesce(max(key), 0) + 1, ?::VARCHAR FROM storage.decisions", string(encoded))
+	// Whatever this machine's clock says, an undo follows what it undoes on every runner.
+	_, err = w.db.Exec(ctx, `INSERT INTO storage.decisions SELECT greatest(max(key) + 1, $1), $2, $3::VARCHAR, false FROM storage.decisions
+		HAVING count(*) FILTER (id = $2) = 0`, decision.Time.UnixMicro(), decision.ID, string(encoded))
 	return decision.ID, err
 }
 
@@ -39,7 +42,7 @@ func (w *Warehouse) Decisions(ctx context.Context) ([]result.Decision, error) {
 		}
 		decisions = append(decisions, result.Decision{})
 		return json.Unmarshal(encoded, &decisions[len(decisions)-1])
-	}, "SELECT decision::VARCHAR FROM storage.decisions ORDER BY key")
+	}, "SELECT decision::VARCHAR FROM storage.decisions ORDER BY key, id")
 	return decisions, err
 }
 
@@ -49,6 +52,9 @@ func (w *Warehouse) StoreVerdict(ctx context.Context, job string, verdict any) e
 	if err != nil {
 		return err
 	}
-	_, err = w.db.ExecContext(ctx, "INSERT INTO storage.verdicts VALUES (?, ?, ?::VARCHAR)", time.Now().UTC(), database.NullIfZero(job), string(encoded))
-	return err
+	return w.db.Transact(ctx, func() error {
+		_, err := w.db.AddVerdicts(ctx, "SELECT ?::VARCHAR AS id, ?::TIMESTAMP AS time, ?::VARCHAR AS job, ?::VARCHAR AS verdict",
+			rand.Text(), time.Now().UTC(), database.NullIfZero(job), string(encoded))
+		return err
+	})
 }

@@ -2,6 +2,7 @@
 //
 // The file has one writer at a time, and an open Warehouse makes other
 // processes wait, so open it for a read or a write and close it again.
+// A fleet shares a store of Parquet files, of which a Link makes it a cache.
 package warehouse
 
 import (
@@ -13,7 +14,8 @@ import (
 
 // Warehouse is an open warehouse file. It is not safe for concurrent use.
 type Warehouse struct {
-	db *database.DB
+	db   *database.DB
+	link *Link // nil unless it fetches from a store
 }
 
 // Open opens the file for writing, and creates or migrates it if need be. It
@@ -33,7 +35,7 @@ func open(ctx context.Context, path string, write bool) (*Warehouse, error) {
 	if err != nil {
 		return nil, fmt.Errorf("warehouse %s: %w", path, err)
 	}
-	return &Warehouse{db}, nil
+	return &Warehouse{db: db}, nil
 }
 
 // Close lets the next process in.

@@ -17,6 +17,9 @@ type Spread struct {
 
 // Spread summarises the samples taken after warm-up.
 func (r *Result) Spread() Spread {
+	if len(r.Samples) == 0 {
+		return r.Pruned
+	}
 	spread := Spread{Samples: len(r.Samples)}
 	if spread.Samples < 2 {
 		return spread

@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -30,8 +31,11 @@ func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error)
 	}
 	if p.role == result.Mainline && p.keepsNoHistory() {
 		p.Done = "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."
-		p.logf("%s To keep one, use a self-hosted runner or name a warehouse on a disk that lasts.", p.Done)
+		p.logf("%s To keep one, name a store, or use a self-hosted runner.", p.Done)
 		return nil, nil
+	}
+	if err := p.joinFleet(ctx); err != nil {
+		return nil, err
 	}
 	job := p.measureAndJudge
 	if len(p.Results) > 0 {
@@ -39,6 +43,9 @@ func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error)
 	}
 	v, err := job(ctx, names)
 	if v == nil {
+		if err == nil && p.fleet.unsent != nil && p.endsWithJob() {
+			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", maskedError{p.fleet.unsent})
+		}
 		return nil, err
 	}
 	v.HeadCommit, v.PullRequest = p.event.HeadCommit, cmp.Or(v.PullRequest, p.pullRequest)
@@ -132,8 +139,9 @@ func (p *Project) judgeResults(ctx context.Context, names []string) (*gate.Verdi
 	}
 	p.MaxAttempts = 1
 	v, runs, err := p.judgeFiles(ctx, paths)
-	if err == nil && p.storesResults() {
-		_, err = p.store(ctx, runs...)
+	if (err == nil || errors.Is(err, errNoBaseline)) && p.storesResults() {
+		_, storeErr := p.store(ctx, runs...)
+		err = errors.Join(err, storeErr)
 	}
 	if err != nil {
 		return nil, err

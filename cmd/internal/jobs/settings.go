@@ -60,6 +60,7 @@ func (p *Project) configAt(ctx context.Context, commit string) (config.File, err
 // useBaseSettings keeps a change from loosening the gate that judges it. Its
 // suites stay its own, since they are part of the code.
 func (p *Project) useBaseSettings(ctx context.Context) {
+	p.fleet.ownConfig = true
 	if p.role != result.Candidate || p.repo == nil {
 		return
 	}
@@ -76,7 +77,7 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 	if errors.Is(err, git.ErrNoFile) {
 		// A file that no commit has is the runner's own, and one that is being added has no rival.
 		if _, own := p.configAt(ctx, "HEAD"); own != nil || !p.underReview() {
-			p.baseSuites = p.file.Suites
+			p.baseSuites, p.fleet.ownConfig = p.file.Suites, false
 			return
 		}
 	} else if err != nil {
@@ -91,7 +92,7 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 			p.note("suite_removed", fmt.Sprintf("The base branch has the suite %q and this change does not, so it was not measured.", suite.Name))
 		}
 	}
-	p.file.Settings, p.baseSuites = base.Settings, map[string]config.Suite{}
+	p.file.Settings, p.baseSuites, p.fleet.ownConfig = base.Settings, map[string]config.Suite{}, false
 	maps.Copy(p.baseSuites, base.Suites)
 }
 

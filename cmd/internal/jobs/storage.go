@@ -18,6 +18,9 @@ const ownFolder = ".gatehouse"
 // Warehouse returns the path of the warehouse file.
 func (p *Project) Warehouse() string {
 	switch {
+	case p.event.FromFork && p.storeAddress() != "":
+		// A cache that no other job uploads from.
+		return filepath.Join(p.root, ownFolder, "fork.duckdb")
 	case p.DB != "":
 		return p.abs(p.DB)
 	case p.file.DB == "" && p.DefaultDB != "":
@@ -28,13 +31,18 @@ func (p *Project) Warehouse() string {
 	return filepath.Join(p.root, cmp.Or(p.file.DB, filepath.Join(ownFolder, "results.duckdb")))
 }
 
-// keepsNoHistory reports whether the warehouse will end with the job.
-func (p *Project) keepsNoHistory() bool {
+// endsWithJob reports whether the warehouse will end with the job.
+func (p *Project) endsWithJob() bool {
 	return p.event.Hosted && p.DB == "" && p.file.DB == "" && p.DefaultDB == ""
 }
 
-// lacksHistory reports whether main's runs are not here, and never will be.
+func (p *Project) keepsNoHistory() bool { return p.endsWithJob() && p.storeAddress() == "" }
+
+// lacksHistory reports whether main's runs are not here, and cannot be had.
 func (p *Project) lacksHistory() bool {
+	if p.storeAddress() != "" {
+		return p.fleet.down != nil
+	}
 	_, err := os.Stat(p.Warehouse())
 	return p.keepsNoHistory() || err != nil && (p.event.Hosted || p.event.FromFork)
 }
@@ -59,9 +67,22 @@ func (p *Project) prepareFolder(file string) error {
 	return nil
 }
 
+func (p *Project) refuseFork() error {
+	return fmt.Errorf("a fork's job may read %s but not write to it: use `gatehouse ci`, or `gatehouse gate` without --save", p.shown(p.Warehouse()))
+}
+
+// write lets work change the warehouse, and passes the change on to the store.
 func (p *Project) write(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	err := p.writeHere(ctx, work)
+	if err == nil {
+		p.share(ctx)
+	}
+	return err
+}
+
+func (p *Project) writeHere(ctx context.Context, work func(*warehouse.Warehouse) error) error {
 	if !p.storesResults() {
-		return fmt.Errorf("a fork's job may read %s but not write to it: use `gatehouse ci`, or `gatehouse gate` without --save", p.shown(p.Warehouse()))
+		return p.refuseFork()
 	}
 	if err := p.prepareFolder(p.Warehouse()); err != nil {
 		return fmt.Errorf("cannot make the warehouse's folder: %w", err)
@@ -76,6 +97,11 @@ func (p *Project) write(ctx context.Context, work func(*warehouse.Warehouse) err
 
 // read returns an error that wraps fs.ErrNotExist if there is no warehouse yet.
 func (p *Project) read(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	return p.readShared(ctx, p.followed(ctx), work)
+}
+
+// readHere leaves the store out.
+func (p *Project) readHere(ctx context.Context, work func(*warehouse.Warehouse) error) error {
 	w, err := warehouse.OpenReadOnly(ctx, p.Warehouse())
 	if err != nil {
 		return p.explainAbsence(err)
@@ -100,15 +126,22 @@ func (p *Project) explainAbsence(err error) error {
 
 func (p *Project) store(ctx context.Context, runs ...result.Run) (added int, err error) {
 	// What was measured is kept even if the job is being cancelled.
-	err = p.write(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
+	err = p.writeHere(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
 		added, err = w.Store(context.WithoutCancel(ctx), runs...)
 		return err
 	})
+	if err == nil {
+		p.share(ctx)
+	}
 	return added, err
 }
 
 // Query answers read-only SQL.
 func (p *Project) Query(ctx context.Context, query string) (warehouse.Table, error) {
+	if p.storeAddress() != "" && !p.fleet.told {
+		p.fleet.told = true
+		p.logf("This answers from what has been fetched to this machine. `gatehouse sync` fetches the rest of the store.")
+	}
 	table, err := warehouse.Query(ctx, p.Warehouse(), query)
 	return table, p.explainAbsence(err)
 }

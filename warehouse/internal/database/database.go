@@ -11,15 +11,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/gofrs/flock"
+
+	"gatehouse/warehouse/internal/durable"
 )
 
 const (
-	catalog  = "warehouse"
-	lockPoll = 10 * time.Millisecond
+	catalog = "warehouse"
+	// storageVersion is the oldest of DuckDB's formats that compresses text with zstd.
+	storageVersion = "STORAGE_VERSION 'v1.2.0'"
 )
 
 // DB is one connection, and the lock that keeps other processes' writes away
@@ -28,6 +30,7 @@ type DB struct {
 	*sql.Conn
 	pool *sql.DB
 	lock *flock.Flock
+	path string
 }
 
 // Open waits for its turn and opens the file. A writer creates it; for a
@@ -44,6 +47,20 @@ func Open(ctx context.Context, path string, write bool) (*DB, error) {
 		return open(ctx, path, false, migrations)
 	}
 	return db, err
+}
+
+// With opens the file for the time of one piece of work. A writer's is one transaction.
+func With(ctx context.Context, path string, write bool, work func(*DB) error) error {
+	db, err := Open(ctx, path, write)
+	if err != nil {
+		return fmt.Errorf("warehouse %s: %w", path, err)
+	}
+	if write {
+		err = db.Transact(ctx, func() error { return work(db) })
+	} else {
+		err = work(db)
+	}
+	return errors.Join(err, db.Close())
 }
 
 func open(ctx context.Context, path string, write bool, steps []string) (*DB, error) {
@@ -83,23 +100,6 @@ func prepare(path string, write bool) (string, error) {
 	return path, err
 }
 
-// takeTurn locks a file beside the database, because closing any descriptor of
-// the database itself would drop DuckDB's own lock.
-func takeTurn(ctx context.Context, path string, write bool) (*flock.Flock, error) {
-	lock := flock.New(path+".lock", flock.SetPermissions(0o666))
-	try := lock.TryRLockContext
-	if write {
-		try = lock.TryLockContext
-	}
-	if _, err := try(ctx, lockPoll); err != nil {
-		if _, statErr := os.Stat(lock.Path()); !write && ctx.Err() == nil && statErr != nil {
-			return lock, nil //nolint:nilerr // a read-only folder, where no writer has been
-		}
-		return nil, fmt.Errorf("cannot take the lock: %w", err)
-	}
-	return lock, nil
-}
-
 func openLocked(ctx context.Context, path string, write bool, steps []string) (*DB, error) {
 	// An empty file is what mktemp leaves, and holds nothing to lose.
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
@@ -107,7 +107,7 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 			return nil, fs.ErrNotExist
 		}
 		if err := create(ctx, path, steps); err != nil {
-			return nil, fmt.Errorf("cannot create it: %w", err)
+			return nil, fmt.Errorf("cannot create it: %w", Explain(err))
 		}
 	}
 	db, err := connect(ctx, path, write)
@@ -115,8 +115,16 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 		return nil, err
 	}
 	version, err := db.version(ctx, len(steps))
+	if err == nil {
+		err = db.checkLength(ctx)
+	}
 	if err == nil && version == len(steps) {
 		return db, nil
+	}
+	if err == nil && write {
+		_, err = db.Exec(ctx, "CHECKPOINT") // so that the backup needs no log
+	} else if write {
+		_, _ = db.Exec(ctx, "PRAGMA disable_checkpoint_on_shutdown") // a file that is refused stays as it is
 	}
 	if err := errors.Join(err, db.Close()); err != nil {
 		return nil, err
@@ -130,10 +138,8 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 // create builds the file under another name, so that a kill never leaves half of one.
 func create(ctx context.Context, path string, steps []string) error {
 	temporary := path + ".new"
-	for _, leftover := range []string{temporary, temporary + ".wal", path + ".wal"} {
-		if err := os.Remove(leftover); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := removeAll(temporary, temporary+".wal", path+".wal"); err != nil {
+		return err
 	}
 	db, err := connect(ctx, temporary, true)
 	if err != nil {
@@ -144,14 +150,13 @@ func create(ctx context.Context, path string, steps []string) error {
 		_, err = db.ExecContext(ctx, "CHECKPOINT")
 	}
 	if err := errors.Join(err, db.Close()); err != nil {
-		return err
+		return errors.Join(err, removeAll(temporary, temporary+".wal"))
 	}
-	return os.Rename(temporary, path)
+	return durable.Rename(temporary, path)
 }
 
-// connect attaches the file to an empty database. As the driver's address, a
-// path with "#", "%" or "?" in it would be read as a URL.
-func connect(ctx context.Context, path string, write bool) (*DB, error) {
+// Empty opens a database in memory, with no tables.
+func Empty(ctx context.Context) (*DB, error) {
 	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false", nil)
 	if err != nil {
 		return nil, err
@@ -161,19 +166,33 @@ func connect(ctx context.Context, path string, write bool) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	db := &DB{Conn: conn, pool: pool}
-	quoted := strings.ReplaceAll(path, "'", "''")
-	_, err = conn.ExecContext(ctx, fmt.Sprintf("SET temp_directory = '%s.tmp'; ATTACH '%[1]s' AS %s (TYPE duckdb, READ_ONLY %t); USE %[2]s", quoted, catalog, !write))
-	switch {
-	case err == nil:
+	return &DB{Conn: conn, pool: pool}, nil
+}
+
+// connect attaches the file to an empty database. As the driver's address, a
+// path with "#", "%" or "?" in it would be read as a URL.
+func connect(ctx context.Context, path string, write bool) (*DB, error) {
+	db, err := Empty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db.path = path
+	options := fmt.Sprintf("TYPE duckdb, READ_ONLY %t", !write)
+	if _, err := os.Stat(path); err != nil {
+		options += ", " + storageVersion
+	}
+	_, err = db.Exec(ctx, fmt.Sprintf("SET temp_directory = %s; ATTACH %s AS %s (%s); USE %[3]s", Quote(path+".tmp"), Quote(path), catalog, options))
+	if err == nil {
 		return db, nil
-	case strings.Contains(err.Error(), "Conflicting lock"):
-		err = fmt.Errorf("another program has it open: close that one, and query with `gatehouse sql`, which takes turns (%w)", err)
-	default:
-		err = fmt.Errorf("cannot open it, and left it as it is: check the path, or move it away and restore a backup (%w)", err)
+	}
+	if _, known := errors.AsType[explained](err); !known && ctx.Err() == nil {
+		err = explained{err, "cannot open it, and left it as it is: check the path, or " + whenDamaged}
 	}
 	return nil, errors.Join(err, db.Close())
 }
+
+// Quote writes text as SQL, for the places that take no parameter.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // Close closes the file and lets the next process in.
 func (db *DB) Close() error {
@@ -191,8 +210,8 @@ func (db *DB) Transact(ctx context.Context, work func() error) error {
 	}
 	if err := work(); err != nil {
 		_, _ = db.ExecContext(context.WithoutCancel(ctx), "ROLLBACK") // closing rolls back too
-		return err
+		return Explain(err)
 	}
-	_, err := db.ExecContext(ctx, "COMMIT")
+	_, err := db.Exec(ctx, "COMMIT")
 	return err
 }

@@ -5,10 +5,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"time"
+
+	"gatehouse/warehouse/internal/durable"
 )
 
 //go:embed migrations/*.sql
@@ -29,7 +29,7 @@ var errOutdated = errors.New("the schema is out of date")
 func (db *DB) version(ctx context.Context, newest int) (int, error) {
 	var version int
 	if err := db.QueryRowContext(ctx, "SELECT max(version) FROM storage.migrations").Scan(&version); err != nil {
-		return 0, fmt.Errorf("not a gatehouse warehouse, or a damaged one: check the path, or restore a backup (%w)", err)
+		return 0, fmt.Errorf("not a gatehouse warehouse, or a damaged one: check the path, or %s (%w)", whenDamaged, err)
 	}
 	if version > newest {
 		return 0, fmt.Errorf("its schema is version %d and this gatehouse knows up to %d: upgrade gatehouse", version, newest)
@@ -39,8 +39,9 @@ func (db *DB) version(ctx context.Context, newest int) (int, error) {
 
 // upgrade copies the closed file aside, then migrates it.
 func upgrade(ctx context.Context, path string, version int, steps []string) (*DB, error) {
-	if err := copyFile(path, fmt.Sprintf("%s.v%d.backup", path, version)); err != nil {
-		return nil, fmt.Errorf("cannot back it up before migrating: %w", err)
+	backup := fmt.Sprintf("%s.v%d.backup", path, version)
+	if err := durable.Copy(path, backup+".new", backup); err != nil {
+		return nil, fmt.Errorf("cannot back it up before migrating: %w", Explain(err))
 	}
 	db, err := connect(ctx, path, true)
 	if err != nil {
@@ -69,21 +70,4 @@ func (db *DB) migrate(ctx context.Context, from int, steps []string) error {
 		}
 		return nil
 	})
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to + ".new")
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	if err := errors.Join(err, target.Sync(), target.Close()); err != nil {
-		return errors.Join(err, os.Remove(target.Name()))
-	}
-	return os.Rename(target.Name(), to)
 }

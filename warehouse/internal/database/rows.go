@@ -15,7 +15,7 @@ import (
 func (db *DB) Each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return err
+		return Explain(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -23,7 +23,26 @@ func (db *DB) Each(ctx context.Context, scan func(*sql.Rows) error, query string
 			return err
 		}
 	}
-	return rows.Err()
+	return Explain(rows.Err())
+}
+
+// Texts returns the one column of a query.
+func (db *DB) Texts(ctx context.Context, query string, args ...any) (texts []string, err error) {
+	err = db.Each(ctx, func(rows *sql.Rows) error {
+		texts = append(texts, "")
+		return rows.Scan(&texts[len(texts)-1])
+	}, query, args...)
+	return texts, err
+}
+
+// Exec runs statements, and returns how many rows the last one wrote or deleted.
+func (db *DB) Exec(ctx context.Context, query string, args ...any) (rows int, err error) {
+	done, err := db.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, Explain(err)
+	}
+	affected, err := done.RowsAffected()
+	return int(affected), err
 }
 
 // Adder adds one row to a table. After a failure it does nothing, and Append

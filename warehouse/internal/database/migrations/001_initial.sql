@@ -44,6 +44,7 @@ CREATE TABLE storage.results (
     samples  INTEGER NOT NULL,
     outliers INTEGER,
     cv       DOUBLE,
+    -- When it was measured, since the run began, and what got in its way.
     from_seconds DOUBLE,
     to_seconds   DOUBLE,
     disturbed    VARCHAR
@@ -82,15 +83,85 @@ CREATE TABLE storage.conditions (
 );
 
 -- Decisions and verdicts are kept as the JSON in which they were given.
+-- "shared" says that the store has them.
 CREATE TABLE storage.decisions (
-    key      INTEGER NOT NULL,
-    decision JSON NOT NULL
+    key      BIGINT NOT NULL, -- its time in microseconds, or later than every decision known then
+    id       VARCHAR NOT NULL,
+    decision JSON NOT NULL,
+    shared   BOOLEAN NOT NULL
 );
 
 CREATE TABLE storage.verdicts (
-    time    TIMESTAMP NOT NULL,
-    job     VARCHAR,
-    verdict JSON NOT NULL
+    key          INTEGER NOT NULL,
+    id           VARCHAR NOT NULL,
+    time         TIMESTAMP NOT NULL,
+    job          VARCHAR,
+    testbed      VARCHAR,
+    commit       VARCHAR,
+    branch       VARCHAR,
+    pull_request BIGINT,
+    outcome      VARCHAR,
+    severity     VARCHAR,
+    runs         VARCHAR[],
+    shared       BOOLEAN NOT NULL
+);
+
+-- DuckDB writes a table's last 122,880 rows again after each change. With a row
+-- for each verdict, which can be megabytes, that would be all of them.
+CREATE TABLE storage.verdict_pieces (
+    verdict  INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    piece    VARCHAR NOT NULL USING COMPRESSION zstd
+);
+
+-- The store that this file is a cache of, in one row at most.
+CREATE TABLE storage.store (
+    address VARCHAR NOT NULL,
+    marker  VARCHAR NOT NULL
+);
+
+-- The batches that have been read or written there, and the runs in them.
+CREATE TABLE storage.store_batches (
+    head    VARCHAR NOT NULL,
+    folder  VARCHAR NOT NULL, -- the testbed, escaped
+    day     VARCHAR NOT NULL,
+    hash    VARCHAR NOT NULL
+);
+
+-- The newest day that each folder of the store had when it was last listed.
+CREATE TABLE storage.store_listings (
+    head   VARCHAR NOT NULL,
+    folder VARCHAR NOT NULL,
+    day    VARCHAR NOT NULL
+);
+
+CREATE TABLE storage.store_runs (
+    batch        VARCHAR NOT NULL,
+    id           VARCHAR NOT NULL,
+    digest       VARCHAR NOT NULL,
+    suite        VARCHAR,
+    commit       VARCHAR,
+    branch       VARCHAR,
+    stated_time  TIMESTAMP,
+    loaded_at    TIMESTAMP NOT NULL,
+    testbed      VARCHAR NOT NULL,
+    role         VARCHAR NOT NULL,
+    pull_request BIGINT,
+    job          VARCHAR,
+    attempt      BIGINT,
+    host         VARCHAR,
+    devices      STRUCT(model VARCHAR, host VARCHAR, id VARCHAR)[] NOT NULL
+);
+
+-- The raw tables in which a run's rows are still to be fetched.
+CREATE TABLE storage.unfetched (
+    run  INTEGER NOT NULL,
+    part VARCHAR NOT NULL
+);
+
+-- The runs that were pruned here, and are not to come back from the store.
+CREATE TABLE storage.pruned (
+    id VARCHAR NOT NULL
 );
 
 CREATE VIEW runs AS
@@ -142,21 +213,20 @@ FROM storage.conditions c
 JOIN storage.runs r ON r.key = c.run;
 
 CREATE VIEW decisions AS
-SELECT decision ->> 'id' AS decision, decision ->> 'kind' AS kind,
+SELECT id AS decision, decision ->> 'kind' AS kind,
        (decision ->> 'time')::TIMESTAMP AS time, decision ->> 'author' AS author, decision ->> 'reason' AS reason,
        decision ->> 'testbed' AS testbed, decision ->> 'benchmark' AS benchmark,
        (decision -> 'params')::MAP(VARCHAR, VARCHAR) AS params, decision ->> 'metric' AS metric,
        decision ->> 'commit' AS commit, (decision ->> 'percent')::DOUBLE AS percent,
        (decision ->> 'pull_request')::BIGINT AS pull_request, (decision ->> 'until')::TIMESTAMP AS until,
-       decision ->> 'run' AS run, decision ->> 'new_name' AS new_name, decision ->> 'undoes' AS undoes
+       decision ->> 'run' AS run, decision ->> 'new_name' AS new_name, decision ->> 'undoes' AS undoes,
+       decision ->> 'host' AS host, decision ->> 'device' AS device, (decision ->> 'since')::TIMESTAMP AS since
 FROM storage.decisions;
 
 CREATE VIEW verdicts AS
-SELECT time, verdict ->> 'commit' AS commit, verdict ->> 'branch' AS branch,
-       (verdict ->> 'pull_request')::BIGINT AS pull_request, job,
-       verdict ->> 'outcome' AS outcome, verdict ->> 'severity' AS severity,
-       (verdict -> 'runs')::VARCHAR[] AS runs, verdict
-FROM storage.verdicts;
+SELECT time, commit, branch, pull_request, job, outcome, severity, runs, text::JSON AS verdict
+FROM storage.verdicts
+JOIN (SELECT verdict AS key, string_agg(piece, '' ORDER BY position) AS text FROM storage.verdict_pieces GROUP BY verdict) USING (key);
 
 COMMENT ON VIEW runs IS 'A row for each execution of a suite';
 COMMENT ON VIEW results IS 'A row for each run and series, in base units';

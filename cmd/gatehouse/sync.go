@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"gatehouse/cmd/internal/jobs"
+)
+
+func init() { moreCommands = append(moreCommands, syncCommand) }
+
+func syncCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "sync",
+		Usage: "exchange runs, decisions and verdicts with the fleet's store",
+		Description: `It fetches all that the warehouse lacks, and uploads all that the store does. Other commands do as much of
+that as they need on their own. docs/fleet.md says how to set a store up.
+
+   gatehouse sync --store s3://perf/gatehouse
+   gatehouse sync --testbed dgx-h100
+   gatehouse sync --compact`,
+		Flags: projectFlags([]cli.Flag{
+			testbedFlag(),
+			&cli.BoolFlag{Name: "upload-only", Usage: "fetch nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "compact", Usage: "upload, then merge the store's small files; fetch nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "full", Usage: "list the whole store again, and upload whatever it has lost", DisableDefaultText: true},
+		}),
+		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+			switch upload := c.Bool("upload-only") || c.Bool("compact"); {
+			case upload && c.Bool("full"):
+				return usageError(c, "--full fetches, and --upload-only and --compact do not: run one after the other")
+			case upload:
+				return p.Upload(c.Context, c.Bool("compact"))
+			}
+			return p.Sync(c.Context, c.Bool("full"))
+		}),
+	}
+}

@@ -1,0 +1,84 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dustin/go-humanize"
+
+	"gatehouse/warehouse"
+)
+
+// ownLink is the link of a command that is there to change the store.
+func (p *Project) ownLink() (*warehouse.Link, error) {
+	if p.event.FromFork {
+		return nil, errors.New("a fork's job may read the store but not write to it: use `gatehouse ci` or `gatehouse gate`")
+	}
+	link, err := p.link()
+	if link == nil && err == nil {
+		err = errors.New("there is no store: name one with --store, GATEHOUSE_STORE, or \"store\" in the base branch's gatehouse.yaml")
+	}
+	return link, err
+}
+
+// Sync exchanges everything with the store. With full it trusts nothing that it knew of it.
+func (p *Project) Sync(ctx context.Context, full bool) error {
+	link, err := p.ownLink()
+	if err != nil {
+		return err
+	}
+	options := warehouse.SyncOptions{Full: full}
+	if p.Testbed != "" {
+		options.Testbeds = []string{p.Testbed}
+	}
+	fetched, sent, err := link.Sync(ctx, options)
+	if err == nil || fetched != (warehouse.Tally{}) || sent != (warehouse.Tally{}) {
+		p.logf("Fetched %s. Uploaded %s.", describe(fetched), describe(sent))
+	}
+	return err
+}
+
+// Upload sends what is waiting, and fetches nothing. With compact it then merges the store's small files.
+func (p *Project) Upload(ctx context.Context, compact bool) error {
+	link, err := p.ownLink()
+	if err != nil {
+		return err
+	}
+	sent, err := link.Upload(ctx)
+	if err != nil {
+		return err
+	}
+	if p.logf("Uploaded %s.", describe(sent)); !compact {
+		return nil
+	}
+	written, deleted, err := link.Compact(ctx)
+	if err == nil {
+		p.logf("Compaction wrote %s and deleted %d.", count(written, "file"), deleted)
+	}
+	return err
+}
+
+// Prune deletes old raw data from the warehouse, and leaves the store as it is.
+func (p *Project) Prune(ctx context.Context, keep warehouse.Retention) error {
+	if !p.storesResults() {
+		return p.refuseFork()
+	}
+	keep.UntilShared = p.storeAddress() != ""
+	pruned, err := warehouse.Prune(ctx, p.Warehouse(), keep)
+	if err != nil {
+		return p.explainAbsence(err)
+	}
+	verb := "Deleted"
+	if keep.DryRun {
+		verb = "Would delete"
+	}
+	p.logf("%s the samples of %s, the telemetry of %s, and %s of pull requests.", verb,
+		count(pruned.Samples, "run"), count(pruned.Telemetry, "run"), count(pruned.Runs, "whole run"))
+	if pruned.BytesAfter != pruned.BytesBefore {
+		p.logf("%s went from %s to %s.", p.shown(p.Warehouse()), humanize.IBytes(uint64(pruned.BytesBefore)), humanize.IBytes(uint64(pruned.BytesAfter)))
+	}
+	if pruned.Spared > 0 {
+		p.logf("Left alone, until `gatehouse sync` has uploaded them: %s.", count(pruned.Spared, "run"))
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package batch
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatehouse/warehouse/internal/database"
+)
+
+// Conflict is a run in a batch whose id the warehouse holds with other content.
+type Conflict struct{ Run, Hash string }
+
+// Loaded says what came of loading.
+type Loaded struct {
+	Added     int
+	Conflicts []Conflict
+}
+
+// Load adds what the warehouse lacks from batches of one table, in the
+// caller's transaction. Of runs it takes those with these ids, or with nil all.
+// The raw parts that are not among the tables fetched are noted as unfetched.
+func Load(ctx context.Context, db *database.DB, batches []*Local, ids, fetched []string) (loaded Loaded, err error) {
+	if len(batches) == 0 {
+		return loaded, nil
+	}
+	switch table := batches[0].Table; table {
+	case Decisions:
+		loaded.Added, err = db.Exec(ctx, `INSERT INTO storage.decisions SELECT DISTINCT ON (id) sequence, id, decision, false
+			FROM `+Source(batches, table)+" WHERE id NOT IN (SELECT id FROM storage.decisions)")
+	case Verdicts:
+		loaded.Added, err = db.AddVerdicts(ctx, "SELECT id, time, job, verdict FROM "+Source(batches, table))
+	default:
+		return loadRuns(ctx, db, batches, ids, fetched)
+	}
+	return loaded, err
+}
+
+// Of the copies of a run, the one that was loaded first serves.
+const chooseRuns = `CREATE OR REPLACE TEMP TABLE fresh AS
+	SELECT (SELECT coalesce(max(key), 0) FROM storage.runs) + row_number() OVER (ORDER BY loaded_at, run) AS key, *
+	FROM (FROM copies WHERE run NOT IN (SELECT id FROM storage.runs) QUALIFY row_number() OVER (PARTITION BY run ORDER BY loaded_at, digest, batch) = 1)`
+
+const addRuns = `INSERT INTO storage.runs SELECT key, run, digest, suite, commit, branch, stated_time, loaded_at, testbed, role,
+	pull_request, job, attempt, host, devices, environment FROM fresh ORDER BY key`
+
+const addSeries = `INSERT INTO storage.series
+	SELECT (SELECT coalesce(max(key), 0) FROM storage.series) + row_number() OVER (ORDER BY first), series, benchmark, params, metric
+	FROM (SELECT series, min((key << 32) + file_row_number) AS first, any_value(benchmark) AS benchmark, any_value(params) AS params, any_value(metric) AS metric
+		FROM $rows x JOIN (SELECT key, run, batch FROM fresh) USING (run, batch) WHERE series NOT IN (SELECT identity FROM storage.series) GROUP BY series)`
+
+const (
+	toRuns   = " FROM $rows x JOIN $runs r USING (run, batch) ORDER BY r.key, file_row_number"
+	toSeries = " FROM $rows x JOIN $runs r USING (run, batch) JOIN storage.series s ON s.identity = x.series ORDER BY r.key, file_row_number"
+)
+
+var addPart = map[string]string{
+	"results": addSeries + `; INSERT INTO storage.results SELECT r.key, s.key, unit, better, restates, outcome, message, value,
+		sample_count, outliers, cv, from_seconds, to_seconds, disturbed` + toSeries,
+	"conditions": "INSERT INTO storage.conditions SELECT r.key, source, signal, mean, min, max" + toRuns,
+	"samples":    "INSERT INTO storage.samples SELECT r.key, s.key, measured, warmup" + toSeries,
+	"curves":     "INSERT INTO storage.curves SELECT r.key, s.key, axis, x.x, y" + toSeries,
+	"telemetry":  "INSERT INTO storage.telemetry SELECT r.key, seconds, source, signal, value" + toRuns,
+}
+
+// lacking picks a batch for each run whose raw part is still to come, and prefers one of those that have it.
+const lacking = `CREATE OR REPLACE TEMP TABLE lacking AS SELECT r.key, c.run, first(batch ORDER BY batch IN (SELECT unnest(?::VARCHAR[])) DESC, batch) AS batch
+	FROM copies c JOIN storage.runs r ON r.id = c.run AND r.digest = c.digest JOIN storage.unfetched u ON u.run = r.key WHERE part = ? GROUP BY ALL`
+
+func loadRuns(ctx context.Context, db *database.DB, batches []*Local, ids, fetched []string) (loaded Loaded, err error) {
+	exec := func(query string, args ...any) (rows int) {
+		if err == nil {
+			rows, err = db.Exec(ctx, query, args...)
+		}
+		return rows
+	}
+	add := func(table, runs string) {
+		if rows := Source(batches, table); rows != "" {
+			exec(strings.NewReplacer("$rows", rows, "$runs", runs).Replace(addPart[table]))
+		}
+	}
+	err = Pick(ctx, db, ids)
+	exec(fmt.Sprintf("CREATE OR REPLACE TEMP TABLE copies AS FROM %s WHERE %t OR run IN (FROM picked)", Source(batches, Runs), ids == nil))
+	exec(chooseRuns)
+	loaded.Added = exec(addRuns)
+	for _, table := range Summaries {
+		add(table, "(SELECT key, run, batch FROM fresh)")
+	}
+	for _, table := range Raw {
+		exec("INSERT INTO storage.unfetched SELECT key, ? FROM fresh", table)
+		if !slices.Contains(fetched, table) {
+			continue
+		}
+		having := []string{}
+		for _, l := range batches {
+			if slices.Contains(l.Here, table) {
+				having = append(having, l.Hash)
+			}
+		}
+		exec(lacking, having, table)
+		add(table, "lacking")
+		exec("DELETE FROM storage.unfetched WHERE part = ? AND run IN (SELECT key FROM lacking)", table)
+	}
+	if err != nil {
+		return loaded, err
+	}
+	err = db.Each(ctx, func(rows *sql.Rows) error {
+		var c Conflict
+		err := rows.Scan(&c.Run, &c.Hash)
+		loaded.Conflicts = append(loaded.Conflicts, c)
+		return err
+	}, "SELECT run, batch FROM copies c JOIN storage.runs r ON r.id = c.run AND r.digest <> c.digest ORDER BY ALL")
+	return loaded, err
+}

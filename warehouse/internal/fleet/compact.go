@@ -1,0 +1,251 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/warehouse/internal/batch"
+	"gatehouse/warehouse/internal/database"
+	"gatehouse/warehouse/internal/objects"
+)
+
+const (
+	// One merge takes this many bytes of results or of heads, and this many in all.
+	mergedSummaries = 2 << 20
+	mergedInAll     = 128 << 20
+	litterAge       = 4 * longestUpload
+)
+
+// Compacted counts the files that compaction wrote and deleted.
+type Compacted struct{ Written, Deleted int }
+
+type compactor struct {
+	*Link
+	Compacted
+	now time.Time
+	dir string
+}
+
+// Compact merges small batches, and deletes what killed uploads have left. It
+// deletes a batch only after a new one with all its rows is committed, so it
+// can run beside writers, readers and another compaction. It uses no warehouse.
+func (l *Link) Compact(ctx context.Context) (Compacted, error) {
+	c := compactor{Link: l}
+	r, err := l.look(ctx)
+	if err = errors.Join(err, l.readable(r)); err != nil {
+		return c.Compacted, err
+	}
+	if c.now, err = l.Store.Now(ctx); err != nil {
+		return c.Compacted, l.unavailable(err)
+	}
+	if c.dir, err = os.MkdirTemp("", "gatehouse-compact-"); err != nil {
+		return c.Compacted, err
+	}
+	defer os.RemoveAll(c.dir)
+	for _, table := range heads {
+		testbeds, err := l.testbedsOf(ctx, table)
+		if table == batch.Runs && err == nil {
+			var withParts []string // a first upload may have died before its head
+			withParts, err = l.testbedsOf(ctx, batch.Summaries[0])
+			testbeds = slices.Compact(slices.Sorted(slices.Values(append(testbeds, withParts...))))
+		}
+		for _, testbed := range testbeds {
+			if err == nil {
+				err = c.compactFolder(ctx, table, testbed)
+			}
+		}
+		if err != nil {
+			return c.Compacted, err
+		}
+	}
+	return c.Compacted, nil
+}
+
+// sized is a batch as the listings show it.
+type sized struct {
+	batch.Name
+	summaries, all int64
+}
+
+func (c *compactor) compactFolder(ctx context.Context, table, testbed string) error {
+	batches, err := c.survey(ctx, table, testbed)
+	if err != nil {
+		return err
+	}
+	// Runners that are up to date list only the last two days, and must not find a month in them.
+	yesterday := dayBefore(batch.Day(c.now))
+	periods := map[string][]sized{}
+	for _, b := range batches {
+		period := b.Day
+		if b.Day < yesterday {
+			period = b.Day[:len("2006-01")]
+		}
+		if b.summaries < mergedSummaries/2 && b.all < mergedInAll/2 {
+			periods[period] = append(periods[period], b)
+		}
+	}
+	for _, period := range slices.Sorted(maps.Keys(periods)) {
+		if len(periods[period]) < 2 {
+			continue
+		}
+		bins, err := c.bins(ctx, periods[period])
+		for _, bin := range bins {
+			if err == nil && len(bin) > 1 {
+				err = c.merge(ctx, bin)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// survey lists a folder's batches by day, and deletes the old files that belong to none.
+func (c *compactor) survey(ctx context.Context, table, testbed string) (batches []sized, err error) {
+	tables := []string{table}
+	if table == batch.Runs {
+		tables = slices.Concat(tables, batch.Summaries, batch.Raw)
+	}
+	index := map[string]int{}
+	for _, listing := range tables {
+		listed, err := c.Store.List(ctx, batch.Folder(listing, testbed), "")
+		if err != nil {
+			return nil, c.unavailable(err)
+		}
+		for _, object := range listed {
+			name, ours := batch.Parse(object.Key)
+			if ours && listing == table {
+				index[name.Hash], batches = len(batches), append(batches, sized{Name: name})
+			}
+			if i, whole := index[name.Hash]; whole {
+				if batches[i].all += object.Size; !slices.Contains(batch.Raw, listing) {
+					batches[i].summaries += object.Size
+				}
+			} else if (ours || strings.HasSuffix(object.Key, objects.Unfinished)) && c.now.Sub(object.Modified) > litterAge {
+				if err := c.deleteLitter(ctx, object.Key, name, table); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(batches, func(a, b sized) int { return strings.Compare(a.Day, b.Day) })
+	return batches, nil
+}
+
+// deleteLitter asks for a part's head by name first, since nothing may be lost to a listing's mistake.
+func (c *compactor) deleteLitter(ctx context.Context, key string, name batch.Name, table string) error {
+	if name.Hash != "" {
+		name.Table = table
+		if missing, _, err := c.get(ctx, &batch.Local{Name: name, Dir: c.dir}, table); !missing {
+			return err
+		}
+	}
+	return c.delete(ctx, key)
+}
+
+func (c *compactor) delete(ctx context.Context, key string) error {
+	if err := c.Store.Delete(ctx, key); err != nil {
+		return c.unavailable(err)
+	}
+	c.Deleted++
+	return nil
+}
+
+// bins groups batches that are worth merging. Those of main stay apart.
+func (c *compactor) bins(ctx context.Context, batches []sized) (bins [][]batch.Name, err error) {
+	var names []batch.Name
+	for _, b := range batches {
+		names = append(names, b.Name)
+	}
+	all, err := c.download(ctx, names, []string{}, c.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer remove(all)
+	c.sift(all)
+	for _, mainline := range []bool{true, false} {
+		filled := sized{all: mergedInAll + 1}
+		for i, b := range batches {
+			if f := all[i]; !f.usable() || f.Newer() || f.Mainline != mainline {
+				continue
+			}
+			if filled.summaries+b.summaries > mergedSummaries || filled.all+b.all > mergedInAll {
+				bins, filled = append(bins, nil), sized{}
+			}
+			bins[len(bins)-1] = append(bins[len(bins)-1], b.Name)
+			filled.summaries, filled.all = filled.summaries+b.summaries, filled.all+b.all
+		}
+	}
+	return bins, nil
+}
+
+// merge passes batches through a warehouse of their own, which drops the doubles.
+func (c *compactor) merge(ctx context.Context, names []batch.Name) error {
+	dir := filepath.Join(c.dir, "merge")
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	tables := slices.Concat(batch.Summaries, batch.Raw)
+	all, err := c.download(ctx, names, tables, dir)
+	if err != nil {
+		return err
+	}
+	for _, f := range all {
+		f.damage, f.rawLost = errors.Join(f.damage, f.rawLost), nil // left for someone to restore
+	}
+	old := c.sift(all)
+	var merged []*batch.Local
+	err = database.With(ctx, filepath.Join(dir, "merge.duckdb"), true, func(db *database.DB) error {
+		loaded, err := batch.Load(ctx, db, old, nil, tables)
+		for _, conflict := range loaded.Conflicts {
+			c.Warn(fmt.Errorf("the store has different runs with the id %q, and keeps both: give every run its own id", conflict.Run))
+			old = slices.DeleteFunc(old, func(b *batch.Local) bool { return b.Hash == conflict.Hash })
+		}
+		if err != nil || len(old) < 2 {
+			return err
+		}
+		plans, err := allPlans(ctx, db, nil)
+		if err != nil || len(plans) >= len(old) {
+			return err
+		}
+		for _, plan := range plans {
+			b, err := batch.Write(ctx, db, plan, dir)
+			if err != nil {
+				return err
+			}
+			// A runner that has not seen one of the old batches lists from its day or before.
+			b.Day, merged = old[len(old)-1].Day, append(merged, b)
+		}
+		return nil
+	})
+	if err != nil || merged == nil {
+		return err
+	}
+	return c.replace(ctx, old, merged)
+}
+
+func (c *compactor) replace(ctx context.Context, old, merged []*batch.Local) error {
+	for _, b := range merged {
+		if err := c.publish(ctx, b); err != nil {
+			return err
+		}
+		c.Written += 1 + len(b.Here)
+	}
+	for _, b := range old {
+		for _, table := range append([]string{b.Table}, b.Here...) {
+			if err := c.delete(ctx, b.Key(table)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+// Package fleet keeps a warehouse and a store in step.
+//
+// The warehouse is open only between requests to the store, never during one,
+// so that a slow store holds up no other job.
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/warehouse/internal/batch"
+	"gatehouse/warehouse/internal/database"
+	"gatehouse/warehouse/internal/objects"
+)
+
+// ErrUnavailable is wrapped by every error that is the store's, and not the warehouse's.
+var ErrUnavailable = errors.New("cannot use the store")
+
+// Link joins a warehouse file to a store.
+type Link struct {
+	Path, Address string
+	Store         objects.Store
+	// Warn is told of each file in the store that is passed over.
+	Warn func(error)
+}
+
+// Tally counts what was moved, by the table of its head.
+type Tally map[string]int
+
+// unavailable keeps only the cause's text: a missing store must not pass for a missing warehouse.
+func (l *Link) unavailable(cause error) error {
+	if cause == nil || errors.Is(cause, ErrUnavailable) || errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return fmt.Errorf("%w %s: %s", ErrUnavailable, l.Address, cause.Error())
+}
+
+// A marker is a file with a random name. By it a warehouse knows that the
+// store is the one that it has uploaded to. Racing first writers leave one each.
+const markerPrefix = "gatehouse-store-"
+
+var versionFolder = regexp.MustCompile(`^v\d+/$`)
+
+// root is what is at the top of a store.
+type root struct {
+	markers []string
+	used    bool
+	newer   string // the folder of a layout that this program does not know
+}
+
+func (l *Link) look(ctx context.Context) (r root, err error) {
+	names, err := l.Store.Names(ctx, "")
+	for _, name := range names {
+		switch {
+		case strings.HasPrefix(name, markerPrefix):
+			r.markers = append(r.markers, name)
+		case name == batch.Version:
+			r.used = true
+		case versionFolder.MatchString(name):
+			r.newer = name
+		}
+	}
+	return r, l.unavailable(err)
+}
+
+// readable refuses a store of which newer runners' results could not be seen.
+func (l *Link) readable(r root) error {
+	if r.newer != "" {
+		return l.unavailable(fmt.Errorf("a newer gatehouse has written the folder %s there: upgrade gatehouse", r.newer))
+	}
+	return nil
+}
+
+func (l *Link) remembered(ctx context.Context) (address, marker string, err error) {
+	err = database.With(ctx, l.Path, false, func(db *database.DB) error {
+		both, err := db.Texts(ctx, "SELECT unnest([address, marker]) FROM storage.store")
+		if len(both) == 2 {
+			address, marker = both[0], both[1]
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = database.With(ctx, l.Path, true, func(*database.DB) error { return nil })
+	}
+	return address, marker, err
+}
+
+// connect makes sure that what the warehouse remembers is of this store. For
+// writing, it starts a store that is new.
+func (l *Link) connect(ctx context.Context, write bool) (root, error) {
+	address, marker, err := l.remembered(ctx)
+	if err != nil {
+		return root{}, err
+	}
+	familiar := address == l.Address && marker != ""
+	if write && !familiar {
+		if err := l.Store.Create(ctx); err != nil {
+			return root{}, l.unavailable(err)
+		}
+	}
+	r, err := l.look(ctx)
+	switch {
+	case err != nil, slices.Contains(r.markers, marker):
+		return r, err
+	case len(r.markers) == 0 && familiar:
+		return r, l.unavailable(errors.New("it is empty, and was not before: mount it, or fill it again from this machine with `gatehouse sync --full`"))
+	case len(r.markers) == 0 && !write && marker == "" && address == l.Address:
+		return r, nil
+	}
+	return r, database.Scratch(ctx, l.Path, func(dir string) error { return l.adopt(ctx, write, dir) })
+}
+
+// adopt looks again, since another job on this machine may have come first.
+func (l *Link) adopt(ctx context.Context, write bool, dir string) error {
+	r, err := l.look(ctx)
+	if err != nil {
+		return err
+	}
+	if len(r.markers) == 0 && write {
+		name, file := markerPrefix+rand.Text(), filepath.Join(dir, "marker")
+		if err := os.WriteFile(file, []byte("This folder is a gatehouse store. Keep this file with it.\n"), 0o666); err != nil {
+			return database.Explain(err)
+		}
+		if err := l.Store.Put(ctx, name, file); err != nil {
+			return l.unavailable(err)
+		}
+		r.markers = []string{name}
+	}
+	return database.With(ctx, l.Path, true, func(db *database.DB) error {
+		known, err := db.Texts(ctx, "SELECT marker FROM storage.store")
+		if err != nil || len(known) > 0 && slices.Contains(r.markers, known[0]) {
+			return err
+		}
+		if _, err := db.Exec(ctx, forget); err != nil {
+			return err
+		}
+		_, err = db.Exec(ctx, "INSERT INTO storage.store VALUES (?, ?)", l.Address, append(r.markers, "")[0])
+		return err
+	})
+}
+
+const forget = `DELETE FROM storage.store; DELETE FROM storage.store_batches; DELETE FROM storage.store_listings; DELETE FROM storage.store_runs;
+	UPDATE storage.decisions SET shared = false WHERE shared; UPDATE storage.verdicts SET shared = false WHERE shared`
+
+// Forget drops what the warehouse knows of the store, so that all of it is listed again.
+func (l *Link) Forget(ctx context.Context) error {
+	return database.Scratch(ctx, l.Path, func(string) error {
+		return database.With(ctx, l.Path, true, func(db *database.DB) error {
+			_, err := db.Exec(ctx, forget)
+			return err
+		})
+	})
+}
+
+// Start makes the store ready for writing, unless this warehouse has seen it otherwise.
+func (l *Link) Start(ctx context.Context) error {
+	_, err := l.connect(ctx, true)
+	return err
+}

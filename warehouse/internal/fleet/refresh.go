@@ -1,0 +1,213 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"gatehouse/warehouse/internal/batch"
+	"gatehouse/warehouse/internal/database"
+)
+
+const (
+	// mostRounds bounds how often a reader goes after files that compaction has moved.
+	mostRounds     = 6
+	headsAtOnce    = 256
+	errKeepsMoving = "its files keep being replaced: run one compaction at a time"
+)
+
+// Refreshed says what Refresh found.
+type Refreshed struct {
+	Testbeds []string // escaped
+	Empty    bool     // nothing has ever been stored
+	Added    Tally    // of decisions
+}
+
+// Refresh takes in the store's decisions, and learns which runs it has on these
+// testbeds, or with none on all. It fetches no results.
+func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed, err error) {
+	r, err := l.connect(ctx, false)
+	if err == nil {
+		err = l.readable(r)
+	}
+	if found = (Refreshed{Empty: !r.used, Added: Tally{}}); err != nil || found.Empty {
+		return found, err
+	}
+	if found.Added[batch.Decisions], err = l.follow(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {
+		return found, err
+	}
+	found.Testbeds, _, err = l.followAll(ctx, batch.Runs, testbeds)
+	return found, err
+}
+
+func (l *Link) followAll(ctx context.Context, table string, testbeds []string) (escaped []string, added int, err error) {
+	for _, testbed := range testbeds {
+		escaped = append(escaped, batch.Escape(testbed))
+	}
+	if len(testbeds) == 0 {
+		escaped, err = l.testbedsOf(ctx, table)
+	}
+	for _, testbed := range escaped {
+		if err == nil {
+			var n int
+			n, err = l.follow(ctx, table, testbed, "")
+			added += n
+		}
+	}
+	return escaped, added, err
+}
+
+// follow reads the heads that are new in one folder. It lists from the day
+// before the newest that it has seen there, or from backTo if that is earlier.
+func (l *Link) follow(ctx context.Context, table, testbed, backTo string) (added int, err error) {
+	for range mostRounds {
+		again := false
+		err = database.Scratch(ctx, l.Path, func(dir string) error {
+			f := follower{Link: l, table: table, testbed: testbed, dir: dir}
+			err := f.round(ctx, backTo)
+			added, again = added+f.added, f.missed
+			return err
+		})
+		if err != nil || !again {
+			return added, err
+		}
+	}
+	return added, l.unavailable(errors.New(errKeepsMoving))
+}
+
+type follower struct {
+	*Link
+	table, testbed, dir string
+
+	added  int
+	missed bool // a head went between the listing and the download
+}
+
+func (f *follower) round(ctx context.Context, backTo string) error {
+	var newest, from string
+	var known []string
+	err := database.With(ctx, f.Path, false, func(db *database.DB) error {
+		days, err := db.Texts(ctx, "SELECT day FROM storage.store_listings WHERE head = ? AND folder = ?", f.table, f.testbed)
+		if err != nil {
+			return err
+		}
+		if len(days) > 0 {
+			newest, from = days[0], dayBefore(days[0])
+		}
+		if backTo != "" {
+			from = min(from, backTo)
+		}
+		known, err = db.Texts(ctx, "SELECT hash FROM storage.store_batches WHERE head = ? AND folder = ? AND day >= ?", f.table, f.testbed, from)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	listed, err := f.listTwice(ctx, from)
+	if err != nil {
+		return err
+	}
+	latest, gone := newest, []string{}
+	for _, name := range listed {
+		// A file dated in the future must not hide those that come before its day.
+		latest = max(latest, min(name.Day, batch.Day(time.Now())))
+	}
+	for _, hash := range known {
+		if _, there := listed[hash]; !there {
+			gone = append(gone, hash)
+		}
+		delete(listed, hash)
+	}
+	for names := range slices.Chunk(slices.Collect(maps.Values(listed)), headsAtOnce) {
+		if err := f.read(ctx, names); err != nil {
+			return err
+		}
+	}
+	if f.missed || latest == newest && len(gone) == 0 {
+		return nil
+	}
+	return database.With(ctx, f.Path, true, func(db *database.DB) error { return f.settle(ctx, db, latest, gone) })
+}
+
+// listTwice allows for a listing that is not of one moment: it can pass the
+// place of a merged file too early, and reach those that it replaces too late.
+func (f *follower) listTwice(ctx context.Context, from string) (map[string]batch.Name, error) {
+	byHash := map[string]batch.Name{}
+	for range 2 {
+		listed, err := f.Store.List(ctx, batch.Folder(f.table, f.testbed), "day="+from)
+		if err != nil {
+			return nil, f.unavailable(err)
+		}
+		for _, name := range namesOf(listed) {
+			byHash[name.Hash] = name
+		}
+	}
+	return byHash, nil
+}
+
+func (f *follower) read(ctx context.Context, names []batch.Name) error {
+	all, err := f.download(ctx, names, nil, f.dir)
+	if err != nil {
+		return err
+	}
+	defer remove(all)
+	f.missed = f.missed || slices.ContainsFunc(all, func(b *fetched) bool { return b.gone })
+	good := f.sift(all)
+	if len(good) == 0 {
+		return nil
+	}
+	return database.With(ctx, f.Path, true, func(db *database.DB) error {
+		added, err := note(ctx, db, good)
+		f.added += added
+		return err
+	})
+}
+
+func (f *follower) settle(ctx context.Context, db *database.DB, latest string, gone []string) error {
+	err := batch.Pick(ctx, db, gone)
+	if err == nil {
+		_, err = db.Exec(ctx, `DELETE FROM storage.store_runs WHERE batch IN (FROM picked); DELETE FROM storage.store_batches WHERE hash IN (FROM picked);
+			DELETE FROM storage.store_listings WHERE head = ? AND folder = ?`, f.table, f.testbed)
+	}
+	if err == nil && latest != "" {
+		_, err = db.Exec(ctx, "INSERT INTO storage.store_listings VALUES (?, ?, ?)", f.table, f.testbed, latest)
+	}
+	return err
+}
+
+// note records that the store has these batches of one table, and returns how
+// many decisions or verdicts were new. Runs are only listed.
+func note(ctx context.Context, db *database.DB, batches []*batch.Local) (added int, err error) {
+	table := batches[0].Table
+	err = db.Append("store_batches", func(add database.Adder) {
+		for _, b := range batches {
+			add(b.Table, b.Testbed, b.Day, b.Hash)
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	if table == batch.Runs {
+		_, err = db.Exec(ctx, `INSERT INTO storage.store_runs SELECT batch, run, digest, suite, commit, branch, stated_time, loaded_at,
+			testbed, role, pull_request, job, attempt, host, devices FROM `+batch.Source(batches, table))
+		return 0, err
+	}
+	loaded, err := batch.Load(ctx, db, batches, nil, nil)
+	if err == nil {
+		_, err = db.Exec(ctx, "UPDATE storage."+table+" SET shared = true WHERE NOT shared AND id IN (SELECT id FROM "+batch.Source(batches, table)+")")
+	}
+	return loaded.Added, err
+}
+
+func remove(all []*fetched) {
+	for _, f := range all {
+		f.Remove()
+	}
+}
+
+func dayBefore(day string) string {
+	t, _ := time.Parse(time.DateOnly, day)
+	return batch.Day(t.AddDate(0, 0, -1))
+}

@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"gatehouse/warehouse/internal/batch"
+	"gatehouse/warehouse/internal/database"
+)
+
+// RunIsShared is a condition on "x", a row of the table of runs.
+const RunIsShared = "EXISTS (FROM storage.store_runs s WHERE s.id = x.id AND s.digest = x.digest)"
+
+// heads are in the order of their urgency to other runners.
+var heads = []string{batch.Decisions, batch.Runs, batch.Verdicts}
+
+var waiting = map[string]string{batch.Decisions: "NOT shared", batch.Runs: "NOT " + RunIsShared, batch.Verdicts: "NOT shared"}
+
+// Upload sends all that the store is not known to have.
+func (l *Link) Upload(ctx context.Context) (Tally, error) {
+	sent := Tally{}
+	if _, err := l.connect(ctx, true); err != nil {
+		return sent, err
+	}
+	// Other jobs on this machine get a turn between batches.
+	for more := true; more; {
+		err := database.Scratch(ctx, l.Path, func(dir string) (err error) {
+			more, err = l.uploadOne(ctx, dir, sent)
+			return err
+		})
+		if err != nil {
+			return sent, err
+		}
+	}
+	return sent, nil
+}
+
+func (l *Link) uploadOne(ctx context.Context, dir string, sent Tally) (more bool, err error) {
+	var plans []batch.Plan
+	var b *batch.Local
+	err = database.With(ctx, l.Path, false, func(db *database.DB) (err error) {
+		if plans, err = allPlans(ctx, db, waiting); len(plans) > 0 {
+			b, err = batch.Write(ctx, db, plans[0], dir)
+		}
+		return err
+	})
+	if err != nil || len(plans) == 0 {
+		return false, err
+	}
+	if err := l.publish(ctx, b); err != nil {
+		return false, err
+	}
+	sent[b.Table] += len(plans[0].IDs)
+	return len(plans) > 1, database.With(ctx, l.Path, true, func(db *database.DB) error {
+		_, err := note(ctx, db, []*batch.Local{b})
+		return err
+	})
+}
+
+// allPlans takes all rows of a table that has no condition.
+func allPlans(ctx context.Context, db *database.DB, conditions map[string]string) (all []batch.Plan, err error) {
+	for _, table := range heads {
+		condition, ok := conditions[table]
+		if !ok {
+			condition = "true"
+		}
+		plans, err := batch.Plans(ctx, db, table, condition)
+		if err != nil {
+			return nil, err
+		}
+		all = slices.Concat(all, plans)
+	}
+	return all, nil
+}

@@ -1,0 +1,120 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gatehouse/warehouse/internal/batch"
+	"gatehouse/warehouse/internal/fleet"
+	"gatehouse/warehouse/internal/objects"
+)
+
+// ErrStoreUnavailable is wrapped by the errors that are a store's: it is down,
+// refuses access, or is of a newer version. What is in the warehouse is safe.
+var ErrStoreUnavailable = fleet.ErrUnavailable
+
+// Link makes a warehouse the cache of a store, which a fleet shares. It holds
+// nothing open, and is not safe for concurrent use.
+type Link struct {
+	fleet    fleet.Link
+	followed []string // the testbeds that were refreshed, escaped
+}
+
+// Tally counts what was moved.
+type Tally struct{ Runs, Decisions, Verdicts int }
+
+func tallyOf(t fleet.Tally) Tally {
+	return Tally{t[batch.Runs], t[batch.Decisions], t[batch.Verdicts]}
+}
+
+// NewLink links the warehouse at path to a store: s3://BUCKET/PREFIX, or a
+// folder. It contacts neither. Warn is told of damaged files in the store.
+func NewLink(path, address string, warn func(error)) (*Link, error) {
+	store, err := objects.Open(address)
+	if err != nil {
+		return nil, err
+	}
+	return &Link{fleet: fleet.Link{Path: path, Address: address, Store: store, Warn: warn}}, nil
+}
+
+// Refresh takes in the store's decisions, and learns which runs it has on these
+// testbeds, or with none on all. It reports whether the store has ever been used.
+func (l *Link) Refresh(ctx context.Context, testbeds ...string) (used bool, err error) {
+	found, err := l.fleet.Refresh(ctx, testbeds)
+	if err == nil {
+		l.followed = slices.Compact(slices.Sorted(slices.Values(append(l.followed, found.Testbeds...))))
+	}
+	return !found.Empty, err
+}
+
+// OpenReadOnly opens the warehouse so that its Catalog lists the runs that
+// Refresh has learnt of too. History and Runs fetch what they lack, and leave
+// out the runs whose files are damaged.
+func (l *Link) OpenReadOnly(ctx context.Context) (*Warehouse, error) {
+	w, err := OpenReadOnly(ctx, l.fleet.Path)
+	if err == nil {
+		w.link = l
+	}
+	return w, err
+}
+
+// fetch lets go of the file while it waits for the store.
+func (w *Warehouse) fetch(ctx context.Context, ids []string, raw bool) error {
+	if w.link == nil || len(ids) == 0 {
+		return nil
+	}
+	wanted := fleet.Wanted{IDs: ids, Raw: raw}
+	if found, err := fleet.Locate(ctx, w.db, wanted, nil); err != nil || len(found) == 0 {
+		return err
+	}
+	err := w.db.Close()
+	if err == nil {
+		_, err = w.link.fleet.Fetch(ctx, wanted)
+	}
+	again, openErr := OpenReadOnly(ctx, w.link.fleet.Path)
+	if openErr == nil {
+		w.db = again.db
+	}
+	return errors.Join(err, openErr)
+}
+
+// Upload sends the runs, decisions and verdicts that the store is not known to
+// have. Those that it cannot send wait in the warehouse for the next call.
+func (l *Link) Upload(ctx context.Context) (Tally, error) {
+	sent, err := l.fleet.Upload(ctx)
+	return tallyOf(sent), err
+}
+
+// SyncOptions say how much Sync does.
+type SyncOptions struct {
+	Testbeds []string // the only ones to fetch; all are uploaded
+	// Full forgets what is known of the store, lists all of it, and uploads whatever it lacks.
+	Full bool
+}
+
+// Sync fetches all that the warehouse lacks, and uploads all that the store does.
+func (l *Link) Sync(ctx context.Context, o SyncOptions) (fetched, sent Tally, err error) {
+	if o.Full {
+		err = l.fleet.Forget(ctx)
+	}
+	if err == nil {
+		err = l.fleet.Start(ctx)
+	}
+	if err != nil {
+		return fetched, sent, err
+	}
+	added, err := l.fleet.Download(ctx, o.Testbeds)
+	if err != nil {
+		return tallyOf(added), sent, err
+	}
+	sent, err = l.Upload(ctx)
+	return tallyOf(added), sent, err
+}
+
+// Compact merges the store's small files, and counts those that it wrote and
+// deleted. It is safe beside writers, readers and itself.
+func (l *Link) Compact(ctx context.Context) (written, deleted int, err error) {
+	done, err := l.fleet.Compact(ctx)
+	return done.Written, done.Deleted, err
+}
