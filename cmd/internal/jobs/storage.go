@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"gatehouse/gate/cause"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -125,6 +126,9 @@ func (p *Project) explainAbsence(err error) error {
 }
 
 func (p *Project) store(ctx context.Context, runs ...result.Run) (added int, err error) {
+	for i := range runs {
+		cause.Mark(&runs[i])
+	}
 	// What was measured is kept even if the job is being cancelled.
 	err = p.writeHere(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
 		added, err = w.Store(context.WithoutCancel(ctx), runs...)
