@@ -30,7 +30,7 @@ func startBrowser(t *testing.T) context.Context {
 	if err != nil {
 		missing("chromium is not on PATH")
 	}
-	if page.EmbeddedBundle().Script == "" {
+	if page.EmbeddedBundle("report").Script == "" {
 		missing("the scripts are not bundled: run `npm ci && npm run build` in dashboards/web")
 	}
 

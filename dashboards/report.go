@@ -15,5 +15,5 @@ import (
 // WriteReport writes a verdict as a self-contained page: the answer, likely
 // causes and notes, and then every series with a chart of its history.
 func WriteReport(w io.Writer, v *gate.Verdict) error {
-	return page.WriteReport(w, v, page.EmbeddedBundle())
+	return page.WriteReport(w, v, page.EmbeddedBundle("report"))
 }

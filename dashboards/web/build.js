@@ -1,12 +1,15 @@
 // Bundles the scripts into the folder that the Go binary embeds.
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-// Every report holds a copy of uPlot, so it carries uPlot's licence too.
+const pages = ["report", "weekly", "explorer"];
+
+// Every page holds a copy of uPlot, so it carries uPlot's licence too.
 const licence = await readFile("node_modules/uplot/LICENSE", "utf8");
 
 await build({
-  entryPoints: ["src/report.ts"],
+  entryPoints: pages.map((page) => `src/${page}.ts`).filter((entry) => existsSync(entry)),
   outdir: "../internal/page/static/bundle",
   bundle: true,
   minify: true,

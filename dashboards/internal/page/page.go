@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-
-	"gatehouse/gate"
 )
 
 // The whole folder is embedded, so that the build works whether or not npm has
@@ -19,8 +17,8 @@ import (
 //go:embed static
 var static embed.FS
 
-//go:embed static/page.css
-var styleSheet string
+//go:embed static/base.css
+var baseStyle string
 
 var templates = template.Must(template.ParseFS(static, "static/*.html"))
 
@@ -29,13 +27,10 @@ type Bundle struct {
 	Script, Style string
 }
 
-// EmbeddedBundle returns the bundle that this binary was built with.
-func EmbeddedBundle() Bundle {
-	script, scriptErr := static.ReadFile("static/bundle/report.js")
-	style, styleErr := static.ReadFile("static/bundle/report.css")
-	if scriptErr != nil || styleErr != nil {
-		return Bundle{}
-	}
+// EmbeddedBundle returns what this binary was built with of web/src/NAME.ts.
+func EmbeddedBundle(name string) Bundle {
+	script, _ := static.ReadFile("static/bundle/" + name + ".js")
+	style, _ := static.ReadFile("static/bundle/" + name + ".css")
 	return Bundle{string(script), string(style)}
 }
 
@@ -46,8 +41,10 @@ type assets struct {
 	Policy string
 }
 
-func (b Bundle) assets() assets {
-	style := b.Style + styleSheet
+// assets adds the shared style sheet and the page's own, static/NAME.css.
+func (b Bundle) assets(name string) assets {
+	own, _ := static.ReadFile("static/" + name + ".css")
+	style := b.Style + baseStyle + string(own)
 	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style)
 	if b.Script != "" {
 		policy += "; script-src " + digest(b.Script)
@@ -60,14 +57,11 @@ func digest(source string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// WriteReport writes the page of one verdict.
-func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
-	if v == nil {
-		v = &gate.Verdict{}
-	}
+// write draws static/NAME.html.
+func write(w io.Writer, name string, data any) error {
 	buffered := bufio.NewWriter(w)
-	if err := templates.ExecuteTemplate(buffered, "report.html", newReport(v, bundle.assets())); err != nil {
-		return fmt.Errorf("write the report: %w", err)
+	if err := templates.ExecuteTemplate(buffered, name+".html", data); err != nil {
+		return fmt.Errorf("write the %s page: %w", name, err)
 	}
 	return buffered.Flush()
 }

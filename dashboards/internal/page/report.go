@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,14 @@ import (
 	"gatehouse/gate"
 	"gatehouse/internal/summary"
 )
+
+// WriteReport writes the page of one verdict.
+func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
+	if v == nil {
+		v = &gate.Verdict{}
+	}
+	return write(w, "report", newReport(v, bundle.assets("report")))
+}
 
 // report is what report.html shows.
 type report struct {

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 import type { Charts, History } from "./data";
-import { color, find } from "./dom";
+import { color, find } from "./kit/dom";
 import { drawAttempts, drawBand } from "./marks";
 
 const font = "12px system-ui, sans-serif";

@@ -2,7 +2,7 @@
 // colours, and match the keys in the style sheet.
 import uPlot from "uplot";
 import type { History } from "./data";
-import { color } from "./dom";
+import { color } from "./kit/dom";
 
 export function drawBand(plot: uPlot, { band, baseline }: History): void {
   const { ctx, bbox } = plot;

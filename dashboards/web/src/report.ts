@@ -1,6 +1,6 @@
 import "uplot/dist/uPlot.min.css";
 import type { Charts } from "./data";
-import { find } from "./dom";
+import { find } from "./kit/dom";
 import { drawWhenVisible } from "./lazy";
 import { enhanceTable } from "./table";
 

@@ -1,4 +1,4 @@
-import { find } from "./dom";
+import { find } from "./kit/dom";
 
 /** A series: its row, and the row of details beneath. */
 interface Entry {

@@ -1,0 +1,94 @@
+// What is drawn on a chart besides its axes and lines, in CSS pixels.
+import { color } from "./dom";
+import type { Chart, Line, Point } from "./figure";
+import { cross, type Look, ruleDash } from "./looks";
+
+export const font = "12px system-ui, sans-serif";
+
+/** The plotting area, and where values fall in it. */
+export interface Area {
+  width: number;
+  height: number;
+  x(value: number): number;
+  y(value: number): number;
+}
+
+/** A point, and where it is drawn. */
+export interface Spot {
+  line: Line;
+  look: Look;
+  point: Point;
+  left: number;
+  top: number;
+}
+
+export function drawBackground(pen: CanvasRenderingContext2D, area: Area, { bands = [], rules = [] }: Chart): void {
+  pen.fillStyle = color("band");
+  for (const { low, high, from, to } of bands) {
+    const left = from === undefined ? 0 : area.x(from);
+    pen.fillRect(left, area.y(high), (to === undefined ? area.width : area.x(to)) - left, area.y(low) - area.y(high));
+  }
+  pen.strokeStyle = color("muted");
+  pen.lineWidth = 1;
+  pen.setLineDash(ruleDash);
+  pen.beginPath();
+  for (const { x, y } of rules) {
+    if (x !== undefined) {
+      pen.moveTo(area.x(x), 0);
+      pen.lineTo(area.x(x), area.height);
+    } else if (y !== undefined) {
+      pen.moveTo(0, area.y(y));
+      pen.lineTo(area.width, area.y(y));
+    }
+  }
+  pen.stroke();
+}
+
+/** A dense line gets a shape only now and then, which is enough to tell it from the others. */
+export function drawShapes(pen: CanvasRenderingContext2D, area: Area, spots: Spot[]): void {
+  const [first] = spots;
+  if (!first?.look.shape) {
+    return;
+  }
+  const { line, look } = first;
+  const [shape, failure, tone, surface] = [new Path2D(look.shape), new Path2D(cross), color(look.tone), color("surface")];
+  const stride = look.joined && spots.length > area.width / 12 ? Math.ceil(spots.length / (area.width / 70)) : 1;
+  const size = line.style === "big" ? 1.5 : 1;
+  pen.fillStyle = tone;
+  pen.setLineDash([]);
+  spots.forEach(({ point, left, top }, i) => {
+    if (point.y !== null && i % stride !== 0) {
+      return;
+    }
+    pen.save();
+    pen.translate(left, top);
+    pen.scale(size, size);
+    pen.lineWidth = 2;
+    pen.strokeStyle = point.y === null ? tone : surface;
+    pen.stroke(point.y === null ? failure : shape);
+    if (point.y !== null) {
+      pen.fill(shape);
+    }
+    pen.restore();
+  });
+}
+
+/** Writes each label where it covers no other and no point, if there is such a place. */
+export function drawLabels(pen: CanvasRenderingContext2D, area: Area, spots: Spot[]): void {
+  const labelled = spots.filter(({ point }) => point.label).slice(0, 60);
+  const taken = labelled.length > 0 ? spots.map(({ left, top }) => new DOMRect(left - 5, top - 5, 10, 10)) : [];
+  const free = (box: DOMRect) =>
+    box.left >= 0 && box.right <= area.width + 12 && box.top >= -6 && box.bottom <= area.height &&
+    !taken.some((other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom);
+  Object.assign(pen, { font, textAlign: "left", textBaseline: "middle", fillStyle: color("text"), strokeStyle: color("surface"), lineWidth: 3, lineJoin: "round" });
+  for (const { point: { label = "" }, left, top } of labelled) {
+    const { width } = pen.measureText(label);
+    const corners = [0, -14, 14].flatMap((down) => [[9, down], [-9 - width, down], [-width / 2, down]] as const);
+    const box = corners.map(([right, down]) => new DOMRect(left + right, top + down - 7, width, 14)).find(free);
+    if (box) {
+      taken.push(box);
+      pen.strokeText(label, box.left, box.top + 7);
+      pen.fillText(label, box.left, box.top + 7);
+    }
+  }
+}
