@@ -43,7 +43,7 @@ func exportRuns(c *cli.Context, p *jobs.Project) error {
 		if out == "" || out == "-" || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, c.IsSet) {
 			return usageError(c, "parquet is of the whole warehouse, in a folder: give --out FOLDER, and pick no runs")
 		}
-		return usageError(c, "this build writes no Parquet")
+		return p.ExportParquet(c.Context, out)
 	}
 	runs, err := p.RunsToExport(c.Context, export.Choice{Suites: c.Args().Slice(), IDs: c.StringSlice("run"),
 		Commit: c.String("commit"), Branch: c.String("branch"), Testbed: c.String("testbed"), All: c.Bool("all")})
