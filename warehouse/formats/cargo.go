@@ -29,7 +29,7 @@ func isCargoBench(in *input) bool {
 	}
 	for _, line := range text.Lines(in.log()) {
 		if strings.Contains(line, "time: ") && strings.Contains(line, "[") && criterionInterval.MatchString(line) ||
-			strings.Contains(line, "bench: ") && libtestFigures.MatchString(line) ||
+			(strings.HasPrefix(line, "test ") || strings.HasPrefix(line, "bench: ")) && libtestFigures.MatchString(line) ||
 			criterionProgress.MatchString(line) || strings.HasPrefix(line, "error: bench failed") {
 			return true
 		}
@@ -92,9 +92,8 @@ func (c *cargoReader) read(line string) {
 		c.interrupt()
 		c.target = match[1]
 	} else if cargoFailure.MatchString(line) {
-		if c.interrupt(); !c.failed {
-			c.failRest("cargo bench", cmp.Or(c.panic, line))
-		}
+		c.interrupt()
+		c.failRest("cargo bench", cmp.Or(c.panic, line))
 		c.failed = true
 	} else if rustPanic.MatchString(line) {
 		c.panic = line

@@ -110,7 +110,8 @@ parse::hot cycles: 40 cycles lower
 parse::small target=codec time: 2e-06 s lower
 parse::small target=codec bandwidth: 2.14748e+09 B/s higher beside time
 codec/a long name: [with brackets] time: 1.002e-09 s lower
-codec/large time: failed`,
+codec/large time: failed
+cargo bench suite: failed`,
 		"criterion.jsonl": `
 sum/8 time: 1.15e-08 s lower n=2`,
 		"asv.json": `
@@ -202,15 +203,16 @@ func TestWhatGeneralFilesSayOfTheirRun(t *testing.T) {
 func TestCutOffAndLookalikeBenchmarks(t *testing.T) {
 	google := generalFile(t, "google.json")
 	for content, want := range map[string]string{
-		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkB-2 \t":                      "\nBenchmarkA procs=2 time: 5e-09 s lower\nBenchmarkB procs=2 time: failed",
-		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkA-2 \t 10\t 1":               "\nBenchmarkA procs=2 time: failed",
-		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkA-2 \t 1\t 5 ns/":            "\nBenchmarkA procs=2 time: failed",
-		"BenchmarkA 1 NaN ns/op\n":                                           "\nBenchmarkA time: failed",
-		"BenchmarkA/x=1/y=2 1 5 ns/op\nBenchmarkA/y=2/x=1 1 7 ns/op\n":       "\nBenchmarkA x=1 y=2 time: 5e-09 s lower\nBenchmarkA/y=2/x=1 time: 7e-09 s lower",
-		"goarch: a\nBenchmarkA 1 5 ns/op\ngoarch: b\nBenchmarkA 1 7 ns/op\n": "\nBenchmarkA goarch=a time: 5e-09 s lower\nBenchmarkA goarch=b time: 7e-09 s lower",
-		google[:strings.Index(google, `"real_time": 2`)+14]:                  "\ngoogle-benchmark suite: failed",
-		"test a ... bench: 5 ns/iter (+/- 1)\ntest b ... ":                   "\na time: 5e-09 s lower\nb time: failed",
-		"batch,step_ms,loss\n8,5,2\n16,":                                     "\nfile batch=8 step: 0.005 s lower\nfile batch=8 loss: 2 lower\nfile batch=16 step: failed\nfile batch=16 loss: failed",
+		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkB-2 \t":                                  "\nBenchmarkA procs=2 time: 5e-09 s lower\nBenchmarkB procs=2 time: failed\ngo test suite: failed",
+		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkA-2 \t 10\t 1":                           "\nBenchmarkA procs=2 time: failed\ngo test suite: failed",
+		"BenchmarkA-2 \t 10\t 5 ns/op\nBenchmarkA-2 \t 1\t 5 ns/":                        "\nBenchmarkA procs=2 time: failed\ngo test suite: failed",
+		"--- FAIL: BenchmarkA\npkg: a\nFAIL\ta\t1s\n--- FAIL: BenchmarkB\nFAIL\tb\t1s\n": "\nBenchmarkA pkg=a time: failed\nBenchmarkB pkg=b time: failed",
+		"BenchmarkA 1 NaN ns/op\n":                                                       "\nBenchmarkA time: failed",
+		"BenchmarkA/x=1/y=2 1 5 ns/op\nBenchmarkA/y=2/x=1 1 7 ns/op\n":                   "\nBenchmarkA x=1 y=2 time: 5e-09 s lower\nBenchmarkA/y=2/x=1 time: 7e-09 s lower",
+		"goarch: a\nBenchmarkA 1 5 ns/op\ngoarch: b\nBenchmarkA 1 7 ns/op\n":             "\nBenchmarkA goarch=a time: 5e-09 s lower\nBenchmarkA goarch=b time: 7e-09 s lower",
+		google[:strings.Index(google, `"real_time": 2`)+14]:                              "\ngoogle-benchmark suite: failed",
+		"test a ... bench: 5 ns/iter (+/- 1)\ntest b ... ":                               "\na time: 5e-09 s lower\nb time: failed",
+		"batch,step_ms,loss\n8,5,2\n16,":                                                 "\nfile batch=8 step: 0.005 s lower\nfile batch=8 loss: 2 lower\nfile batch=16 step: failed\nfile batch=16 loss: failed",
 	} {
 		expectListing(t, formats.Options{}, content, want)
 	}

@@ -17,6 +17,9 @@ import (
 
 // Ingest stores the runs in these files, all of them or none.
 func (p *Project) Ingest(ctx context.Context, paths []string) error {
+	if handled, err := p.ingestExport(ctx, paths); handled {
+		return err
+	}
 	runs, sources, err := p.readFiles(ctx, paths)
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)

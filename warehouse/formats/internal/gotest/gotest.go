@@ -21,7 +21,7 @@ type Log struct {
 // Failure is a benchmark that failed, was skipped or never finished.
 type Failure struct {
 	Package string
-	Name    string // empty for a package that failed outside its benchmarks
+	Name    string // empty for a package that did not get through its benchmarks
 	Message string
 	Skipped bool
 }
@@ -75,6 +75,7 @@ type tidier struct {
 	running   string // the benchmark that has started and has no result yet
 	said      string // what was last logged or panicked with
 	explained bool   // whether a benchmark of this package has failed
+	placed    int    // how many of the failures are of earlier packages
 }
 
 // Tidy reads the output of any number of packages.
@@ -120,19 +121,21 @@ func (t *tidier) read(line string) string {
 	case t.running != "" && strings.Contains(line, "/op") && areFigures(line):
 		line, t.running = t.running+" "+line, ""
 		return line
-	case first == "PASS", first == "ok":
-		t.running, t.explained = "", false
+	case first == "PASS":
+		t.running = ""
+	case first == "ok" && strings.Contains(rest, "\t"):
+		t.endPackage(rest)
 	case first == "FAIL" && strings.HasPrefix(rest, "\t"):
 		if t.interrupt(cmp.Or(t.said, "its package failed while it ran")); !t.explained {
 			t.Failures = append(t.Failures, Failure{Message: strings.Join(strings.Fields(line+" "+t.said), " ")})
 		}
-		t.explained, t.said = false, ""
+		t.endPackage(rest)
 	case first == "panic:", first == "signal:", strings.HasPrefix(line, "fatal error: "):
 		t.said = cmp.Or(t.said, line)
 	case first == "" && t.running != "" && strings.Contains(rest, ".go:") && !strings.HasPrefix(rest, "\t"):
 		t.said = strings.TrimSpace(rest)
 	case first == "pkg:":
-		t.pkg = strings.TrimSpace(rest)
+		t.place(strings.TrimSpace(rest))
 		return "pkg: " + t.pkg
 	default:
 		return strings.TrimRight(line, " \t")
@@ -148,9 +151,25 @@ func (t *tidier) fail(name string, skipped bool) {
 	t.running, t.said, t.explained = "", "", t.explained || !skipped
 }
 
+// place names the package. The line "pkg:" comes only with the first benchmark that works, if at all.
+func (t *tidier) place(pkg string) {
+	for t.pkg = pkg; t.placed < len(t.Failures); t.placed++ {
+		t.Failures[t.placed].Package = cmp.Or(t.Failures[t.placed].Package, pkg)
+	}
+}
+
+func (t *tidier) endPackage(summary string) {
+	if pkg, _ := cutField(strings.TrimSpace(summary)); pkg != "command-line-arguments" {
+		t.place(pkg)
+	}
+	t.pkg, t.running, t.said, t.explained, t.placed = "", "", "", false, len(t.Failures)
+}
+
+// interrupt fails the running benchmark, and with it those that never got their turn.
 func (t *tidier) interrupt(why string) {
 	if t.running != "" {
 		t.said = cmp.Or(t.said, why)
-		t.fail(t.running, false)
+		t.Failures = append(t.Failures, Failure{Package: t.pkg, Name: t.running, Message: t.said}, Failure{Message: t.running + ": " + t.said})
+		t.running, t.explained = "", true
 	}
 }
