@@ -45,7 +45,7 @@ func WriteMetrics(w io.Writer, report analysis.Report) error {
 			set("profile_lost_seconds", "Time that slow steps took beyond the usual.", steps.Lost)
 		}
 		for _, c := range node.Correlations {
-			set("profile_correlation", "Correlation of a signal's changes with those of step time.", c.R, "source", c.Source, "signal", c.Signal)
+			set("profile_correlation", "Correlation of a signal with step time, with trends taken away.", c.R, "source", c.Source, "signal", c.Signal)
 		}
 		for _, s := range node.Signals {
 			about, known := signals.Describe(s.Signal)

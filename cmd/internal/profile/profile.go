@@ -133,6 +133,9 @@ func ReadReport(r io.Reader) (report analysis.Report, err error) {
 		return report, errors.New("it is not a profile: " + advice)
 	}
 	for _, node := range report.Nodes {
+		if node.Name == "" || node.Time.IsZero() || node.Seconds <= 0 {
+			return report, errors.New("a node lacks its name, time or seconds: " + advice)
+		}
 		for _, s := range node.Signals {
 			if len(s.Seconds) != len(s.Values) || !slices.IsSorted(s.Seconds) {
 				return report, fmt.Errorf("the times of %s on %s do not match its values: %s", s.Signal, node.Name, advice)

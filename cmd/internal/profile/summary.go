@@ -71,10 +71,11 @@ func WriteSummary(w io.Writer, report analysis.Report) error {
 			section("No signal of trouble rose and fell with them often enough to rule out chance.")
 		}
 	}
+	symptoms = symptoms[:min(len(symptoms), 3)] // bytes, packets and segments all say the same
 	for _, list := range []struct {
 		title string
 		lines []string
-	}{{"Slow steps come with:", suspects}, {"These move with them too, and may be only symptoms:", symptoms}, {"Anomalies:", anomalies}, {"Differences between nodes:", differences}} {
+	}{{"Slow steps come with:", suspects}, {"Among what moves with them and may be only a symptom:", symptoms}, {"Anomalies:", anomalies}, {"Differences between nodes:", differences}} {
 		if list.lines != nil {
 			section(list.title, list.lines...)
 		}

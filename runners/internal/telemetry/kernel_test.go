@@ -24,6 +24,7 @@ func TestMain(m *testing.M) {
 	case "burn":
 		runtime.LockOSThread()
 		for length, _ := time.ParseDuration(os.Args[2]); threadTime() < length; {
+			unix.Getppid()
 		}
 	case "watch":
 		watcher := Start(Options{})

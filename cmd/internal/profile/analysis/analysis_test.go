@@ -110,9 +110,31 @@ func TestALaggedCauseIsFound(t *testing.T) {
 			}
 		}
 		t.Logf("lag %g s: found first, at its lag, in %d of %d", lag, found, trials)
-		if wanted := 95 - 2*int(max(0, lag-mostLag)); found < wanted {
-			t.Errorf("that is under %d", wanted)
+		if found < 95 {
+			t.Error("that is too few")
 		}
+	}
+}
+
+// Under loss a job stalls at random, and while it stalls it retransmits less, not more.
+func TestLossThatStallsStepsIsFound(t *testing.T) {
+	found := 0
+	for seed := range trials {
+		s := simulate(seed, "a")
+		loss := s.bursts(15)
+		stalls := make([]float64, duration+1)
+		for i := range stalls {
+			stalls[i] = loss(float64(i)) * s.Float64()
+		}
+		s.bystanders()
+		s.signal(signals.TCP, signals.Retransmits, func(t float64) float64 { return loss(t) * (130 - 120*stalls[int(t)]) }, 2)
+		s.steps(func(t float64) float64 { return 1 + 3*stalls[int(t)] })
+		if got := s.suspects(); len(got) > 0 && got[0].Signal == signals.Retransmits {
+			found++
+		}
+	}
+	if t.Logf("found in %d of %d", found, trials); found < 90 {
+		t.Error("that is too few")
 	}
 }
 

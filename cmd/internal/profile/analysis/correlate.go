@@ -19,7 +19,7 @@ type Correlation struct {
 	Signal string `json:"signal"`
 	// Suspect is false for a signal that follows the work, as traffic does, and so may be only a symptom.
 	Suspect bool    `json:"suspect"`
-	R       float64 `json:"r"`           // of the two's changes
+	R       float64 `json:"r"`           // of their ranks, with trends taken away
 	Lag     float64 `json:"lag_seconds"` // by which the signal leads
 	// Where steps slowed markedly, they did so by this share on average, and the signal changed by so much.
 	Slowdown float64 `json:"slowdown_ratio"`
@@ -36,8 +36,15 @@ const (
 	falseAlarms = 0.01
 )
 
-// coarsenings of the grid let a slow response, or a long lag, be seen.
-var coarsenings = []float64{1, 4}
+// view is a way of looking at two series that takes their trends away.
+type view struct {
+	coarseness float64
+	filter     func(levels []float64) []float64
+}
+
+// Changes give the sharpest lag. Departures find a ragged tie, as of lost packets
+// to stalls, and coarse changes a slow response or a long lag.
+var views = []view{{1, changes}, {1, departures}, {4, changes}}
 
 func moving(node Node) []Signal {
 	return slices.DeleteFunc(slices.Clone(node.Signals), func(s Signal) bool {
@@ -55,9 +62,9 @@ func resolution(node Node) float64 {
 	return quantile(gaps, 0)
 }
 
-// correlations compares changes, not levels: two things that both drift, as a
-// card's temperature and a growing model's step time do, have levels that agree
-// and changes that do not. Candidates is how many signals the whole job has.
+// correlations never compares levels: two things that both drift, as a card's
+// temperature and a growing model's step time do, have levels that agree and
+// changes that do not. Candidates is how many signals the whole job has.
 func correlations(node Node, steps signals.Track, candidates int) []Correlation {
 	found := []Correlation{}
 	if len(steps) < 3 {
@@ -66,9 +73,9 @@ func correlations(node Node, steps signals.Track, candidates int) []Correlation 
 	span := result.Span{From: max(0, steps[0].Seconds), To: min(node.Seconds, steps[len(steps)-1].Seconds)}
 	width := max(spacing(steps), resolution(node), (span.To-span.From)/mostBins)
 	var grids []grid
-	for _, times := range coarsenings {
-		if width > 0 && (span.To-span.From)/(times*width) > fewestBins {
-			grids = append(grids, newGrid(steps, span, times*width))
+	for _, v := range views {
+		if width > 0 && (span.To-span.From)/(v.coarseness*width) > fewestBins {
+			grids = append(grids, newGrid(steps, span, width, v))
 		}
 	}
 	needed := -distuv.UnitNormal.Quantile(falseAlarms / float64(max(1, candidates*len(grids))*(mostLag+1)))
@@ -77,7 +84,7 @@ func correlations(node Node, steps signals.Track, candidates int) []Correlation 
 		for _, g := range grids {
 			c, follows := g.correlate(s)
 			if follows && c.score >= needed {
-				break // a coarser grid would blur the order
+				break // the later views would blur the order
 			}
 			if !follows && c.score > best.score {
 				best = c
@@ -100,19 +107,22 @@ func correlations(node Node, steps signals.Track, candidates int) []Correlation 
 type grid struct {
 	from, width float64
 	bins        int
+	coarse      bool
+	filter      func([]float64) []float64
 	changes     []float64 // of the logarithm
 	scores      []float64 // of the changes
 	echoes      []float64
 	marked      float64 // the least change that counts as a slowdown
 }
 
-func newGrid(steps signals.Track, span result.Span, width float64) grid {
-	g := grid{from: span.From, width: width, bins: int((span.To - span.From) / width)}
+func newGrid(steps signals.Track, span result.Span, width float64, v view) grid {
+	width *= v.coarseness
+	g := grid{from: span.From, width: width, filter: v.filter, coarse: v.coarseness > 1, bins: int((span.To - span.From) / width)}
 	levels := g.resample(steps)
 	for i, level := range levels {
 		levels[i] = math.Log(max(level, 1e-9))
 	}
-	g.changes = changes(levels)
+	g.changes = g.filter(levels)
 	g.scores = normalScores(g.changes)
 	g.echoes = autocorrelations(g.scores)
 	g.marked = max(0.05, 2*noise(levels))
@@ -132,16 +142,21 @@ func (g grid) resample(track signals.Track) []float64 {
 
 // changes are the differences between neighbours, less their running median, which a curved trend would leave.
 func changes(levels []float64) []float64 {
-	const reach = 7
-	differences := floats.SubTo(make([]float64, len(levels)-1), levels[1:], levels[:len(levels)-1])
-	list := make([]float64, len(differences))
+	return lessRunningMedian(floats.SubTo(make([]float64, len(levels)-1), levels[1:], levels[:len(levels)-1]), 7)
+}
+
+// departures are from the level round about.
+func departures(levels []float64) []float64 { return lessRunningMedian(levels, 20) }
+
+func lessRunningMedian(series []float64, reach int) []float64 {
+	list := make([]float64, len(series))
 	var window []float64
 	for i := range list {
 		// The window narrows at the ends to stay centred.
 		near := min(reach, i, len(list)-1-i)
-		window = append(window[:0], differences[i-near:i+near+1]...)
+		window = append(window[:0], series[i-near:i+near+1]...)
 		slices.Sort(window)
-		list[i] = differences[i] - window[near]
+		list[i] = series[i] - window[near]
 	}
 	return list
 }
@@ -151,8 +166,9 @@ func normalScores(list []float64) []float64 {
 	sorted := slices.Sorted(slices.Values(list))
 	scores := make([]float64, len(list))
 	for i, value := range list {
-		first, _ := slices.BinarySearch(sorted, value-1e-9)
-		end, _ := slices.BinarySearch(sorted, value+1e-9)
+		tie := 1e-9 * max(1, math.Abs(value))
+		first, _ := slices.BinarySearch(sorted, value-tie)
+		end, _ := slices.BinarySearch(sorted, value+tie)
 		scores[i] = distuv.UnitNormal.Quantile(float64(first+end) / 2 / float64(len(list)))
 	}
 	floats.AddConst(-stat.Mean(scores, nil), scores)
@@ -181,10 +197,11 @@ func shifted(x, y []float64, lag int) ([]float64, []float64) {
 // If it follows the steps, it is their effect.
 func (g grid) correlate(s Signal) (c Correlation, follows bool) {
 	about, _ := signals.Describe(s.Signal)
-	x := changes(g.resample(s.track(0)))
+	moves := g.filter(g.resample(s.track(0)))
+	x := normalScores(moves)
 	// Bartlett's formula: series that repeat themselves agree by chance more easily.
 	chance := floats.Norm(x, 2) * math.Sqrt(max(1, 1+2*floats.Dot(autocorrelations(x), g.echoes)))
-	if chance == 0 {
+	if chance < 1e-9 {
 		return c, false
 	}
 	c = Correlation{Source: s.Source, Signal: s.Signal, Suspect: isTrouble(about)}
@@ -198,8 +215,9 @@ func (g grid) correlate(s Signal) (c Correlation, follows bool) {
 			c.score, lag = score, try
 		}
 	}
-	x, y := shifted(x, g.changes, lag)
-	c.R, c.Lag = stat.Correlation(x, y, nil), float64(lag)*g.width
+	x, y := shifted(x, g.scores, lag)
+	c.R, c.Lag = stat.Correlation(x, y, nil), float64(max(lag, 0))*g.width
+	x, y = shifted(moves, g.changes, lag)
 	count := 0.0
 	for i, change := range y {
 		if math.Abs(change) >= g.marked {
@@ -210,5 +228,6 @@ func (g grid) correlate(s Signal) (c Correlation, follows bool) {
 	if count == 0 || !(math.Abs(c.R) >= 0.3) || math.Abs(c.Change) < about.Notable/2 {
 		return Correlation{}, false
 	}
-	return c, lag < 0
+	// A time-out is counted when it ends, which may be in the bin after the one in which it began to hold the step up.
+	return c, lag < -1 || lag < 0 && g.coarse
 }
