@@ -109,13 +109,7 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 	}
 	j.settle(c, status, k, cutoff)
 	suspected := before == Regressed || c.inconclusive && (harmless || refuted)
-	c.inconclusive = c.inconclusive && status == Unstable && !refuted
-	if status == Regressed && c.Pairs > 0 && c.Disturbed != "" {
-		c.Reason = "The runner was disturbed, but the base commit was faster under the same conditions."
-	}
-	if c.comesWithChange {
-		c.Disturbed, c.Reason = "", ""
-	}
+	c.reconsiderDisturbance(refuted)
 	if c.cleared = suspected && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
 		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but the base commit is about as slow on this runner.", earlier.Percent)
 	}

@@ -66,8 +66,13 @@ func (j *judge) withhold(t *test, more int, cutoff float64) {
 	if more > 0 && t.bad() > 0 && j.couldBlock(t, cutoff) {
 		status = Suspect
 	}
+	if cleared, harmless := t.harmless(t.comparison); harmless {
+		status = cleared // main has just moved there too
+	} else {
+		t.Reason = t.whyWithheld()
+	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
-	t.byHistory, t.Reason = t.estimate.Value, t.whyWithheld()
+	t.byHistory = t.estimate.Value
 	if t.bad() == 0 {
 		// Its noise would have hidden this much anyway, so it needs no more attention than a noisy series gets.
 		t.inconclusive, t.Disturbed = false, ""
@@ -122,6 +127,16 @@ func (j *judge) withholdBesideBase(c *seriesCase, k comparison, cutoff float64) 
 	c.inconclusive, c.Reason = true, c.whyWithheld()
 }
 
+// reconsiderDisturbance follows a fair comparison with the base commit.
+func (c *seriesCase) reconsiderDisturbance(refuted bool) {
+	if c.Status == Regressed && c.inconclusive && !c.comesWithChange {
+		c.Reason = "The runner was disturbed, but the base commit was faster under the same conditions."
+	}
+	if c.inconclusive = c.inconclusive && c.Status == Unstable && !refuted; !c.inconclusive {
+		c.Disturbed = ""
+	}
+}
+
 // firstFailure returns the index of the attempt that fails a series, or -1. A
 // failure for which a disturbance could be to blame is forgiven once a later attempt works.
 func (j *judge) firstFailure(c *seriesCase, attempts []measurement) int {
@@ -142,7 +157,7 @@ func (j *judge) firstFailure(c *seriesCase, attempts []measurement) int {
 func (j *judge) retryIfDisturbed(c *seriesCase, failure measurement, attempts int) {
 	c.failure = &failure
 	evidence := j.failureDisturbance(c, failure)
-	if c.Status == Failed && evidence != "" && attempts < j.verdict.MaxAttempts && j.Policy.MaxPairs == 0 {
+	if c.Status == Failed && evidence != "" && attempts < j.verdict.MaxAttempts && len(j.find(c.Testbed, c.Series).references) == 0 {
 		c.Status, c.Disturbed = Suspect, evidence
 		c.Reason += " " + c.whyWithheld()
 	}

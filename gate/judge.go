@@ -112,7 +112,7 @@ func (j *judge) checkSomethingWorked() error {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(j.cases, func(c *seriesCase) bool { return c.Status == Failed }) {
+	if slices.ContainsFunc(j.cases, func(c *seriesCase) bool { return c.Status == Failed || c.Status == Suspect }) {
 		return nil
 	}
 	for _, m := range j.all {

@@ -38,6 +38,7 @@ const (
 	runner            // this machine is slow whatever the code
 	ownDoing          // the code's own activity rose, and trouble with it
 	disturbing        // trouble from outside, at the very time
+	local             // such trouble on one card or link, which is rarer than a busy host
 	root              // a fault that brings other trouble with it
 )
 

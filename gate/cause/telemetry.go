@@ -36,11 +36,19 @@ func (e Evidence) fromTelemetry() (found []ranked) {
 			found = append(found, e.explain(name, latest[name], disturbs))
 		}
 	}
-	// Throttling and a power cap lower the clock, which then adds nothing.
-	if slices.ContainsFunc(found, func(r ranked) bool { return r.Code == symptoms.GPUThrottling || r.Code == symptoms.GPUPowerCap }) {
-		found = slices.DeleteFunc(found, func(r ranked) bool { return r.Code == symptoms.GPUClock })
-	}
-	return found
+	all := slices.Clone(found)
+	return slices.DeleteFunc(found, func(effect ranked) bool {
+		return slices.ContainsFunc(all, func(r ranked) bool { return slices.Contains(effects[r.Code], effect.Code) })
+	})
+}
+
+// effects lists what a trouble brings with it, and so need not be said as well.
+var effects = map[string][]string{
+	symptoms.GPUThrottling: {symptoms.GPUClock},
+	symptoms.GPUPowerCap:   {symptoms.GPUClock},
+	symptoms.PacketLoss:    {symptoms.MoreTraffic},
+	symptoms.Congestion:    {symptoms.MoreTraffic},
+	symptoms.Topology:      {symptoms.MoreTraffic},
 }
 
 func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
@@ -61,7 +69,8 @@ func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 		if c.View = during(scene, &e.After[i]); i == 0 && !e.Paired {
 			c.Work = scene.Whole()
 		}
-		attempts = append(attempts, c.Symptoms())
+		// Only a reading on both sides shows that something keeps to one.
+		attempts = append(attempts, slices.DeleteFunc(c.Symptoms(), func(s symptoms.Symptom) bool { return e.Paired && s.Usual == nil }))
 	}
 	return attempts
 }
@@ -79,6 +88,8 @@ func (e Evidence) explain(name string, found []symptoms.Symptom, disturbs bool) 
 		r.Next = "The base commit was measured in between without it, so look for what the change starts or uses."
 	case disturbs && (name == symptoms.BadLink || name == symptoms.GPUFault):
 		r.likelihood = root
+	case disturbs && t.kind != "machine":
+		r.likelihood = local
 	case disturbs:
 		r.likelihood = disturbing
 	case because >= 0:

@@ -90,7 +90,9 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 		}
 	}
 	s := Symptom{Reading: r.gauge.reading(source, value, usual), Trouble: r.trouble, Where: v.link(source), slows: math.Inf(1)}
-	s.Because = c.blamed(r.blame, s.Where)
+	if r.blame != nil {
+		s.Because = r.blame(c.Work, c.Norm, s.Where)
+	}
 	s.Disturbs = r.disturbs && s.Because == nil
 	if r.slows != nil {
 		s.slows = r.slows(v, c.Norm, s.Reading)
@@ -99,17 +101,6 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 		s.Where = ""
 	}
 	return s, true
-}
-
-func (c Comparison) blamed(a *activity, source string) *Reading {
-	if a == nil {
-		return nil
-	}
-	value, known := a.gauge.at(c.Work, source)
-	if usual := c.Norm.of(a.gauge, source, false); known && a.more(value, usual) {
-		return new(a.gauge.reading(source, value, usual))
-	}
-	return nil
 }
 
 // CouldExplain reports whether some disturbances could make work take this many

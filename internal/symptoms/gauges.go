@@ -35,6 +35,10 @@ func (g *gauge) reading(source string, value float64, usual spread) Reading {
 	return r
 }
 
+func peakOf(name, label string) *gauge {
+	return &gauge{signal: name, label: label, read: func(v View, source string) (float64, bool) { return v.peak().at(source, name) }}
+}
+
 // when reads a signal only where a condition holds.
 func when(name string, holds func(v View, source string) bool) *gauge {
 	return &gauge{signal: name, read: func(v View, source string) (float64, bool) {
@@ -57,10 +61,18 @@ func isGPU(_ View, source string) bool {
 func isNIC(v View, source string) bool { return !isGPU(v, source) }
 
 var (
-	power     = signal(signals.Power)
-	ownMemory = signal(signals.OwnMemory)
-	smClock   = signal(signals.SMClock)
-	traffic   = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes_per_second", label: "traffic", read: View.traffic}
+	// The time that a run spends starting up dilutes a mean, but neither a peak nor a total.
+	power     = peakOf(signals.Power, "peak power")
+	ownMemory = peakOf(signals.OwnMemory, "the job's peak memory")
+	peakSent  = peakOf(signals.TransmitBytes, "the peak of traffic sent")
+	volume    = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes", label: "the run's traffic", read: func(v View, source string) (float64, bool) {
+		rate, known := v.traffic(source)
+		seconds, timed := v.at(signals.Host, "duration_seconds")
+		return rate * seconds, known && timed
+	}}
+
+	smClock = signal(signals.SMClock)
+	traffic = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes_per_second", label: "traffic", read: View.traffic}
 
 	// Others need not take the suite's own cores to slow it: they share caches, memory and hyperthreads.
 	othersShare = &gauge{signal: signals.OtherCPU, name: "other_cpu_ratio", label: "other processes' share of the cores",
@@ -151,10 +163,6 @@ var (
 			return 0, false
 		}
 		return max(own/stats.Median(others)-1, 0), known
-	}}
-
-	peakSent = &gauge{signal: signals.TransmitBytes, label: "the peak of traffic sent", read: func(v View, source string) (float64, bool) {
-		return v.peak().at(source, signals.TransmitBytes)
 	}}
 )
 

@@ -39,13 +39,18 @@ func above(least, factor float64) test {
 	return func(value float64, usual spread) bool { return value >= max(usual.high+least, usual.high*factor) }
 }
 
+// share is above for a share of time, which has less room to rise the nearer it is to all of it.
+func share(least float64) test {
+	return func(value float64, usual spread) bool { return value >= usual.high+max(least, min(usual.high, 1-usual.high)/3) }
+}
+
 // grew is above for a figure that means nothing without a usual one.
 func grew(least, factor float64) test {
 	return func(value float64, usual spread) bool { return usual.runs > 0 && above(least, factor)(value, usual) }
 }
 
-func fell(share float64) test {
-	return func(value float64, usual spread) bool { return usual.low > 0 && value <= usual.low*(1-share) }
+func fell(by float64) test {
+	return func(value float64, usual spread) bool { return usual.low > 0 && value <= usual.low*(1-by) }
 }
 
 func newOrLower(value float64, usual spread) bool { return usual.runs == 0 || value < usual.low }
@@ -60,7 +65,7 @@ type rule struct {
 	unusual test
 	// disturbs says that it spoils a measurement, unless the code is to blame.
 	disturbs bool
-	blame    *activity
+	blame    activity
 	// followsWork marks a figure that differs from benchmark to benchmark, so that only whole runs compare.
 	followsWork bool
 	only        func(v View, source string) bool
@@ -68,46 +73,71 @@ type rule struct {
 	slows func(v View, n *Norm, r Reading) float64
 }
 
-// activity is work that, where there is more of it, explains a symptom.
-type activity struct {
-	gauge *gauge
-	more  test
+// activity returns the rise in the code's own work that explains a symptom, if there is one.
+type activity func(work View, n *Norm, source string) *Reading
+
+func rise(g *gauge, more test) activity {
+	return func(work View, n *Norm, source string) *Reading {
+		value, known := g.at(work, source)
+		if usual := n.of(g, source, false); known && more(value, usual) {
+			return new(g.reading(source, value, usual))
+		}
+		return nil
+	}
 }
 
 var (
 	// With the same cooling, a card is hotter only if it draws more.
-	morePower   = &activity{power, grew(10, 1.05)}
-	moreMemory  = &activity{ownMemory, grew(256<<20, 1.2)}
-	moreTraffic = &activity{traffic, grew(100e3, 1.2)}
+	morePower  = rise(power, grew(10, 1.05))
+	moreMemory = rise(ownMemory, moreOwnMemory)
+
+	moreOwnMemory = grew(256<<20, 1.2)
 )
 
-// Shares are capped at 1, and rates of events swing widely.
-const shareFactor, rateFactor = 1.5, 3
+// moreTraffic goes by the total, where that is known. Loss adds to the total
+// too, by what is sent again, but then the link carries less a second.
+func moreTraffic(work View, n *Norm, source string) *Reading {
+	if untimed(work, source) || n.of(volume, source, false).runs == 0 {
+		return rise(traffic, grew(100e3, 1.2))(work, n, source)
+	}
+	if rate, _ := traffic.at(work, source); fell(0.2)(rate, n.of(traffic, source, false)) {
+		return nil
+	}
+	return rise(volume, grew(1e6, 1.3))(work, n, source)
+}
+
+func untimed(v View, source string) bool {
+	_, known := volume.at(v, source)
+	return !known
+}
+
+// Rates of events swing widely from run to run.
+const rateFactor = 3
 
 // A single event in a run of any length gives more than this rate.
 const anyEvent = 1e-6
 
 var rules = []rule{
-	{trouble: CPULoad, gauge: signal(signals.CPUContention), unusual: above(0.1, shareFactor), disturbs: true},
-	{trouble: CPULoad, gauge: othersShare, unusual: above(0.25, shareFactor), disturbs: true, slows: withoutWaiting},
-	{trouble: CPUSteal, gauge: signal(signals.CPUSteal), unusual: above(0.05, shareFactor), disturbs: true, slows: byTimeLost},
-	{trouble: MemoryPressure, gauge: signal(signals.MemoryPressure), unusual: above(0.05, shareFactor), disturbs: true, blame: moreMemory},
+	{trouble: CPULoad, gauge: signal(signals.CPUContention), unusual: share(0.1), disturbs: true},
+	{trouble: CPULoad, gauge: othersShare, unusual: share(0.25), disturbs: true, slows: withoutWaiting},
+	{trouble: CPUSteal, gauge: signal(signals.CPUSteal), unusual: share(0.05), disturbs: true, slows: byTimeLost},
+	{trouble: MemoryPressure, gauge: signal(signals.MemoryPressure), unusual: share(0.05), disturbs: true, blame: moreMemory},
 	{trouble: MemoryPressure, gauge: signal(signals.Swapping), unusual: above(1000, rateFactor), disturbs: true, blame: moreMemory},
-	{trouble: CPUQuota, gauge: signal(signals.CPUThrottled), unusual: grew(0.2, shareFactor), followsWork: true},
+	{trouble: CPUQuota, gauge: signal(signals.CPUThrottled), unusual: grew(0.2, 1.5), followsWork: true},
 	{trouble: CPUClock, gauge: signal(signals.CPUFrequency), unusual: fell(0.1), followsWork: true},
 	{trouble: Storage, gauge: signal(signals.IOPressure), unusual: grew(0.2, 2), followsWork: true},
 
-	{trouble: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: above(0.05, shareFactor), disturbs: true, blame: morePower, slows: byClock},
-	{trouble: GPUThrottling, gauge: signal(signals.HardwareThrottle), unusual: above(0.05, shareFactor), disturbs: true, blame: morePower},
+	{trouble: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: share(0.05), disturbs: true, blame: morePower, slows: byClock},
+	{trouble: GPUThrottling, gauge: signal(signals.HardwareThrottle), unusual: share(0.05), disturbs: true, blame: morePower},
 	{trouble: GPUThrottling, gauge: signal(signals.Temperature), unusual: grew(10, 1), followsWork: true, blame: morePower},
 	{trouble: GPUPowerCap, gauge: signal(signals.PowerLimit), unusual: fell(0.05), disturbs: true, slows: byRatio},
 	{trouble: GPUPowerCap, gauge: signal(signals.PowerThrottle), unusual: grew(0.3, 1), followsWork: true, blame: morePower},
 	{trouble: GPUClock, gauge: smClock, unusual: fell(0.05), followsWork: true},
 	{trouble: GPUClock, gauge: signal(signals.MemoryClock), unusual: fell(0.05), followsWork: true},
-	{trouble: GPUNeighbour, gauge: signal(signals.OtherUtilization), unusual: above(0.05, shareFactor), disturbs: true},
+	{trouble: GPUNeighbour, gauge: signal(signals.OtherUtilization), unusual: share(0.05), disturbs: true},
 	{trouble: GPUNeighbour, gauge: when(signals.OtherProcesses, neighboursUnmetered), unusual: above(0.3, 1), disturbs: true},
 	{trouble: GPUNeighbour, gauge: when(signals.GPUMemoryBefore, neighboursUnmetered), unusual: grew(1<<30, 1), disturbs: true},
-	{trouble: GPUNeighbour, gauge: signal(signals.OtherGPUMemory), unusual: above(1<<30, shareFactor)},
+	{trouble: GPUNeighbour, gauge: signal(signals.OtherGPUMemory), unusual: above(1<<30, 1.5)},
 	{trouble: GPULink, gauge: when(signals.PCIeWidth, isGPU), unusual: fell(0.2), disturbs: true, slows: byRatio},
 	{trouble: GPULink, gauge: signal(signals.PCIeGeneration), unusual: fell(0.15), disturbs: true, slows: byGeneration},
 	{trouble: GPULink, gauge: signal(signals.NVLinks), unusual: fell(0.04), disturbs: true},
@@ -117,7 +147,7 @@ var rules = []rule{
 	{trouble: GPUFault, gauge: signal(signals.GPULost), unusual: above(anyEvent, 1), disturbs: true},
 	{trouble: GPUFault, gauge: signal(signals.ECCCorrected), unusual: above(1, rateFactor)},
 	{trouble: MemoryGrowth, gauge: ownGPUMemory, unusual: grew(256<<20, 1.1), followsWork: true},
-	{trouble: MemoryGrowth, gauge: ownMemory, unusual: moreMemory.more, followsWork: true},
+	{trouble: MemoryGrowth, gauge: ownMemory, unusual: moreOwnMemory, followsWork: true},
 
 	{trouble: PacketLoss, gauge: tcpLoss, unusual: above(0.005, rateFactor), disturbs: true, blame: moreTraffic},
 	{trouble: PacketLoss, gauge: dropShare, unusual: above(0.001, rateFactor), disturbs: true, blame: moreTraffic},
@@ -144,8 +174,9 @@ var rules = []rule{
 	{trouble: SRIOVLimit, gauge: fact(signals.SharedFunctions), unusual: grew(0.5, 1)},
 	{trouble: SRIOVLimit, gauge: fact(signals.RateLimit), only: atRateLimit, unusual: newOrLower, disturbs: true},
 	{trouble: SRIOVLimit, gauge: peakSent, only: atRoundRate, unusual: fell(0.15)},
-	{trouble: SlowRank, gauge: rankLag, unusual: above(0.2, shareFactor)},
-	{trouble: MoreTraffic, gauge: traffic, unusual: grew(1e6, 1.2), followsWork: true},
+	{trouble: SlowRank, gauge: rankLag, unusual: above(0.2, 1.5)},
+	{trouble: MoreTraffic, gauge: volume, unusual: grew(10e6, 1.3), followsWork: true},
+	{trouble: MoreTraffic, gauge: traffic, only: untimed, unusual: grew(1e6, 1.2), followsWork: true},
 }
 
 func byTimeLost(_ View, _ *Norm, r Reading) float64 { return 1 / max(1-r.Value, 0) }

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"gatehouse/gate"
+	"gatehouse/gate/cause"
+	"gatehouse/internal/enginetest"
+)
+
+// These tests cause real faults, beside whatever else the machine is doing. So the
+// effects are several times the threshold, and what needs a quiet machine is checked only if it was one.
+
+// bench is a repository whose commands all run on one core.
+type bench struct {
+	*testing.T
+	dir, files, core string
+}
+
+func newBench(t *testing.T, command string) bench {
+	enginetest.Program(t, "taskset")
+	var allowed unix.CPUSet
+	files, err := filepath.Abs("testdata/files")
+	if err != nil || unix.SchedGetaffinity(0, &allowed) != nil {
+		t.Fatal("cannot find the test's files or its cores: ", err)
+	}
+	core := 0
+	for !allowed.IsSet(core) {
+		core++
+	}
+	b := bench{t, t.TempDir(), files, strconv.Itoa(core)}
+	b.write("gatehouse.yaml", fmt.Sprintf("threshold: 50%%\nsuites:\n  own:\n    command: %s\n", command))
+	b.run(0, "git init --quiet --initial-branch main && git config user.name tester && git config user.email tester@example.invalid")
+	return b
+}
+
+func (b bench) write(name, content string) {
+	if err := os.WriteFile(filepath.Join(b.dir, name), []byte(content), 0o666); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b bench) command(script string) *exec.Cmd {
+	cmd := exec.CommandContext(b.Context(), "sh", "-ec", script)
+	cmd.Dir = b.dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "FILES=" + b.files, "CORE=" + b.core, "GIT_CONFIG_NOSYSTEM=1", "GATEHOUSE_SAMPLE_INTERVAL=100ms"}
+	return cmd
+}
+
+func (b bench) run(exitCode int, script string) string {
+	b.Helper()
+	var log strings.Builder
+	cmd := b.command(script)
+	cmd.Stderr = &log
+	out, _ := cmd.Output()
+	if code := cmd.ProcessState.ExitCode(); code != exitCode {
+		b.Fatalf("%s\nexited with %d, want %d\n%s%s", script, code, exitCode, &log, out)
+	}
+	return string(out)
+}
+
+func (b bench) verdict(exitCode int, script string) (v gate.Verdict) {
+	b.Helper()
+	if err := json.Unmarshal([]byte(b.run(exitCode, script)), &v); err != nil {
+		b.Fatal(err)
+	}
+	b.Logf("%s: %+.0f%%. %s %+v", v.Series[0].Status, v.Series[0].Change.Percent, v.Series[0].Reason, v.Causes)
+	return v
+}
+
+func (b bench) disturbed(roles string) bool {
+	query := "SELECT count(disturbed) > 0 FROM results WHERE run IN (SELECT id FROM runs WHERE role IN (" + roles + "))"
+	return strings.Contains(b.run(0, `gatehouse sql --format csv "`+query+`"`), "true")
+}
+
+const oneCoreCI = `taskset -c "$CORE" gatehouse ci --format json`
+
+// newLoopBench has a short history of a timed loop, and a branch for the change.
+func newLoopBench(t *testing.T) bench {
+	b := newBench(t, `sh "$FILES/loop.sh"`)
+	b.write("rounds", "1")
+	b.run(0, "git add --all; for i in 1 2 3; do git commit --quiet --allow-empty --message $i; "+oneCoreCI+"; done; git checkout --quiet -b change")
+	return b
+}
+
+func has(causes []cause.Cause, code string) bool {
+	return slices.ContainsFunc(causes, func(c cause.Cause) bool { return c.Code == code })
+}
+
+func TestACPUHogDoesNotTurnAnInnocentChangeRed(t *testing.T) {
+	b := newLoopBench(t)
+	b.run(0, "git commit --quiet --allow-empty --message innocent")
+	for range 3 {
+		hog := b.command(`exec taskset -c "$CORE" sh -c 'while :; do :; done'`)
+		if err := hog.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = hog.Wait() }) // the test's context has ended it
+	}
+	v := b.verdict(0, oneCoreCI)
+	if !b.disturbed("'candidate'") {
+		t.Error("the hogs left no mark on the stored results")
+	}
+	if !b.disturbed("'mainline'") && (v.Attempts < 2 || !has(v.Causes, "cpu_load")) {
+		t.Errorf("after %d attempts the causes are %+v", v.Attempts, v.Causes)
+	}
+}
+
+func TestSlowerCodeBlamesNeitherNetworkNorMachine(t *testing.T) {
+	b := newLoopBench(t)
+	b.write("rounds", "5")
+	b.run(0, "git commit --quiet --all --message slower")
+	v := b.verdict(1, oneCoreCI)
+	if len(v.Causes) == 0 || slices.ContainsFunc(v.Causes, func(c cause.Cause) bool { return c.Kind != "code" }) {
+		t.Errorf("the causes are %+v", v.Causes)
+	}
+	if !b.disturbed("'mainline', 'candidate', 'reference'") && !has(v.Causes, "none_found") {
+		t.Errorf("on a quiet machine the causes are %+v", v.Causes)
+	}
+}
+
+func TestPacketLossIsNamedOnItsLink(t *testing.T) {
+	for _, program := range []string{"python3", "ip", "nft", "unshare", "nsenter"} {
+		enginetest.Program(t, program)
+	}
+	b := newBench(t, `sh "$FILES/two_ranks.sh"`)
+	if out, err := b.command(`python3 -c 'import importlib.util as u; assert u.find_spec("torch")'`).CombinedOutput(); err != nil {
+		enginetest.Missing(t, string(out))
+	}
+	// That is the kernel's to allow, and no package brings it.
+	if out, err := b.command("unshare --map-root-user --net sh -ec 'ip link add near type veth peer name far; nft add table inet probe'").CombinedOutput(); err != nil {
+		t.Skipf("no network namespaces with nftables here: %s", out)
+	}
+	v := b.verdict(0, `unshare --map-root-user --net sh "$FILES/lossy_link.sh"`)
+	if f := v.Series[0]; f.Status != gate.Unstable || !strings.Contains(f.Disturbed, "TCP segments sent again") {
+		t.Errorf("the series is %s: %s", f.Status, f.Reason)
+	}
+	if len(v.Causes) == 0 || v.Causes[0].Summary != "packet loss on near" || v.Causes[0].Figures[0].Value < 0.02 {
+		t.Errorf("the causes are %+v", v.Causes)
+	}
+}
