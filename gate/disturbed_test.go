@@ -134,12 +134,12 @@ func TestDisturbancesBesideTheBase(t *testing.T) {
 		status       gate.Status
 		pairedCause  string
 	}{
-		"both as slow under a hog":       {five(hogged, 160), five(hogged, 160), 0, gate.Unchanged, ""},
-		"slower under the same hog":      {five(hogged, 160), five(hogged, 120), 0, gate.Regressed, "code/none_found"},
-		"load that the change starts":    {five(hogged, 160), five(calm, 100), 0, gate.Regressed, "code/cpu_load"},
-		"too few pairs to say whose":     {five(hogged, 160)[:3], five(calm, 100)[:3], 20, gate.Suspect, "machine/cpu_load"},
-		"no more pairs to say whose":     {five(hogged, 160)[:3], five(calm, 100)[:3], 0, gate.Unstable, "machine/cpu_load"},
-		"a hog on the base hides it":     {five(calm, 160), five(hogged, 160), 0, gate.Unstable, ""},
+		"both as slow under a hog":      {five(hogged, 160), five(hogged, 160), 0, gate.Unchanged, ""},
+		"slower under the same hog":     {five(hogged, 160), five(hogged, 120), 0, gate.Regressed, "code/none_found"},
+		"load that the change starts":   {five(hogged, 160), five(calm, 100), 0, gate.Regressed, "code/cpu_load"},
+		"too few pairs to say whose":    {five(hogged, 160)[:3], five(calm, 100)[:3], 20, gate.Suspect, "machine/cpu_load"},
+		"no more pairs to say whose":    {five(hogged, 160)[:3], five(calm, 100)[:3], 0, gate.Unstable, "machine/cpu_load"},
+		"a hog on the base hides it":    {five(calm, 160), five(hogged, 160), 0, gate.Unstable, ""},
 		"a hog on three of eight pairs": {slices.Concat(five(hogged, 160)[:3], five(calm, 100)), under(calm, steady(100, 8)...), 0, gate.Unchanged, ""},
 	} {
 		policy := gate.Policy{MaxPairs: c.maxPairs}

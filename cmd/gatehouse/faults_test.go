@@ -39,7 +39,7 @@ func newBench(t *testing.T, command string) bench {
 		core++
 	}
 	b := bench{t, t.TempDir(), files, strconv.Itoa(core)}
-	b.write("gatehouse.yaml", fmt.Sprintf("threshold: 50%%\nsuites:\n  own:\n    command: %s\n", command))
+	b.write("gatehouse.yaml", fmt.Sprintf("severity: {low: 50%%}\nsuites:\n  own:\n    command: %s\n", command))
 	b.run(0, "git init --quiet --initial-branch main && git config user.name tester && git config user.email tester@example.invalid")
 	return b
 }
@@ -79,7 +79,7 @@ func (b bench) verdict(exitCode int, script string) (v gate.Verdict) {
 }
 
 func (b bench) disturbed(roles string) bool {
-	query := "SELECT count(disturbed) > 0 FROM results WHERE run IN (SELECT id FROM runs WHERE role IN (" + roles + "))"
+	query := "SELECT count(disturbed) > 0 FROM results WHERE run IN (SELECT run FROM runs WHERE role IN (" + roles + "))"
 	return strings.Contains(b.run(0, `gatehouse sql --format csv "`+query+`"`), "true")
 }
 

@@ -41,7 +41,9 @@ func above(least, factor float64) test {
 
 // share is above for a share of time, which has less room to rise the nearer it is to all of it.
 func share(least float64) test {
-	return func(value float64, usual spread) bool { return value >= usual.high+max(least, min(usual.high, 1-usual.high)/3) }
+	return func(value float64, usual spread) bool {
+		return value >= usual.high+max(least, min(usual.high, 1-usual.high)/3)
+	}
 }
 
 // grew is above for a figure that means nothing without a usual one.

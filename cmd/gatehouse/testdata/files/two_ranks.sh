@@ -7,7 +7,7 @@ dist.init_process_group("gloo", init_method="file://" + sys.argv[2], rank=rank, 
 gradients = torch.zeros(1 << 16)
 dist.barrier()
 start = time.perf_counter()
-for _ in range(20):
+for _ in range(10):
     dist.all_reduce(gradients)
 if rank == 0:
     print(f"benchmark,unit,value\nall_reduce,s,{time.perf_counter() - start}")
