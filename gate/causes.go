@@ -34,7 +34,7 @@ func (j *judge) addCauses() {
 		}
 		explained = append(explained, k)
 		e := j.evidence(c)
-		if !e.Paired && c.onMain {
+		if !e.Paired && c.onMain && isFleet(c.baseline.Runs) {
 			slowRunner(&e, remember(&runners, c.baseline, c.baseline.Runners))
 		}
 		causes := slices.DeleteFunc(cause.Find(e), func(found cause.Cause) bool {
@@ -68,13 +68,19 @@ func (j *judge) evidence(c *seriesCase) cause.Evidence {
 	for _, other := range j.cases {
 		switch {
 		case other.Testbed != c.Testbed || c.failure != nil || !symptoms.Timed(other.Unit):
-		case other.slower() && !(e.Paired && other.cleared):
+		case other.slower() && (!e.Paired || !other.cleared):
 			e.Slower = append(e.Slower, other.Series)
 		case other.Status == Unchanged || other.Status == Improved:
 			e.Unchanged = append(e.Unchanged, other.Series)
 		}
 	}
 	return e
+}
+
+func isFleet(runs []result.Run) bool {
+	return slices.ContainsFunc(runs, func(run result.Run) bool {
+		return run.Host != runs[0].Host || !slices.Equal(run.Devices, runs[0].Devices)
+	})
 }
 
 func slowRunner(e *cause.Evidence, runners []baselines.Runner) {
