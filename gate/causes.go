@@ -57,7 +57,7 @@ func (j *judge) evidence(c *seriesCase) cause.Evidence {
 		}
 	default:
 		for _, m := range c.alone {
-			e.After = append(e.After, *m.run)
+			e.After, e.Whole = append(e.After, *m.run), j.wholeRun(m.run)
 		}
 	}
 	if !e.Paired {

@@ -115,6 +115,30 @@ func TestADisturbanceExcusesOnlyWhatItMet(t *testing.T) {
 	}
 }
 
+func TestASuspectsOwnTrafficIsNotTakenForMore(t *testing.T) {
+	// One benchmark of two uses the link, so alone it has twice the suite's mean traffic.
+	run := func(attempt int, seconds, retransmits float64) result.Run {
+		run := runOf(timing("exchange", seconds), timing("compute", 1))
+		run.Attempt, run.Results[0].Span, run.Results[1].Span = attempt, result.Span{To: 10}, result.Span{From: 10, To: 20}
+		for i, busy := range []float64{1, 0} {
+			if at := 10 * float64(i+1); i == 0 || attempt < 2 {
+				run.Telemetry = append(run.Telemetry, result.Reading{Seconds: at, Source: "eth0", Signal: signals.TransmitBytes, Value: 1e9 * busy},
+					result.Reading{Seconds: at, Source: "tcp", Signal: signals.Segments, Value: 1e5 * busy},
+					result.Reading{Seconds: at, Source: "tcp", Signal: signals.Retransmits, Value: retransmits * busy})
+			} else {
+				run.Results = run.Results[:1]
+			}
+		}
+		return run
+	}
+	for _, attempts := range [][]result.Run{{run(0, 1.3, 5000)}, {run(1, 1.3, 5000), run(2, 1.3, 5000)}} {
+		v := judged(t, slices.Repeat([]result.Run{run(1, 1, 0)}, 8), attempts, gate.Policy{})
+		if f := finding(t, v, "exchange"); f.Status != gate.Unstable || len(v.Causes) != 1 || v.Causes[0].Summary != "packet loss on eth0" {
+			t.Errorf("after %d attempts it is %s, with the causes %+v", len(attempts), f.Status, v.Causes)
+		}
+	}
+}
+
 // sides numbers the runs of the change and of the base as pairs, after some attempts.
 func sides(attempts, change, base []result.Run) []result.Run {
 	for i := range attempts {

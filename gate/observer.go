@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"slices"
 
 	"gatehouse/baselines"
 	"gatehouse/internal/symptoms"
@@ -71,19 +70,26 @@ func (d disturbance) couldExplain(slowdown float64) bool {
 
 func (m measurement) observed() bool { return m.Disturbed != "" || symptoms.Watched(m.run) }
 
+// wholeRun is the run in which a job measured all of a suite, of which a later attempt has only the suspects.
+func (j *judge) wholeRun(attempt *result.Run) *result.Run {
+	whole := attempt
+	for i := range j.Runs {
+		run := &j.Runs[i]
+		if run.Role != result.Reference && run.Job == attempt.Job && run.Suite == attempt.Suite && run.Testbed == attempt.Testbed &&
+			run.Attempt < attempt.Attempt && len(run.Results) > len(whole.Results) {
+			whole = run
+		}
+	}
+	return whole
+}
+
 // disturbance holds an attempt's conditions against its series' baseline.
 func (j *judge) disturbance(c *seriesCase, m measurement) disturbance {
 	if !m.observed() {
 		return disturbance{}
 	}
 	o := &j.observer
-	first := slices.IndexFunc(j.Runs, func(run result.Run) bool {
-		return run.Role != result.Reference && run.Job == m.run.Job && run.Suite == m.run.Suite && run.Testbed == m.run.Testbed && (run.Attempt < m.run.Attempt || run.Attempt == 1)
-	})
-	question := symptoms.Comparison{View: o.view(m), Norm: o.norm(c), Habitual: c.past.AlwaysDisturbed}
-	if first >= 0 {
-		question.Work = o.scene(&j.Runs[first]).Whole()
-	}
+	question := symptoms.Comparison{View: o.view(m), Work: o.scene(j.wholeRun(m.run)).Whole(), Norm: o.norm(c), Habitual: c.past.AlwaysDisturbed}
 	if found := o.ask(question); len(found) > 0 {
 		return disturbance{symptoms.Describe(symptoms.Readings(found), "in the baseline"), found}
 	}

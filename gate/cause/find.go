@@ -12,9 +12,10 @@ import (
 // Evidence is what is known about the circumstances of one series' slowdown.
 type Evidence struct {
 	Series result.Series
-	// Before holds the baseline's runs and After the attempts, each oldest
-	// first. The first attempt is taken to have measured what the baseline's runs did.
+	// Before holds the baseline's runs and After the attempts, each oldest first.
 	Before, After []result.Run
+	// Whole measured all that a baseline run does. It is needed where the attempts measured less.
+	Whole *result.Run
 	// Paired says that Before is the base commit, measured in alternation on the
 	// same runner. What keeps to one side of that comes with the change.
 	Paired bool

@@ -64,9 +64,12 @@ func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 		usual = append(usual, during(symptoms.SceneOf(&e.Before[i]), &e.Before[i]))
 	}
 	c := symptoms.Comparison{Norm: symptoms.NormOf(usual...), Habitual: e.AlwaysDisturbed}
+	if e.Whole != nil {
+		c.Work = symptoms.SceneOf(e.Whole).Whole()
+	}
 	for i := range e.After {
 		scene := symptoms.SceneOf(&e.After[i])
-		if c.View = during(scene, &e.After[i]); i == 0 && !e.Paired {
+		if c.View = during(scene, &e.After[i]); e.Whole == nil && !e.Paired {
 			c.Work = scene.Whole()
 		}
 		// Only a reading on both sides shows that something keeps to one.
