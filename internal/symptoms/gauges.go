@@ -67,7 +67,7 @@ var (
 	peakSent  = peakOf(signals.TransmitBytes, "the peak of traffic sent")
 	volume    = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes", label: "the run's traffic", read: func(v View, source string) (float64, bool) {
 		rate, known := v.traffic(source)
-		seconds, timed := v.at(signals.Host, "duration_seconds")
+		seconds, timed := v.at(signals.Host, signals.Duration)
 		return rate * seconds, known && timed
 	}}
 
@@ -151,23 +151,21 @@ var (
 			return own / max(all, 1), known && all >= heavyTraffic
 		}}
 
-	rankLag = &gauge{signal: computeTime, name: "compute_lag_ratio", label: "compute time beyond the other ranks'", read: func(v View, source string) (float64, bool) {
+	// Whole steps take every rank equally long, since they wait for each other.
+	rankLag = &gauge{signal: signals.ComputeTime, name: "compute_lag_ratio", label: "compute time beyond the other ranks'", read: func(v View, source string) (float64, bool) {
 		var others []float64
-		for _, rank := range v.scene.sources[computeTime] {
-			if seconds, known := v.at(rank, computeTime); known && rank != source && seconds > 0 {
+		for _, rank := range v.scene.sources[signals.ComputeTime] {
+			if seconds, known := v.at(rank, signals.ComputeTime); known && rank != source && seconds > 0 {
 				others = append(others, seconds)
 			}
 		}
-		own, known := v.at(source, computeTime)
+		own, known := v.at(source, signals.ComputeTime)
 		if len(others) == 0 {
 			return 0, false
 		}
 		return max(own/stats.Median(others)-1, 0), known
 	}}
 )
-
-// computeTime is the part of a rank's step outside collectives. Whole steps take every rank equally long.
-const computeTime = "compute_seconds"
 
 // heavyTraffic, in bytes a second, is more than a runner's housekeeping.
 const heavyTraffic = 10e6
