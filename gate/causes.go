@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gatehouse/baselines"
 	"gatehouse/gate/cause"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
@@ -26,7 +25,6 @@ func (j *judge) addCauses() {
 		status Status
 	}
 	var explained []kind
-	runners := map[*baselines.Baseline][]baselines.Runner{}
 	for _, c := range j.cases {
 		k := kind{suiteID{c.Testbed, c.Suite}, c.Status}
 		if len(explained) == mostExplained || slices.Contains(explained, k) || !c.slower() && (c.failure == nil || c.Status == Unstable) {
@@ -34,14 +32,21 @@ func (j *judge) addCauses() {
 		}
 		explained = append(explained, k)
 		e := j.evidence(c)
-		if !e.Paired && c.onMain && isFleet(c.baseline.Runs) {
-			slowRunner(&e, remember(&runners, c.baseline, c.baseline.Runners))
+		if !e.Paired {
+			e.SlowRunner, e.SlowerBy = j.slowRunner(c, &e.After[len(e.After)-1])
 		}
 		causes := slices.DeleteFunc(cause.Find(e), func(found cause.Cause) bool {
 			return c.failure != nil && !explainsFailure(found, c.failure.Outcome) ||
 				slices.ContainsFunc(j.verdict.Causes, func(told cause.Cause) bool { return told.Code == found.Code && told.Summary == found.Summary })
 		})
 		j.verdict.Causes = append(j.verdict.Causes, causes[:min(len(causes), mostCauses)]...)
+	}
+	// A slow runner's own runs in the baseline are an alibi, which leaves its series unstable.
+	doubtful := slices.IndexFunc(j.cases, func(c *seriesCase) bool { return c.Status == Unstable && c.worse >= c.Threshold && len(c.alone) > 0 })
+	if len(explained) == 0 && doubtful >= 0 {
+		c := j.cases[doubtful]
+		name, by := j.slowRunner(c, c.alone[len(c.alone)-1].run)
+		j.verdict.Causes = cause.Find(cause.Evidence{Series: c.Series, SlowRunner: name, SlowerBy: by})
 	}
 }
 
@@ -83,11 +88,17 @@ func isFleet(runs []result.Run) bool {
 	})
 }
 
-func slowRunner(e *cause.Evidence, runners []baselines.Runner) {
-	last := &e.After[len(e.After)-1]
-	if i := slices.IndexFunc(runners, func(r baselines.Runner) bool { return r.Slow && !r.Apart && r.Ran(last) }); i >= 0 {
-		e.SlowRunner, e.SlowerBy = cmp.Or(runners[i].Device, runners[i].Host), *runners[i].Offset
+// slowRunner names the host or card of a run, and its offset, if main shows it to be slow.
+func (j *judge) slowRunner(c *seriesCase, run *result.Run) (name string, percent float64) {
+	if !c.onMain || !isFleet(c.baseline.Runs) {
+		return "", 0
 	}
+	for _, r := range remember(&j.observer.runners, c.baseline, c.baseline.Runners) {
+		if r.Slow && !r.Apart && r.Ran(run) {
+			return cmp.Or(r.Device, r.Host), *r.Offset
+		}
+	}
+	return "", 0
 }
 
 // explainsFailure leaves out what only makes work slower, and what a run that was cut short shows anyway.

@@ -18,6 +18,7 @@ type observer struct {
 	norms   map[normID]*symptoms.Norm
 	sides   map[symptoms.View]*symptoms.Norm
 	answers map[symptoms.Comparison][]symptoms.Symptom
+	runners map[*baselines.Baseline][]baselines.Runner
 }
 
 type normID struct {
