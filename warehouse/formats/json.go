@@ -60,8 +60,8 @@ func (w writtenRun) run() (run result.Run, err error) {
 }
 
 var (
-	// A benchmark may print other lines before its JSON.
-	jsonStart    = regexp.MustCompile(`(?m)^[ \t]*\{\s*"`)
+	// A benchmark may print other lines before its JSON, and its runs may stand in a list.
+	jsonStart    = regexp.MustCompile(`(?m)^[ \t\[,]*(\{)\s*"`)
 	versionKey   = regexp.MustCompile(`"gatehouse"\s*:\s*(\d+)`)
 	benchmarkKey = regexp.MustCompile(`"benchmark"\s*:`)
 )
@@ -77,11 +77,11 @@ func parseOwnJSON(in *input) ([]result.Run, error) {
 	var runs []result.Run
 	content := text.WithoutChatter(in.log())
 	for offset := 0; ; {
-		start := jsonStart.FindStringIndex(content[offset:])
+		start := jsonStart.FindStringSubmatchIndex(content[offset:])
 		if start == nil {
 			return runs, nil
 		}
-		source := jsonSource{content, offset + start[0]}
+		source := jsonSource{content, offset + start[2]}
 		found, length, err := source.decode()
 		if err != nil {
 			return nil, err
