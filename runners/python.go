@@ -103,8 +103,11 @@ func (t pythonEngine) label(c python.Case) string {
 func (t pythonEngine) settings(ctx context.Context, plan python.Plan) map[string]string {
 	settings := map[string]string{}
 	for name, value := range map[string]float64{"learning_rate": t.Workload.LearningRate, "bucket_mb": t.Workload.BucketMB} {
-		if value > 0 {
-			settings[name] = strconv.FormatFloat(value, 'g', -1, 64)
+		switch {
+		case value > 0:
+			settings["setting:"+name] = strconv.FormatFloat(value, 'g', -1, 64)
+		case t.Function == "":
+			settings["setting:"+name] = "default"
 		}
 	}
 	if strings.HasPrefix(plan.Device, "cuda") {

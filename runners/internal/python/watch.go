@@ -17,6 +17,8 @@ const (
 	pulseInterval = 500 * time.Millisecond
 	// startAllowance is for importing and setting up, until the first step.
 	startAllowance = time.Minute
+	// launchPatience bounds the wait for ranks to start even where steps may take any time.
+	launchPatience = 2 * time.Minute
 	// silence is how long a rank goes unheard before it is taken to be frozen.
 	silence = 4 * pulseInterval
 )
@@ -33,6 +35,7 @@ type rank struct {
 // watch follows the ranks of a launch, to name the one that ends it or holds it up.
 type watch struct {
 	patience       time.Duration
+	meeting        string // the address at which several hosts do
 	ranks          []*rank
 	ended          []*rank // in the order heard
 	stepped        bool
@@ -47,6 +50,9 @@ func newWatch(plan Plan, count int, now time.Time) *watch {
 			r.name += " (" + host + ")"
 		}
 		w.ranks = append(w.ranks, r)
+	}
+	if plan.nodes() > 1 {
+		w.meeting = plan.Address
 	}
 	if count == 0 {
 		w.ranks = []*rank{{}}
@@ -89,10 +95,13 @@ func (w *watch) check(now time.Time) error {
 	}
 	w.checked = now
 	limit := w.patience
-	if !w.stepped {
+	if slices.ContainsFunc(w.ranks, func(r *rank) bool { return r.heard.IsZero() }) {
+		limit = cmp.Or(limit, launchPatience)
+	}
+	if limit > 0 && !w.stepped {
 		limit += startAllowance
 	}
-	if w.patience == 0 || now.Sub(w.moved) < limit {
+	if limit == 0 || now.Sub(w.moved) < limit {
 		return nil
 	}
 	return stall(fmt.Sprintf("timed out after %s without progress: %s", limit, w.holdup()))
@@ -104,6 +113,8 @@ func (w *watch) holdup() string {
 	last, first := slices.MinFunc(w.ranks, byProgress), slices.MaxFunc(w.ranks, byProgress)
 	quietest := slices.MinFunc(w.ranks, func(a, b *rank) int { return a.heard.Compare(b.heard) })
 	switch {
+	case w.meeting != "" && !slices.ContainsFunc(w.ranks, func(r *rank) bool { return !r.heard.IsZero() }):
+		return "no rank started: check that every host is up and can reach " + w.meeting + ", or set rendezvous"
 	case quietest.heard.IsZero():
 		return cmp.Or(quietest.name, "it") + " never started"
 	case w.checked.Sub(quietest.heard) > silence:

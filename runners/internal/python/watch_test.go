@@ -63,3 +63,15 @@ func TestRecoveryCountsFromTheLastStepToTheStartOfTheNext(t *testing.T) {
 		t.Errorf("got %d lost steps, %g s and %d readings", p.lostSteps, p.recoverySeconds, len(p.readings()))
 	}
 }
+
+func TestHostsThatCannotMeetTimeOutWithoutARankTimeout(t *testing.T) {
+	now := time.Now()
+	w := newWatch(Plan{Hosts: []string{"a", "b"}, Address: "a"}, 2, now)
+	var err error
+	for deadline := now.Add(4 * time.Minute); err == nil && now.Before(deadline); now = now.Add(pulseInterval) {
+		err = w.check(now)
+	}
+	if err == nil || !strings.Contains(err.Error(), "every host is up and can reach a") {
+		t.Errorf("got %v", err)
+	}
+}

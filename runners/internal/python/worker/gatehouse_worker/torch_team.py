@@ -16,7 +16,9 @@ class Ranks:
             dist.init_process_group("gloo", timeout=patience)
         else:
             dist.init_process_group("nccl", timeout=patience, device_id=torch.device(device))
-        self._group = dist.new_group(backend="gloo", timeout=patience)
+        group = dist.new_group(backend="gloo", timeout=patience)
+        assert isinstance(group, dist.ProcessGroup)
+        self._group = group
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
 
     @torch.inference_mode(False)  # which a suspended generator may have left on, and Gloo's threads would not share

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.distributed.device_mesh import DeviceMesh
 
-from ..models import Model
+from ..models.model import Model
 from ..outcomes import Skipped
 
 SINGLE = "single"
@@ -53,13 +53,13 @@ def shard_each(model: Model, placement: Placement) -> nn.Module:
 
 
 def split_layers(model: Model, placement: Placement) -> nn.Module:
-    from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
+    from torch.distributed.tensor.parallel import ColwiseParallel, ParallelStyle, RowwiseParallel, parallelize_module
 
     if model.heads % placement.ranks:
         raise Skipped(f"{placement.ranks} ranks cannot share {model.heads} heads evenly: choose another size")
     mesh = placement.mesh()
     for unit in model.units:
-        plan = {
+        plan: dict[str, ParallelStyle] = {
             path: ColwiseParallel() if way == "columns" else RowwiseParallel() for path, way in model.splits.items()
         }
         parallelize_module(unit, mesh, plan)

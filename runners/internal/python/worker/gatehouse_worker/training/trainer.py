@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from ..bench import Bench
-from ..models import BUILDERS, Settings
+from ..models import BUILDERS
+from ..models.model import Settings
 from ..outcomes import Skipped
 from ..timing import Course, Work
 from ..torch_devices import open_tensor_device
