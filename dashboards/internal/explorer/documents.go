@@ -1,0 +1,55 @@
+package explorer
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"gatehouse/warehouse/result"
+)
+
+var errNoDocument = errors.New("the warehouse does not have this, or no longer: reload the page")
+
+// document returns "index", "runs/KEY", "collections/KEY" or "trends/KEY".
+func (r *reader) document(ctx context.Context, name string) (document any, err error) {
+	kind, key, _ := strings.Cut(name, "/")
+	var (
+		run  *entry
+		many *collection
+	)
+	err = r.consult(ctx, func(l *library) {
+		switch {
+		case name == "index":
+			document = l.shelve().index
+		case kind == "trends" && l.trends[key] != nil:
+			document = l.trends[key].document()
+		case kind == "runs":
+			run = l.runs[key]
+		case kind == "collections":
+			many = l.shelve().collections[key]
+		}
+	})
+	switch {
+	case err != nil || document != nil:
+		return document, err
+	case run != nil:
+		err = r.eachRun(ctx, []string{run.ID}, func(run *result.Run) error {
+			document = documentOf(run, true)
+			return nil
+		})
+		return document, err
+	case many != nil:
+		var excerpts []runDocument
+		err = r.eachRun(ctx, many.ids(), func(run *result.Run) error {
+			excerpts = append(excerpts, many.excerpt(len(excerpts), run))
+			return nil
+		})
+		return excerpts, err
+	}
+	return nil, errNoDocument
+}
+
+func (r *reader) index(ctx context.Context) (all index, err error) {
+	err = r.consult(ctx, func(l *library) { all = l.shelve().index })
+	return all, err
+}

@@ -1,0 +1,116 @@
+package explorer
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"gatehouse/warehouse/result"
+)
+
+// index is the document that every view starts from. web/src/explorer/data.ts describes them all.
+type index struct {
+	Runs        []listedRun   `json:"runs"` // newest first
+	Tags        []*tags       `json:"tags"`
+	Collections []*collection `json:"collections"`
+	Trends      []listedTrend `json:"trends"`
+}
+
+type listedRun struct {
+	header
+	Tags    int `json:"tags"` // an index into the index's
+	Results int `json:"results"`
+	Absent  int `json:"absent,omitempty"`
+}
+
+type listedTrend struct {
+	Key       string `json:"key"`
+	Testbed   string `json:"testbed"`
+	Benchmark string `json:"benchmark"`
+}
+
+// collection is the runs that a page shows unless others are chosen: those that
+// hold a suite's latest results, or the trials of one search of the tuner.
+type collection struct {
+	Key   string   `json:"key"`
+	Suite string   `json:"suite"`
+	Job   string   `json:"job,omitempty"` // of a search
+	Pages []string `json:"pages,omitempty"`
+	Size  int      `json:"size"` // in runs, of which the document has at most mostCollected
+
+	runs  []*entry // newest first
+	cases map[*entry]map[string]bool
+}
+
+const mostCollected = 300
+
+// shelves are a library put in order. They never change, so they can be used without its lock.
+type shelves struct {
+	index       index
+	collections map[string]*collection
+}
+
+func (l *library) shelve() *shelves {
+	if l.shelved != nil {
+		return l.shelved
+	}
+	s := &shelves{index{[]listedRun{}, []*tags{}, []*collection{}, []listedTrend{}}, map[string]*collection{}}
+	latest := map[*entry]map[string]bool{}
+	for at, run := range l.latest {
+		if latest[run] == nil {
+			latest[run] = map[string]bool{}
+		}
+		latest[run][at.caseKey] = true
+	}
+	listed := map[*tags]int{}
+	for _, run := range slices.SortedFunc(maps.Values(l.runs), newestFirst) {
+		if _, known := listed[run.tags]; !known {
+			listed[run.tags], s.index.Tags = len(s.index.Tags), append(s.index.Tags, run.tags)
+		}
+		s.index.Runs = append(s.index.Runs, listedRun{run.header, listed[run.tags], run.results, run.absent})
+		switch {
+		case run.tuning:
+			s.collect(run, run.Job, nil)
+		case latest[run] != nil:
+			s.collect(run, "", latest[run])
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(l.trends), func(a, b string) int {
+		x, y := l.trends[a], l.trends[b]
+		return cmp.Or(newestFirst(x.newest, y.newest), cmp.Compare(x.benchmark, y.benchmark))
+	}) {
+		s.index.Trends = append(s.index.Trends, listedTrend{key, l.trends[key].testbed, l.trends[key].benchmark})
+	}
+	l.shelved = s
+	return s
+}
+
+// collect adds these cases of a run, or with nil all of them.
+func (s *shelves) collect(run *entry, job string, cases map[string]bool) {
+	key := keyOf(run.Suite, job)
+	c := s.collections[key]
+	if c == nil {
+		c = &collection{Key: key, Suite: run.Suite, Job: job, cases: map[*entry]map[string]bool{}}
+		s.collections[key], s.index.Collections = c, append(s.index.Collections, c)
+	}
+	if c.Size++; c.Size <= mostCollected {
+		c.runs, c.cases[run] = append(c.runs, run), cases
+		c.Pages = distinct(append(c.Pages, run.tags.Pages...))
+	}
+}
+
+func (c *collection) ids() []string {
+	ids := make([]string, len(c.runs))
+	for i, run := range c.runs {
+		ids[i] = run.ID
+	}
+	return ids
+}
+
+// excerpt leaves of the collection's nth run what a page about many runs draws.
+func (c *collection) excerpt(n int, run *result.Run) runDocument {
+	if cases := c.cases[c.runs[n]]; cases != nil {
+		run.Results = slices.DeleteFunc(run.Results, func(r result.Result) bool { return !cases[caseKey(r.Series)] })
+	}
+	return documentOf(run, false)
+}

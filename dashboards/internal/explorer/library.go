@@ -1,0 +1,138 @@
+package explorer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gatehouse/warehouse/result"
+)
+
+// library is what is kept in memory of every run: enough to find it, and its values for the trends.
+type library struct {
+	runs    map[string]*entry // by key
+	trends  map[string]*trend // by key
+	latest  map[place]*entry
+	tags    map[string]*tags // most runs have the same as many others
+	shelved *shelves         // nil after a change
+}
+
+type entry struct {
+	header
+	order   int // in the catalog, which is oldest first
+	tags    *tags
+	tuning  bool
+	results int
+	absent  int // results without a value
+}
+
+// tags are what a run can be found by.
+type tags struct {
+	Benchmarks []string `json:"benchmarks,omitempty"`
+	Pages      []string `json:"pages,omitempty"`
+	Frameworks []string `json:"frameworks,omitempty"`
+	Models     []string `json:"models,omitempty"`
+	Devices    []int    `json:"devices,omitempty"`
+}
+
+// place is a case as one suite measures it on one testbed.
+type place struct{ suite, testbed, caseKey string }
+
+func newLibrary() *library {
+	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]*entry{}, tags: map[string]*tags{}}
+}
+
+// within is false once runs have been pruned, or the file has been replaced.
+func (l *library) within(catalog []result.Run) bool {
+	kept := 0
+	for i := range catalog {
+		if known := l.runs[keyOf(catalog[i].ID)]; known != nil && known.header == headerOf(&catalog[i]) {
+			kept++
+		}
+	}
+	return kept == len(l.runs)
+}
+
+func (l *library) add(history result.History, order map[string]int) {
+	entries, found := make([]*entry, len(history.Runs)), make([]tags, len(history.Runs))
+	for i := range history.Runs {
+		run := &history.Runs[i]
+		entries[i] = &entry{header: headerOf(run), order: order[run.ID], tuning: run.Environment["tune:stage"] != ""}
+		l.runs[entries[i].Key] = entries[i]
+		found[i].Frameworks = frameworksIn(append(slices.Collect(maps.Keys(run.Environment)), run.Suite)...)
+	}
+
+	cases := map[string][]*result.Track{}
+	for i := range history.Tracks {
+		track := &history.Tracks[i]
+		key := caseKey(track.Series)
+		cases[key] = append(cases[key], track)
+		l.extendTrends(track, entries)
+	}
+	for key, tracks := range cases {
+		var measures []measure
+		holders := map[int]bool{}
+		for _, track := range tracks {
+			measures = append(measures, measure{track.Metric, track.Unit})
+			for i, run := range track.Runs {
+				holders[run] = true
+				entries[run].results++
+				if math.IsNaN(track.Values[i]) {
+					entries[run].absent++
+				}
+			}
+		}
+		own := tagsOf(tracks[0].Series, measures)
+		for run := range holders {
+			found[run].include(own)
+			at := place{entries[run].Suite, entries[run].Testbed, key}
+			if entries[run].supersedes(l.latest[at]) {
+				l.latest[at] = entries[run]
+			}
+		}
+	}
+
+	for i, t := range found {
+		if n := len(history.Runs[i].Devices); t.Devices == nil && n > 0 {
+			t.Devices = []int{n}
+		}
+		entries[i].tags = l.share(t)
+	}
+}
+
+// supersedes puts the mainline first, so that a pull request never stands for a suite.
+func (e *entry) supersedes(other *entry) bool {
+	if e.tuning || other == nil {
+		return !e.tuning
+	}
+	if mainline := e.Role == result.Mainline; mainline != (other.Role == result.Mainline) {
+		return mainline
+	}
+	return e.order > other.order
+}
+
+func (t *tags) include(more tags) {
+	t.Benchmarks = append(t.Benchmarks, more.Benchmarks...)
+	t.Pages = append(t.Pages, more.Pages...)
+	t.Frameworks = append(t.Frameworks, more.Frameworks...)
+	t.Models = append(t.Models, more.Models...)
+	t.Devices = append(t.Devices, more.Devices...)
+}
+
+func (l *library) share(t tags) *tags {
+	t = tags{distinct(t.Benchmarks), distinct(t.Pages), distinct(t.Frameworks), distinct(t.Models), distinct(t.Devices)}
+	key := fmt.Sprintf("%q%q%q%q%d", t.Benchmarks, t.Pages, t.Frameworks, t.Models, t.Devices)
+	if l.tags[key] == nil {
+		l.tags[key] = &t
+	}
+	return l.tags[key]
+}
+
+func distinct[T cmp.Ordered](values []T) []T {
+	slices.Sort(values)
+	return slices.Clone(slices.Compact(values))
+}
+
+func newestFirst(a, b *entry) int { return cmp.Compare(b.order, a.order) }

@@ -1,0 +1,50 @@
+package explorer
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gatehouse/dashboards/internal/page"
+	"gatehouse/internal/summary"
+	"gatehouse/warehouse/result"
+)
+
+// A binary that was built without its scripts has a table of the runs, and a page of tables for each.
+
+const timeLayout = "2006-01-02 15:04"
+
+func plainIndex(all index) []page.Sheet {
+	runs := page.Sheet{Title: summary.Count(len(all.Runs), "run", "runs"), Columns: []string{"Run", "Suite", "Testbed", "Branch", "Commit", "Time (UTC)"}}
+	for _, run := range all.Runs {
+		runs.Rows = append(runs.Rows, page.SheetRow{Link: "data/runs/" + run.Key + ".html",
+			Cells: []string{run.ID, run.Suite, run.Testbed, run.Branch, summary.Commit(run.Commit, summary.Clean), time.Unix(run.Time, 0).UTC().Format(timeLayout)}})
+	}
+	return []page.Sheet{runs}
+}
+
+func plainRun(run *result.Run) []page.Sheet {
+	results := page.Sheet{Title: fmt.Sprintf("%s on %s, %s UTC", run.Suite, run.Testbed, run.Time.UTC().Format(timeLayout)),
+		Columns: []string{"Benchmark", "Parameters", "Metric", "Value", "Note"}}
+	for _, r := range run.Results {
+		value := string(r.Outcome)
+		if r.Value != nil {
+			value = result.Format(*r.Value, r.Unit)
+		}
+		results.Rows = append(results.Rows, page.SheetRow{Cells: []string{r.Benchmark, r.Params.String(), summary.Metric(r.Metric), value, r.Message}})
+	}
+	environment := page.Sheet{Title: "Environment", Columns: []string{"Name", "Value"}}
+	for _, name := range slices.Sorted(maps.Keys(run.Environment)) {
+		environment.Rows = append(environment.Rows, page.SheetRow{Cells: []string{name, run.Environment[name]}})
+	}
+	telemetry := page.Sheet{Title: "Telemetry", Columns: []string{"Source", "Signal", "Least", "Mean", "Most"}}
+	for _, s := range signalsOf(run, true) {
+		cells := []string{s.Source, s.Label}
+		for _, value := range s.Summary {
+			cells = append(cells, result.Format(value, s.Unit))
+		}
+		telemetry.Rows = append(telemetry.Rows, page.SheetRow{Cells: cells})
+	}
+	return []page.Sheet{results, environment, telemetry}
+}

@@ -1,0 +1,136 @@
+// Package explorer turns a warehouse into the documents that web/src/explorer
+// draws, and serves them or writes them as files.
+//
+// A document is named KIND/KEY, where the key is a hash that is looked up in
+// memory. Nothing in a request becomes a path or a part of a query.
+package explorer
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// reader follows one warehouse file. Runs never change, so it reads each one's summary once.
+type reader struct {
+	path string
+
+	mutex   sync.Mutex
+	stamp   string // of the file when library was last complete
+	library *library
+}
+
+func keyOf(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:10])
+}
+
+func (r *reader) read(ctx context.Context, work func(*warehouse.Warehouse) error) error {
+	w, err := warehouse.OpenReadOnly(ctx, r.path)
+	if err != nil {
+		return err
+	}
+	err = work(w)
+	return errors.Join(err, w.Close())
+}
+
+// hold is about the longest that a job with results to store should have to wait.
+const hold = 400 * time.Millisecond
+
+// inTurns reads runs a batch at a time, and lets go of the warehouse in between.
+func inTurns[T any](ctx context.Context, r *reader, ids []string,
+	read func(*warehouse.Warehouse, []string) (T, error), use func(T) error) error {
+	for size := 16; len(ids) > 0; {
+		batch := ids[:min(size, len(ids))]
+		ids = ids[len(batch):]
+		var found T
+		err := r.read(ctx, func(w *warehouse.Warehouse) (err error) {
+			began := time.Now()
+			found, err = read(w, batch)
+			size = min(max(int(float64(size)*hold.Seconds()/time.Since(began).Seconds()), 4), 3*size, 1000)
+			return err
+		})
+		if err == nil {
+			err = use(found)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachRun reads whole runs.
+func (r *reader) eachRun(ctx context.Context, ids []string, use func(*result.Run) error) error {
+	read := func(w *warehouse.Warehouse, ids []string) ([]result.Run, error) { return w.Runs(ctx, ids...) }
+	return inTurns(ctx, r, ids, read, func(runs []result.Run) error {
+		for i := range runs {
+			if err := use(&runs[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// consult gives work a library that is up to date. It must not keep it.
+func (r *reader) consult(ctx context.Context, work func(*library)) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if stamp := stampOf(r.path) + stampOf(r.path+".wal"); r.library == nil || stamp != r.stamp {
+		r.stamp = "incomplete"
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+		r.stamp = stamp
+	}
+	work(r.library)
+	return nil
+}
+
+func stampOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "absent"
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), " ")
+}
+
+func (r *reader) catchUp(ctx context.Context) error {
+	var catalog []result.Run
+	err := r.read(ctx, func(w *warehouse.Warehouse) (err error) {
+		catalog, err = w.Catalog(ctx)
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if r.library == nil || !r.library.within(catalog) {
+		r.library = newLibrary()
+	}
+	var fresh []string
+	order := make(map[string]int, len(catalog))
+	for i := range catalog {
+		order[catalog[i].ID] = i
+		if known := r.library.runs[keyOf(catalog[i].ID)]; known != nil {
+			known.order = i
+		} else {
+			fresh = append(fresh, catalog[i].ID)
+		}
+	}
+	r.library.shelved = nil
+	read := func(w *warehouse.Warehouse, ids []string) (result.History, error) { return w.History(ctx, ids) }
+	return inTurns(ctx, r, fresh, read, func(history result.History) error {
+		r.library.add(history, order)
+		return nil
+	})
+}

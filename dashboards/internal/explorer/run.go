@@ -1,0 +1,126 @@
+package explorer
+
+import (
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+type header struct {
+	Key         string      `json:"key"`
+	ID          string      `json:"id"`
+	Suite       string      `json:"suite"`
+	Testbed     string      `json:"testbed"`
+	Role        result.Role `json:"role"`
+	Time        int64       `json:"time"`
+	Commit      string      `json:"commit,omitempty"`
+	Branch      string      `json:"branch,omitempty"`
+	PullRequest int         `json:"pullRequest,omitempty"`
+	Job         string      `json:"job,omitempty"`
+	Attempt     int         `json:"attempt,omitempty"`
+	Host        string      `json:"host,omitempty"`
+}
+
+func headerOf(r *result.Run) header {
+	return header{keyOf(r.ID), r.ID, r.Suite, r.Testbed, r.Role, r.Time.Unix(), r.Commit, r.Branch, r.PullRequest, r.Job, r.Attempt, r.Host}
+}
+
+type runDocument struct {
+	header
+	Devices     []result.Device `json:"devices,omitempty"`
+	Environment pairs           `json:"environment"`
+	Cases       []caseDocument  `json:"cases"`
+	Signals     []signal        `json:"signals"`
+}
+
+type caseDocument struct {
+	Benchmark string           `json:"benchmark"`
+	Params    pairs            `json:"params"`
+	Pages     []string         `json:"pages"`
+	Results   []resultDocument `json:"results"`
+}
+
+type resultDocument struct {
+	Metric     string           `json:"metric"`
+	Unit       string           `json:"unit"`
+	Better     result.Direction `json:"better,omitempty"`
+	Restates   string           `json:"restates,omitempty"`
+	Outcome    result.Outcome   `json:"outcome"`
+	Message    string           `json:"message,omitempty"`
+	Disturbed  string           `json:"disturbed,omitempty"`
+	Value      *float64         `json:"value"`
+	Span       result.Span      `json:"span,omitzero"`
+	Statistics *statistics      `json:"statistics,omitempty"`
+	Samples    *curve           `json:"samples,omitempty"`
+	Warmup     *curve           `json:"warmup,omitempty"`
+	Curve      *curve           `json:"curve,omitempty"`
+}
+
+type statistics struct {
+	result.Spread
+	// Summary is the least, the median, the mean and the most, unless the samples were pruned.
+	Summary figures `json:"summary,omitempty"`
+}
+
+// documentOf leaves out the samples and most telemetry unless it is to be whole.
+func documentOf(run *result.Run, whole bool) runDocument {
+	document := runDocument{headerOf(run), run.Devices, pairsOf(run.Environment), []caseDocument{}, signalsOf(run, whole)}
+	var keys []string
+	cases := map[string][]*result.Result{}
+	for i := range run.Results {
+		key := caseKey(run.Results[i].Series)
+		if cases[key] == nil {
+			keys = append(keys, key)
+		}
+		cases[key] = append(cases[key], &run.Results[i])
+	}
+	for _, key := range keys {
+		series := cases[key][0].Series
+		c := caseDocument{Benchmark: series.Benchmark, Params: pairsOf(series.Params)}
+		var measures []measure
+		for _, r := range cases[key] {
+			measures, c.Results = append(measures, measure{r.Metric, r.Unit}), append(c.Results, resultOf(r, whole))
+		}
+		c.Pages = pagesOf(series, measures)
+		document.Cases = append(document.Cases, c)
+	}
+	return document
+}
+
+func resultOf(r *result.Result, whole bool) resultDocument {
+	document := resultDocument{Metric: r.Metric, Unit: r.Unit, Better: r.Better, Restates: r.Restates, Outcome: r.Outcome,
+		Message: r.Message, Disturbed: r.Disturbed, Value: r.Value, Span: r.Span, Curve: thinned(r.Curve.Axis, r.Curve.X, r.Curve.Y, 1000)}
+	switch {
+	case len(r.Samples) > 1:
+		document.Statistics = &statistics{r.Spread(), figures{slices.Min(r.Samples), stats.Median(r.Samples), stat.Mean(r.Samples, nil), slices.Max(r.Samples)}}
+	case r.Pruned.Samples > 1:
+		document.Statistics = &statistics{Spread: r.Pruned}
+	}
+	if whole && len(r.Samples) > 1 {
+		document.Warmup, document.Samples = numbered(1-len(r.Warmup), r.Warmup), numbered(1, r.Samples)
+	}
+	return document
+}
+
+func numbered(first int, values []float64) *curve {
+	numbers := make([]float64, len(values))
+	for i := range numbers {
+		numbers[i] = float64(first + i)
+	}
+	return thinned("", numbers, values, 300)
+}
+
+// pairs stand for a map, because a JavaScript object has names of its own, such as "constructor".
+type pairs [][2]string
+
+func pairsOf(values map[string]string) pairs {
+	list := pairs{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		list = append(list, [2]string{name, values[name]})
+	}
+	return list
+}

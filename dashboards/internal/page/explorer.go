@@ -1,0 +1,43 @@
+package page
+
+import "io"
+
+// ExplorerMark is in every page of the explorer.
+const ExplorerMark = `<meta name="generator" content="gatehouse explorer">`
+
+// Sheet is a table of text.
+type Sheet struct {
+	Title   string
+	Columns []string
+	Rows    []SheetRow
+}
+
+// SheetRow is a row whose first cell may be a link.
+type SheetRow struct {
+	Link  string
+	Cells []string
+}
+
+type explorer struct {
+	assets
+	Live   bool
+	Sheets []Sheet
+}
+
+// WriteExplorer writes the explorer's one page. If it is live it fetches its
+// documents, and otherwise it loads them as scripts.
+func WriteExplorer(w io.Writer, bundle Bundle, live bool) error {
+	page := explorer{assets: bundle.assets("explorer"), Live: live}
+	// The policy ends in script-src.
+	if live {
+		page.Policy += "; connect-src 'self'"
+	} else {
+		page.Policy += " 'strict-dynamic'"
+	}
+	return write(w, "explorer", page)
+}
+
+// WritePlainExplorer writes tables, and why there are no charts.
+func WritePlainExplorer(w io.Writer, sheets []Sheet) error {
+	return write(w, "explorer", explorer{assets: Bundle{}.assets("explorer"), Sheets: sheets})
+}
