@@ -4,7 +4,7 @@ branding: {icon: activity, color: green}
 
 inputs:
   command:
-    description: ci measures and judges; respond posts for forks and answers the accepting label; weekly posts the weekly report
+    description: ci measures and judges; respond posts for forks and answers the accepting label; weekly posts the weekly report; compact merges the store's small files
     default: ci
   suites:
     description: The suites to choose from, separated by spaces or lines. By default, all those in gatehouse.yaml.
@@ -16,6 +16,8 @@ inputs:
     description: The name of the commit status. By default gatehouse, followed by the values of the job's matrix.
   db:
     description: The warehouse file, on a disk that lasts. By default one in the home folder of a self-hosted runner.
+  store:
+    description: The store that the fleet shares, s3://BUCKET/PREFIX or a folder. Credentials come from the usual AWS variables.
   config:
     description: The settings file. By default gatehouse.yaml.
   testbed:
@@ -141,6 +143,7 @@ runs:
         INPUT_WHEN: ${{ inputs.when }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_DB: ${{ inputs.db }}
+        INPUT_STORE: ${{ inputs.store }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_TESTBED: ${{ inputs.testbed }}
         INPUT_PAIRED: ${{ inputs.paired }}

@@ -23,11 +23,12 @@ ci)
   ;;
 respond) arguments=(respond) ;;
 weekly) arguments=(report weekly --post "--out=$ACTION_FOLDER/weekly.md") ;;
-*) fail "The input \"command\" takes ci, respond or weekly." ;;
+compact) arguments=(sync --compact) ;;
+*) fail "The input \"command\" takes ci, respond, weekly or compact." ;;
 esac
 
 # An input that is not given leaves the choice to GATEHOUSE_* variables and gatehouse.yaml.
-for flag in results when name db config testbed paired quick report-only comment report-url author; do
+for flag in results when name db store config testbed paired quick report-only comment report-url author; do
   variable=INPUT_$(tr 'a-z-' 'A-Z_' <<<"$flag")
   [ -z "${!variable}" ] || arguments+=("--$flag=${!variable}")
 done

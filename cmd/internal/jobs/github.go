@@ -76,5 +76,6 @@ func Respond(ctx context.Context, o Options) error {
 
 // KeepsIssues reports whether this job is to open and close the issues for regressions on main.
 func (p *Project) KeepsIssues() bool {
-	return p.event.InActions && p.Stored && p.branch == p.baseBranch && *cmp.Or(p.file.Issues, new(true))
+	// Without the store, this runner could take a regression that another has seen fixed for an open one.
+	return p.event.InActions && p.Stored && p.fleet.unsent == nil && p.branch == p.baseBranch && *cmp.Or(p.file.Issues, new(true))
 }
