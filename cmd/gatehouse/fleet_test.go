@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -101,7 +102,14 @@ func TestDuckDBReadsAStoreWithDoublesAndHalfAnUpload(t *testing.T) {
 }
 
 func TestHostedRunnersKeepAHistoryInAStore(t *testing.T) {
-	s := newSite(t, "")
-	s.giveInputs("store: " + t.TempDir())
-	s.exited(s.Push(s.Commit("version=1")), 0)
+	s, p := newSite(t, ""), &pull{Number: 7}
+	store := filepath.Join(t.TempDir(), "mount", "store")
+	s.giveInputs("store: " + store)
+	s.has(s.exited(s.PushMain("version=0"), 2).Log, "will end with this runner")
+	if err := os.Mkdir(filepath.Dir(store), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	s.is(s.exited(s.PushMain("version=1"), 0).Outputs["outcome"], "stored")
+	s.exited(s.Push(p, "step.cost=300"), 1, 0)
+	s.commentsAre(p, "(1 run)")
 }

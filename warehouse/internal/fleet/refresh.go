@@ -134,9 +134,13 @@ func (f *follower) round(ctx context.Context, backTo string) error {
 // listTwice allows for a listing that is not of one moment: it can pass the
 // place of a merged file too early, and reach those that it replaces too late.
 func (f *follower) listTwice(ctx context.Context, from string) (map[string]batch.Name, error) {
-	byHash := map[string]batch.Name{}
+	byHash, after := map[string]batch.Name{}, ""
+	if from != "" {
+		// SeaweedFS takes a start that is a folder's own name for the end of that folder.
+		after = "day=" + dayBefore(from) + "z"
+	}
 	for range 2 {
-		listed, err := f.Store.List(ctx, batch.Folder(f.table, f.testbed), "day="+from)
+		listed, err := f.Store.List(ctx, batch.Folder(f.table, f.testbed), after)
 		if err != nil {
 			return nil, f.unavailable(err)
 		}
