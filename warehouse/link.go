@@ -17,6 +17,9 @@ var ErrStoreUnavailable = fleet.ErrUnavailable
 // Link makes a warehouse the cache of a store, which a fleet shares. It holds
 // nothing open, and is not safe for concurrent use.
 type Link struct {
+	// MustExist keeps Upload from making a store's folder that is missing.
+	MustExist bool
+
 	fleet    fleet.Link
 	followed []string // the testbeds that were refreshed, escaped
 }
@@ -82,6 +85,7 @@ func (w *Warehouse) fetch(ctx context.Context, ids []string, raw bool) error {
 // Upload sends the runs, decisions and verdicts that the store is not known to
 // have. Those that it cannot send wait in the warehouse for the next call.
 func (l *Link) Upload(ctx context.Context) (Tally, error) {
+	l.fleet.MustExist = l.MustExist
 	sent, err := l.fleet.Upload(ctx)
 	return tallyOf(sent), err
 }

@@ -105,11 +105,11 @@ func TestHostedRunnersKeepAHistoryInAStore(t *testing.T) {
 	s, p := newSite(t, ""), &pull{Number: 7}
 	store := filepath.Join(t.TempDir(), "mount", "store")
 	s.giveInputs("store: " + store)
-	s.has(s.exited(s.PushMain("version=0"), 2).Log, "will end with this runner")
+	s.has(s.exited(s.PushMain("version=0"), 2, 0).Log, "will end with this runner")
 	if err := os.Mkdir(filepath.Dir(store), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	s.is(s.exited(s.PushMain("version=1"), 0).Outputs["outcome"], "stored")
+	s.is(s.exited(s.PushMain("version=1"), 0, 0).Outputs["outcome"], "stored")
 	s.exited(s.Push(p, "step.cost=300"), 1, 0)
 	s.commentsAre(p, "(1 run)")
 }

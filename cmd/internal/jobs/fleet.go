@@ -220,6 +220,8 @@ func (p *Project) share(ctx context.Context) {
 		return
 	}
 	if err == nil {
+		// A folder made in place of one that is not mounted would pass for a store with no baseline.
+		link.MustExist = p.role != result.Mainline || p.fleet.down != nil && p.fleet.testbeds == nil
 		_, err = link.Upload(ctx)
 	}
 	if err != nil && p.fleet.unsent == nil {

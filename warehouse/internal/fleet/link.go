@@ -30,6 +30,8 @@ type Link struct {
 	Store         objects.Store
 	// Warn is told of each file in the store that is passed over.
 	Warn func(error)
+	// MustExist keeps a missing folder from being made.
+	MustExist bool
 }
 
 // Tally counts what was moved, by the table of its head.
@@ -101,7 +103,7 @@ func (l *Link) connect(ctx context.Context, write bool) (root, error) {
 		return root{}, err
 	}
 	familiar := address == l.Address && marker != ""
-	if write && !familiar {
+	if write && !familiar && !l.MustExist {
 		if err := l.Store.Create(ctx); err != nil {
 			return root{}, l.unavailable(err)
 		}
