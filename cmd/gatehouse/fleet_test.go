@@ -109,7 +109,7 @@ func TestHostedRunnersKeepAHistoryInAStore(t *testing.T) {
 	if err := os.Mkdir(filepath.Dir(store), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	s.is(s.exited(s.PushMain("version=1"), 0, 0).Outputs["outcome"], "stored")
+	s.is(s.exited(s.PushMain("version=1"), 0).Outputs["outcome"], "stored")
 	s.exited(s.Push(p, "step.cost=300"), 1, 0)
 	s.commentsAre(p, "(1 run)")
 }
