@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gatehouse/native"
@@ -64,7 +63,7 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := t.settings(ctx, plan)
+	settings := t.ncclSettings(ctx, plan)
 	return func(ctx context.Context) (result.Run, process.Ending, error) {
 		meter := progress.New(t.Log, t.Name)
 		defer meter.Close()
@@ -98,18 +97,9 @@ func (t pythonEngine) label(c python.Case) string {
 	return c.Benchmark + " " + params.String()
 }
 
-// settings are the tunings that are no part of a series' name, so that a change
-// to one is judged, and can be named as the cause.
-func (t pythonEngine) settings(ctx context.Context, plan python.Plan) map[string]string {
+// ncclSettings are stored with a run on GPUs, so that a change to one can be named as a cause.
+func (t pythonEngine) ncclSettings(ctx context.Context, plan python.Plan) map[string]string {
 	settings := map[string]string{}
-	for name, value := range map[string]float64{"learning_rate": t.Workload.LearningRate, "bucket_mb": t.Workload.BucketMB} {
-		switch {
-		case value > 0:
-			settings["setting:"+name] = strconv.FormatFloat(value, 'g', -1, 64)
-		case t.Function == "":
-			settings["setting:"+name] = "default"
-		}
-	}
 	if strings.HasPrefix(plan.Device, "cuda") {
 		engines, _ := native.Engines(ctx, t.request())
 		for _, engine := range engines {

@@ -45,6 +45,7 @@ type Case struct {
 	Ranks    int    // 0: one process, without torchrun
 	Skip     string // why it cannot run here
 	Restarts int    // how often it may be started again after a rank dies
+	Litters  bool   // leaves memory behind, so that no case may follow it in the same processes
 	Scratch  string // a folder to remove when it has ended
 }
 

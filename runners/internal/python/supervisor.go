@@ -67,11 +67,11 @@ func (s *Supervisor) Run(ctx context.Context) (result.Run, process.Ending, error
 
 // sharing moves the cases that can share the next launch to the front, and counts them.
 func (s *Supervisor) sharing() (count int) {
-	ranks := s.pending[0].Ranks
+	ranks, full := s.pending[0].Ranks, false
 	var joining, others []*progress
 	for _, c := range s.pending {
-		if c.Ranks == ranks && c.Skip == "" {
-			joining = append(joining, c)
+		if c.Ranks == ranks && c.Skip == "" && !full {
+			joining, full = append(joining, c), c.Litters
 		} else {
 			others = append(others, c)
 		}

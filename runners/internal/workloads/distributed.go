@@ -25,9 +25,9 @@ var distributed = suite{
 // revision changes whenever the work does, which starts new histories.
 const revision = "1"
 
-const ddp, tensorParallel = "ddp", "tp"
+const fsdp, tensorParallel = "fsdp", "tp"
 
-var modes = []string{ddp, "fsdp", "fsdp2", tensorParallel}
+var modes = []string{"ddp", fsdp, "fsdp2", tensorParallel}
 
 // steadyProcess gives every rank one thread, whatever their number. It also pins
 // glibc's thresholds, or a case's page faults would depend on the cases before it.
@@ -108,6 +108,8 @@ func (r Request) trainingCase(m model, how recipe, device string, ranks int) pyt
 	if m.isText() {
 		c.Params["length"] = strconv.Itoa(how.Length)
 	}
+	// FSDP never frees its flat parameters. A GPU's allocator would count them against later cases.
+	c.Litters = how.Mode == fsdp && device != cpu
 	switch {
 	case how.Mode == tensorParallel && !m.splits:
 		c.Skip = "tensor parallelism does not apply to " + m.name

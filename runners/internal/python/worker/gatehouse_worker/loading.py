@@ -26,7 +26,8 @@ def find(name: str) -> Callable[..., object]:
             raise Misuse(f"there is no file {place}: give its path from {os.getcwd()}")
         sys.path.insert(0, str(path.parent))
         module = path.stem
-    if module.partition(".")[0] in sys.modules and os.path.exists(place if place.endswith(".py") else f"{module}.py"):
+    own = os.path.abspath(place if place.endswith(".py") else f"{module}.py")
+    if module in sys.modules and os.path.exists(own) and getattr(sys.modules[module], "__file__", "") != own:
         raise Misuse(f"{module} is also the name of a module that Python has loaded: rename the file")
     try:
         found: object = importlib.import_module(module)
