@@ -19,6 +19,7 @@ const (
 	mostResults  = 250_000
 	mostReadings = 10_000_000
 	mostRecords  = 500
+	mostPieces   = 200_000 // of verdicts, about 50 MB of JSON
 )
 
 // Plan names the rows of one batch.
@@ -32,7 +33,10 @@ type Plan struct {
 // the share of a batch that it takes. A condition on "x" picks them.
 var weighed = map[string]string{
 	Decisions: fmt.Sprintf("SELECT '%s', false, id, 1 / %d FROM storage.decisions x WHERE $picked ORDER BY key", Everywhere, mostRecords),
-	Verdicts:  fmt.Sprintf("SELECT coalesce(testbed, '%s'), false, id, 1 / %d FROM storage.verdicts x WHERE $picked ORDER BY 1, time", Everywhere, mostRecords),
+	Verdicts: fmt.Sprintf(`WITH picked AS (SELECT * FROM storage.verdicts x WHERE $picked)
+		SELECT coalesce(testbed, '%s'), false, id, greatest(1 / %d, pieces / %d) FROM picked
+		JOIN (SELECT verdict AS key, count(*) AS pieces FROM storage.verdict_pieces WHERE verdict IN (SELECT key FROM picked) GROUP BY verdict) USING (key)
+		ORDER BY 1, time`, Everywhere, mostRecords, mostPieces),
 	Runs: fmt.Sprintf(`WITH picked AS (SELECT * FROM storage.runs x WHERE $picked)
 		SELECT testbed, role = 'mainline', id, greatest(results / %d, readings / %d) FROM picked
 		JOIN (SELECT run AS key, count(*) AS results FROM storage.results WHERE run IN (SELECT key FROM picked) GROUP BY run) USING (key)

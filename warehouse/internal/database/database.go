@@ -49,7 +49,8 @@ func Open(ctx context.Context, path string, write bool) (*DB, error) {
 	return db, err
 }
 
-// With opens the file for the time of one piece of work. A writer's is one transaction.
+// With opens the file for the time of one piece of work. A writer's is one
+// transaction. The work must leave DuckDB's settings as they are.
 func With(ctx context.Context, path string, write bool, work func(*DB) error) error {
 	db, err := Open(ctx, path, write)
 	if err != nil {
@@ -59,6 +60,9 @@ func With(ctx context.Context, path string, write bool, work func(*DB) error) er
 		err = db.Transact(ctx, func() error { return work(db) })
 	} else {
 		err = work(db)
+	}
+	if err == nil && db.park(ctx) {
+		return db.lock.Close()
 	}
 	return errors.Join(err, db.Close())
 }
@@ -172,16 +176,15 @@ func Empty(ctx context.Context) (*DB, error) {
 // connect attaches the file to an empty database. As the driver's address, a
 // path with "#", "%" or "?" in it would be read as a URL.
 func connect(ctx context.Context, path string, write bool) (*DB, error) {
-	db, err := Empty(ctx)
+	db, err := engineFor(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	db.path = path
 	options := fmt.Sprintf("TYPE duckdb, READ_ONLY %t", !write)
 	if _, err := os.Stat(path); err != nil {
 		options += ", " + storageVersion
 	}
-	_, err = db.Exec(ctx, fmt.Sprintf("SET temp_directory = %s; ATTACH %s AS %s (%s); USE %[3]s", Quote(path+".tmp"), Quote(path), catalog, options))
+	_, err = db.Exec(ctx, fmt.Sprintf("ATTACH %s AS %s (%s); USE %[2]s", Quote(path), catalog, options))
 	if err == nil {
 		return db, nil
 	}

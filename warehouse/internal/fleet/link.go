@@ -162,7 +162,7 @@ func (l *Link) Forget(ctx context.Context) error {
 	})
 }
 
-// Start makes the store ready for writing, unless this warehouse has seen it otherwise.
+// Start makes a new store ready for writing.
 func (l *Link) Start(ctx context.Context) error {
 	_, err := l.connect(ctx, true)
 	return err
