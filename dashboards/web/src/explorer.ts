@@ -1,0 +1,76 @@
+import { empty, heading, link } from "./explorer/controls";
+import { forget, loadIndex, Trouble } from "./explorer/load";
+import { comparePage } from "./explorer/pages/compare";
+import { runPage } from "./explorer/pages/run";
+import { runsPage } from "./explorer/pages/runs";
+import { communicationPage, directPage, operatorsPage, servicePage, trainingPage } from "./explorer/pages/subjects";
+import { sweepsPage } from "./explorer/pages/sweeps";
+import { tradeOffPage } from "./explorer/pages/tradeoff";
+import { trendsPage } from "./explorer/pages/trends";
+import { tuningPage } from "./explorer/pages/tuning";
+import { address, type Page, View } from "./explorer/view";
+import { type Child, el, find } from "./kit/dom";
+
+/** Each entry of the menu leads to the first of its pages. */
+const menu = Object.entries<Record<string, Page>>({
+  Runs: { runs: runsPage, run: runPage, compare: comparePage },
+  Communication: { communication: communicationPage },
+  Training: { training: trainingPage },
+  Inference: { direct: directPage, service: servicePage },
+  Operators: { operators: operatorsPage },
+  Sweeps: { sweeps: sweepsPage, "trade-off": tradeOffPage, tuning: tuningPage },
+  Trends: { trends: trendsPage },
+});
+const pages = new Map(menu.flatMap(([, own]) => Object.entries(own)));
+
+const main = find(document, "main", HTMLElement);
+let current: View | undefined;
+
+async function contentOf(view: View): Promise<Child[]> {
+  try {
+    const page = pages.get(view.page);
+    if (!page) {
+      throw new Trouble(`There is no page “${view.page}”.`);
+    }
+    return await page(view, await loadIndex());
+  } catch (error) {
+    if (!(error instanceof Trouble)) {
+      reportError(error);
+    }
+    const notice = empty("This view cannot be shown", error instanceof Error ? error.message : String(error));
+    notice.append(link(address("runs"), "Show all runs", "button"));
+    return [heading("Not available"), notice];
+  }
+}
+
+async function show(): Promise<void> {
+  const [view, before] = [new View(location.hash), current];
+  const moved = view.page !== before?.page;
+  current = view;
+  if (moved) {
+    forget();
+    find(document, ".bar nav", HTMLElement).replaceChildren(...menu.map(([name, own]) =>
+      el("a", { href: address(Object.keys(own)[0] ?? ""), ariaCurrent: Object.hasOwn(own, view.page) ? "page" : null }, name)));
+  }
+  main.ariaBusy = "true";
+  const content = await contentOf(view);
+  if (current !== view) {
+    return;
+  }
+  const focused = document.activeElement?.getAttribute("name");
+  main.replaceChildren(...content.filter((part) => part instanceof Node));
+  main.ariaBusy = "false";
+  main.dataset.page = view.page;
+  document.title = `${find(main, "h1", HTMLElement).textContent} · gatehouse`;
+  if (before) {
+    // The keyboard stays on the list that was changed, or starts at the top of a new page.
+    const again = moved || !focused ? null : main.querySelector<HTMLElement>(`[name="${CSS.escape(focused)}"]`);
+    (again ?? main).focus({ preventScroll: true });
+  }
+  if (moved) {
+    scrollTo(0, 0);
+  }
+}
+
+addEventListener("hashchange", () => void show());
+void show();

@@ -1,0 +1,87 @@
+import { moment } from "../kit/units";
+import type { Header, Metric, Pairs, Result, Run } from "./data";
+import { asDimension, countOf, dimensionsOf, groupBy, type Placed, spoken, unique } from "./dimensions";
+
+/** A benchmark with one choice of parameters, as one run measured it. */
+export interface Case extends Placed {
+  run: Run;
+  benchmark: string;
+  params: Pairs;
+  pages: string[];
+  results: Result[];
+}
+
+type Stored = Run["cases"][number];
+
+export const shortId = ({ id }: Header): string => (/^[0-9a-f]{12,}$/.test(id) ? id.slice(0, 8) : id);
+export const runName = (run: Header): string => [shortId(run), run.branch].filter(Boolean).join(" ");
+export const runNote = (run: Header): string => [run.branch, run.commit?.slice(0, 7), moment(run.time)].filter(Boolean).join(" · ");
+
+/** The run is a dimension only where it has to be, so that runs of one level each join into a line. */
+export function casesOf(runs: Run[], byRun = false): Case[] {
+  const cases = runs.flatMap((run) =>
+    withFailedCells(run.cases).map((stored): Case => {
+      const params = stored.params.map(([name, value]) => [asDimension(name), value] as const);
+      return { ...stored, run, dimensions: new Map([["testbed", run.testbed], ["benchmark", stored.benchmark], ...params]) };
+    }),
+  );
+  if (byRun || countOf(cases, dimensionsOf(cases)) < cases.length) {
+    const ambiguous = unique(runs.map(runName)).length < runs.length;
+    cases.forEach(({ dimensions, run }) => dimensions.set("run", ambiguous ? run.id : runName(run)));
+  }
+  return cases;
+}
+
+const failedCell = ({ results }: Stored) => results.find(({ metric, value }) => metric === "suite" && value === null);
+
+/** A cell that failed whole has one result, under its suite's name. It is given the cases of the cell that is most like it. */
+function withFailedCells(stored: Stored[]): Stored[] {
+  const measured = stored.filter((one) => !failedCell(one));
+  const identity = ({ benchmark, params }: Stored) => JSON.stringify([benchmark, params]);
+  const known = new Set(measured.map(identity));
+  const added = stored.flatMap((cell) => {
+    const failure = failedCell(cell);
+    if (!failure) {
+      return [];
+    }
+    const axes = new Map(cell.params);
+    const axisOf = (name: string) => name.replace(/^matrix_/, "");
+    const inCell = ({ params }: Stored) => params.filter(([name]) => axes.has(axisOf(name)));
+    const likeness = ([one]: Stored[]) => (one ? inCell(one).filter(([name, value]) => axes.get(axisOf(name)) === value).length : 0);
+    const others = groupBy(measured.filter((one) => axes.size > 0 && inCell(one).length >= axes.size), (one) => JSON.stringify(inCell(one)));
+    const [nearest = []] = [...others.values()].sort((a, b) => likeness(b) - likeness(a));
+    const copies = nearest.map((one): Stored => ({
+      ...one,
+      params: one.params.map(([name, value]) => [name, axes.get(axisOf(name)) ?? value]),
+      results: one.results.map(({ metric, unit }) => ({ ...failure, metric, unit })),
+    })).filter((copy) => !known.has(identity(copy)));
+    return copies.length > 0 ? copies : [cell];
+  });
+  return [...measured, ...added];
+}
+
+const outcomes = new Map([["oom", "out of memory"], ["timeout", "timed out"], ["wrong", "wrong output"]]);
+
+export const failureOf = ({ outcome }: Result): string | undefined => (outcome === "ok" ? undefined : (outcomes.get(outcome) ?? outcome));
+
+/** Finds the result of a case that plays some part, whatever its tool calls it. */
+export type Picker = (one: Case) => Result | undefined;
+
+/** Picks by the unit, and by the first of the names that any metric has. */
+export function picker(unit: RegExp, ...names: RegExp[]): Picker {
+  return ({ results }) => names.flatMap((name) => results.filter((result) => unit.test(result.unit) && name.test(result.metric)))[0];
+}
+
+export const exactly = (name: string): Picker => ({ results }) => results.find(({ metric }) => metric === name);
+
+export function metricsOf(cases: Case[]): string[] {
+  const results = cases.flatMap(({ results }) => results).filter(({ metric, curve }) => metric !== "suite" && curve?.axis !== "size");
+  return unique([...results.filter(({ restates }) => !restates), ...results].map(({ metric }) => metric));
+}
+
+export function labelOf({ metric }: Pick<Metric, "metric">): string {
+  return spoken(metric).replace(/\b(ttft|tpot|itl|mfu|vram|gpu|cpu)\b/g, (word) => word.toUpperCase());
+}
+
+export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+export const betterNote = ({ better }: Metric): string => (better ? `${better} is better` : "");

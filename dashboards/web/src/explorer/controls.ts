@@ -1,0 +1,59 @@
+import { type Child, el } from "../kit/dom";
+import type { Header } from "./data";
+import { runNote, shortId } from "./cases";
+import { address, type Changes, type View } from "./view";
+
+export type Option = string | readonly [value: string, text: string];
+
+export function field(label: string, control: HTMLElement): HTMLElement {
+  return el("label", { className: "field" }, el("span", {}, label), control);
+}
+
+/** A list whose choice is one of the view's settings. Choosing makes the other changes too. */
+export function select(view: View, name: string, label: string, options: Option[], chosen: string, others: Changes = {}): HTMLElement {
+  const list = el("select", { name, onchange: () => { view.go({ ...others, [name]: list.value }); } });
+  for (const option of options) {
+    const [value, text] = typeof option === "string" ? [option, option] : option;
+    list.append(el("option", { value, selected: value === chosen }, text));
+  }
+  return field(label, list);
+}
+
+/** Two fields for the first and the last day, and whether a time is within them. */
+export function period(view: View, changed: () => void): { fields: HTMLElement[]; holds: (time: number) => boolean } {
+  const day = (name: string, label: string) => {
+    const input = el("input", { type: "date", name, value: view.get(name), onchange: () => {
+      view.note({ [name]: input.value });
+      changed();
+    } });
+    return { input, field: field(label, input) };
+  };
+  const [from, to] = [day("from", "From (UTC)"), day("to", "To")];
+  const holds = (time: number) => !(1000 * time < from.input.valueAsNumber) && !(1000 * time >= to.input.valueAsNumber + 86_400_000);
+  return { fields: [from.field, to.field], holds };
+}
+
+export const controls = (...children: Child[]): HTMLElement => el("div", { className: "controls" }, ...children);
+export const heading = (title: string, ...beside: Child[]): HTMLElement => el("div", { className: "heading" }, el("h1", {}, title), ...beside);
+export const link = (href: string, text: string, className = ""): HTMLElement => el("a", { href, className }, text);
+export const runLink = (run: Header): HTMLElement => el("a", { href: address("run", { run: run.id }), className: "id" }, shortId(run));
+export const section = (title: string, content: Child): Child[] => (content ? [el("h2", {}, title), content] : []);
+
+export function grid(figures: Child[]): Child {
+  return figures.some(Boolean) && el("div", { className: "charts" }, ...figures);
+}
+
+export function tabs(view: View, pages: [page: string, text: string][]): HTMLElement {
+  const tab = ([page, text]: [string, string]) =>
+    el("a", { href: address(page, { run: view.all("run"), suite: view.get("suite") }), ariaCurrent: page === view.page ? "page" : null }, text);
+  return el("nav", { className: "tabs", ariaLabel: "Views" }, ...pages.map(tab));
+}
+
+export function runChip(run: Header, ...more: Child[]): HTMLElement {
+  return el("li", {}, runLink(run), el("small", {}, runNote(run)), ...more);
+}
+
+/** What to do about a page that has nothing to show. */
+export function empty(title: string, advice: string, ...commands: string[]): HTMLElement {
+  return el("div", { className: "card empty" }, el("h2", {}, title), el("p", {}, advice), commands.length > 0 && el("pre", {}, el("code", {}, commands.join("\n"))));
+}

@@ -1,0 +1,102 @@
+// A dimension is whatever tells results apart: the run, the testbed, the benchmark or a parameter.
+import type { Axis } from "../kit/chart";
+import { collator } from "../kit/dom";
+import { format } from "../kit/units";
+
+export interface Placed {
+  dimensions: Map<string, string>;
+}
+
+const own = ["run", "testbed", "benchmark"];
+export const isParameter = (dimension: string): boolean => !own.includes(dimension);
+export const asDimension = (parameter: string): string => (isParameter(parameter) ? parameter : `${parameter} (parameter)`);
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+export function groupBy<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const name = key(item);
+    (groups.get(name) ?? groups.set(name, []).get(name))?.push(item);
+  }
+  return groups;
+}
+
+/** The empty text stands for a dimension that is not set. */
+export const at = (item: Placed, dimension: string): string => item.dimensions.get(dimension) ?? "";
+export const keyOf = (item: Placed, dimensions: string[]): string => JSON.stringify(dimensions.map((name) => at(item, name)));
+export const countOf = (items: Placed[], dimensions: string[]): number => new Set(items.map((item) => keyOf(item, dimensions))).size;
+
+export function dimensionsOf(items: Placed[]): string[] {
+  const names = new Set(items.flatMap(({ dimensions }) => [...dimensions.keys()]));
+  return [...own.filter((name) => names.has(name)), ...[...names].filter(isParameter).sort(collator.compare)];
+}
+
+export const varying = (items: Placed[]): string[] =>
+  dimensionsOf(items).filter((name) => items.some((item) => at(item, name) !== at(items[0] ?? item, name)));
+
+const sizes = ["tiny", "small", "medium", "large"];
+
+/** NaN unless the text is a number, or about one: "~1024". */
+const numberOf = (text: string) => (/^~?-?[\d.]+(e[-+]?\d+)?$/i.test(text) ? Number(text.replace("~", "")) : NaN);
+
+function inOrder(a: string, b: string): number {
+  const named = sizes.includes(a) && sizes.includes(b);
+  return (named ? sizes.indexOf(a) - sizes.indexOf(b) : numberOf(a) - numberOf(b)) || collator.compare(a, b);
+}
+
+export const valuesOf = (items: Placed[], dimension: string): string[] => unique(items.map((item) => at(item, dimension))).sort(inOrder);
+const setValues = (items: Placed[], dimension: string) => valuesOf(items, dimension).filter(Boolean);
+
+export const byDimensions = (dimensions: string[]) => (a: Placed, b: Placed): number =>
+  dimensions.reduce((order, name) => order || inOrder(at(a, name), at(b, name)), 0);
+
+/** Whether a dimension has several values that a line may join. */
+export function isOrdered(items: Placed[], dimension: string): boolean {
+  const values = setValues(items, dimension);
+  return isParameter(dimension) && values.length > 1 && (values.every((value) => Number.isFinite(numberOf(value))) || values.every((value) => sizes.includes(value)));
+}
+
+export function shown(dimension: string, value: string): string {
+  return dimension === "size" && /^\d+$/.test(value) ? format(Number(value), "B") : value || "not set";
+}
+
+export const spoken = (name: string): string => name.replaceAll("_", " ");
+
+export function describe(item: Placed, dimensions: string[]): string {
+  const part = (name: string) => (isParameter(name) ? `${name}=${shown(name, at(item, name))}` : at(item, name));
+  return dimensions.filter((name) => at(item, name)).map(part).join(" · ");
+}
+
+/** The fewest dimensions, of those given, that tell the items apart as well as all do. */
+export function telling(items: Placed[], dimensions: string[]): string[] {
+  const kept: string[] = [];
+  const first = ["run", "benchmark"];
+  let groups = 1;
+  for (const name of [...first.filter((name) => dimensions.includes(name)), ...dimensions.filter((name) => !first.includes(name))]) {
+    const more = countOf(items, [...kept, name]);
+    if (more > groups) {
+      kept.push(name);
+      groups = more;
+    }
+  }
+  return kept;
+}
+
+/** The dimensions that make separate lines against x. A number that only follows x, such as the requests at a load, does not. */
+export function splitting(items: Placed[], x: string): string[] {
+  const along = countOf(items, [x]);
+  const follows = (name: string) =>
+    isOrdered(items, name) && items.every((item) => at(item, name)) && countOf(items, [x, name]) === along && 2 * countOf(items, [name]) >= along;
+  return varying(items).filter((name) => name !== x && !(x && follows(name)));
+}
+
+const units = new Map([["size", "B"], ["rate", "requests/s"], ["concurrency", "requests"], ["length", "tokens"], ["seq_len", "tokens"]]);
+
+export function axisOf(items: Placed[], dimension: string, label = spoken(dimension)): { axis: Axis; place: (item: Placed) => number } {
+  const values = setValues(items, dimension);
+  if (isParameter(dimension) && values.every((value) => Number.isFinite(numberOf(value)))) {
+    return { axis: { label, unit: units.get(dimension) ?? "", scale: "auto" }, place: (item) => numberOf(at(item, dimension)) };
+  }
+  return { axis: { label, categories: values.map((value) => shown(dimension, value)) }, place: (item) => values.indexOf(at(item, dimension)) };
+}

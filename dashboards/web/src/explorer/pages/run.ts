@@ -1,0 +1,111 @@
+import { chart } from "../../kit/chart";
+import { type Child, el } from "../../kit/dom";
+import { type Column, table } from "../../kit/table";
+import { format, moment } from "../../kit/units";
+import { betterNote, capital, casesOf, exactly, labelOf, shortId } from "../cases";
+import { controls, field, grid, heading, link, section, select } from "../controls";
+import type { Run, Signal } from "../data";
+import { describe, telling, unique, varying } from "../dimensions";
+import { curves, type Found, pointsOf, remarkOn, signalChart } from "../figures";
+import { loadRuns, Trouble } from "../load";
+import { configuration, panel, valueCell } from "../tables";
+import { address, type Page, type View } from "../view";
+import { kinds } from "./runs";
+
+export const runPage: Page = async (view, index) => {
+  const [run] = await loadRuns(index, view.all("run").slice(0, 1));
+  if (!run) {
+    throw new Trouble("This address names no run.");
+  }
+  const cases = casesOf([run]);
+  const names = unique(["benchmark", ...telling(cases, varying(cases))]);
+  const rows = cases.flatMap((one) => one.results.map((result) => ({ one, result, name: describe(one, names) })));
+  const pages = [...kinds, ["sweeps", "Sweeps"] as const].filter(([page]) => cases.some(({ pages }) => pages.includes(page)));
+  const before = index.runs.slice(index.runs.findIndex(({ key }) => key === run.key) + 1)
+    .find(({ suite, testbed, role }) => suite === run.suite && testbed === run.testbed && role === "mainline");
+  return [
+    heading(`${run.suite || "Run"} · ${shortId(run)}`, el("div", { className: "actions" },
+      ...pages.map(([page, name]) => link(address(page, { run: run.id }), name, "button")),
+      before && link(address("compare", { run: [before.id, run.id] }), "Compare with the mainline before", "button"))),
+    about(run),
+    ...section("Samples and curves", detail(view, rows)),
+    ...section("Statistics", statistics(view, run, rows)),
+    ...section("Configuration", configuration(cases, [run])),
+    ...section("Telemetry", telemetry(view, run)),
+  ];
+};
+
+function about(run: Run): HTMLElement {
+  const card = panel("Run", [
+    ["time", moment(run.time)], ["testbed", run.testbed], ["branch", run.branch], ["commit", run.commit], ["role", run.role],
+    ["pull request", run.pullRequest?.toString()], ["job", run.job], ["attempt", run.attempt?.toString()], ["id", run.id],
+  ]);
+  card.classList.add("about");
+  return card;
+}
+
+type Row = Found & { name: string };
+
+const titleOf = ({ name, result }: Row) => `${name} · ${labelOf(result)}`;
+
+function detail(view: View, rows: Row[]): Child {
+  const drawable = rows.filter(({ result }) => result.samples ?? result.curve);
+  const row = drawable.find((other) => titleOf(other) === view.get("result")) ?? drawable[0];
+  if (!row) {
+    return null;
+  }
+  const { one, result } = row;
+  const lines = [{ name: "counted", points: pointsOf(result.samples) }, { name: "warm-up", points: pointsOf(result.warmup), tone: "muted" }];
+  const samples = result.samples && chart({
+    title: `${capital(labelOf(result))} of each sample`, note: betterNote(result), lines: lines.filter(({ points }) => points.length > 0).map((line) => ({ ...line, style: "dots" })),
+    rules: result.value === null ? [] : [{ name: "the result", y: result.value }], x: { label: "sample" }, y: { label: labelOf(result), unit: result.unit, scale: "auto" },
+  });
+  return el("div", { className: "stack" }, controls(select(view, "result", "result", drawable.map(titleOf), titleOf(row))), grid([samples, ...curves([one], exactly(result.metric))]));
+}
+
+function statistics(view: View, run: Run, rows: Row[]): HTMLElement {
+  const figure = (name: string, key: (row: Row) => number | undefined, unit?: string): Column<Row> => ({
+    name, className: "number wide", key: (row) => key(row) ?? null, cell: (row) => [key(row) ?? []].flat().map((value) => format(value, unit ?? row.result.unit))[0],
+  });
+  const summary = (name: string, i: number) => figure(name, ({ result }) => result.statistics?.summary?.[i]);
+  const trend = ({ one, result }: Row) => {
+    const params = [...one.dimensions].slice(2).map(([name, value]) => [`in.${name}`, value] as const);
+    return address("trends", { benchmark: one.benchmark, testbed: run.testbed, metric: result.metric, ...Object.fromEntries(params) });
+  };
+  const spread = [
+    figure("Samples", ({ result }) => result.statistics?.samples, ""), summary("Least", 0), summary("Median", 1), summary("Mean", 2), summary("Most", 3),
+    figure("Variation", ({ result }) => result.statistics && 100 * result.statistics.cv, "%"), figure("Outliers", ({ result }) => result.statistics?.outliers, ""),
+  ];
+  const columns: Column<Row>[] = [
+    { name: "Case", cell: ({ name, result }) => el("span", {}, name, el("small", {}, remarkOn(result))), key: ({ name }) => name },
+    { name: "Metric", cell: (row) => el("a", { href: trend(row), title: "Show its trend" }, labelOf(row.result)), key: ({ result }) => result.metric },
+    { name: "Value", className: "number", cell: ({ result }) => valueCell(result), key: ({ result }) => result.value },
+    ...(rows.some(({ result }) => result.statistics) ? spread : []),
+  ];
+  const holder = el("div");
+  const fill = () => {
+    const words = view.get("q").toLowerCase().split(/\s+/);
+    const matching = rows.filter((row) => words.every((word) => `${titleOf(row)} ${row.result.metric} ${row.result.outcome}`.toLowerCase().includes(word)));
+    holder.replaceChildren(matching.length > 0 ? table("Statistics", columns, matching, view.sorting()) : el("p", { className: "notice" }, "No result matches."));
+  };
+  const query = el("input", { type: "search", name: "q", value: view.get("q"), placeholder: "A name, a parameter or a metric", oninput: () => {
+    view.note({ q: query.value });
+    fill();
+  } });
+  fill();
+  return el("div", { className: "stack" }, rows.length > 20 && controls(field("filter", query)), holder);
+}
+
+function telemetry(view: View, run: Run): HTMLElement {
+  if (run.signals.length === 0) {
+    return el("p", { className: "notice" }, "This run has no telemetry. Suites record it as they run; imported results come without it.");
+  }
+  const figure = (name: string, i: number): Column<Signal> => ({ name, className: "number", cell: ({ summary, unit }) => format(summary[i] ?? NaN, unit) });
+  const columns: Column<Signal>[] = [
+    { name: "Source", className: "word", cell: ({ source }) => source, key: ({ source }) => source },
+    { name: "Signal", cell: ({ label, meaning }) => el("span", {}, label, el("small", { className: "wide" }, meaning)), key: ({ label }) => label },
+    figure("Least", 0), figure("Mean", 1), figure("Most", 2),
+  ];
+  const moving = unique(run.signals.filter(({ summary: [least, , most] }) => least !== most).map(({ name }) => name));
+  return el("div", { className: "stack compact" }, grid(moving.map((name) => signalChart([run], name))), table("Telemetry", columns, run.signals, view.sorting("signals")));
+}

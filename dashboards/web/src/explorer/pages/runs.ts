@@ -1,0 +1,90 @@
+import { collator, el } from "../../kit/dom";
+import { type Column, table } from "../../kit/table";
+import { count, moment } from "../../kit/units";
+import { shortId } from "../cases";
+import { controls, empty, field, heading, link, period, runLink, select } from "../controls";
+import type { Listed, Tags } from "../data";
+import { unique } from "../dimensions";
+import { searcher } from "../search";
+import { address, type Page } from "../view";
+
+export const kinds = new Map([
+  ["communication", "Communication"], ["training", "Training"], ["direct", "Direct inference"], ["service", "Inference service"], ["operators", "Operators"],
+]);
+
+const filters: [name: string, label: string, of: (run: Listed, tags: Tags) => string[]][] = [
+  ["kind", "kind", (_, { pages = [] }) => pages.filter((page) => kinds.has(page))],
+  ["framework", "framework", (_, { frameworks = [] }) => frameworks],
+  ["model", "model", (_, { models = [] }) => models],
+  ["devices", "devices", (_, { devices = [] }) => devices.map(String)],
+  ["testbed", "testbed", ({ testbed }) => [testbed]],
+  ["branch", "branch", ({ branch }) => (branch ? [branch] : [])],
+];
+
+function some(names: string[] = []): string {
+  return names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${names.length - 2} more` : "");
+}
+
+export const runsPage: Page = (view, index) => {
+  if (index.runs.length === 0) {
+    return [heading("Runs"), empty("No runs have been stored yet", "Measure a suite, load another tool’s results, or fetch the fleet’s. Then reload this page.",
+      "gatehouse run --quick operators", "gatehouse ingest all_reduce.log", "gatehouse sync")];
+  }
+  const tagsOf = (run: Listed) => index.tags[run.tags] ?? {};
+  const search = searcher(index);
+  const [total, results, tray] = [el("output"), el("div"), el("div", { className: "tray card" })];
+
+  function showTray(): void {
+    const run = view.all("run");
+    const pages = new Set(index.runs.filter(({ id }) => run.includes(id)).flatMap((one) => tagsOf(one).pages ?? []));
+    tray.hidden = run.length === 0;
+    tray.replaceChildren(el("b", {}, `${count(run.length, "run")} chosen`),
+      run.length > 1 ? link(address("compare", { run }), "Compare", "button primary") : el("span", { className: "muted" }, "Choose another to compare."),
+      ...[...kinds, ["sweeps", "Sweeps"] as const].filter(([page]) => pages.has(page)).map(([page, name]) => link(address(page, { run }), name, "button")),
+      el("button", { className: "button", onclick: () => { view.go({ run: "" }); } }, "Clear"));
+  }
+
+  function checkbox(run: Listed): HTMLElement {
+    const box = el("input", { type: "checkbox", ariaLabel: `Choose ${shortId(run)}`, checked: view.all("run").includes(run.id), onchange: () => {
+      view.note({ run: [...view.all("run").filter((id) => id !== run.id), box.checked ? run.id : ""] });
+      showTray();
+    } });
+    return box;
+  }
+
+  const columns: Column<Listed>[] = [
+    { name: "Choose", className: "choose", cell: checkbox },
+    { name: "Run", cell: runLink, key: ({ id }) => id },
+    { name: "Suite", cell: (run) => el("span", {}, run.suite, el("small", {}, some(tagsOf(run).benchmarks))), key: ({ suite }) => suite },
+    { name: "Testbed", className: "wide", cell: ({ testbed }) => testbed, key: ({ testbed }) => testbed },
+    { name: "Branch", className: "wide", key: ({ branch }) => branch ?? null,
+      cell: ({ branch, commit, role }) => el("span", {}, branch, el("small", {}, [commit?.slice(0, 7), role].filter(Boolean).join(" · "))) },
+    { name: "Results", className: "number wide", key: ({ results }) => results,
+      cell: ({ results, absent }) => el("span", {}, results.toLocaleString("en"), absent ? el("small", {}, `${absent} without a value`) : null) },
+    { name: "Time (UTC)", className: "when", cell: ({ time }) => moment(time).slice(0, -4), key: ({ time }) => time },
+  ];
+
+  function showResults(): void {
+    const { found, near } = search(view.get("q"));
+    const asked = filters.filter(([name]) => view.get(name));
+    const rows = found.filter((run) => days.holds(run.time) && asked.every(([name, , of]) => of(run, tagsOf(run)).includes(view.get(name))));
+    total.textContent = `${rows.length < index.runs.length ? `${rows.length.toLocaleString("en")} of ` : ""}${count(index.runs.length, "run")}${near && rows.length > 0 ? ", by near matches" : ""}`;
+    const none = empty("No run matches", "Try fewer words or filters. The search covers ids, suites, benchmarks, models, testbeds, branches and commits.");
+    none.append(link(address("runs", { run: view.all("run") }), "Show all runs", "button"));
+    results.replaceChildren(rows.length > 0 ? table("Runs", columns, rows, view.sorting()) : none);
+  }
+
+  const days = period(view, showResults);
+  const query = el("input", { type: "search", name: "q", value: view.get("q"), placeholder: "Part of an id or a name: allreduce, service", autocomplete: "off", oninput: () => {
+    view.note({ q: query.value });
+    showResults();
+  } });
+  const lists = filters.map(([name, label, of]) => {
+    const values = unique([...index.runs.flatMap((run) => of(run, tagsOf(run))), view.get(name)]).filter(Boolean).sort(collator.compare);
+    const options = values.map((value) => [value, (name === "kind" ? kinds.get(value) : undefined) ?? value] as const);
+    return values.length > 0 && select(view, name, label, [["", "all"], ...options], view.get(name));
+  });
+  showResults();
+  showTray();
+  return [heading("Runs", total), controls(field("search", query), ...lists, ...days.fields), results, tray];
+};

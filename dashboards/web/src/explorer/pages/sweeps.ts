@@ -1,0 +1,76 @@
+import type { Child } from "../../kit/dom";
+import { type Column, table } from "../../kit/table";
+import { capital, type Case, exactly, labelOf, metricsOf } from "../cases";
+import { controls, empty, grid, heading, section, select, tabs } from "../controls";
+import { at, countOf, isOrdered, shown, splitting, spoken, telling, unique, valuesOf, varying } from "../dimensions";
+import { narrow } from "../facets";
+import { against, Lines } from "../figures";
+import { throughput } from "../parts";
+import { sourceOf } from "../source";
+import { configuration, valueCell } from "../tables";
+import type { Page, View } from "../view";
+import { axesOf, worked } from "./subject";
+
+export const sweepsHeading = (view: View): HTMLElement =>
+  heading("Sweeps", tabs(view, [["sweeps", "Grid"], ["trade-off", "Trade-off"], ["tuning", "Tuner’s trials"]]));
+
+export const metricOptions = (metrics: string[]) => metrics.map((metric) => [metric, labelOf({ metric })] as const);
+
+const along = ["size", "batch", "global_batch", "concurrency", "rate", "ranks"];
+const splits = ["run", "gpu", "mode", "testbed", "framework", "type"];
+const none = "-";
+
+/** What the address asks for, as far as these cases have it. */
+function layoutOf(view: View, cases: Case[]): { x: string; split: string } {
+  const names = varying(cases);
+  const x = view.among("x", unique([...axesOf(cases, along), ...names.filter((name) => name !== "benchmark"), ...names]));
+  const others = telling(cases, splitting(cases, x)).filter((name) => name !== "benchmark");
+  const likely = [...splits.filter((name) => others.includes(name)), ...others.filter((name) => !isOrdered(cases, name)), ...others];
+  return { x, split: view.among("split", [...names.filter((name) => name !== x), none], likely[0] ?? none) };
+}
+
+export const sweepsPage: Page = async (view, index) => {
+  const source = await sourceOf(view, index, "sweeps");
+  if (source.cases.length === 0) {
+    return [sweepsHeading(view), empty("Nothing has been stored yet", "Any result with parameters appears here: a suite with a matrix, or a table with a column for each setting.",
+      "gatehouse run --quick inference", "gatehouse ingest grid.csv")];
+  }
+  // The benchmark comes first, since the metrics and the parameters depend on it.
+  const byBenchmark = [view.get("x"), view.get("split")].includes("benchmark");
+  const outer = narrow(view, source.cases, {
+    worked, crowded: (some) => !byBenchmark && varying(some).includes("benchmark"),
+    free: (some) => varying(some).filter((name) => byBenchmark || name !== "benchmark"),
+  });
+  const metrics = metricsOf(outer.items);
+  const metric = view.among("metric", metrics, outer.items.flatMap((one) => throughput(one)?.metric ?? [])[0]);
+  const measured = outer.items.filter(exactly(metric));
+  const { x, split } = layoutOf(view, measured);
+  const inner = narrow(view, measured, {
+    worked, free: () => [x, split, "benchmark"],
+    crowded: (some) => countOf(some, splitting(some, x)) > countOf(some, [split]),
+  });
+  const cases = inner.items;
+  const names = unique([...varying(measured), ...(varying(source.cases).includes("benchmark") ? ["benchmark"] : [])]).map((name) => [name, spoken(name)] as const);
+  return [
+    sweepsHeading(view),
+    controls(source.list, ...outer.lists.filter((list) => list.querySelector('[name="in.benchmark"]')), select(view, "metric", "metric", metricOptions(metrics), metric),
+      names.length > 0 && select(view, "x", "against", x ? names : [["", "nothing"], ...names], x),
+      names.length > 1 && select(view, "split", "split by", [[none, "nothing"], ...names.filter(([name]) => name !== x)], split), ...inner.lists),
+    source.credit(cases),
+    grid(against(cases, exactly(metric), x)),
+    ...section(`${capital(labelOf({ metric }))} in each cell`, matrix(cases, metric, x)),
+    ...section("Configuration", configuration(cases)),
+  ];
+};
+
+/** A row for each line and a column for each x, so that a cell that ran out of memory has a place. */
+function matrix(cases: Case[], metric: string, x: string): Child {
+  const placed = cases.filter((one) => at(one, x));
+  const rows = new Lines(placed, x).group(placed.map((one) => ({ one })));
+  type Row = (typeof rows)[number];
+  const column = (value: string): Column<Row> => ({
+    name: `${spoken(x)} ${shown(x, value)}`, className: "number",
+    cell: ({ items }) => valueCell(items.filter(({ one }) => at(one, x) === value).map(({ one }) => exactly(metric)(one))[0]),
+  });
+  return rows.length > 0 && table("Cells", [{ name: "Series", className: "word", cell: ({ name }) => name }, ...valuesOf(placed, x).slice(0, 100).map(column)], rows);
+}

@@ -1,0 +1,70 @@
+import { chart, type Line } from "../../kit/chart";
+import { betterNote, capital, type Case, exactly, labelOf, metricsOf } from "../cases";
+import { controls, empty, grid, section, select } from "../controls";
+import type { Result } from "../data";
+import { describe, telling, varying } from "../dimensions";
+import { narrow } from "../facets";
+import { sourceOf } from "../source";
+import { caseTable } from "../tables";
+import type { Page } from "../view";
+import { worked } from "./subject";
+import { metricOptions, sweepsHeading } from "./sweeps";
+
+interface Choice {
+  one: Case;
+  x: number;
+  y: number;
+}
+
+/** Those that no other matches on both metrics and beats on one. */
+function frontierOf(choices: Choice[], x: Result, y: Result): Choice[] {
+  if (!x.better || !y.better) {
+    return [];
+  }
+  const gain = ({ better }: Result, from: number, to: number) => (better === "higher" ? to - from : from - to);
+  const beats = (a: Choice, b: Choice) => Math.min(gain(x, b.x, a.x), gain(y, b.y, a.y)) >= 0 && (a.x !== b.x || a.y !== b.y);
+  return choices.filter((choice) => !choices.some((other) => beats(other, choice))).sort((a, b) => a.x - b.x);
+}
+
+const likely = (metrics: string[], ...patterns: RegExp[]) => patterns.flatMap((pattern) => metrics.filter((metric) => pattern.test(metric)))[0];
+
+export const tradeOffPage: Page = async (view, index) => {
+  const source = await sourceOf(view, index, "sweeps");
+  const { items: cases, lists } = narrow(view, source.cases, { worked, free: () => [], crowded: (some) => some.length > 40 || varying(some).includes("testbed") });
+  const metrics = metricsOf(cases);
+  const yMetric = view.among("up", metrics, likely(metrics, /accuracy|quality/, /error$|perplexity|loss$/, /throughput|tokens_per|bandwidth/));
+  const others = metrics.filter((metric) => metric !== yMetric);
+  const xMetric = view.among("across", others, likely(others, /^(model_|weights?_)?size$/, /latency/, /memory|vram/, /time/));
+  const top = [sweepsHeading(view), controls(source.list, metrics.length > 1 && select(view, "up", "metric", metricOptions(metrics), yMetric),
+    metrics.length > 1 && select(view, "across", "against", metricOptions(others), xMetric), ...lists)];
+
+  const both = cases.flatMap((one) => {
+    const [x, y] = [exactly(xMetric)(one), exactly(yMetric)(one)];
+    return x && y && x.value !== null && y.value !== null ? { one, x: x.value, y: y.value, across: x, up: y } : [];
+  });
+  const [first] = both;
+  if (!first) {
+    return [...top, empty("No case has both of these metrics", "A trade-off needs a benchmark that reports two metrics, such as accuracy and size, for several choices of its parameters.")];
+  }
+  const { across, up } = first;
+  const choices = both.filter((choice) => choice.across.unit === across.unit && choice.up.unit === up.unit);
+  const frontier = frontierOf(choices, across, up);
+  const plotted = choices.map(({ one }) => one);
+  const names = telling(plotted, varying(plotted));
+  const dots = (some: Choice[]) => some.map(({ one, x, y }) => ({ x, y, label: describe(one, names) || one.benchmark })).sort((a, b) => a.x - b.x);
+  const lines: Line[] = [
+    { name: "", style: "guide", tone: "accent", points: frontier.map(({ x, y }) => ({ x, y })) },
+    { name: "on the frontier: nothing is better at both", style: "big", look: 1, tone: "accent", points: dots(frontier) },
+    { name: frontier.length > 0 ? "beaten by another" : "measured", style: "dots", look: 0, tone: "muted", points: dots(choices.filter((choice) => !frontier.includes(choice))) },
+  ];
+  const direction = (result: Result) => `${labelOf(result)}: ${betterNote(result) || "no better direction is known, so there is no frontier"}`;
+  const onFrontier = (one: Case) => frontier.some((choice) => choice.one === one);
+  return [
+    ...top, source.credit(cases),
+    grid([chart({
+      title: `${capital(labelOf(up))} against ${labelOf(across)}`, note: `${direction(up)} · ${direction(across)}`, lines: lines.filter(({ points }) => points.length > 0),
+      x: { label: labelOf(across), unit: across.unit, scale: "auto" }, y: { label: labelOf(up), unit: up.unit, scale: "auto" },
+    })]),
+    ...section("Results", caseTable(view, cases, { name: "Frontier", cell: (one) => onFrontier(one) && "◆ yes", key: (one) => Number(!onFrontier(one)) })),
+  ];
+};

@@ -1,0 +1,81 @@
+import { chart } from "../../kit/chart";
+import { el } from "../../kit/dom";
+import { type Column, table, tiles } from "../../kit/table";
+import { format } from "../../kit/units";
+import { capital, casesOf, failureOf, labelOf } from "../cases";
+import { controls, empty, grid, runLink, section, select } from "../controls";
+import type { Run } from "../data";
+import { at, describe, dimensionsOf, groupBy, isParameter, type Placed, unique, varying } from "../dimensions";
+import { loadCollection } from "../load";
+import { address, type Page } from "../view";
+import { sweepsHeading } from "./sweeps";
+
+interface Trial extends Placed {
+  run: Run;
+  stage: string;
+  value: number | null;
+  failure: string | undefined;
+}
+
+const noted = (run: Run | undefined, name: string) => new Map(run?.environment).get(`tune:${name}`) ?? "";
+
+/** Its value is the geometric mean of the objective, as the tuner's is, and its cell is what all of its cases share. */
+function trialOf(run: Run, metric: string): Trial {
+  const cases = casesOf([run]);
+  const results = cases.flatMap(({ results }) => results).filter((result) => result.metric === metric || result.metric === "suite");
+  const values = results.flatMap(({ value }) => value ?? []);
+  const failure = results.flatMap((result) => failureOf(result) ?? [])[0] ?? (values.length > 0 ? undefined : "no value");
+  const mean = values.length === 1 ? (values[0] ?? 0) : Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+  const differing = varying(cases);
+  const dimensions = new Map([...(cases[0]?.dimensions ?? [])].filter(([name]) => !differing.includes(name)));
+  return { run, stage: noted(run, "stage"), dimensions, failure, value: failure ? null : mean };
+}
+
+export const tuningPage: Page = async (view, index) => {
+  const searches = index.collections.filter(({ job }) => job);
+  const nameOf = ({ suite, job }: (typeof searches)[number]) => `${suite} ${job ?? ""}`;
+  const search = searches.find((one) => nameOf(one) === view.get("search")) ?? searches[0];
+  if (!search) {
+    return [sweepsHeading(view), empty("The tuner has not run yet", "It searches a suite’s matrix for the best settings, and each of its trials appears here.", "gatehouse tune SUITE --maximize throughput")];
+  }
+  const runs = await loadCollection(search);
+  const summary = runs.find((run) => noted(run, "stage") === "summary");
+  const [metric, better] = [noted(runs.at(-1), "metric"), noted(runs.at(-1), "better")];
+  const unit = runs.flatMap(({ cases }) => cases).flatMap(({ results }) => results).find((result) => result.metric === metric)?.unit ?? "";
+  const trials = runs.filter((run) => run !== summary).map((run) => trialOf(run, metric)).sort((a, b) => (a.run.attempt ?? 0) - (b.run.attempt ?? 0));
+  const finalists = casesOf(summary ? [summary] : []);
+  const axes = finalists.length > 0 ? dimensionsOf(finalists).filter(isParameter) : varying(trials.filter(({ failure }) => !failure));
+  const cellOf = (trial: Trial) => describe(trial, unique([...(axes.some((name) => !at(trial, name)) && !trial.failure ? ["benchmark"] : []), ...axes]));
+  const label = labelOf({ metric });
+
+  const best = finalists.find(({ results }) => results[0]?.message === "best");
+  const value = best?.results[0]?.value ?? null;
+  const columns: Column<Trial>[] = [
+    { name: "Trial", className: "number", cell: ({ run }) => String(run.attempt ?? ""), key: ({ run }) => run.attempt ?? null },
+    { name: "Stage", cell: ({ stage }) => stage, key: ({ stage }) => stage },
+    { name: "Cell", cell: cellOf, key: cellOf },
+    { name: capital(label), className: "number", key: ({ value }) => value, cell: ({ value, failure }) => (value === null ? el("span", { className: "failure" }, failure) : format(value, unit)) },
+    { name: "Run", cell: ({ run }) => runLink(run) },
+  ];
+  const lines = [...groupBy(trials, ({ stage }) => stage)].map(([name, own]) => ({
+    name, style: "dots" as const,
+    points: own.map((trial) => ({ x: trial.run.attempt ?? 0, y: trial.value, failure: trial.failure, note: cellOf(trial), href: address("run", { run: trial.run.id }) })),
+  }));
+  return [
+    sweepsHeading(view),
+    controls(select(view, "search", "search", searches.map(nameOf), nameOf(search))),
+    tiles([
+      best && value !== null ? { name: `Best ${label}`, figure: format(value, unit), note: describe(best, axes) } : { name: `Best ${label}`, figure: "–", note: "the search reached no final" },
+      ...finalists.filter((one) => one !== best).slice(0, 3).map((one) => {
+        const [result] = one.results;
+        return { name: result?.message === "tied" ? "Tied with the best" : "Beaten in the final", figure: format(result?.value ?? NaN, unit), note: describe(one, axes) };
+      }),
+      { name: "Trials", figure: String(search.size - Number(Boolean(summary))), note: search.size > runs.length ? `the last ${trials.length} are shown` : `of ${unique(trials.map(cellOf)).length} cells` },
+    ]),
+    grid([chart({
+      title: `${capital(label)} of each trial`, note: better && `${better} is better`, lines,
+      x: { label: "trial" }, y: { label, unit, scale: "auto" }, rules: value === null ? [] : [{ name: "the best, as the final measured it", y: value }],
+    })]),
+    ...section("Trials", table("Trials", columns, trials, view.sorting())),
+  ];
+};

@@ -1,0 +1,38 @@
+// Finding runs by what one half remembers of them.
+import type { Index, Listed } from "./data";
+
+/** Leaves out case and punctuation, so that "allreduce" is in "nccl/all_reduce". */
+const bare = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}\n]/gu, "");
+
+const pageWords = new Map([["direct", "inference direct"], ["service", "inference service"], ["sweeps", ""]]);
+
+export function searcher({ runs, tags }: Index): (query: string) => { found: Listed[]; near: boolean } {
+  const shared = tags.map(({ benchmarks = [], pages = [], frameworks = [], models = [] }) =>
+    bare([...benchmarks, ...pages.map((page) => pageWords.get(page) ?? page), ...frameworks, ...models].join("\n")));
+  const own = new Map(runs.map((run) => [run, bare([run.id, run.suite, run.testbed, run.branch, run.commit, run.host, run.job, run.pullRequest].join("\n"))]));
+
+  const matching = (tests: ((text: string) => boolean)[]) =>
+    tests.reduce((left, test) => {
+      const tagged = shared.map(test);
+      return left.filter((run) => tagged[run.tags] === true || test(own.get(run) ?? ""));
+    }, runs);
+
+  return (query) => {
+    const words = query.split(/\s+/).map(bare).filter(Boolean).slice(0, 12);
+    const found = matching(words.map((word) => (text) => text.includes(word)));
+    if (found.length > 0) {
+      return { found, near: false };
+    }
+    return { found: matching(words.map(nearly).map((pattern) => (text) => pattern.test(text))), near: true };
+  };
+}
+
+/** Matches a word with one letter wrong, missing, extra or out of turn, or with letters left out here and there. */
+function nearly(word: string): RegExp {
+  const letters = Array.from(word).slice(0, 40);
+  const around = (i: number, middle: string, width: number) => letters.slice(0, i).join("") + middle + letters.slice(i + width).join("");
+  const slips = letters.flatMap((letter, i) => [around(i, ".?", 1), around(i, (letters[i + 1] ?? "") + letter, 2)]);
+  // Gaps are tried only in short words, where they cannot take long.
+  const gaps = letters.join(letters.length <= 10 ? ".{0,2}" : "");
+  return new RegExp(letters.length < 4 ? word : [gaps, ...slips].join("|"), "u");
+}

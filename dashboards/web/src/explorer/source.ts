@@ -1,0 +1,41 @@
+// Which runs a page is about: those in the address, or else the latest results of a suite.
+import { type Child, el } from "../kit/dom";
+import { count } from "../kit/units";
+import { type Case, casesOf } from "./cases";
+import { link, runChip, select } from "./controls";
+import type { Index } from "./data";
+import { unique } from "./dimensions";
+import { loadCollection, loadRuns } from "./load";
+import { address, type View } from "./view";
+
+export interface Source {
+  cases: Case[];
+  list: Child;
+  /** Says which runs these cases come from. */
+  credit(shown: Case[]): HTMLElement;
+}
+
+export async function sourceOf(view: View, index: Index, page: string): Promise<Source> {
+  const ids = view.all("run");
+  const collections = index.collections.filter(({ job, pages }) => !job && pages?.includes(page));
+  const collection = ids.length > 0 ? undefined : (collections.find(({ suite }) => suite === view.get("suite")) ?? collections[0]);
+  const runs = await (collection ? loadCollection(collection) : loadRuns(index, ids));
+  const suites = collections.map(({ suite }) => [suite, suite || "unnamed"] as const);
+
+  const credit = (shown: Case[]) => {
+    const used = collection ? unique(shown.map(({ run }) => run)) : runs;
+    return el("ul", { className: "chips" },
+      el("li", {}, collection ? "Latest results, from" : "Chosen runs"),
+      ...used.slice(0, 4).map((run) => runChip(run)),
+      used.length > 4 && el("li", {}, `and ${count(used.length - 4, "other")}`),
+      collection && collection.size > runs.length && el("li", {}, `(${count(collection.size - runs.length, "older run")} left out)`),
+      el("li", {}, link(address("runs", { kind: page === "sweeps" ? "" : page, run: ids }), "Choose runs")),
+      !collection && el("li", {}, link(address(view.page), "Show the latest")),
+    );
+  };
+  return {
+    cases: casesOf(runs).filter(({ pages }) => pages.includes(page)),
+    list: collection && select(view, "suite", "suite", suites, collection.suite),
+    credit,
+  };
+}

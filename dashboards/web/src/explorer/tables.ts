@@ -1,0 +1,92 @@
+import { type Child, el } from "../kit/dom";
+import { type Column, facts, table } from "../kit/table";
+import { format } from "../kit/units";
+import { capital, type Case, exactly, failureOf, labelOf, metricsOf, runName } from "./cases";
+import { runLink } from "./controls";
+import type { Result, Run } from "./data";
+import { at, byDimensions, dimensionsOf, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
+import { remarkOn } from "./figures";
+import type { View } from "./view";
+
+export function valueCell(result: Result | undefined): Child {
+  if (!result) {
+    return el("span", { className: "muted", title: "not measured" }, "–");
+  }
+  const title = remarkOn(result) ?? "";
+  return result.value === null
+    ? el("span", { className: result.outcome === "skipped" ? "muted" : "failure", title }, failureOf(result))
+    : el("span", { title }, format(result.value, result.unit), result.disturbed && el("small", {}, "disturbed"));
+}
+
+export function dimensionColumns(cases: Case[]): Column<Case>[] {
+  const names = varying(cases).filter((name) => name !== "run");
+  return (names.length > 0 ? names : ["benchmark"]).map((name) => {
+    const values = valuesOf(cases, name);
+    return { name, className: "word", cell: (one) => (at(one, name) ? shown(name, at(one, name)) : "–"), key: (one) => values.indexOf(at(one, name)) };
+  });
+}
+
+export function metricColumn(metric: string): Column<Case> {
+  const pick = exactly(metric);
+  return { name: capital(labelOf({ metric })), className: "number", cell: (one) => valueCell(pick(one)), key: (one) => pick(one)?.value ?? null };
+}
+
+/** A row for each case, and a column for each of its metrics. */
+export function caseTable(view: View, cases: Case[], ...more: Column<Case>[]): HTMLElement {
+  const columns = [...dimensionColumns(cases), ...more, ...metricsOf(cases).slice(0, 24).map(metricColumn), { name: "Run", cell: ({ run }: Case) => runLink(run) }];
+  return table("Results", columns, [...cases].sort(byDimensions(varying(cases))), view.sorting());
+}
+
+function listed(values: string[]): string {
+  return values.length > 12 ? `${values.slice(0, 6).join(", ")} … ${values.slice(-2).join(", ")} (${values.length} values)` : values.join(", ");
+}
+
+/** The values that each parameter has in these cases. */
+export function settingsOf(cases: Case[]): Map<string, string> {
+  const values = (name: string) => listed(valuesOf(cases, name).filter(Boolean).map((value) => shown(name, value)));
+  return new Map(dimensionsOf(cases).filter(isParameter).map((name) => [name, values(name)]));
+}
+
+export function hardwareOf({ testbed, host = "", devices = [] }: Run): [string, string][] {
+  const models = unique(devices.map(({ model }) => model)).map((model) => `${devices.filter((device) => device.model === model).length} × ${model}`);
+  return [["testbed", testbed], ["host", host], ["devices", models.join(", ")]];
+}
+
+export function panel(title: string, pairs: (readonly [string, Child])[]): HTMLElement {
+  const known = pairs.some(([, value]) => value);
+  return el("section", { className: "card panel" }, el("h3", {}, title), known ? facts(pairs) : el("p", { className: "muted" }, "Nothing was recorded."));
+}
+
+/** What was chosen for these cases, and what their runs found. */
+export function configuration(cases: Case[], runs = unique(cases.map(({ run }) => run))): HTMLElement {
+  const merged = (of: (run: Run) => [string, string][]) => {
+    const all = runs.flatMap(of).filter(([, value]) => value);
+    return unique(all.map(([name]) => name)).map((name) => [name, listed(unique(all.filter(([other]) => other === name).map(([, value]) => value)))] as const);
+  };
+  return el("div", { className: "charts" },
+    panel("Settings", [["benchmark", listed(valuesOf(cases, "benchmark"))], ...settingsOf(cases)]),
+    panel("Environment", merged((run) => [...hardwareOf(run), ...run.environment])));
+}
+
+/** A row for each setting on which the runs disagree. */
+export function differences(runs: Run[], cases: Case[]): Child {
+  const described = runs.map((run) => {
+    const own = cases.filter((one) => one.run === run);
+    const kinds: [string, Iterable<[string, string]>][] = [
+      ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit?.slice(0, 12) ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
+      ["Setting", settingsOf(own)], ["Hardware", hardwareOf(run)], ["Environment", run.environment],
+    ];
+    return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [`${kind} ${name}`, value] as const)));
+  });
+  const kinds = ["Run", "Setting", "Hardware", "Environment"];
+  const kindOf = (row: string) => row.slice(0, row.indexOf(" "));
+  const rows = unique(described.flatMap((values) => [...values.keys()]))
+    .filter((row) => unique(described.map((values) => values.get(row) ?? "")).length > 1)
+    .sort((a, b) => kinds.indexOf(kindOf(a)) - kinds.indexOf(kindOf(b)));
+  const cell = (value = "") => (value === "" ? el("span", { className: "muted" }, "not set") : value);
+  const columns: Column<string>[] = [
+    { name: "Kind", className: "wide muted", cell: kindOf }, { name: "Name", cell: (row) => row.slice(kindOf(row).length + 1) },
+    ...runs.map((run, i) => ({ name: runName(run), cell: (row: string) => cell(described[i]?.get(row)) })),
+  ];
+  return rows.length > 0 ? table("Differences", columns, rows) : el("p", { className: "notice" }, "These runs have the same commit, settings, hardware and environment.");
+}

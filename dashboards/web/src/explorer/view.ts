@@ -1,0 +1,61 @@
+// A view is all in the address's fragment, as in #/trends?metric=time, which needs nothing of a server.
+import type { Child } from "../kit/dom";
+import type { Index } from "./data";
+
+export type Changes = Record<string, string | string[]>;
+
+export type Page = (view: View, index: Index) => Child[] | Promise<Child[]>;
+
+export class View {
+  readonly page: string;
+  private settings: URLSearchParams;
+
+  constructor(fragment: string) {
+    const [, page, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(fragment) ?? [];
+    this.page = page === undefined || page === "" ? "runs" : page;
+    this.settings = new URLSearchParams(query);
+  }
+
+  get(name: string): string {
+    return this.settings.get(name) ?? "";
+  }
+
+  all(name: string): string[] {
+    return this.settings.getAll(name);
+  }
+
+  /** The setting if it is one of the options, and else the fallback or the first. */
+  among(name: string, options: string[], fallback?: string): string {
+    return options.includes(this.get(name)) && this.settings.has(name) ? this.get(name) : (fallback ?? options[0] ?? "");
+  }
+
+  /** The address of this view with some changes. An empty value removes a setting. */
+  with(changes: Changes): string {
+    return address(this.page, changes, this.settings);
+  }
+
+  go(changes: Changes): void {
+    location.assign(this.with(changes));
+  }
+
+  /** Records a change that the page has already made to itself. */
+  note(changes: Changes): void {
+    const fragment = this.with(changes);
+    this.settings = new View(fragment).settings;
+    history.replaceState(null, "", fragment);
+  }
+
+  /** Keeps a table's order in the address. */
+  sorting(name = "sort") {
+    return { order: this.get(name), onSort: (order: string) => { this.note({ [name]: order }); } };
+  }
+}
+
+export function address(page: string, changes: Changes = {}, base?: URLSearchParams): string {
+  const settings = new URLSearchParams(base);
+  for (const [name, values] of Object.entries(changes)) {
+    settings.delete(name);
+    [values].flat().filter(Boolean).forEach((value) => { settings.append(name, value); });
+  }
+  return `#/${page}${settings.size > 0 ? "?" : ""}${settings.toString()}`;
+}
