@@ -76,7 +76,7 @@ export function differences(runs: Run[], cases: Case[]): Child {
       ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit?.slice(0, 12) ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
       ["Setting", settingsOf(own)], ["Hardware", hardwareOf(run)], ["Environment", run.environment],
     ];
-    return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [`${kind} ${name}`, value] as const)));
+    return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [[kind, name].join(" "), value] as const)));
   });
   const kinds = ["Run", "Setting", "Hardware", "Environment"];
   const kindOf = (row: string) => row.slice(0, row.indexOf(" "));

@@ -17,7 +17,7 @@ export const sweepsHeading = (view: View): HTMLElement =>
 export const metricOptions = (metrics: string[]) => metrics.map((metric) => [metric, labelOf({ metric })] as const);
 
 const along = ["size", "batch", "global_batch", "concurrency", "rate", "ranks"];
-const splits = ["run", "gpu", "mode", "testbed", "framework", "type"];
+const splits = ["run", "gpu", "mode", "method", "testbed", "framework", "type"];
 const none = "-";
 
 /** What the address asks for, as far as these cases have it. */
