@@ -61,7 +61,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
 	troubled := troubledRuns(history)
-	for _, track := range renamed(testbed, history.Tracks, b.decisions) {
+	for _, track := range carriedOn(renamed(testbed, history.Tracks, b.decisions)) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
 		s := &Series{Track: worked(track), Suite: run.Suite,

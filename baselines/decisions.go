@@ -84,15 +84,18 @@ func renamed(testbed string, tracks []result.Track, decisions []result.Decision)
 // Renamed returns a run with its benchmarks under their present names, so that
 // code from before a rename is still compared with its history.
 func (b *Baseline) Renamed(run result.Run) result.Run {
-	if run.Testbed != b.Testbed || !slices.ContainsFunc(b.decisions, isRename) {
+	if run.Testbed != b.Testbed {
 		return run
+	}
+	if !slices.ContainsFunc(b.decisions, isRename) {
+		return b.underImportedNames(run)
 	}
 	run.ID, _ = run.Identity()
 	run.Results = slices.Clone(run.Results)
 	for i := range run.Results {
 		run.Results[i].Series = newName(b.Testbed, run.Results[i].Series, b.decisions)
 	}
-	return run
+	return b.underImportedNames(run)
 }
 
 // FormerNames lists the names under which older code reports a series.

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +21,10 @@ func parseActionBenches(in *input) ([]result.Run, error) {
 	benches, err := in.records(func(record jsontree.Value) bool { return record.Has("name") })
 	if err != nil {
 		return nil, err
+	}
+	if in.layout.Better == "" {
+		in.warn(errors.New("this format leaves the direction to the workflow, so rates count as better higher, and times and sizes lower: " +
+			"pass --better higher for customBiggerIsBetter, or --better lower for customSmallerIsBetter"))
 	}
 	var b runBuilder
 	for _, bench := range benches {

@@ -17,7 +17,7 @@ var (
 	criterionInterval = regexp.MustCompile(`^(.*?)\s*\b(time|thrpt): +\[ *` + cargoFigure + ` +` + cargoFigure + ` +` + cargoFigure + ` *\]\s*$`)
 	criterionProgress = regexp.MustCompile(`^Benchmarking (.+): (?:Warming up|Collecting \d|Analyzing)`)
 	libtestStart      = regexp.MustCompile(`^test (.+?) +\.\.\.(?: +(.*))?$`)
-	libtestFigures    = regexp.MustCompile(`bench: +` + cargoFigure + `/iter \(\+/- [\d,.]+\)(?: = ([\d,]+) MB/s)?`)
+	libtestFigures    = regexp.MustCompile(`bench: +` + cargoFigure + `(?:/iter)? \(\+/- [\d,.]+\)(?: = ([\d,]+) MB/s)?`)
 	cargoTarget       = regexp.MustCompile(`^\s*Running .*/deps/(\w+)-[0-9a-f]+`)
 	cargoFailure      = regexp.MustCompile(`^error: (?:bench failed|could not compile)`)
 	rustPanic         = regexp.MustCompile(`^thread '.*panicked at`)
@@ -131,12 +131,12 @@ func (c *cargoReader) addTime(name, value, unit string) {
 	c.add(res)
 }
 
-// rustResult takes the unit of one iteration's cost, which need not be a time.
+// rustResult takes the unit of one iteration's cost, which need not be a time, or that of a rate.
 func rustResult(series result.Series, unit string) result.Result {
 	if series.Metric = "time"; result.ParseUnit(unit).Base != "s" {
 		series.Metric = result.ParseUnit(unit).Base
 	}
-	return result.Result{Series: series, Unit: unit, Better: result.Lower}
+	return result.Result{Series: series, Unit: unit, Better: cmp.Or(result.ParseUnit(unit).Better(), result.Lower)}
 }
 
 func (c *cargoReader) addRate(value, unit string) {

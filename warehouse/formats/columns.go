@@ -18,6 +18,8 @@ import (
 const (
 	paramPrefix = "param."
 	roleUnknown = "unknown" // left out, unless it is all that tells two rows apart
+	roleFlag    = "failure" // one of the failureFlags
+	roleVersion = "environment"
 	roleHint    = `say what it holds with --column, or under "imports" in gatehouse.yaml`
 )
 
@@ -30,6 +32,7 @@ var otherNames = map[string]string{
 	"testcase": "benchmark", "workload": "benchmark", "metric_name": "metric", "units": "unit", "status": "outcome",
 	"date": "time", "timestamp": "time", "datetime": "time",
 	"sha": "commit", "git_sha": "commit", "commit_sha": "commit", "commit_id": "commit", "commit_hash": "commit", "git_commit": "commit",
+	"git_branch": "branch",
 }
 
 // tableColumn is a column with its role settled.
@@ -38,8 +41,10 @@ type tableColumn struct {
 	at       int
 	name     string // of a parameter or a metric
 	restates string
+	inCells  string // the unit after its first figure
 	inferred bool
 	verbatim bool // whether a parameter's cells are taken as they are written
+	counts   bool // whether they are whole numbers
 	numbers  table.Numbers
 }
 
@@ -51,6 +56,31 @@ type roleFinder struct {
 	columns []tableColumn
 	// captured is set for a pattern's groups, which would not be there if they did not matter.
 	captured bool
+	identity []int // by identifying
+}
+
+// heading reads a column's title together with its unit from a row of units.
+func (f *roleFinder) heading(at int) heading.Heading {
+	h := heading.Read(f.Titles[at])
+	if f.Units == nil || f.Units[at] == "" || h.Unit != "" || h.Kind == heading.Setting {
+		return h
+	}
+	return heading.Read(f.Titles[at] + " (" + f.Units[at] + ")")
+}
+
+// unitInCells returns the unit that a column's first figure is written with, or "".
+func (f *roleFinder) unitInCells(at int) string {
+	for _, row := range f.Rows {
+		if number, unit := table.Figure(row.Cell(at)); table.IsNumber(number) {
+			return unit
+		}
+	}
+	return ""
+}
+
+func isTimeOrRate(unit string) bool {
+	parsed := result.ParseUnit(unit)
+	return parsed.Better() == result.Higher || strings.HasPrefix(parsed.Base+"/", "s/")
 }
 
 func (f *roleFinder) has(role string) bool {
@@ -58,6 +88,7 @@ func (f *roleFinder) has(role string) bool {
 }
 
 func (f *roleFinder) find() error {
+	f.dropMargins()
 	f.columns = make([]tableColumn, len(f.Titles))
 	for i := range f.Titles {
 		f.columns[i] = f.stated(i)
@@ -122,11 +153,18 @@ func (f *roleFinder) checkSpelling(long bool) error {
 
 func (f *roleFinder) infer(c *tableColumn, long bool) {
 	title := f.Titles[c.at]
-	h, other, holdsText := heading.Read(title), otherNames[heading.Whole(title)], f.holdsText(c.at)
+	h, other, holdsText := f.heading(c.at), otherNames[heading.Whole(title)], f.holdsText(c.at)
 	c.name, c.inferred = heading.Whole(title), true
 	switch {
 	case other != "" && !f.has(other) && (holdsText || other != "outcome"):
 		c.role = other
+	case f.isFlag(c):
+		c.role = roleFlag
+	case heading.IsVersion(title):
+		// Versions that one run sets side by side were chosen. An upgrade must not start a new history.
+		if c.role = roleVersion; f.varies(c.at) && !f.namesRuns() {
+			c.role = roleParam
+		}
 	case h.Kind == heading.Setting:
 		c.role = roleParam
 	case h.Kind == heading.Aside && (!long || f.captured):
@@ -139,7 +177,7 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 	case long:
 		c.role = roleUnknown
 	case c.name == "time" && f.holdsUnixTimes(c.at):
-	case h.Kind == heading.Measure, h.Kind == heading.Statistic && (f.has("unit") || f.in.layout.Unit != ""):
+	case h.Kind == heading.Measure, h.Kind == heading.Statistic && (f.has("unit") || f.in.layout.Unit != ""), isTimeOrRate(f.unitInCells(c.at)):
 		c.role, c.name = roleMeasure, ""
 	}
 	if f.captured && c.role != roleMeasure {
@@ -147,17 +185,41 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 	}
 }
 
+// isFlag accepts a column such as "success" or "error", unless it holds a count or a measured error.
+func (f *roleFinder) isFlag(c *tableColumn) bool {
+	_, named := failureFlags[c.name]
+	return named && (strings.HasPrefix(c.name, "exit") || strings.HasPrefix(c.name, "return") || !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		cell := row.Cell(c.at)
+		return table.IsFigure(cell) && (cell != "0" && cell != "1" || c.name == "error" || c.name == "failed")
+	}))
+}
+
+func (f *roleFinder) varies(at int) bool {
+	return slices.ContainsFunc(f.Rows, func(row table.Row) bool { return row.Cell(at) != f.Rows[0].Cell(at) })
+}
+
+// namesRuns reports whether the table may hold several runs.
+func (f *roleFinder) namesRuns() bool {
+	return f.has("run") || f.has("commit") || f.has("time") || slices.ContainsFunc(f.Titles, func(title string) bool {
+		other := otherNames[heading.Whole(title)]
+		return other == "commit" || other == "time"
+	})
+}
+
 // nameMeasures fills in what the headings say of metrics, units and directions.
 func (f *roleFinder) nameMeasures() {
 	headings, uses := make([]heading.Heading, len(f.columns)), map[string]int{}
 	for i, c := range f.columns {
 		if c.role == roleMeasure {
-			headings[i] = heading.Read(f.Titles[i])
+			headings[i] = f.heading(i)
 			uses[headings[i].Name]++
 		}
 	}
 	for i := range f.columns {
 		c, h := &f.columns[i], headings[i]
+		if c.role == "value" && f.Units != nil {
+			c.unit = cmp.Or(c.unit, f.Units[i])
+		}
 		if c.role != roleMeasure {
 			continue
 		}
@@ -168,19 +230,39 @@ func (f *roleFinder) nameMeasures() {
 		if c.unit == "-" {
 			c.unit = ""
 		}
-		if c.unit == h.Unit || result.ParseUnit(c.unit).Better() == "" {
+		if c.unit == h.Unit && result.ParseUnit(f.unitInCells(i)).Better() == "" || c.unit != h.Unit && result.ParseUnit(c.unit).Better() == "" {
 			c.better = cmp.Or(c.better, h.Better)
 		}
 	}
 }
 
+// checkClear names all the columns that have no role, so that one more try is enough.
+func (f *roleFinder) checkClear() error {
+	var unclear []string
+	for _, c := range f.columns {
+		if c.role == "" {
+			unclear = append(unclear, f.Titles[c.at])
+		}
+	}
+	if len(unclear) == 0 {
+		return nil
+	}
+	others := ""
+	if len(unclear) > 1 {
+		others = fmt.Sprintf("; the same goes for %.500s", strings.Join(unclear[1:], ", "))
+	}
+	return text.Errorf(f.HeaderLine, "cannot tell what the column %q holds: %s, such as --column '%[1]s=param', '%[1]s=ms', '%[1]s=higher' or '%[1]s=ignore'%[3]s",
+		unclear[0], roleHint, others)
+}
+
 func (f *roleFinder) report(long bool) error {
+	if err := f.checkClear(); err != nil {
+		return err
+	}
 	var taken []string
 	for _, c := range f.columns {
 		title := f.Titles[c.at]
 		switch {
-		case c.role == "":
-			return text.Errorf(f.HeaderLine, "cannot tell what the column %q holds: %s, such as --column '%s=param', '%[3]s=ms', '%[3]s=higher' or '%[3]s=ignore'", title, roleHint, title)
 		case c.role == roleUnknown:
 			hint := fmt.Sprintf("name it %q if it is a parameter", paramPrefix+f.Columns[c.at])
 			if nearest := spelling.Nearest(title, plainColumns); nearest != "" && !f.has(nearest) {
@@ -188,7 +270,7 @@ func (f *roleFinder) report(long bool) error {
 			}
 			f.in.warn(text.Errorf(f.HeaderLine, "left out the column %q: %s", f.Columns[c.at], hint))
 		case c.inferred && c.role == roleMeasure:
-			taken = append(taken, fmt.Sprintf("%s=%s", title, cmp.Or(strings.TrimSpace(c.unit+" "+string(c.better)), "metric")))
+			taken = append(taken, fmt.Sprintf("%s=%s", title, cmp.Or(strings.TrimSpace(cmp.Or(c.unit, f.unitInCells(c.at))+" "+string(c.better)), "metric")))
 		case c.inferred:
 			taken = append(taken, title+"="+c.role)
 		}
@@ -208,25 +290,24 @@ func (f *roleFinder) report(long bool) error {
 }
 
 // looksMeasured matches a number with a unit or a spread after it, which must not pass for a parameter's text.
-var looksMeasured = regexp.MustCompile(`^[-+$]?\d+([.,]\d+ ?(\pL|±|\+|$)| ?%)`)
+var looksMeasured = regexp.MustCompile(`^[-+$]?\d+(([.,]\d+)+ ?(\pL|±|\+|%)|[.,]\d+$| ?[%±]| ([mnuµ]?s|\pL+/s)$)`)
 
 // holdsText reports whether a column has words where a measurement would have numbers and failures.
 func (f *roleFinder) holdsText(at int) bool {
-	numbers, texts := 0, 0
+	numbers, texts, measure := 0, 0, f.heading(at).Kind == heading.Measure
 	for _, row := range f.Rows {
-		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) {
+		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) || measure && table.IsFigure(cell) {
 			numbers++
-		} else if _, failed := failureIn(cell); cell != "" && !failed {
+		} else if cell != "" && !isFailure(cell) && (!measure || !isGap(cell)) {
 			texts++
 		}
 	}
-	return texts > numbers || numbers == 0 && heading.Read(f.Titles[at]).Kind != heading.Measure
+	return texts > numbers || numbers == 0 && !measure
 }
 
 func (f *roleFinder) holdsDates(at int) bool {
 	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
-		_, failed := failureIn(row.Cell(at))
-		return failed || table.IsNumber(row.Cell(at))
+		return isFailure(row.Cell(at)) || table.IsFigure(row.Cell(at))
 	})
 }
 

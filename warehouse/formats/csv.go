@@ -1,8 +1,6 @@
 package formats
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,11 +40,19 @@ func findTable(in *input) *table.Table {
 			_, stated := in.layout.Columns[strings.ToLower(title)]
 			return stated || strings.EqualFold(title, "value") || heading.Read(title).Kind == heading.Measure
 		}
-		if (hasRows(t) || t.HeaderLine == 1 && t.IsEmpty()) && (slices.ContainsFunc(t.Titles, namesMeasure) || isExported(t)) {
+		if (hasRows(t) || t.HeaderLine == 1 && t.IsEmpty()) && (slices.ContainsFunc(t.Titles, namesMeasure) || isExported(t) || statesUnits(t)) {
 			return t
 		}
 	}
 	return nil
+}
+
+// statesUnits accepts a table whose headings are bare but whose first rows show times or rates.
+func statesUnits(t *table.Table) bool {
+	return t.Units != nil || slices.ContainsFunc(t.FirstRow(), func(cell string) bool {
+		_, unit := table.Figure(cell)
+		return isTimeOrRate(unit) && looksMeasured.MatchString(cell)
+	})
 }
 
 var sentence = regexp.MustCompile(`: |[{}=]|(\S+ ){8}`)
@@ -54,9 +60,9 @@ var sentence = regexp.MustCompile(`: |[{}=]|(\S+ ){8}`)
 // hasRows tells a header from a title or a line of a log that happens to hold a comma.
 func hasRows(t *table.Table) bool {
 	row := t.FirstRow()
-	failed := slices.ContainsFunc(row, func(cell string) bool { _, is := failureIn(cell); return is })
+	failed := slices.ContainsFunc(row, isFailure)
 	filled := len(slices.DeleteFunc(slices.Clone(t.Titles), func(title string) bool { return title == "" }))
-	return filled >= 2 && (len(row) >= filled && len(row) <= len(t.Titles)+1 && slices.ContainsFunc(row, table.IsNumber) || failed) &&
+	return filled >= 2 && (len(row) >= filled && len(row) <= len(t.Titles)+1 && slices.ContainsFunc(row, table.IsFigure) || failed) &&
 		!slices.ContainsFunc(t.Titles, sentence.MatchString)
 }
 
@@ -86,37 +92,4 @@ func parseTable(in *input) ([]result.Run, error) {
 		return nil, err
 	}
 	return runs.all(), nil
-}
-
-// failureWords are what people write in place of a value.
-var failureWords = map[string]result.Outcome{
-	"failed": result.Failed, "fail": result.Failed, "failure": result.Failed, "error": result.Failed, "err": result.Failed,
-	"crashed": result.Failed, "crash": result.Failed, "killed": result.Failed, "nan": result.Failed, "dnf": result.Failed,
-	"oom": result.OutOfMemory, "oom/fail": result.OutOfMemory, "out of memory": result.OutOfMemory, "cuda oom": result.OutOfMemory,
-	"wrong": result.Wrong, "timeout": result.TimedOut, "timed out": result.TimedOut,
-	"skipped": result.Skipped, "skip": result.Skipped, "n/a": result.Skipped, "na": result.Skipped, "#n/a": result.Skipped,
-}
-
-func failureIn(cell string) (result.Outcome, bool) {
-	outcome, ok := failureWords[strings.ToLower(cell)]
-	return outcome, ok
-}
-
-// outcomeIn reads a cell of the outcome column. Result.Check refuses a word that it does not know.
-func outcomeIn(cell string) result.Outcome {
-	switch cell = strings.ToLower(cell); cell {
-	case "", "ok", "pass", "passed", "success", "succeeded", "done", "completed":
-		return result.OK
-	}
-	if outcome, ok := failureWords[cell]; ok {
-		return outcome
-	}
-	return result.Outcome(cell)
-}
-
-func notANumber(cell string) error {
-	if cell == "" {
-		return errors.New(`the value "" is not a number: write a number, or "failed", "oom" or "skipped"`)
-	}
-	return fmt.Errorf(`the value %.40q is not a number: write a number without its unit, or "failed", "oom" or "skipped"`, cell)
 }

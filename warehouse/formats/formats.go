@@ -96,12 +96,49 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 		return nil, unknownKind{errors.New("the file is empty: check that the benchmark ran and wrote its results here")}
 	}
 	in := newInput(name, content, o)
+	if parts := sections(in); parts != nil {
+		return o.readParts(name, parts)
+	}
+	return in.read()
+}
+
+var errNoResults = errors.New("the file holds no results: check that the benchmark ran to its end")
+
+// read goes on to the next format if one finds nothing, since a file may merely mention a tool.
+func (in *input) read() (runs []result.Run, err error) {
 	for _, f := range formats {
 		if f.recognise(in) {
-			return f.read(in)
+			if runs, err = f.read(in); !errors.Is(err, errNoResults) {
+				return runs, err
+			}
 		}
 	}
-	return nil, unknownFormat(in)
+	if err == nil {
+		err = unknownFormat(in)
+	}
+	return nil, err
+}
+
+// readParts reads each tool's part of a log.
+func (o Options) readParts(name string, parts []string) (all []result.Run, _ error) {
+	var described []string
+	report, last := o.Recognised, ""
+	o.Recognised = func(format string) { last = format }
+	for _, part := range parts {
+		runs, err := newInput(name, part, o).read()
+		if err == nil {
+			all, described = append(all, runs...), append(described, last)
+		} else if !errors.Is(err, ErrUnknownFormat) && !errors.Is(err, errNoResults) {
+			return nil, err
+		}
+	}
+	if len(all) == 0 {
+		return nil, errNoResults
+	}
+	if report != nil {
+		report(strings.Join(described, " and "))
+	}
+	return all, nil
 }
 
 // unknownKind is an ErrUnknownFormat with a message of its own.
@@ -136,7 +173,7 @@ func (f format) read(in *input) ([]result.Run, error) {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		return nil, errors.New("the file holds no results: check that the benchmark ran to its end")
+		return nil, errNoResults
 	}
 	for i := range runs {
 		run := &runs[i]

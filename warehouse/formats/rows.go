@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
@@ -44,6 +45,9 @@ type rowReader struct {
 	*tableRuns
 	index                     map[string]int
 	params, measures, unknown []tableColumn
+	flags, versions           []tableColumn
+	byMetric                  map[string]heading.Heading // what the names of metrics with no unit say
+	merged                    mergedCells
 	times                     map[string]time.Time
 	benchmark                 string // of rows that name none
 }
@@ -52,7 +56,7 @@ func (r *tableRuns) read(roles roleFinder) (err error) {
 	if err := roles.find(); err != nil {
 		return err
 	}
-	t := rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}}
+	t := rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}, byMetric: map[string]heading.Heading{}}
 	t.Decimal = r.in.layout.Decimal
 	for _, column := range plainColumns {
 		t.index[column] = slices.IndexFunc(roles.columns, func(c tableColumn) bool { return c.role == column })
@@ -60,13 +64,19 @@ func (r *tableRuns) read(roles roleFinder) (err error) {
 	for _, c := range roles.columns {
 		switch c.role {
 		case roleParam:
+			c.counts = heading.Counts(c.name)
 			t.params = append(t.params, c)
+		case roleFlag:
+			t.flags = append(t.flags, c)
+		case roleVersion:
+			t.versions, t.unknown = append(t.versions, c), append(t.unknown, c)
 		case roleUnknown:
 			t.unknown = append(t.unknown, c)
 		case roleMeasure, "value":
 			if c.numbers, err = t.Numbers(c.at); err != nil {
 				return err
 			}
+			c.inCells = roles.unitInCells(c.at)
 			t.measures = append(t.measures, c)
 		case roleIgnore:
 		default:
@@ -105,6 +115,9 @@ func (t *rowReader) add(row table.Row) error {
 	}
 	for _, c := range t.params {
 		value := t.Text(row, c.at)
+		if c.counts {
+			value = t.Count(row, c.at)
+		}
 		// pandas writes 8 as 8.0 once its column has a gap.
 		if whole, ok := strings.CutSuffix(value, ".0"); ok && !c.verbatim && strings.Trim(whole, "0123456789") == "" {
 			value = whole
@@ -112,6 +125,9 @@ func (t *rowReader) add(row table.Row) error {
 		if value != "" {
 			shared.Params = withParam(shared.Params, c.name, value)
 		}
+	}
+	if err := t.describe(run, row, &shared); err != nil {
+		return err
 	}
 	if shared.Outcome != result.OK && shared.Benchmark == run.Suite && t.index["value"] < 0 {
 		shared.Metric = result.SuiteMetric
@@ -138,23 +154,24 @@ func (t *rowReader) add(row table.Row) error {
 func (t *rowReader) measure(row table.Row, c tableColumn, res *result.Result) (bool, error) {
 	if value, ok := c.numbers.Of(row); ok {
 		res.Value = &value
-		return true, nil
+		return true, takeUnit(row.Cell(c.at), c, res)
 	}
 	cell := row.Cell(c.at)
 	outcome, failed := failureIn(cell)
+	res.Unit = cmp.Or(res.Unit, c.inCells)
 	switch {
 	case res.Outcome != result.OK:
 	case failed:
 		res.Outcome = outcome
-	case c.role != roleMeasure || !isGap(cell):
+	case !isGap(cell), c.role != roleMeasure && cell == "":
 		return false, notANumber(cell)
+	case c.role != roleMeasure:
+		res.Outcome = result.Skipped
 	default:
 		res.Outcome, res.Message = t.explainGap(row)
 	}
 	return res.Outcome != result.OK, nil
 }
-
-func isGap(cell string) bool { return strings.Trim(cell, "-–—") == "" }
 
 // explainGap says why a measurement's cell is empty. It is OK if the row simply has other measurements.
 func (t *rowReader) explainGap(row table.Row) (result.Outcome, string) {

@@ -29,6 +29,9 @@ func (p *Project) NameAlike(paths []string) {
 	}
 }
 
+// mostShown is how many files that are bad, or were passed over, are named.
+const mostShown = 10
+
 // source is a file of results.
 type source struct {
 	path   string // as the user would type it; "-" is standard input
@@ -53,14 +56,20 @@ func (p *Project) readSources(ctx context.Context, paths []string) ([]source, er
 	if err != nil {
 		return nil, err
 	}
+	var bad []error
 	for i := range sources {
 		s := &sources[i]
 		if s.runs, s.err = p.readSource(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
-			return nil, s.err
+			if bad = append(bad, s.err); len(bad) == mostShown {
+				break
+			}
 		}
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
+	}
+	if len(bad) > 0 {
+		return nil, errors.Join(bad...)
 	}
 	if sources, err = p.withResults(sources); err != nil {
 		return nil, err
@@ -148,6 +157,9 @@ func (p *Project) readSource(s *source) ([]result.Run, error) {
 	if s.path == "-" {
 		return options.Read("standard input", p.Stdin)
 	}
+	if !s.named && isProjectFile(s.path) {
+		return nil, notResults{fmt.Errorf("%s: by its name it is code or documentation: name it by itself if it holds results", s.path)}
+	}
 	file, err := openFile(p.abs(s.path), s.path)
 	if err != nil {
 		return nil, err
@@ -155,6 +167,9 @@ func (p *Project) readSource(s *source) ([]result.Run, error) {
 	defer file.Close()
 	folder := filepath.Dir(p.abs(s.path))
 	options.Siblings, options.Parent = watchedFolder{folder, &s.opened}, watchedFolder{filepath.Dir(folder), &s.opened}
+	if !s.named && isDocument(s.path) {
+		return p.readDocument(options, s.path, file)
+	}
 	return options.Read(s.path, file)
 }
 
@@ -184,7 +199,6 @@ func (p *Project) withResults(sources []source) (kept []source, err error) {
 			}
 		}
 	}
-	const mostShown = 10
 	for _, reason := range passedOver[:min(len(passedOver), mostShown)] {
 		p.warn(fmt.Errorf("passed over %w", reason))
 	}

@@ -43,6 +43,7 @@ var (
 	isHigher = set(`throughput thrpt tput bandwidth bw algbw busbw goodput speed speedup accuracy acc mfu hfu efficiency
 		qps rps tps fps iops flops gflops tflops`)
 	isTime   = set("latency lat time duration elapsed runtime walltime ttft tpot itl e2el")
+	isPace   = set("latency duration elapsed runtime step throughput ttft tpot")
 	isMemory = set("memory mem vram rss")
 	isCost   = set("loss perplexity ppl")
 	// These make a setting even of "target_latency_ms".
@@ -50,11 +51,13 @@ var (
 	isSetting = set(`batch batchsize bs mbs gbs seq seqlen sequence len length ctx context size shape dim dims hidden heads layers width height depth
 		gpu gpus ngpus node nodes nnodes rank ranks world thread threads nthreads worker workers procs processes cores replicas clients concurrency
 		tp pp dp ep cp model mode precision dtype bits quant quantization backend device framework engine algo algorithm layout dataset lr isl osl`)
-	isDimension   = set("m n k b request_rate learning_rate max_tokens max_new_tokens num_prompts")
+	isDimension   = set("m n k b request_rate learning_rate max_tokens max_new_tokens num_prompts gpu_memory_utilization gpu_mem_util")
 	isMessageSize = set("msg message buffer block chunk payload")
 	isSpread      = set("std stdev stddev sd stderr sem variance var cv ci iqr mad deviation")
 	isAside       = set(`id index idx row rep repeat repetition trial sample iter iteration step epoch seed attempt
-		note notes remark remarks comment comments description host hostname url path log`)
+		note notes remark remarks comment comments description host hostname url path log
+		run_id job_id uuid build_id warmup_iters warmup_steps num_warmup repeats repetitions`)
+	isCount     = set(`batch batchsize bs mbs gbs seq seqlen len length ctx context size hidden tokens isl osl m n k gpus ranks threads concurrency prompts requests`)
 	isStatistic = regexp.MustCompile(`^(mean|avg|average|median|min|max|p\d+)$`).MatchString
 	isRateOf    = set("tok toks token tokens sample samples img imgs image images req reqs requests op ops it iter iters step steps items kb mb gb tb kib mib gib")
 	// These are units to result.ParseUnit, but mostly something else in a heading.
@@ -70,6 +73,21 @@ func words(title string) []string {
 
 // Whole is a title as a name, unit and all.
 func Whole(title string) string { return strings.Join(words(title), "_") }
+
+// Counts reports whether a title is that of a setting which is one whole number.
+func Counts(title string) bool { return slices.ContainsFunc(words(title), isCount) }
+
+// IsPace reports whether a metric's name is that of a whole benchmark's time or rate, which cannot be zero.
+func IsPace(name string) bool {
+	parts := words(name)
+	return name == "time" || slices.ContainsFunc(parts, isPace)
+}
+
+// IsVersion reports whether a title is that of a program's or a driver's version.
+func IsVersion(title string) bool {
+	name := words(title)
+	return len(name) > 0 && (name[len(name)-1] == "version" && len(name) > 1 && name[0] != "model" || name[len(name)-1] == "driver")
+}
 
 // Read works out what a title says.
 func Read(title string) Heading {

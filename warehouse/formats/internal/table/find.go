@@ -60,11 +60,12 @@ func split(line string, delimiter rune) (cells []string) {
 	default:
 		cells = strings.Split(line, string(delimiter))
 	}
-	trim(cells)
+	trim(cells, delimiter)
 	return cells
 }
 
 // FirstRow returns the cells of the first line below the header that is split like it, or nil.
+// It passes over a row of units, which it notes.
 func (t *Table) FirstRow() []string {
 	open := ""
 	for number, line := range text.Lines(t.body) {
@@ -77,7 +78,11 @@ func (t *Table) FirstRow() []string {
 		// A quoted cell may go on in the next line.
 		if line, open = open+line, ""; strings.Count(line, `"`)%2 == 1 {
 			open = line
-		} else if cells := split(text.WithoutChatter(line), t.delimiter); !isRule(cells) {
+		} else if cells := split(text.WithoutChatter(line), t.delimiter); isRule(cells) {
+			continue
+		} else if units := t.unitsIn(cells); units != nil {
+			t.Units = units
+		} else {
 			return cells
 		}
 	}

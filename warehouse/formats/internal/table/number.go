@@ -2,6 +2,7 @@ package table
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,8 @@ func (t *Table) Numbers(column int) (Numbers, error) {
 		return Numbers{column, comma != nil}, nil
 	case t.clearDecimal() != "":
 		return Numbers{column, t.clearDecimal() == ","}, nil
+	case t.groupsDigits(column):
+		return Numbers{column, strings.Contains(either.Cell(column), ".")}, nil
 	case t.delimiter == ';' && strings.Contains(either.Cell(column), ","):
 		return Numbers{column, true}, nil
 	}
@@ -43,11 +46,29 @@ func (t *Table) Numbers(column int) (Numbers, error) {
 		"pass --decimal point or --decimal comma", either.Cell(column))
 }
 
+// groupsDigits reports whether the one mark in a column's numbers can only part thousands. With a fixed
+// number of decimals no number would lack the mark, and with a free one none would end in a zero.
+func (t *Table) groupsDigits(column int) bool {
+	whole, padded := false, false
+	for _, row := range t.Rows {
+		switch cell := bare(row.Cell(column)); {
+		case !IsNumber(cell) || cell == "0":
+		case strings.ContainsAny(cell, ".,"):
+			padded = padded || strings.HasSuffix(cell, "0")
+		case len(strings.TrimLeft(cell, "+-")) > 3:
+			return false
+		default:
+			whole = true
+		}
+	}
+	return whole && padded
+}
+
 // marks returns a row whose decimal mark can only be a point, one where it can only be a comma, and one that could have either.
 func (t *Table) marks(column int) (point, comma, either *Row) {
 	for i := range t.Rows {
 		row := &t.Rows[i]
-		cell := withoutSpaces(row.Cell(column))
+		cell := bare(row.Cell(column))
 		hasComma := strings.Contains(cell, ",")
 		if !hasComma && (point != nil || !strings.Contains(cell, ".")) {
 			continue
@@ -75,6 +96,10 @@ func (t *Table) clearDecimal() string {
 			point, comma, _ := t.marks(column)
 			points, commas = points || point != nil, commas || comma != nil
 		}
+		// As in marks, "1.234" has a decimal point unless something speaks against it.
+		points = points || !commas && t.delimiter != ';' && slices.ContainsFunc(t.Rows, func(row Row) bool {
+			return slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.Contains(cell, ".") && IsNumber(cell) })
+		})
 		t.agreed = new(map[[2]bool]string{{true, false}: ".", {false, true}: ","}[[2]bool{points, commas}])
 	}
 	return *t.agreed
@@ -88,9 +113,21 @@ func (t *Table) UsualDecimal() string {
 	return ""
 }
 
+// groupedCount matches 1,024 and 131 072.
+var groupedCount = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:[ \x{202f}\x{2009}'’]\d{3})+)$`)
+
+// Count is Text for a column that counts something, where a mark before three digits parts thousands.
+func (t *Table) Count(row Row, column int) string {
+	cell := row.Cell(column)
+	if !strings.ContainsAny(cell, ",. \u202f\u2009'’") || !groupedCount.MatchString(cell) || strings.Contains(cell, ".") && t.delimiter != ';' {
+		return t.Text(row, column)
+	}
+	return strings.NewReplacer(",", "", ".", "").Replace(withoutSpaces(cell))
+}
+
 // Text returns a parameter's cell, with a point for the decimal comma of a table that has those.
 func (t *Table) Text(row Row, column int) string {
-	cell := row.Cell(column)
+	cell := withoutSpaces(row.Cell(column))
 	if t.delimiter == ';' && strings.Contains(cell, ",") && withComma.MatchString(cell) && t.Decimal != "." {
 		return strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
 	}
@@ -108,7 +145,7 @@ func IsNumber(cell string) bool {
 
 // Of returns a row's number, if its cell is a finite one.
 func (n Numbers) Of(row Row) (float64, bool) {
-	cell := withoutSpaces(row.Cell(n.column))
+	cell := bare(row.Cell(n.column))
 	switch {
 	case n.decimalComma && withComma.MatchString(cell):
 		cell = strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
@@ -121,6 +158,12 @@ func (n Numbers) Of(row Row) (float64, bool) {
 	}
 	number, err := strconv.ParseFloat(cell, 64)
 	return number, err == nil
+}
+
+// bare is a cell's number with nothing but its digits and marks.
+func bare(cell string) string {
+	number, _ := Figure(cell)
+	return withoutSpaces(number)
 }
 
 func withoutSpaces(cell string) string {

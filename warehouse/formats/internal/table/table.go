@@ -18,6 +18,7 @@ const MaxColumns = 1000
 type Table struct {
 	Titles     []string // as written, but trimmed
 	Columns    []string // the titles in lower case
+	Units      []string // of each column, if a row of them stands under the header
 	HeaderLine int
 	Rows       []Row
 	// Decimal is "." or "," if the user has said which the numbers use.
@@ -95,12 +96,14 @@ func (t *Table) ReadRows(warn func(error)) error {
 		}
 		line, _ := reader.FieldPos(0)
 		line += t.HeaderLine
-		filled := trim(cells)
+		filled := trim(cells, t.delimiter)
 		switch {
 		case filled == 0, t.repeatsHeader(cells), isRule(cells), len(cells) != len(t.Columns) && strings.HasPrefix(cells[0], "#"):
 		case strings.Contains(cells[len(cells)-1], "\n") && len(cells) < len(t.Columns):
 			return text.Errorf(line, "a quote opens here and is not closed")
-		case len(cells) == 1:
+		case len(t.Rows) == 0 && t.unitsIn(cells) != nil:
+			t.Units = t.unitsIn(cells)
+		case len(cells) == 1, filled > len(t.Columns) && IsProse(cells):
 			if !warned {
 				warn(text.Errorf(line, "left out lines that are not rows of the table, starting with %.60q", cells[0]))
 			}
@@ -119,9 +122,11 @@ func (t *Table) ReadRows(warn func(error)) error {
 }
 
 // trim trims each cell, and returns how many there are up to the last filled one.
-func trim(cells []string) (filled int) {
+func trim(cells []string, delimiter rune) (filled int) {
 	for i, cell := range cells {
-		cell = strings.TrimSpace(cell)
+		if cell = strings.TrimSpace(cell); delimiter == '|' {
+			cell = withoutEmphasis(cell)
+		}
 		// An apostrophe keeps a spreadsheet from taking text for a formula.
 		if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
 			cell = cell[1:]

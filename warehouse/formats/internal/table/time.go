@@ -1,10 +1,25 @@
 package table
 
 import (
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"gatehouse/internal/text"
 )
+
+// serialDays matches the days from 2009 to 2064, as spreadsheets count them.
+var serialDays = regexp.MustCompile(`^[45]\d{4}([.,]\d+)?$`)
+
+// serialDate reads a date that a spreadsheet has saved without its format.
+func serialDate(cell string) (time.Time, bool) {
+	if !serialDays.MatchString(cell) {
+		return time.Time{}, false
+	}
+	days, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).Add(time.Duration(days * 24 * float64(time.Hour))).Round(time.Second), true
+}
 
 // Times reads a column of dates, and returns the time of each spelling in it.
 // Whether the day or the month comes first is settled for the column as a whole.
@@ -18,6 +33,9 @@ func (t *Table) Times(column int) (map[string]time.Time, error) {
 			continue
 		}
 		byDay, byMonth := text.TimeReadings(cell)
+		if serial, ok := serialDate(cell); ok {
+			byDay, byMonth = serial, serial
+		}
 		dayFirst[cell], monthFirst[cell] = byDay, byMonth
 		switch {
 		case byDay.IsZero() && byMonth.IsZero():

@@ -1,0 +1,47 @@
+package jobs
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"gatehouse/warehouse/formats"
+	"gatehouse/warehouse/result"
+)
+
+// The script that runs a benchmark, and the page that explains it, quote its output without being results.
+var (
+	projectFile = regexp.MustCompile(`(?i)^(?:readme|licen[cs]e|changelog|contributing|notice)(?:\.\w+)?$|^(?:makefile|dockerfile)$|` +
+		`\.(?:py|ipynb|sh|bash|sbatch|slurm|go|rs|c|cc|cpp|cu|h|hpp|ts|css|html?|svg|ya?ml|toml|patch|diff)$`)
+	document = regexp.MustCompile(`(?i)\.(?:md|markdown|rst|adoc)$`)
+)
+
+func isProjectFile(path string) bool { return projectFile.MatchString(filepath.Base(path)) }
+
+func isDocument(path string) bool { return document.MatchString(path) }
+
+// notResults is the reason to pass over a file that lies among results.
+type notResults struct{ error }
+
+func (notResults) Is(target error) bool { return target == formats.ErrUnknownFormat }
+
+// readDocument takes a page for results only if it reads well and has a measurement, as llama-bench's Markdown does.
+func (p *Project) readDocument(options formats.Options, path string, page io.Reader) ([]result.Run, error) {
+	var warnings []error
+	options.Warn = func(warning error) { warnings = append(warnings, warning) }
+	runs, err := options.Read(path, page)
+	if err != nil {
+		return nil, notResults{err}
+	}
+	if !slices.ContainsFunc(runs, func(run result.Run) bool {
+		return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Value != nil })
+	}) {
+		return nil, notResults{fmt.Errorf("%s: it is a page with no measurement: name it by itself if it shows a failed benchmark", path)}
+	}
+	for _, warning := range warnings {
+		p.warn(warning)
+	}
+	return runs, nil
+}
