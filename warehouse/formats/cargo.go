@@ -136,7 +136,10 @@ func rustResult(series result.Series, unit string) result.Result {
 	if series.Metric = "time"; result.ParseUnit(unit).Base != "s" {
 		series.Metric = result.ParseUnit(unit).Base
 	}
-	return result.Result{Series: series, Unit: unit, Better: cmp.Or(result.ParseUnit(unit).Better(), result.Lower)}
+	if strings.Contains(unit, "/") {
+		return result.Result{Series: series, Unit: unit}
+	}
+	return result.Result{Series: series, Unit: unit, Better: result.Lower}
 }
 
 func (c *cargoReader) addRate(value, unit string) {

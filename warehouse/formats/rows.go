@@ -140,7 +140,7 @@ func (t *rowReader) add(row table.Row) error {
 			res.Metric = strings.TrimSpace(res.Metric + " " + c.name)
 		}
 		measured, err := t.measure(row, c, &res)
-		if measured {
+		if measured && err == nil {
 			err = t.keep(run, row, res)
 		}
 		if err != nil {

@@ -67,7 +67,7 @@ func TestWhatASheetsRowsMean(t *testing.T) {
 			"file batch=3 latency: failed|file batch=4 latency: failed|file batch=5 latency: oom|file batch=6 latency: timeout",
 		"batch,wait_s\n1,0\n":                          "file batch=1 wait: 0 s",
 		"benchmark,unit,value\na,s,-\n":                "a time: skipped",
-		"test up ... bench: 1911 MS/s (+/- 420)\n":     "up s/s: 1.911 s/s",
+		"test up ... bench: 1911 MB/s (+/- 420)\n":     "up B/s: 1.911e+09 B/s",
 		"benchmark,unit,message,value\na,s,# OSU x,1 ": "a time: 1 s",
 	} {
 		if got := strings.Join(lines(read(t, content)), "|"); got != want {
