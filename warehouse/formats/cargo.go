@@ -20,6 +20,7 @@ var (
 	libtestFigures    = regexp.MustCompile(`bench: +` + cargoFigure + `(?:/iter)? \(\+/- [\d,.]+\)(?: = ([\d,]+) MB/s)?`)
 	cargoTarget       = regexp.MustCompile(`^\s*Running .*/deps/(\w+)-[0-9a-f]+`)
 	cargoFailure      = regexp.MustCompile(`^error: (?:bench failed|could not compile)`)
+	cargoCutOff       = regexp.MustCompile(`\b(?:time|thrpt|change): +\[[^\]]*$|^test \S*$`)
 	rustPanic         = regexp.MustCompile(`^thread '.*panicked at`)
 )
 
@@ -56,6 +57,9 @@ func parseCargoBench(in *input) ([]result.Run, error) {
 			return nil, text.Errorf(number, "%w", c.err)
 		}
 		c.previous = cmp.Or(strings.TrimSpace(line), c.previous)
+	}
+	if last := in.log()[strings.LastIndexByte(in.log(), '\n')+1:]; cargoCutOff.MatchString(last) && c.running == "" {
+		c.failRest("cargo bench", "the log is cut off")
 	}
 	if c.interrupt(); c.panic != "" && !c.failed && !strings.Contains(in.log()[strings.LastIndex(in.log(), c.panic):], "time:") {
 		c.failRest("cargo bench", c.panic)

@@ -49,10 +49,13 @@ func findTable(in *input) *table.Table {
 
 // statesUnits accepts a table whose headings are bare but whose first rows show times or rates.
 func statesUnits(t *table.Table) bool {
-	return t.Units != nil || slices.ContainsFunc(t.FirstRow(), func(cell string) bool {
+	isTimed := func(cell string) bool {
 		_, unit := table.Figure(cell)
 		return isTimeOrRate(unit) && looksMeasured.MatchString(cell)
-	})
+	}
+	// The lines of a log have their times one below the other, with no header, as those of `go test` do.
+	return !slices.ContainsFunc(t.Titles, looksMeasured.MatchString) && !slices.Contains(t.Titles, "ok") && !slices.Contains(t.Titles, "?") &&
+		(t.Units != nil || t.HeaderLine == 1 && slices.ContainsFunc(t.FirstRow(), isTimed))
 }
 
 var sentence = regexp.MustCompile(`: |[{}=]|(\S+ ){8}`)

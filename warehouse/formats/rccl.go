@@ -41,6 +41,10 @@ func parseRCCLTable(in *input) ([]result.Run, error) {
 	var results repeats.Merger
 	for _, row := range t.Rows {
 		cell := func(column string) string { return row.Cell(t.Index(column)) }
+		if t.IsCutOff(row) && len(t.Rows) > 1 {
+			err = results.Add(result.Result{Series: result.Series{Benchmark: "rccl-tests", Metric: result.SuiteMetric}, Outcome: result.Failed, Message: "the file is cut off"})
+			break
+		}
 		figures := map[string]float64{}
 		for i, column := range rcclFigures {
 			var ok bool
@@ -64,5 +68,5 @@ func parseRCCLTable(in *input) ([]result.Run, error) {
 			return nil, text.Errorf(row.Line, "%w", err)
 		}
 	}
-	return []result.Run{{Results: results.Results()}}, nil
+	return []result.Run{{Results: results.Results()}}, err
 }

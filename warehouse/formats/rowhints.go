@@ -21,6 +21,10 @@ func (t *rowReader) describe(run *tableRun, row table.Row, res *result.Result) e
 	if res.Outcome == result.OK && t.holdsStandIns(row) {
 		res.Outcome, res.Message = result.Failed, "its row has nothing but 0 or -1"
 	}
+	// Its last figure may have lost digits.
+	if res.Outcome == result.OK && t.index["value"] < 0 && len(t.Rows) > 1 && t.IsCutOff(row) && !slices.ContainsFunc(row.Cells, isFailure) && t.lacksMeasure(row) {
+		res.Outcome, res.Message = result.Failed, "the file is cut off in this row"
+	}
 	for _, c := range t.versions {
 		if version := row.Cell(c.at); version != "" {
 			run.Environment = withParam(run.Environment, strings.TrimSuffix(c.name, "_version"), version)
@@ -37,6 +41,10 @@ func (t *rowReader) describe(run *tableRun, row table.Row, res *result.Result) e
 		}
 	}
 	return t.checkMerged(run, row, res.Series)
+}
+
+func (t *rowReader) lacksMeasure(row table.Row) bool {
+	return row.Cell(t.measures[len(t.measures)-1].at) == ""
 }
 
 // holdsStandIns reports whether a wide row has what scripts write when they caught an error: no benchmark takes no time.

@@ -93,6 +93,24 @@ func TestUnclearSheetsAreRefused(t *testing.T) {
 	}
 }
 
+func TestAFileThatStopsInALineHasFailed(t *testing.T) {
+	const rccl = "numCycle,collective,size,inplace,time,algbw,busbw\n0,AllReduce,8,0,5,1,1\n"
+	for content, want := range map[string]string{
+		"batch,time_s,loss\n8,410,2\n16,8":                        "file batch=16 time: failed",
+		"BenchmarkA 1 5 user-ns/op\nBenchmarkB 1 5 use":           "BenchmarkB time: failed",
+		"BenchmarkA 1 5 ns/op\nBenchmarkB      100     ":          "BenchmarkB time: failed",
+		"a time:   [1.0 ns 2.0 ns 3.0 ns]\nb time:   [1.0 ns 2.0": "cargo bench suite: failed",
+		rccl + "0,AllReduce,16,0,1":                               "rccl-tests suite: failed",
+	} {
+		if got := lines(read(t, content)); !slices.Contains(got, want) {
+			t.Errorf("%q gives %q", content, got)
+		}
+	}
+	if runs, err := formats.Read("file", strings.NewReader("ok  \tone\t0.173s\nok  \ttwo\t0.184s\n")); err == nil {
+		t.Errorf("a list of tested packages gives %q", lines(runs))
+	}
+}
+
 func TestALogOfSeveralToolsGivesEachOnesResults(t *testing.T) {
 	var logs []string
 	for _, path := range []string{"gpu/osu.log", "gpu/perftest.log", "gpu/nvbandwidth.log", "gpu/llama-bench.md", "general/go.txt", "general/cargo.txt", "general/google.txt"} {

@@ -83,13 +83,15 @@ func Tidy(output string) Log {
 	var t tidier
 	var tidied strings.Builder
 	tidied.Grow(len(output))
+	previous := ""
 	for line := range strings.Lines(output) {
 		line, whole := strings.CutSuffix(line, "\n")
 		if len(line) > maxLineBytes {
 			line = ""
-		} else if !whole && endsInPartOfUnit(line) {
-			line = line[:strings.LastIndexAny(line, " \t")+1]
+		} else if !whole {
+			line = withoutCutFigures(line, previous)
 		}
+		previous = line
 		tidied.WriteString(t.read(line))
 		tidied.WriteByte('\n')
 	}
@@ -98,10 +100,16 @@ func Tidy(output string) Log {
 	return t.Log
 }
 
-func endsInPartOfUnit(line string) bool {
+// withoutCutFigures leaves only the name on a last line that stops within its figures or a unit.
+func withoutCutFigures(line, previous string) string {
+	name, rest := cutField(line)
 	last := line[strings.LastIndexAny(line, " \t")+1:]
-	return last != "" && slices.ContainsFunc([]string{"ns/op", "MB/s", "B/op", "allocs/op"},
-		func(unit string) bool { return last != unit && strings.HasPrefix(unit, last) })
+	units := append(strings.Fields(previous), "ns/op", "MB/s", "B/op", "allocs/op")
+	partUnit := last != "" && !slices.Contains(units, last) && slices.ContainsFunc(units, func(unit string) bool { return strings.HasPrefix(unit, last) })
+	if figures := strings.TrimSpace(rest); strings.HasPrefix(name, "Benchmark") && (figures == "" || figures[0] <= '9') && (partUnit || !areFigures(rest)) {
+		return name
+	}
+	return line
 }
 
 // read returns the line as benchfmt should see it.

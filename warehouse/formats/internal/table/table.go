@@ -70,6 +70,15 @@ func (t *Table) IsEmpty() bool { return strings.TrimSpace(t.body) == "" }
 // EndsInRow reports whether the file stops within its last row's line.
 func (t *Table) EndsInRow() bool { return !strings.HasSuffix(t.body, "\n") }
 
+// IsCutOff reports whether the file stops within this row, before the cells that the row above it has.
+func (t *Table) IsCutOff(row Row) bool {
+	last := len(t.Rows) - 1
+	if !row.Short || row.Line != t.Rows[last].Line || !t.EndsInRow() {
+		return false
+	}
+	return last == 0 || !t.Rows[last-1].Short || trim(row.Cells, 0) < trim(t.Rows[last-1].Cells, 0)
+}
+
 // ReadRows fills Rows. It passes over empty rows, comments, rules, launchers' chatter and
 // repeats of the header, and calls warn once if there are other lines that are not rows.
 func (t *Table) ReadRows(warn func(error)) error {
