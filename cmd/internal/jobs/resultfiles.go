@@ -74,7 +74,10 @@ func (p *Project) readSources(ctx context.Context, paths []string) ([]source, er
 	if sources, err = p.withResults(sources); err != nil {
 		return nil, err
 	}
-	return sources, p.stampSources(ctx, sources)
+	if err = p.stampSources(ctx, sources); err == nil {
+		p.warnOfLookalikes(sources)
+	}
+	return sources, err
 }
 
 func (p *Project) findSources(paths []string) (sources []source, err error) {

@@ -45,3 +45,42 @@ func (p *Project) readDocument(options formats.Options, path string, page io.Rea
 	}
 	return runs, nil
 }
+
+// warnOfLookalikes speaks up when two files of one commit give a series values too far apart for repeats of one benchmark.
+func (p *Project) warnOfLookalikes(sources []source) {
+	const factor = 2
+	type measured struct {
+		path  string
+		value float64
+	}
+	occasion := func(run *result.Run) string {
+		return fmt.Sprint(run.Testbed, "\n", run.Commit, "\n", run.Role, "\n", run.Suite)
+	}
+	firstFile, shared := map[string]string{}, map[string]map[string]measured{}
+	for _, s := range sources {
+		for i := range s.runs {
+			if key := occasion(&s.runs[i]); firstFile[key] == "" {
+				firstFile[key] = s.path
+			} else if firstFile[key] != s.path {
+				shared[key] = map[string]measured{}
+			}
+		}
+	}
+	for _, s := range sources {
+		for i, run := range s.runs {
+			seen := shared[occasion(&s.runs[i])]
+			for _, res := range run.Results {
+				if seen == nil || res.Value == nil || res.Restates != "" || *res.Value <= 0 {
+					continue
+				}
+				if first, ok := seen[res.Key()]; !ok {
+					seen[res.Key()] = measured{s.path, *res.Value}
+				} else if first.path != s.path && max(first.value, *res.Value) > factor*min(first.value, *res.Value) {
+					p.warn(fmt.Errorf("%s and %s count as repeats of %s, though one value is over twice the other: "+
+						`if they measure different things, give each its own --benchmark or --add-param, or its own entry under "imports"`, first.path, s.path, res.Series))
+					return
+				}
+			}
+		}
+	}
+}
