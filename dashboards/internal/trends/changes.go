@@ -1,0 +1,137 @@
+package trends
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/gate"
+)
+
+// Two states besides a step's own. A muted regression stands but turns nothing
+// red. An unconfirmed one is in a series' last two runs, and a step takes three.
+const (
+	Muted       baselines.StepState = "muted"
+	Unconfirmed baselines.StepState = "unconfirmed"
+)
+
+// States lists those of a regression, most pressing first.
+var States = []baselines.StepState{baselines.Open, Unconfirmed, Muted, baselines.Accepted, baselines.Fixed}
+
+// Move is one series' step.
+type Move struct {
+	*Course
+	baselines.Step
+	Severity gate.Severity
+	Fix      *baselines.Step // that undid it, where one did
+}
+
+// Change is the series of one benchmark that moved in one range of commits, and fared alike.
+type Change struct {
+	Move         // the largest
+	Moves []Move // all of them
+}
+
+// beyondNoise is in standard errors. Noise gets there in one series of 30,000.
+const beyondNoise = 4
+
+func changesOf(courses []*Course, start time.Time, policy gate.Policy) (regressions, improvements []Change) {
+	var worse, better []Move
+	for _, c := range courses {
+		for _, m := range c.moves() {
+			news := m.Time.After(start) || m.Fix != nil && m.Fix.Time.After(start)
+			standing := c.Current && m.State != baselines.Fixed && m.State != baselines.Accepted
+			if m.State != baselines.Improvement && (news || standing) {
+				worse = append(worse, m)
+			} else if news {
+				better = append(better, m)
+			}
+		}
+	}
+	grade(worse, policy)
+	return fold(worse), fold(better)
+}
+
+// moves leaves out the improvements that only undid a regression.
+func (c *Course) moves() (moves []Move) {
+	for i := range c.steps {
+		step, undid := &c.steps[i], false
+		for j := range moves {
+			m := &moves[j]
+			before, after, now := c.cost.Of(m.Before), c.cost.Of(m.After), c.cost.Of(step.After)
+			if gap := c.cost.Gap(before, c.Threshold); m.State == baselines.Fixed && m.Fix == nil && now <= before+min(gap, (after-before)/2) {
+				m.Fix, undid = step, undid || now > before-gap
+			}
+		}
+		if !undid {
+			moves = append(moves, Move{Course: c, Step: *step})
+		}
+	}
+	if step, ok := c.unconfirmed(); ok {
+		moves = append(moves, Move{Course: c, Step: step})
+	}
+	for i := range moves {
+		if c.Muted && (moves[i].State == baselines.Open || moves[i].State == Unconfirmed) {
+			moves[i].State = Muted
+		}
+	}
+	return moves
+}
+
+func (c *Course) unconfirmed() (step baselines.Step, found bool) {
+	at := len(c.costs) - 2
+	if at < baselines.ThinBelow || len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns {
+		return step, false
+	}
+	before, _ := c.level(at)
+	after := (c.costs[at] + c.costs[at+1]) / 2
+	if min(c.costs[at], c.costs[at+1])-before <= max(c.cost.Gap(before, c.Threshold), beyondNoise*c.sigma) {
+		return step, false
+	}
+	step = baselines.Step{State: Unconfirmed, Before: c.cost.Value(before), After: c.cost.Value(after),
+		LastBefore: c.Commit(at - 1), FirstAfter: c.Commit(at), Time: c.Times[at]}
+	if percent, ok := c.cost.Percent(before, after); ok {
+		step.Percent = &percent
+	}
+	if c.baseline.Accepted(c.Series, c.baseline.Fit(c.Series, c.Direction), before, after, 0) != nil {
+		step.State = baselines.Accepted
+	}
+	return step, true
+}
+
+// grade gives each regression the severity that the gate would.
+func grade(moves []Move, policy gate.Policy) {
+	var v gate.Verdict
+	for _, m := range moves {
+		f := gate.Finding{Testbed: m.Testbed, Series: m.Series.Series, Better: m.Direction, Status: gate.Regressed}
+		if m.Percent != nil {
+			f.Change = &gate.Change{Percent: *m.Percent, Low: *m.Percent, High: *m.Percent}
+		}
+		v.Series = append(v.Series, f)
+	}
+	v.HoldTo(policy)
+	for i := range moves {
+		moves[i].Severity = cmp.Or(v.Series[i].Severity, gate.Low)
+	}
+}
+
+func (m Move) size() float64 {
+	if m.Percent == nil {
+		return 0
+	}
+	return math.Abs(*m.Percent)
+}
+
+func fold(moves []Move) (changes []Change) {
+	slices.SortStableFunc(moves, func(a, b Move) int {
+		return cmp.Or(cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State)), cmp.Compare(b.size(), a.size()))
+	})
+	for _, alike := range groups(moves, func(m Move) [6]string {
+		return [6]string{m.Testbed, m.Benchmark, m.LastBefore, m.FirstAfter, m.Time.Format(time.DateOnly), string(m.State)}
+	}) {
+		changes = append(changes, Change{alike[0], alike})
+	}
+	return changes
+}

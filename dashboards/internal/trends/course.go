@@ -1,0 +1,118 @@
+package trends
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/gate"
+	"gatehouse/internal/stats"
+	"gatehouse/internal/summary"
+	"gatehouse/warehouse/result"
+)
+
+// Course is one series' history on main.
+type Course struct {
+	*baselines.Series
+	Testbed   string
+	Name      string // the shortest that tells it from the others of its metric
+	Direction result.Direction
+	Threshold float64
+	Muted     bool
+	Times     []time.Time // of each value, never falling
+
+	baseline *baselines.Baseline
+	cost     stats.Cost
+	costs    []float64
+	sigma    float64 // from one run to the next, in which a drift hardly shows
+	steps    []baselines.Step
+	starts   []int // the index of each step's first value
+}
+
+// Gated reports whether the gate judges the series.
+func (c *Course) Gated() bool { return c.Direction != "" && c.Restates == "" }
+
+// Last is when the series last had a value.
+func (c *Course) Last() time.Time { return c.Times[len(c.Times)-1] }
+
+// Commit is that of a value.
+func (c *Course) Commit(i int) string { return c.baseline.Runs[c.Runs[i]].Commit }
+
+func (c *Course) benchmark() [2]string { return [2]string{c.Testbed, c.Benchmark} }
+
+func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (courses []*Course) {
+	var all gate.Verdict
+	for _, s := range b.Series {
+		all.Series = append(all.Series, gate.Finding{Series: s.Series})
+	}
+	names := summary.Of(&all)
+	for i, s := range b.Series {
+		if len(s.Values) == 0 || s.Metric == result.SuiteMetric {
+			continue
+		}
+		rule := policy.RuleFor(b.Testbed, s.Series)
+		c := &Course{Series: s, Testbed: b.Testbed, Name: names.Name(&all.Series[i]), Direction: cmp.Or(rule.Better, s.Better),
+			Threshold: rule.Tiers.Low, Muted: b.Muted(s.Series, now) != nil, Times: make([]time.Time, len(s.Runs)), baseline: b}
+		// An old commit that was measured late belongs where it stands in git.
+		for j, run := range slices.Backward(s.Runs) {
+			if c.Times[j] = b.Runs[run].Time; j+1 < len(s.Runs) && c.Times[j].After(c.Times[j+1]) {
+				c.Times[j] = c.Times[j+1]
+			}
+		}
+		if c.Gated() {
+			c.fit()
+		}
+		courses = append(courses, c)
+	}
+	return courses
+}
+
+func (c *Course) fit() {
+	c.cost = stats.CostFor(c.Direction == result.Higher, c.Values)
+	c.costs = c.cost.OfAll(c.Values)
+	c.sigma = max(stats.NoiseOf(c.costs).Sigma, baselines.LeastNoise)
+	c.steps = c.baseline.Steps(c.Series, c.Direction, c.Threshold)
+	at := 0
+	for _, step := range c.steps {
+		for at++; c.Commit(at) != step.FirstAfter || c.Commit(at-1) != step.LastBefore || !c.baseline.Runs[c.Runs[at]].Time.Equal(step.Time); {
+			at++
+		}
+		c.starts = append(c.starts, at)
+	}
+}
+
+// positive reports whether the series' changes can be put as ratios.
+func (c *Course) positive() bool { return slices.Min(c.Values) > 0 }
+
+// A level rests on the runs of the days before it, and never reaches back over a step.
+const (
+	levelDays     = 5
+	levelRuns     = 3 // the fewest, where there are so many
+	mostLevelRuns = 20
+)
+
+// upTo counts the values up to a time.
+func (c *Course) upTo(when time.Time) int {
+	return sort.Search(len(c.Times), func(i int) bool { return c.Times[i].After(when) })
+}
+
+// level is the cost at which the series stood after so many values, at least one.
+func (c *Course) level(values int) (cost float64, runs int) {
+	from := max(min(c.upTo(c.Times[values-1].Add(-levelDays*day)), values-levelRuns), values-mostLevelRuns, 0)
+	for _, start := range c.starts {
+		if start < values {
+			from = max(from, start)
+		}
+	}
+	return stats.Centre(c.costs[from:values], c.sigma), values - from
+}
+
+// covers reports whether a history that began at a time is long enough to speak for so many days.
+func covers(began, now time.Time, days int) bool {
+	return now.Sub(began) >= time.Duration(days)*day*3/4
+}
+
+// measuredLately leaves out the series that were retired.
+func (c *Course) measuredLately(now time.Time) bool { return now.Sub(c.Last()) <= 30*day }

@@ -1,0 +1,117 @@
+package trends
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/warehouse/result"
+)
+
+// Spans are the days over which a suite's trend is given.
+var Spans = [3]int{7, 30, 90}
+
+// Suite is the trend of one suite on one testbed: the geometric mean of its gated series.
+type Suite struct {
+	Testbed, Name string
+	Series        int
+	Last          time.Time
+	Changes       [len(Spans)]*Trend // nil where the history is too short
+	// Gains holds a figure for each day up to now: the percent better than on the first.
+	Gains []float64
+}
+
+// Trend is a change of a suite.
+type Trend struct {
+	Worse  float64 // in percent; negative for the better
+	Steady bool    // it is small, or within the noise
+}
+
+const steadyBelow = 1 // percent
+
+func suitesOf(courses []*Course, now time.Time) (suites []Suite) {
+	courses = slices.DeleteFunc(slices.Clone(courses), func(c *Course) bool { return !c.positive() })
+	for _, members := range groups(courses, func(c *Course) [2]string { return [2]string{c.Testbed, c.Suite} }) {
+		if slices.ContainsFunc(members, func(c *Course) bool { return c.measuredLately(now) }) {
+			suites = append(suites, suiteOf(members, now))
+		}
+	}
+	slices.SortStableFunc(suites, func(a, b Suite) int {
+		return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(a.Testbed, b.Testbed), cmp.Compare(a.Name, b.Name))
+	})
+	return suites
+}
+
+// weight puts the suites that got worse first, then those that got better.
+func (s Suite) weight() float64 {
+	switch week := s.Changes[0]; {
+	case week == nil || week.Steady:
+		return 0
+	case week.Worse < 0:
+		return min(-week.Worse, 100) / 1000
+	default:
+		return week.Worse
+	}
+}
+
+func suiteOf(members []*Course, now time.Time) Suite {
+	s := Suite{Testbed: members[0].Testbed, Name: members[0].Suite}
+	began, noise := now, 0.0
+	for _, c := range members {
+		if c.Current {
+			// The series of a suite share their machine, so more of them need not average the noise out.
+			_, runs := c.level(len(c.costs))
+			s.Series, noise = s.Series+1, noise+c.sigma*math.Sqrt(2/float64(runs))
+		}
+		if c.Last().After(s.Last) {
+			s.Last = c.Last()
+		}
+		if c.Times[0].Before(began) {
+			began = c.Times[0]
+		}
+	}
+	noise /= float64(max(s.Series, 1))
+
+	// Rates fall by the percent that they would show themselves; all else counts as time does.
+	rates := !slices.ContainsFunc(members, func(c *Course) bool { return c.Direction != result.Higher })
+	worse := func(cost float64) float64 {
+		if rates {
+			return -100 * math.Expm1(min(-cost, 200))
+		}
+		return 100 * math.Expm1(min(cost, 200))
+	}
+	index := chain(members, now, min(int(now.Sub(began)/day), Spans[2]))
+	for _, cost := range index {
+		s.Gains = append(s.Gains, 0-worse(cost))
+	}
+	for i, days := range Spans {
+		if last := len(index) - 1; covers(began, now, days) && now.Sub(s.Last) < time.Duration(days)*day {
+			cost := index[last] - index[max(last-days, 0)]
+			s.Changes[i] = &Trend{Worse: worse(cost), Steady: math.Abs(worse(cost)) < steadyBelow || math.Abs(cost) < 2*noise}
+		}
+	}
+	return s
+}
+
+// chain adds up each day's mean change of cost, over the series that were there
+// both before and on that day. So one that comes or goes moves nothing.
+func chain(members []*Course, now time.Time, days int) []float64 {
+	sums, counts := make([]float64, days+1), make([]float64, days+1)
+	for _, c := range members {
+		values, level := 0, 0.0
+		for d := range sums {
+			had, was := values, level
+			if values = c.upTo(now.Add(-time.Duration(days-d) * day)); values > had {
+				level, _ = c.level(values)
+			}
+			if had > 0 && (c.Current || had < len(c.costs)) {
+				sums[d], counts[d] = sums[d]+level-was, counts[d]+1
+			}
+		}
+	}
+	for d := 1; d <= days; d++ {
+		sums[d] = sums[d-1] + sums[d]/max(counts[d], 1)
+	}
+	return sums
+}

@@ -1,0 +1,116 @@
+package weekly
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+
+	"gatehouse/internal/summary"
+)
+
+// firstRows is how many rows of a table are in sight. The others are behind a fold.
+const firstRows = 10
+
+// Markdown lays a report out within so many bytes, a few thousand at least. A
+// table that is too long ends with a count of the rows left out.
+func (r Report) Markdown(limit int) string {
+	var out strings.Builder
+	mark := map[summary.Tone]string{summary.Good: "✅", summary.Bad: "❌", summary.Caution: "⚠️", summary.NoBaseline: "ℹ️"}[r.Tone]
+	fmt.Fprintf(&out, "## %s\n\n%s **%s.**\n\n%s\n\n", r.Title, mark, r.Answer, r.Activity)
+	var names, figures []string
+	for _, tile := range r.Tiles {
+		names, figures = append(names, tile.Name), append(figures, "**"+tile.Figure+"**")
+	}
+	out.WriteString(heading(names) + line(figures))
+
+	// The short sections leave their share of the room to the long ones.
+	whole, room := make([]string, len(r.Sections)), limit-out.Len()
+	long := len(r.Sections)
+	for i, s := range r.Sections {
+		if text := s.markdown(math.MaxInt); len(text) <= (limit-out.Len())/len(r.Sections) {
+			whole[i], room, long = text, room-len(text), long-1
+		}
+	}
+	for i, s := range r.Sections {
+		if whole[i] == "" {
+			whole[i] = s.markdown(room / long)
+			room, long = room-len(whole[i]), long-1
+		}
+		out.WriteString(whole[i])
+	}
+	return out.String()
+}
+
+func (s Section) markdown(room int) string {
+	const roomForTheEnd = 400
+	text := "\n### " + s.Title + "\n\n"
+	if len(s.Rows) == 0 {
+		return text + s.Empty + "\n"
+	}
+	var rows []string
+	room -= len(text) + 2*len(heading(s.Columns)) + len(s.Note) + roomForTheEnd
+	for _, row := range s.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cell.markdown()
+		}
+		if room -= len(line(cells)); room < 0 {
+			break
+		}
+		rows = append(rows, line(cells))
+	}
+	text += heading(s.Columns) + strings.Join(rows[:min(len(rows), firstRows)], "")
+	if len(rows) > firstRows {
+		text += fmt.Sprintf("\n<details><summary>%s more</summary>\n\n%s%s\n</details>\n",
+			summary.Number(len(rows)-firstRows), heading(s.Columns), strings.Join(rows[firstRows:], ""))
+	}
+	if left := len(s.Rows) - len(rows); left > 0 {
+		text += "\n… and " + summary.Number(left) + " more, in `gatehouse report weekly --html FILE`.\n"
+	}
+	return text + "\n<sub>" + s.Note + "</sub>\n"
+}
+
+func heading(columns []string) string {
+	return line(columns) + strings.Repeat("|---", len(columns)) + "|\n"
+}
+
+func line(cells []string) string {
+	text := "|"
+	for _, cell := range cells {
+		text += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
+	}
+	return text + "\n"
+}
+
+var plainFigures = regexp.MustCompile(`^([-+.e\d]+( [\pL/%]+)?( → |$)){2}$`)
+
+func (c Cell) markdown() string {
+	text := c.Text
+	switch {
+	case c.Kind == Name, c.Kind == Figures && !plainFigures.MatchString(text):
+		text = summary.Code(text)
+	case c.Kind == Words:
+		text = summary.Prose(text)
+	}
+	if c.Link != "" {
+		text = "[" + text + "](" + c.Link + ")"
+	}
+	if c.Tone == summary.Bad {
+		text = "**" + text + "**"
+	}
+	if c.Note != "" {
+		text += "<br><sub>" + c.Note + "</sub>"
+	}
+	return cmp.Or(text, sparkline(c.Trend))
+}
+
+// sparkline has a bar for each week.
+func sparkline(heights []float64) string {
+	bars, text := []rune("▁▂▃▄▅▆▇█"), ""
+	for i := len(heights) - 1; i >= 0 && len(heights) > 7; i -= 7 {
+		text = string(bars[int(math.Round(heights[i]*float64(len(bars)-1)))]) + text
+	}
+	return text
+}

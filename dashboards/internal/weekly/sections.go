@@ -1,0 +1,172 @@
+package weekly
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/dashboards/internal/trends"
+	"gatehouse/gate"
+	"gatehouse/internal/summary"
+)
+
+func plain(text string) string { return summary.Shorten(summary.Clean(text), 120) }
+
+func words(text string) Cell { return Cell{Text: plain(text), Kind: Words} }
+
+// SuiteName names the runs that belong to no suite too.
+func SuiteName(name string) string { return cmp.Or(plain(name), "(no suite)") }
+
+// SeriesName is a series as people read it.
+func SeriesName(c *trends.Course) string { return plain(c.Name + " " + summary.Metric(c.Metric)) }
+
+// named is one series that stands for so many.
+func named(name string, count int) Cell {
+	cell := Cell{Text: name, Kind: Name}
+	if count > 1 {
+		cell.Note = "and " + summary.Number(count-1) + " more series of this benchmark"
+	}
+	return cell
+}
+
+func signed(percent *float64) string {
+	if percent == nil {
+		return none
+	}
+	text, _ := summary.Change(&gate.Change{Percent: *percent})
+	return text
+}
+
+func suites(w *trends.Week) Section {
+	s := Section{ID: "suites", Title: "Trend by suite", Columns: []string{"Suite", "Testbed", "This week", "30 days", "90 days", "History, up is better"},
+		Note:  "Each figure is the geometric mean over a suite’s gated series, so one regression in a large suite hardly shows here.",
+		Empty: "No gated series was measured on main in the last 30 days. gatehouse ci stores main’s runs on each push."}
+	for _, suite := range w.Suites {
+		row := []Cell{{Text: SuiteName(suite.Name), Kind: Name, Note: summary.Number(suite.Series) + " series"}, words(suite.Testbed)}
+		for i, trend := range suite.Changes {
+			switch {
+			case trend == nil && w.End.Sub(suite.Last) >= time.Duration(trends.Spans[i])*24*time.Hour:
+				row = append(row, Cell{Text: "not measured", Tone: summary.Caution})
+			case trend == nil:
+				row = append(row, Cell{Text: none})
+			case trend.Steady:
+				row = append(row, Cell{Text: "steady"})
+			case trend.Worse > 0:
+				row = append(row, Cell{Text: summary.Percent(trend.Worse) + " worse", Tone: summary.Bad})
+			default:
+				row = append(row, Cell{Text: summary.Percent(-trend.Worse) + " better", Tone: summary.Good})
+			}
+		}
+		s.Rows = append(s.Rows, append(row, Cell{Trend: heights(suite.Gains)}))
+	}
+	return s
+}
+
+// heights fits percentages between 0 and 1, such that noise does not look like a cliff.
+func heights(gains []float64) (fitted []float64) {
+	const leastSpan = 10
+	low, high := slices.Min(gains), slices.Max(gains)
+	for _, gain := range gains {
+		fitted = append(fitted, min(max(0.5+(gain-(low+high)/2)/max(high-low, leastSpan), 0), 1))
+	}
+	return fitted
+}
+
+func toneOf(state baselines.StepState) summary.Tone {
+	return map[baselines.StepState]summary.Tone{baselines.Open: summary.Bad, baselines.Fixed: summary.Good,
+		trends.Unconfirmed: summary.Caution, trends.Muted: summary.Caution}[state]
+}
+
+func changeCells(w *trends.Week, c trends.Change) []Cell {
+	commits := Cell{Text: summary.Commit(c.LastBefore, plain) + ".." + summary.Commit(c.FirstAfter, plain), Kind: Name,
+		Link: summary.RangeAddress(w.Repository, c.LastBefore, c.FirstAfter)}
+	if c.FirstAfter == "" {
+		commits = Cell{Text: "not recorded"}
+	} else if c.LastBefore == c.FirstAfter {
+		commits = Cell{Text: summary.Commit(c.FirstAfter, plain), Kind: Name, Link: summary.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
+	}
+	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), {Text: signed(c.Percent), Note: string(c.Severity)},
+		{Text: summary.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
+}
+
+func regressions(w *trends.Week) Section {
+	s := Section{ID: "regressions", Title: "Regressions on main", Columns: []string{"State", "Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
+		Note:  "Those that landed or were fixed this week, and all that are still open. An unconfirmed one is in the last two runs only.",
+		Empty: "None landed this week, and none is open."}
+	for _, c := range w.Regressions {
+		state := Cell{Text: string(c.State), Tone: toneOf(c.State)}
+		if c.Fix != nil {
+			state.Note = "on " + date(c.Fix.Time)
+		} else if !c.Time.After(w.Start) {
+			state.Note = "for " + days(w.End.Sub(c.Time))
+		}
+		s.Rows = append(s.Rows, append([]Cell{state}, changeCells(w, c)...))
+	}
+	return s
+}
+
+func days(d time.Duration) string { return summary.Count(int(math.Round(d.Hours()/24)), "day", "days") }
+
+func improvements(w *trends.Week) Section {
+	s := Section{ID: "improvements", Title: "Improvements", Columns: []string{"Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
+		Note: "The fix of a regression is not counted as one.", Empty: "None landed this week."}
+	for _, c := range w.Improvements {
+		row := changeCells(w, c)
+		row[2].Tone = summary.Good
+		s.Rows = append(s.Rows, row)
+	}
+	return s
+}
+
+func drifts(w *trends.Week) Section {
+	s := Section{ID: "drift", Title: "Slow drift", Columns: []string{"Series", "Testbed", "30 days", "90 days"},
+		Note:  "Changes for the worse that no single commit made. The 30- and 90-day figures leave out the steps.",
+		Empty: "No series has crept by half its threshold over 30 or 90 days."}
+	anchored := slices.ContainsFunc(w.Drifts, func(d trends.Drift) bool { return d.Anchored != nil })
+	if anchored {
+		s.Columns = append(s.Columns, "In all", "Since the pin or tag")
+	}
+	for _, d := range w.Drifts {
+		row := []Cell{named(SeriesName(d.Course), d.Count), words(d.Testbed), {Text: signed(d.Month)}, {Text: signed(d.Quarter)}}
+		if d.Anchored != nil {
+			row = append(row, Cell{Text: signed(&d.Anchored.Percent)}, Cell{Text: summary.Commit(d.Anchored.Since.Name, plain), Kind: Name})
+		} else if anchored {
+			row = append(row, Cell{Text: none}, Cell{Text: none})
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	return s
+}
+
+func noisiest(w *trends.Week) Section {
+	s := Section{ID: "noise", Title: "Noisiest benchmarks", Columns: []string{"Series", "Testbed", "Noise", "Hides changes under", "Threshold"},
+		Note:  "Noise is the standard deviation from run to run, of each benchmark’s noisiest series.",
+		Empty: "No series with five runs or more varies from run to run."}
+	for _, n := range w.Noisiest {
+		hides := Cell{Text: summary.Percent(n.Margin)}
+		if n.Margin > n.Threshold {
+			hides.Tone, hides.Note = summary.Caution, "more than its threshold"
+		}
+		s.Rows = append(s.Rows, []Cell{named(SeriesName(n.Course), 1), words(n.Testbed), {Text: summary.Percent(n.Percent)}, hides, {Text: summary.Percent(n.Threshold)}})
+	}
+	return s
+}
+
+func silences(w *trends.Week) Section {
+	s := Section{ID: "silent", Title: "Gone silent", Columns: []string{"What", "Name", "Testbed", "Last result"},
+		Note:  "What fails on main, or has been away for twice its usual pause. Nothing guards a series while it is silent.",
+		Empty: "Every series and every runner reported as usual."}
+	for _, gone := range slices.Concat(w.SilentRunners, w.SilentSeries) {
+		what := map[trends.SilenceKind]string{trends.Failing: "series fails", trends.Absent: "series", trends.WholeSuite: "whole suite",
+			trends.Host: "runner", trends.WholeTestbed: "whole testbed"}[gone.Kind]
+		name := named(plain(strings.TrimSpace(gone.Name+" "+summary.Metric(gone.Metric))), gone.Count)
+		if gone.Kind == trends.WholeSuite {
+			name.Text, name.Note = SuiteName(gone.Name), summary.Number(gone.Count)+" series"
+		}
+		s.Rows = append(s.Rows, []Cell{{Text: what, Tone: summary.Caution}, name, words(gone.Testbed), {Text: date(gone.Last), Note: days(w.End.Sub(gone.Last)) + " ago"}})
+	}
+	return s
+}

@@ -1,0 +1,182 @@
+// Package weekly words a week, so that the Markdown and the HTML differ in layout alone.
+package weekly
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/dashboards/internal/trends"
+	"gatehouse/internal/summary"
+)
+
+// Report is a week in words. Only its cells hold users' text.
+type Report struct {
+	Title    string
+	Answer   string
+	Tone     summary.Tone
+	Activity string
+	Tiles    []Tile
+	Sections []Section
+}
+
+// Tile is a headline figure, which leads to the section with this ID.
+type Tile struct {
+	ID, Name, Figure, Note string
+	Tone                   summary.Tone
+}
+
+// Section is a table.
+type Section struct {
+	ID, Title string
+	Note      string // how to read it
+	Empty     string // said in its place
+	Columns   []string
+	Rows      [][]Cell
+}
+
+// Cell is clean text, with a second line.
+type Cell struct {
+	Text, Note string
+	Kind       Kind
+	Link       string
+	Tone       summary.Tone
+	Trend      []float64 // drawn in place of the text
+}
+
+// Kind says how far a cell's text can be trusted. Its note is always our own.
+type Kind int
+
+// Figures are ours but for their unit; Words and Names are users'.
+const (
+	Ours Kind = iota
+	Figures
+	Words
+	Name
+)
+
+// Of words a week.
+func Of(w *trends.Week) Report {
+	r := Report{Title: "Performance from " + date(w.Start) + " to " + date(w.End), Activity: activity(w), Tiles: tiles(w),
+		Sections: []Section{suites(w), regressions(w), improvements(w), drifts(w), noisiest(w), silences(w), gateSection(w)}}
+	r.Answer, r.Tone = answer(w)
+	return r
+}
+
+func date(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// tally counts the week's regressions by state, and the older ones that are open.
+func tally(w *trends.Week) (landed int, states []string, open, older int) {
+	counts := map[baselines.StepState]int{}
+	for _, c := range w.Regressions {
+		if c.Time.After(w.Start) {
+			landed, counts[c.State] = landed+1, counts[c.State]+1
+		} else if c.State == baselines.Open {
+			older++
+		}
+	}
+	for _, state := range trends.States {
+		if n := counts[state]; n > 0 {
+			states = append(states, summary.Number(n)+" "+string(state))
+		}
+	}
+	return landed, states, counts[baselines.Open] + older, older
+}
+
+func answer(w *trends.Week) (string, summary.Tone) {
+	landed, states, open, older := tally(w)
+	text, tone := "No regression landed this week", summary.Good
+	switch {
+	case w.Commits == 0:
+		text, tone = "Main was not measured this week", summary.Caution
+	case landed > 0:
+		text = summary.Count(landed, "regression", "regressions") + " landed this week: " + strings.Join(states, ", ")
+	case w.Followed == 0:
+		text, tone = "Too few runs yet to tell how the week went", summary.NoBaseline
+	}
+	if older > 0 {
+		text += "; " + summary.Count(older, "older regression is", "older regressions are") + " still open"
+	}
+	unsettled := len(w.Regressions) > 0 && toneOf(w.Regressions[0].State) == summary.Caution
+	if open > 0 {
+		tone = summary.Bad
+	} else if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
+		tone = summary.Caution
+	}
+	return text, tone
+}
+
+func activity(w *trends.Week) string {
+	text := "Main was measured at " + summary.Count(w.Commits, "commit", "commits") + ". "
+	g := w.Gate
+	if g.Jobs == 0 {
+		return text + "No verdict was stored."
+	}
+	text += fmt.Sprintf("The gate went red in %s of %s", summary.Number(g.RedJobs), summary.Count(g.Jobs, "job", "jobs"))
+	if g.PullRequests > 0 {
+		text += fmt.Sprintf(", on %s of %s", summary.Number(g.RedPullRequests), summary.Count(g.PullRequests, "pull request", "pull requests"))
+	}
+	if g.Suspects > 0 {
+		text += fmt.Sprintf(". Measuring again cleared %s of %s", summary.Number(g.Cleared), summary.Count(g.Suspects, "suspect", "suspects"))
+	}
+	return text + "."
+}
+
+func tiles(w *trends.Week) []Tile {
+	_, _, open, older := tally(w)
+	counted := func(id, name string, n int, tone summary.Tone, note string) Tile {
+		if n == 0 {
+			tone = ""
+		}
+		return Tile{id, name, summary.Number(n), note, tone}
+	}
+	series := 0
+	for _, s := range w.SilentSeries {
+		series += s.Count
+	}
+	g := w.Gate
+	return []Tile{
+		counted("regressions", "Open regressions", open, summary.Bad, summary.Number(open-older)+" from this week"),
+		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
+		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "benchmarks"),
+		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,
+			summary.Number(series)+" series, "+summary.Count(len(w.SilentRunners), "runner", "runners")),
+		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: summary.Number(g.RedJobs) + " of " + summary.Count(g.Jobs, "job", "jobs")},
+		{ID: "gate", Name: "Suspects cleared", Figure: percent(g.Cleared, g.Suspects), Note: summary.Number(g.Cleared) + " of " + summary.Number(g.Suspects) + ", measured again"},
+	}
+}
+
+const none = "–"
+
+func percent(part, whole int) string {
+	if whole == 0 {
+		return none
+	}
+	return summary.Percent(100 * float64(part) / float64(whole))
+}
+
+func gateSection(w *trends.Week) Section {
+	s := Section{ID: "gate", Title: "The gate", Columns: []string{"", "This week", "The week before"},
+		Note:  "A suspect is a series that looked worse in its first measurement. Forks’ jobs are not stored, and so not counted.",
+		Empty: "No verdict was stored in these two weeks. gatehouse ci stores one for each pull request’s job."}
+	if w.Gate.Jobs+w.GateBefore.Jobs == 0 {
+		return s
+	}
+	add := func(name string, figures func(trends.Gate) (part, whole int)) {
+		row := []Cell{{Text: name}}
+		for _, g := range []trends.Gate{w.Gate, w.GateBefore} {
+			cell := Cell{Text: none}
+			if part, whole := figures(g); whole > 0 {
+				cell.Text = fmt.Sprintf("%s of %s (%s)", summary.Number(part), summary.Number(whole), percent(part, whole))
+			}
+			row = append(row, cell)
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	add("Jobs that went red", func(g trends.Gate) (int, int) { return g.RedJobs, g.Jobs })
+	add("Pull requests that were red at least once", func(g trends.Gate) (int, int) { return g.RedPullRequests, g.PullRequests })
+	add("Suspects that measuring again cleared", func(g trends.Gate) (int, int) { return g.Cleared, g.Suspects })
+	add("Jobs that passed after clearing a suspect", func(g trends.Gate) (int, int) { return g.Spared, g.Jobs })
+	return s
+}
