@@ -139,6 +139,8 @@ func (j *judge) summarise() {
 		v.Attempts = max(v.Attempts, j.attemptsAt(c), 1)
 		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
 		j.attachHistory(c, timeline)
+		j.attachSamples(c)
+		j.countSuspect(c)
 		v.Series = append(v.Series, c.Finding)
 	}
 	v.recount()
@@ -182,6 +184,26 @@ func (j *judge) attachHistory(c *seriesCase, offsets map[*baselines.Baseline]int
 	for _, run := range c.past.Runs[start:] {
 		c.History.Runs = append(c.History.Runs, offsets[c.baseline]+run)
 	}
+	if c.fit != nil {
+		c.History.Steps = c.fit.Steps
+	}
 	c.BaselineRuns = len(c.History.Values)
 	v.Baseline.Runs = max(v.Baseline.Runs, c.BaselineRuns)
+}
+
+// countSuspect goes by the first measurement, whatever became of it.
+func (j *judge) countSuspect(c *seriesCase) {
+	if c.fit == nil || !c.onMain || j.comparing || c.Status == Suspect {
+		return
+	}
+	attempts := worked(j.current(j.find(c.Testbed, c.Series).attempts), c.Unit)
+	if len(attempts) == 0 || len(attempts)+len(c.pairs) < 2 {
+		return
+	}
+	level := c.heldTo()
+	if c.fit.Cost.Of(*attempts[0].Value)-level >= max(c.fit.Cost.Gap(level, c.Threshold), c.fit.Estimate(level).Margin(c.rule.Confidence)) {
+		if j.verdict.Suspects++; c.Status != Regressed {
+			j.verdict.Cleared++
+		}
+	}
 }

@@ -75,6 +75,7 @@ type Verdict struct {
 	// ReportOnly says that the outcome is to be shown but must not block.
 	ReportOnly bool `json:"report_only,omitempty"`
 
+	Repository  string   `json:"repository,omitempty"` // its web address, for links to commits
 	Commit      string   `json:"commit,omitempty"`
 	HeadCommit  string   `json:"head_commit,omitempty"` // of the pull request, where Commit is its test merge
 	Branch      string   `json:"branch,omitempty"`
@@ -86,6 +87,10 @@ type Verdict struct {
 	Confidence  float64  `json:"confidence"` // of every interval, such as 0.95
 	Attempts    int      `json:"attempts"`   // the most measurements of any series
 	MaxAttempts int      `json:"max_attempts"`
+	// Suspects counts the series that looked worse at first and were measured
+	// again, and Cleared those of them that did not prove regressed.
+	Suspects int `json:"suspects,omitempty"`
+	Cleared  int `json:"cleared,omitempty"`
 	// Seconds is the time that a CI job spent measuring, and Skipped holds the
 	// suites that it did not need to.
 	Seconds float64   `json:"seconds,omitempty"`
@@ -171,6 +176,7 @@ type Finding struct {
 	Band         *Band         `json:"band,omitempty"`
 	BaselineRuns int           `json:"baseline_runs"`
 	Spread       result.Spread `json:"spread,omitzero"` // within the first attempt
+	Samples      Samples       `json:"samples,omitzero"`
 	Related      []Related     `json:"related,omitempty"`
 	History      History       `json:"history,omitzero"`
 	Source       Source        `json:"source,omitzero"`
@@ -207,4 +213,5 @@ type Related struct {
 type History struct {
 	Runs   []int     `json:"runs"` // indexes into Verdict.Timeline
 	Values []float64 `json:"values"`
+	Steps  []int     `json:"steps,omitempty"` // indexes into Values at which a new level starts
 }

@@ -13,14 +13,15 @@ import (
 	"gatehouse/runners/internal/python"
 )
 
-// Live holds the present figures of a training run, and serves them to
-// Prometheus. A case's last figures stay until the next case takes a step.
+// Live holds the present figures of a training run and of its machine, and serves
+// them to Prometheus. A case's last figures stay until the next case takes a step.
 type Live struct {
 	handler http.Handler
 
 	stepTime, loss  *prometheus.GaugeVec
 	rates           map[string]*prometheus.GaugeVec // by what a step counts
 	steps, restarts *prometheus.CounterVec
+	machine         liveSignals
 
 	mutex sync.Mutex
 	shown map[string]string // the case of each suite
@@ -51,6 +52,7 @@ func NewLive() *Live {
 	for _, counted := range []string{"tokens", "images", "samples"} {
 		l.rates[counted] = gauge(counted+"_per_second", "The "+counted+" of all ranks in the latest step, over its time.")
 	}
+	registry.MustRegister(&l.machine)
 	return l
 }
 

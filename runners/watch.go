@@ -78,6 +78,7 @@ func (t task) watched(ctx context.Context, perform measurement) (result.Run, pro
 	if !settings.Off {
 		watcher = telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards})
 		start = watcher.Began
+		defer t.Live.follow(t.Name, watcher)()
 	}
 	run, ending, err := perform(ctx)
 	run.Time, run.Conditions = start.UTC(), result.Summarize(run.Telemetry)

@@ -82,7 +82,7 @@ func confidenceFlag() cli.Flag {
 }
 
 func metricsFlag() cli.Flag {
-	return setting("metrics-listen", "serve training's live figures to Prometheus at this `ADDRESS`, such as 127.0.0.1:9400")
+	return setting("metrics-listen", "serve live training figures and telemetry to Prometheus at this `ADDRESS`, such as 127.0.0.1:9400")
 }
 
 func attemptsFlag(usual string) cli.Flag {

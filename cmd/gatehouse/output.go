@@ -18,7 +18,7 @@ func verdictFlags() []cli.Flag {
 	return []cli.Flag{
 		formatFlag("text", "json", "markdown"),
 		&cli.BoolFlag{Name: "all", Usage: "list every series in text, not just those that need a look", DisableDefaultText: true},
-		setting("html", "write a self-contained report to this `FILE`"),
+		setting("html", "write a self-contained report to this `FILE`, with JSON and CSV beside it"),
 		setting("json", "write the verdict to this `FILE`, for post and report"),
 		reportOnlyFlag(),
 	}
@@ -46,6 +46,10 @@ func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, 
 }
 
 func present(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) (files jobs.Files, err error) {
+	files = jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
+	if files != (jobs.Files{}) || c.String("format") == "json" {
+		p.Illustrate(c.Context, v)
+	}
 	switch c.String("format") {
 	case "json":
 		err = jobs.WriteJSON(c.App.Writer, v)
@@ -57,7 +61,6 @@ func present(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files,
 	if err != nil {
 		return files, err
 	}
-	files = jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
 	return files, p.WriteFiles(v, files)
 }
 

@@ -10,7 +10,7 @@ import (
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", ArgsUsage: "[VERDICT.json]",
-		Usage: "write a verdict as one self-contained HTML page",
+		Usage: "write a verdict as one self-contained HTML page, with JSON and CSV beside it",
 		Description: `With no file it judges the stored runs of this commit. It exits 0 once the page is written.
 
    gatehouse report verdict.json --out report.html
@@ -21,8 +21,8 @@ func reportCommand() *cli.Command {
 			var v *gate.Verdict
 			if c.Args().Present() {
 				v, err = p.ReadVerdict(c.Args().First())
-			} else {
-				v, err = p.Gate(c.Context, nil, false)
+			} else if v, err = p.Gate(c.Context, nil, false); err == nil {
+				p.Illustrate(c.Context, v)
 			}
 			if err != nil {
 				return err

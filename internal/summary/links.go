@@ -7,7 +7,7 @@ func CommitAddress(repository, commit string) string {
 	if !commitHash.MatchString(commit) {
 		return ""
 	}
-	return within(repository, "/commit/"+commit)
+	return Address(repository, "/commit/"+commit)
 }
 
 // RangeAddress is the page of the commits after one, up to another.
@@ -15,10 +15,11 @@ func RangeAddress(repository, from, to string) string {
 	if !commitHash.MatchString(from) || !commitHash.MatchString(to) {
 		return ""
 	}
-	return within(repository, "/compare/"+from+"..."+to)
+	return Address(repository, "/compare/"+from+"..."+to)
 }
 
-func within(repository, path string) string {
+// Address is that of a path within a repository, or empty if that is not on the web.
+func Address(repository, path string) string {
 	if WebAddress(repository) == "" {
 		return ""
 	}

@@ -23,8 +23,8 @@ func Describe(readings []Reading, against string) string {
 		if r.Source != signals.Host && r.Source != signals.TCP {
 			clause += " on " + r.Source
 		}
-		if clause += " was " + format(r.Value, r.Signal); r.Usual != nil {
-			clause += ", against " + format(*r.Usual, r.Signal) + " " + against
+		if clause += " was " + Format(r.Value, r.Signal); r.Usual != nil {
+			clause += ", against " + Format(*r.Usual, r.Signal) + " " + against
 		}
 		told, clauses = append(told, r.Signal), append(clauses, clause)
 	}
@@ -49,7 +49,8 @@ func Readings(found []Symptom) (readings []Reading) {
 	return readings
 }
 
-func format(value float64, signal string) string {
+// Format shows a signal's value in the unit that its name ends in.
+func Format(value float64, signal string) string {
 	for _, unit := range []struct {
 		ending, base, after string
 		scale               float64

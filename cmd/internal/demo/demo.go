@@ -88,6 +88,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	files := project.DefaultFiles()
+	project.Illustrate(ctx, v)
 	if err := project.WriteFiles(v, files); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"gatehouse/dashboards"
 	"gatehouse/gate"
 	"gatehouse/internal/text"
 )
@@ -65,13 +64,6 @@ type Files struct{ HTML, JSON string }
 func (p *Project) DefaultFiles() Files {
 	dir := filepath.Join(p.root, ownFolder)
 	return Files{filepath.Join(dir, "report.html"), filepath.Join(dir, "verdict.json")}
-}
-
-// WriteFiles writes each file whole or not at all.
-func (p *Project) WriteFiles(v *gate.Verdict, files Files) error {
-	return errors.Join(
-		p.WriteFile(files.HTML, func(w io.Writer) error { return dashboards.WriteReport(w, v) }),
-		p.WriteFile(files.JSON, func(w io.Writer) error { return WriteJSON(w, v) }))
 }
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.

@@ -48,15 +48,10 @@ func WriteMetrics(w io.Writer, report analysis.Report) error {
 			set("profile_correlation", "Correlation of a signal with step time, with trends taken away.", c.R, "source", c.Source, "signal", c.Signal)
 		}
 		for _, s := range node.Signals {
-			about, known := signals.Describe(s.Signal)
-			if _, isGPU := signals.GPUIndex(s.Source); about.Part == "" && isGPU {
-				about.Part = "gpu"
-			} else if about.Part == "" {
-				about.Part = "nic"
-			}
+			name, help, known := signals.Metric(s.Source, s.Signal)
 			for stat, value := range map[string]float64{"mean": s.Mean, "min": s.Min, "max": s.Max} {
 				if known {
-					set(about.Part+"_"+s.Signal, about.Meaning, value, "source", s.Source, "stat", stat)
+					set(name, help, value, "source", s.Source, "stat", stat)
 				}
 			}
 		}

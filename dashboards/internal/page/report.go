@@ -16,7 +16,7 @@ func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
 	if v == nil {
 		v = &gate.Verdict{}
 	}
-	return write(w, "report", newReport(v, bundle.assets("report")))
+	return write(w, "report", newReport(v, bundle.toned().assets("report")))
 }
 
 // report is what report.html shows.
@@ -24,15 +24,18 @@ type report struct {
 	assets
 	Answer     string
 	Tone       summary.Tone
-	Subject    string
+	Subject    []link
 	Context    string
 	Counts     string
 	Remarks    []summary.Remark
 	Confidence string
 	Statuses   []statusCount
 	Series     []series
-	Charts     charts
+	Details    details
 }
+
+// link is text that may lead somewhere.
+type link struct{ Text, Address string }
 
 type statusCount struct {
 	Status gate.Status
@@ -47,7 +50,6 @@ func newReport(v *gate.Verdict, assets assets) report {
 		Context: strings.Join(s.Context(summary.Clean), summary.Separator),
 		Counts:  strings.Join(s.Counts(), summary.Separator),
 		Remarks: slices.Concat(s.Causes(summary.Clean), s.Notes(summary.Clean)),
-		Charts:  newCharts(v),
 	}
 	r.Answer, r.Tone = s.Answer()
 	if v.Confidence > 0 && v.Confidence < 1 {
@@ -58,22 +60,28 @@ func newReport(v *gate.Verdict, assets assets) report {
 			r.Statuses = append(r.Statuses, statusCount{status, summary.Number(n)})
 		}
 	}
+	const mostOpen = 3
+	open := map[*gate.Finding]bool{}
+	for _, row := range s.Rows(summary.Pressing) {
+		open[row.Lead()] = len(open) < mostOpen
+	}
 	for _, row := range s.Unfolded(summary.Any) {
 		entry := newSeries(s, row)
-		if entry.Interactive = assets.Script != ""; entry.Interactive {
-			entry.History, entry.Charted = r.Charts.add(row.Lead())
-		}
+		entry.Interactive, entry.Open = assets.Script != "", open[row.Lead()]
 		r.Series = append(r.Series, entry)
+	}
+	if assets.Script != "" {
+		r.Details = newDetails(v, s.Series)
 	}
 	return r
 }
 
 // subject says what was judged.
-func subject(v *gate.Verdict) string {
-	parts := []string{"gatehouse"}
-	if v.PullRequest > 0 {
-		parts = append(parts, "pull request "+strconv.Itoa(v.PullRequest))
+func subject(v *gate.Verdict) []link {
+	parts := []link{{Text: "gatehouse"}}
+	if number := strconv.Itoa(v.PullRequest); v.PullRequest > 0 {
+		parts = append(parts, link{"pull request " + number, summary.Address(v.Repository, "/pull/"+number)})
 	}
-	parts = append(parts, summary.Clean(v.Branch), summary.Commit(v.Commit, summary.Clean))
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), summary.Separator)
+	parts = append(parts, link{Text: summary.Clean(v.Branch)}, link{summary.Commit(v.Commit, summary.Clean), summary.CommitAddress(v.Repository, v.Commit)})
+	return slices.DeleteFunc(parts, func(part link) bool { return part.Text == "" })
 }

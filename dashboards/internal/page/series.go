@@ -1,7 +1,6 @@
 package page
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// series is one row of the table, with the details that it opens to.
+// series is one row of the table.
 type series struct {
 	Status   gate.Status
 	Label    string
@@ -20,19 +19,15 @@ type series struct {
 	Metrics           []metric // the judged one first
 	Percent, Interval string
 	Trend             string // the points of a polyline
-	Facts             []fact
 
 	Key   string // the full name, with sizes in bytes so that they sort
 	Worse string // the change in percent, positive for the worse
 
 	Interactive bool
-	Charted     bool
-	History     int // an index into charts.Histories
+	Open        bool // at first
 }
 
 type metric struct{ Name, Figures string }
-
-type fact struct{ Name, Value string }
 
 func newSeries(s *summary.Summary, row summary.Row) series {
 	f := row.Lead()
@@ -41,8 +36,7 @@ func newSeries(s *summary.Summary, row summary.Row) series {
 		Name:    summary.Clean(row.Name),
 		Remarks: strings.Join(s.Remarks(row, summary.Clean), " "),
 		Metrics: []metric{newMetric(f.Metric, f.Baseline, f.Value, f.Unit)},
-		Trend:   trend(f),
-		Facts:   facts(f),
+		Trend:   sparkline(summary.Trend(f, 14)),
 		Key:     summary.Clean(f.String()),
 	}
 	for _, r := range f.Related {
@@ -62,35 +56,4 @@ func newSeries(s *summary.Summary, row summary.Row) series {
 
 func newMetric(name string, baseline, value *float64, unit string) metric {
 	return metric{summary.Clean(summary.Metric(name)), summary.Figures(baseline, value, unit, summary.Clean)}
-}
-
-// trend fits the last runs into the 100 by 20 box of the row's sparkline.
-func trend(f *gate.Finding) string {
-	heights := summary.Trend(f, 14)
-	points := make([]string, len(heights))
-	for i, height := range heights {
-		points[i] = fmt.Sprintf("%d,%.0f", 100*i/(len(heights)-1), 20*(1-height))
-	}
-	return strings.Join(points, " ")
-}
-
-func facts(f *gate.Finding) []fact {
-	var all []fact
-	add := func(known bool, name, value string) {
-		if value = summary.Clean(value); known && value != "" {
-			all = append(all, fact{name, value})
-		}
-	}
-	if band := f.Band; band != nil && summary.Finite(band.Low, band.High) {
-		display := result.DisplayFor(f.Unit, band.High)
-		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
-	}
-	add(f.BaselineRuns > 0, "Baseline", summary.Count(f.BaselineRuns, "run", "runs"))
-	add(true, "Better", string(f.Better))
-	add(f.Threshold > 0, "Threshold", summary.Percent(f.Threshold))
-	add(f.Detectable > 0, "Can detect", summary.Percent(f.Detectable))
-	add(f.Spread.Samples > 1, "Samples", summary.Number(f.Spread.Samples)+", varying by "+summary.Percent(100*f.Spread.CV))
-	add(true, "Suite", f.Suite)
-	add(true, "Parameters", f.Params.String())
-	return all
 }

@@ -1,11 +1,9 @@
-import "uplot/dist/uPlot.min.css";
-import type { Charts } from "./data";
 import { find } from "./kit/dom";
-import { drawWhenVisible } from "./lazy";
-import { enhanceTable } from "./table";
+import type { Details } from "./report/data";
+import { detailsOf } from "./report/details";
+import { enhanceTable } from "./report/table";
 
 if (document.querySelector("#series")) {
-  const charts = JSON.parse(find(document, "#charts", HTMLScriptElement).text) as Charts;
-  enhanceTable(find(document, "#series", HTMLTableElement), find(document, "#filters", HTMLElement));
-  drawWhenVisible(document.querySelectorAll("figure"), charts);
+  const details = JSON.parse(find(document, "#details", HTMLScriptElement).text) as Details;
+  enhanceTable(find(document, "#series", HTMLTableElement), find(document, "#filters", HTMLElement), (rank) => detailsOf(details, rank));
 }

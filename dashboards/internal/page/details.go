@@ -1,0 +1,179 @@
+package page
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatehouse/gate"
+	"gatehouse/internal/summary"
+	"gatehouse/warehouse/result"
+)
+
+// details are what the series open to. They are embedded as JSON, which web/src/report/data.ts describes.
+type details struct {
+	Commit   string     `json:"commit"`
+	Timeline []pastRun  `json:"timeline"`
+	Series   []detail   `json:"series"`
+	Evidence []evidence `json:"evidence"`
+}
+
+type pastRun struct {
+	Commit string `json:"commit"`
+	Time   string `json:"time"`
+	Link   string `json:"link,omitempty"`
+}
+
+type detail struct {
+	Metric string `json:"metric"`
+	Unit   string `json:"unit"`
+	// Scale is what every figure was divided by, which makes them short.
+	Scale    float64  `json:"scale"`
+	Runs     []int    `json:"runs"`
+	Past     []figure `json:"past"`
+	Steps    []int    `json:"steps,omitempty"`
+	Attempts []figure `json:"attempts"`
+	Baseline *figure  `json:"baseline,omitempty"`
+	Band     []figure `json:"band,omitempty"`
+	Span     figure   `json:"span"`
+	Blocking bool     `json:"blocking,omitempty"`
+	Paired   bool     `json:"paired,omitempty"`
+	Samples  []sample `json:"samples,omitempty"` // this run's, then the baseline's
+	Facts    []fact   `json:"facts"`
+	Evidence []int    `json:"evidence,omitempty"` // indexes into details.Evidence
+}
+
+type sample struct {
+	Name      string   `json:"name"`
+	Quantiles []figure `json:"quantiles"`
+}
+
+// fact is a name, a value, and perhaps a link.
+type fact []string
+
+// figure is written with the digits that a chart can show, which halves the page.
+type figure float64
+
+func (f figure) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(f), 'g', 5, 64), nil
+}
+
+// drawable keeps out NaN, and values whose range would overflow an axis.
+func drawable(value float64) bool { return math.Abs(value) < 1e100 }
+
+func newDetails(v *gate.Verdict, series []*gate.Finding) details {
+	d := details{Commit: summary.Commit(v.Commit, summary.Clean), Timeline: make([]pastRun, len(v.Timeline)), Series: []detail{}}
+	for i, past := range v.Timeline {
+		d.Timeline[i] = pastRun{Commit: summary.Commit(past.Commit, summary.Clean), Link: summary.CommitAddress(v.Repository, past.Commit)}
+		if !past.Time.IsZero() {
+			d.Timeline[i].Time = past.Time.UTC().Format("2006-01-02 15:04 UTC")
+		}
+	}
+	var explains map[kind][]int
+	d.Evidence, explains = evidenceOf(v, series)
+	for _, f := range series {
+		one := newDetail(f)
+		one.Facts, one.Evidence = facts(v, f), explains[kindOf(f)]
+		d.Series = append(d.Series, one)
+	}
+	return d
+}
+
+func newDetail(f *gate.Finding) detail {
+	attempts := f.Values
+	if len(attempts) == 0 && f.Value != nil {
+		attempts = []float64{*f.Value}
+	}
+	all := append(slices.Concat(f.History.Values, attempts), 0)
+	first := all[slices.IndexFunc(all, drawable)]
+	d := detail{Metric: summary.Clean(summary.Metric(f.Metric)), Unit: summary.Clean(f.Unit), Scale: result.DisplayFor(f.Unit, first).Divisor,
+		Runs: []int{}, Blocking: f.Blocking, Paired: f.Basis == gate.FromPairs}
+	scaled := func(values ...float64) []figure {
+		figures := []figure{}
+		for _, value := range values {
+			if drawable(value) {
+				figures = append(figures, figure(value/d.Scale))
+			}
+		}
+		return figures
+	}
+	d.Past, d.Attempts = scaled(f.History.Values...), scaled(attempts...)
+	for i, value := range f.History.Values {
+		if !drawable(value) {
+			continue
+		}
+		if slices.Contains(f.History.Steps, i) {
+			d.Steps = append(d.Steps, len(d.Runs))
+		}
+		d.Runs = append(d.Runs, runAt(f, i))
+	}
+	if f.Baseline != nil && drawable(*f.Baseline) {
+		d.Baseline = &scaled(*f.Baseline)[0]
+	}
+	if f.Band != nil && drawable(f.Band.Low) && drawable(f.Band.High) {
+		d.Band = scaled(f.Band.Low, f.Band.High)
+	}
+	if span := summary.LeastSpan(f, first); drawable(span) {
+		d.Span = scaled(span)[0]
+	}
+	for i, spread := range []gate.Distribution{f.Samples.Run, f.Samples.Baseline} {
+		if quantiles := scaled(spread.Quantiles...); len(quantiles) > 1 && len(d.Samples) == i {
+			d.Samples = append(d.Samples, sample{[]string{"this run", sampledFrom(f)}[i] + " (" + summary.Number(spread.Count) + ")", quantiles})
+		}
+	}
+	return d
+}
+
+func sampledFrom(f *gate.Finding) string {
+	switch f.Basis {
+	case gate.FromHistory, gate.FromPeers:
+		return "main’s last runs"
+	case gate.FromPairs:
+		return "base commit"
+	}
+	return "baseline"
+}
+
+// runAt is a past value's index into the timeline, or -1.
+func runAt(f *gate.Finding, value int) int {
+	if value < 0 || value >= len(f.History.Runs) {
+		return -1
+	}
+	return f.History.Runs[value]
+}
+
+func facts(v *gate.Verdict, f *gate.Finding) []fact {
+	all := []fact{}
+	add := func(known bool, name, value string, link ...string) {
+		if value = summary.Clean(value); known && value != "" {
+			all = append(all, append(fact{name, value}, link...))
+		}
+	}
+	commitAt := func(value int) string {
+		if run := runAt(f, value); run >= 0 && run < len(v.Timeline) {
+			return v.Timeline[run].Commit
+		}
+		return ""
+	}
+	if band := f.Band; band != nil && summary.Finite(band.Low, band.High) {
+		display := result.DisplayFor(f.Unit, band.High)
+		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
+	}
+	add(f.Pairs > 0, "Baseline", "the base commit, in "+summary.Count(f.Pairs, "pair", "pairs"))
+	add(true, "Pinned at", summary.Commit(f.Pinned, summary.Clean), summary.CommitAddress(v.Repository, f.Pinned))
+	add(f.BaselineRuns > 0, "History", summary.Count(f.BaselineRuns, "run", "runs"))
+	const mostSteps = 3
+	for _, step := range f.History.Steps[max(len(f.History.Steps)-mostSteps, 0):] {
+		from, to := commitAt(step-1), commitAt(step)
+		add(from != "" && to != "", "Change point", summary.Commit(from, summary.Clean)+".."+summary.Commit(to, summary.Clean), summary.RangeAddress(v.Repository, from, to))
+	}
+	add(true, "Better", string(f.Better))
+	add(f.Threshold > 0, "Threshold", summary.Percent(f.Threshold))
+	add(f.Detectable > 0, "Can detect", summary.Percent(f.Detectable))
+	add(f.Spread.Samples > 1, "Samples vary by", summary.Percent(100*f.Spread.CV))
+	add(!strings.Contains(f.Reason, f.Disturbed), "Disturbed", f.Disturbed)
+	add(true, "Suite", f.Suite)
+	add(true, "Parameters", f.Params.String())
+	return all
+}
