@@ -1,4 +1,5 @@
-// Package dashboards draws verdicts as HTML.
+// Package dashboards draws a verdict, a week and the whole warehouse as HTML, and
+// serves main's standing to Prometheus.
 //
 // A page is one file that loads nothing from the network. Its tables are drawn
 // here. Its charts, filters and sorting need the scripts that `npm run build`

@@ -1,15 +1,52 @@
 package dashboards_test
 
 import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"gatehouse/dashboards"
+	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/gate"
+	"gatehouse/gate/cause"
 	"gatehouse/internal/verdicttest"
 )
+
+func openPage(browser context.Context, t *testing.T, write func(io.Writer) error) browsertest.Tab {
+	file, err := os.Create(filepath.Join(t.TempDir(), "page.html"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := write(file); err != nil {
+		t.Fatal(err)
+	}
+	return browsertest.Open(browser, t, "file://"+file.Name())
+}
+
+func openReport(browser context.Context, t *testing.T, v *gate.Verdict) browsertest.Tab {
+	return openPage(browser, t, func(w io.Writer) error { return dashboards.WriteReport(w, v) })
+}
+
+// explained is a regression with links, a change point, and evidence for the cause of its training step.
+func explained() *gate.Verdict {
+	v := verdicttest.Regression()
+	v.Repository = "https://git.example/team/project"
+	training := &v.Series[12]
+	training.Suite, training.History.Steps = "training", []int{8}
+	for i := range 8 {
+		training.History.Values[i] *= 1.07
+	}
+	v.Causes[0].Series, v.Causes[0].Changes = training.Series, []cause.Change{{Name: "nccl", Before: "2.27.5", After: "2.28.3"}, {Name: "$NCCL_ALGO", After: "Tree"}}
+	v.Causes[0].Figures = []cause.Figure{{Source: "gpu3", Signal: "sm_clock_hertz", Label: "SM clock", Value: 705e6, Baseline: new(1980e6)}}
+	return v
+}
 
 // painted holds if the first chart has pixels of this colour of the style sheet.
 func painted(color string) string {
@@ -23,80 +60,85 @@ func painted(color string) string {
 }
 
 func TestReportInBrowser(t *testing.T) {
-	browser := startBrowser(t)
+	browser := browsertest.Start(t)
 
 	t.Run("charts", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Regression())
-		p.expect(`text("h1") === "2 regressions in 7 series, worst: high" && all("figure").length === 7`)
-		p.expect(painted("accent") + " && " + painted("bad"))
-		p.expect(`text("figure output").startsWith("This run") && text("figure output").endsWith("5.17, 5.196, 5.237 ms")`)
-		p.press(".plot", kb.ArrowLeft)
-		p.expect(`text("figure output").startsWith("9400f1b · 2026-03-08 03:00 UTC · ")`)
+		p := openReport(browser, t, explained())
+		p.Expect(`text("h1") === "2 regressions in 7 series, worst: high" && all(".details").length === 2 && all("figure").length === 4`)
+		p.Expect(painted("accent") + " && " + painted("bad"))
+		p.Press(".canvas", kb.ArrowLeft)
+		p.Expect(`text("figure output").includes("9400f1b · earlier runs · 2026-03-08 03:00 UTC") && all(".canvas.leads").length === 1`)
+		p.Press(".canvas", kb.ArrowDown)
+		p.Expect(`text("figure output").startsWith("5.17 ms · this run")`)
+		p.Press("figure + figure .canvas", kb.End)
+		p.Expect(`text("figure + figure output").includes("100% · main’s last runs (60)")`)
+	})
 
-		box, err := chromedp.Run(p.ctx, chromedp.Dimensions(chromedp.CSS(".u-over")))
-		if err != nil {
-			t.Fatal(err)
-		}
-		p.do(chromedp.MouseEvent("mouseMoved", box.Content[0]+5, box.Content[1]+50))
-		p.expect(`text("figure output").includes("2026-03-01 00:00 UTC")`)
+	t.Run("links and evidence", func(t *testing.T) {
+		p := openReport(browser, t, explained())
+		p.Expect(`all("header a")[0].href === "https://git.example/team/project/pull/7" && all("header a")[1].href.includes("/commit/")`)
+		p.Expect(`all(".facts a").length === 1 && /compare\/7902699\w{33}\.\.\.2c62423\w{33}$/.test(all(".facts a")[0].href)`)
+		p.Expect(`all(".legend").filter(key => key.textContent.includes("change point")).length === 1`)
+		p.Expect(`all(".sheet tbody tr").map(row => [...row.cells].slice(0, 3).map(cell => cell.textContent).join()).join(";") ===
+			"gpu3: SM clock,1980 MHz,705 MHz;nccl,2.27.5,2.28.3;$NCCL_ALGO,not set,Tree"`)
 	})
 
 	t.Run("filter and open", func(t *testing.T) {
 		p := openReport(browser, t, verdicttest.Regression())
-		p.press("[type=search]", "GPT cuda")
-		p.expect(`all("tbody").length === 2 && text("#filters output") === "2 of 16 series"`)
-		p.do(chromedp.Click(chromedp.CSS("label:has([value=unchanged])")))
-		p.expect(`all("tbody").length === 1 && text("td.name") === "train/gpt-mini batch=8" && all("canvas").length === 0`)
-		p.press("tbody:not([hidden]) button", kb.Enter)
-		p.expect(`all("[aria-expanded=true]").length === 1 && ` + painted("accent"))
-		p.press("[type=search]", "zzz")
-		p.expect(`all("tbody").length === 0 && all("#no-match").length === 1`)
+		p.Press("[type=search]", "GPT cuda")
+		p.Expect(`all("[data-status]").length === 2 && text("#filters output") === "2 of 16 series"`)
+		p.Do(chromedp.Click(chromedp.CSS("label:has([value=unchanged])")))
+		p.Expect(`all("[data-status]").length === 1 && text("td.name") === "train/gpt-mini batch=8" && all("canvas").length === 0`)
+		p.Press("tbody:not([hidden]) button", kb.Enter)
+		p.Expect(`all("[aria-expanded=true]").length === 1 && ` + painted("accent"))
+		p.Press("[type=search]", "zzz")
+		p.Expect(`all("[data-status]").length === 0 && all("#no-match").length === 1`)
 	})
 
 	t.Run("sort", func(t *testing.T) {
 		p := openReport(browser, t, verdicttest.Regression())
-		p.press("th.name button", kb.Enter)
-		p.expect(`all("td.name").slice(1, 4).map(e => e.textContent.split(", ")[1]).join() === "1 MiB,4 MiB,16 MiB"`)
-		p.press("th.change button", kb.Enter+kb.Enter)
-		p.expect(`text("td.name") === "ops/softmax" && text("[aria-sort=descending]") === "Change"`)
+		p.Press("th.name button", kb.Enter)
+		p.Expect(`all("td.name").slice(1, 4).map(e => e.textContent.split(", ")[1]).join() === "1 MiB,4 MiB,16 MiB"`)
+		p.Press("th.change button", kb.Enter+kb.Enter)
+		p.Expect(`text("td.name") === "ops/softmax" && text("[aria-sort=descending]") === "Change"`)
 	})
 
 	t.Run("narrow", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Regression())
-		p.expect(`all("canvas").length > 0`)
-		p.do(chromedp.EmulateViewport(360, 800))
-		p.expect(`innerWidth === 360 && document.documentElement.scrollWidth <= 360 && all("canvas").length > 0`)
+		p := openReport(browser, t, explained())
+		p.Expect(`all("canvas").length > 0`)
+		p.Do(chromedp.EmulateViewport(360, 800))
+		p.Expect(`innerWidth === 360 && document.documentElement.scrollWidth <= 360 && all("canvas").length > 0`)
 	})
 
 	t.Run("hostile names", func(t *testing.T) {
 		p := openReport(browser, t, verdicttest.Quoting(verdicttest.Hostile))
-		p.press(".plot", kb.ArrowLeft)
 		name := strconv.Quote("</script><script>window.pwned=1</script>")
-		p.expect(`text("td.name").includes(` + name + `) && text("figure output").includes(` + name + `)`)
-		p.expect(`!window.pwned && !document.querySelector("img, a") && document.scripts.length === 2`)
+		p.Expect(`all("canvas").length > 0 && ["td.name", ".facts", ".sheet"].every(part => text(part).includes(` + name + `))`)
+		p.Expect(`!window.pwned && !document.querySelector("img, a") && document.scripts.length === 2`)
 	})
 
 	t.Run("malformed", func(t *testing.T) {
 		p := openReport(browser, t, verdicttest.Malformed())
-		p.press("[data-status=unstable] button", kb.Enter)
-		p.expect(`all("tbody").length === 5 && all("canvas").length === all("figure").length`)
+		p.Press("[data-status=unstable] button", kb.Enter)
+		p.Expect(`all("[data-status]").length === 5 && all("canvas").length === all(".canvas").length`)
 	})
 
 	t.Run("no baseline", func(t *testing.T) {
 		v := verdicttest.New(verdicttest.Finding("train", gate.New, 0))
 		v.Baseline, v.Timeline = gate.Baseline{}, nil
 		p := openReport(browser, t, v)
-		p.press("td button", kb.Enter)
-		p.expect(`text("h1").startsWith("No baseline yet") && ` + painted("text"))
+		p.Press("td button", kb.Enter)
+		p.Expect(`text("h1").startsWith("No baseline yet") && ` + painted("text"))
 	})
 
 	t.Run("2000 series", func(t *testing.T) {
 		p := openReport(browser, t, verdicttest.Large(2000, gate.Regressed))
-		const few = ` && document.querySelectorAll("canvas").length < 20`
-		p.expect(`all("figure").length === 2000 && all("tbody:first-of-type canvas").length === 1` + few)
-		p.press("tbody:last-of-type .plot", kb.Home)
-		p.expect(`all("tbody:last-of-type canvas").length === 1 && all("tbody:first-of-type canvas").length === 0` + few)
-		p.press("[type=search]", "01234")
-		p.expect(`all("tbody").length === 1 && all("canvas").length === 1`)
+		p.Expect(`all("[data-status]").length === 2000 && all("figure").length === 6`)
+		p.Press("th.name button", kb.Enter)
+		p.Expect(`text("td.name") === "ops/kernel00000"`)
+		p.Press("[type=search]", "01234")
+		p.Expect(`all("[data-status]").length === 1`)
+		p.Press("tbody:not([hidden]) button", kb.Enter)
+		p.Expect(`all("canvas").length === 2`)
 	})
 }

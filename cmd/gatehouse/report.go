@@ -14,10 +14,20 @@ func reportCommand() *cli.Command {
 		Description: `With no file it judges the stored runs of this commit. It exits 0 once the page is written.
 
    gatehouse report verdict.json --out report.html
+   gatehouse report --site public
    gatehouse report weekly`,
-		Flags:       projectFlags([]cli.Flag{&cli.StringFlag{Name: "out", Value: "report.html", Usage: "the `FILE` to write"}}, placeFlags()),
+		Flags: projectFlags([]cli.Flag{
+			&cli.StringFlag{Name: "out", Value: "report.html", Usage: "the `FILE` to write"},
+			&cli.StringFlag{Name: "site", Usage: "write the explorer of the whole warehouse instead, as static files in this `DIR`"},
+		}, placeFlags()),
 		Subcommands: []*cli.Command{weeklyCommand()},
 		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) (err error) {
+			if c.IsSet("site") {
+				if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
+					return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
+				}
+				return writeSite(c, p, c.String("site"))
+			}
 			var v *gate.Verdict
 			if c.Args().Present() {
 				v, err = p.ReadVerdict(c.Args().First())

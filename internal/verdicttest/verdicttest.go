@@ -58,6 +58,14 @@ func history(level float64, runs int) gate.History {
 	return h
 }
 
+func samples(median float64) gate.Distribution {
+	d := gate.Distribution{Count: 60}
+	for i := range 21 {
+		d.Quantiles = append(d.Quantiles, median*(1+0.004*math.Tan(float64(i-10)/7.3)))
+	}
+	return d
+}
+
 // Finding is a step time of 412 ms that changed by percent.
 func Finding(benchmark string, status gate.Status, percent float64) gate.Finding {
 	return timed(result.Series{Benchmark: benchmark, Metric: "step_time"}, 0.412, status, percent)
@@ -85,6 +93,7 @@ func timed(series result.Series, baseline float64, status gate.Status, percent f
 		Threshold: 5, Detectable: 3, Band: &gate.Band{Low: baseline * 0.975, High: baseline * 1.025},
 		BaselineRuns: 20, History: history(baseline, 20), Spread: result.Spread{Samples: 20, CV: 0.004},
 	}
+	f.Basis, f.Samples = gate.FromHistory, gate.Samples{Run: samples(value), Baseline: samples(baseline)}
 	switch status {
 	case gate.Regressed:
 		f.Blocking, f.Values = true, []float64{value * 0.995, value, value * 1.008}
@@ -97,9 +106,10 @@ func timed(series result.Series, baseline float64, status gate.Status, percent f
 		f.Blocking, f.Reason = true, "It ran out of memory."
 		fallthrough
 	case gate.Missing:
-		f.Value, f.Values, f.Change = nil, nil, nil
+		f.Value, f.Values, f.Change, f.Samples = nil, nil, nil, gate.Samples{}
 	case gate.New:
 		f.Baseline, f.Change, f.Band, f.BaselineRuns, f.Detectable, f.History = nil, nil, nil, 0, 0, gate.History{}
+		f.Samples.Baseline = gate.Distribution{}
 	case gate.Unstable:
 		f.Detectable, f.Change.Low, f.Change.High = 12, percent-11, percent+11
 	}
@@ -154,8 +164,11 @@ func Quoting(text string) *gate.Verdict {
 	odd.Severity, odd.Blocking, odd.Better = gate.Severity(text), true, result.Direction(text)
 	v := New(first, second, other, odd)
 	v.Commit, v.Branch, v.Baseline.Branch, v.Baseline.Commit, v.Severity = text, text, text, text, gate.Severity(text)
+	v.Repository = text
 	v.Testbeds, v.Runs, v.Timeline[19].Commit = []string{text}, []string{text}, text
 	v.Notes, v.Causes = []gate.Note{{Code: text, Text: text}}, []cause.Cause{{Kind: text, Summary: text, Evidence: text, Next: text}}
+	v.Causes[0].Series, v.Causes[0].Changes = first.Series, []cause.Change{{Name: text, Before: text, After: text}}
+	v.Causes[0].Figures = []cause.Figure{{Source: text, Signal: text, Label: text}}
 	return v
 }
 
@@ -164,6 +177,7 @@ func Malformed() *gate.Verdict {
 	nan, inf := math.NaN(), math.Inf(1)
 	indexes := Finding("indexes", gate.Regressed, 30)
 	indexes.History = gate.History{Runs: []int{-1, 99}, Values: []float64{1, -math.MaxFloat64, math.MaxFloat64}}
+	indexes.History.Steps, indexes.Samples.Run.Quantiles = []int{-1, 0, 2, 99}, []float64{nan, inf, 1}
 	numbers := Finding("numbers", gate.Unstable, nan)
 	numbers.Baseline, numbers.Threshold, numbers.Detectable, numbers.History.Values[19] = &inf, nan, inf, nan
 	numbers.Band, numbers.Related = &gate.Band{Low: nan, High: inf}, []gate.Related{{}}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gatehouse/gate"
 	"gatehouse/internal/verdicttest"
@@ -45,6 +46,8 @@ func TestLargeReportIsSmall(t *testing.T) {
 	const roomForScripts = 200_000
 	if size := len(htmlOf(t, v, someBundle)); size > 5_000_000-roomForScripts {
 		t.Errorf("the page has %d bytes", size)
+	} else {
+		t.Logf("%d bytes", size)
 	}
 }
 
@@ -62,17 +65,15 @@ func TestOddVerdictsStillMakeAPage(t *testing.T) {
 	}
 }
 
-func TestHistoryKeepsValuesWithTheirRuns(t *testing.T) {
+func TestHistoryKeepsValuesWithTheirRunsAndSteps(t *testing.T) {
 	f := verdicttest.Finding("train", gate.Failed, 0)
-	f.History = gate.History{Runs: []int{4, 5, 6}, Values: []float64{0.41, math.NaN(), 0.42, 0.43}}
-	var c charts
-	c.add(&f)
-	want := history{
-		Metric: "step time", Unit: "ms", Runs: []int{4, 6, -1}, Past: []figure{410, 420, 430}, Attempts: []figure{},
+	f.History = gate.History{Runs: []int{4, 5, 6}, Values: []float64{0.41, math.NaN(), 0.42, 0.43}, Steps: []int{2}}
+	want := detail{
+		Metric: "step time", Unit: "s", Scale: 0.001, Runs: []int{4, 6, -1}, Past: []figure{410, 420, 430}, Steps: []int{1}, Attempts: []figure{},
 		Baseline: new(figure(412)), Band: []figure{401.7, 422.3}, Span: 41, Blocking: true,
 	}
 	near := cmp.Comparer(func(a, b figure) bool { return math.Abs(float64(a-b)) < 1e-9 })
-	if diff := cmp.Diff([]history{want}, c.Histories, near); diff != "" {
+	if diff := cmp.Diff(want, newDetail(&f), near, cmpopts.EquateApprox(1e-9, 0)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

@@ -1,4 +1,4 @@
-import { find } from "./kit/dom";
+import { collator, el, find } from "../kit/dom";
 
 /** A series: its row, and the row of details beneath. */
 interface Entry {
@@ -14,8 +14,6 @@ interface Entry {
 
 type Order = (a: Entry, b: Entry) => number;
 
-const collator = new Intl.Collator("en", { numeric: true });
-
 const orders: Record<string, Order> = {
   rank: (a, b) => a.rank - b.rank,
   name: (a, b) => collator.compare(a.key, b.key),
@@ -23,9 +21,18 @@ const orders: Record<string, Order> = {
   worse: (a, b) => b.worse - a.worse,
 };
 
-/** Makes the table's series open, filter and sort. */
-export function enhanceTable(table: HTMLTableElement, filters: HTMLElement): void {
+/** Makes the table's series open, filter and sort. A series' details are made when it first opens. */
+export function enhanceTable(table: HTMLTableElement, filters: HTMLElement, details: (rank: number) => Node): void {
   const entries = Array.from(table.tBodies, readEntry);
+  const toggle = (row: Element) => {
+    const entry = entries.find(({ body }) => body === row.parentElement);
+    const made = row.nextElementSibling as HTMLElement | null;
+    const beneath = made ?? el("tr", { hidden: true }, el("td", { colSpan: 6 }, entry && details(entry.rank)));
+    beneath.hidden = !beneath.hidden;
+    row.after(beneath);
+    find(row, "button", HTMLButtonElement).ariaExpanded = String(!beneath.hidden);
+  };
+  table.querySelectorAll(".row:has([aria-expanded=true])").forEach(toggle);
   table.addEventListener("click", ({ target }) => {
     if (!(target instanceof Element)) {
       return;
@@ -50,12 +57,6 @@ function readEntry(body: HTMLTableSectionElement, rank: number): Entry {
   const metric = find(body, ".metric", HTMLElement).textContent;
   const words = [key, metric, body.dataset.status, ...[".label", ".name"].map((cell) => find(body, cell, HTMLElement).textContent)];
   return { body, rank, key, metric, worse: parseFloat(body.dataset.worse ?? ""), searchable: words.join(" ").toLowerCase() };
-}
-
-function toggle(row: Element): void {
-  const details = row.nextElementSibling as HTMLElement;
-  details.hidden = !details.hidden;
-  find(row, "button", HTMLButtonElement).ariaExpanded = String(!details.hidden);
 }
 
 function filter(entries: Entry[], filters: HTMLElement): void {

@@ -1,0 +1,87 @@
+package dashboards_test
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gatehouse/dashboards"
+	"gatehouse/dashboards/internal/pasttest"
+	"gatehouse/internal/enginetest"
+	"gatehouse/internal/verdicttest"
+)
+
+// scrape requires a line for each pattern.
+func scrape(t *testing.T, metrics http.Handler, patterns ...string) string {
+	t.Helper()
+	page := httptest.NewRecorder()
+	metrics.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("(?m)^gatehouse_" + pattern + "$").Match(page.Body.Bytes()) {
+			t.Errorf("no line is %s:\n%.6000s", pattern, page.Body)
+		}
+	}
+	return page.Body.String()
+}
+
+func metricsOf(m dashboards.Mainline) http.Handler {
+	return dashboards.Metrics("", func(context.Context) (dashboards.Mainline, error) { return m, nil })
+}
+
+func TestMetricsOfAnEventfulWeek(t *testing.T) {
+	text := scrape(t, metricsOf(pasttest.Eventful()),
+		`result{benchmark="train/gpt-mini",metric="time",params="",suite="training",testbed="8x H100",unit="s"} 0\.11[34]\d*`,
+		`regression_ratio{benchmark="nccl/all_reduce",metric="bus_bandwidth",params="size=268435456",severity="high",.*} 0\.2[23]\d*`,
+		`open_regressions{severity="high",testbed="8x H100"} 2`, `open_regressions{severity="medium",testbed="8x H100"} 2`,
+		`open_regressions{severity="low",testbed="8x H100"} 0`, `open_regressions{severity="high",testbed="1x L4"} 0`,
+		`failing_series{testbed="8x H100"} 1`, `drifting_series{testbed="8x H100"} 1`,
+		`testbed_last_run_timestamp_seconds{testbed="1x L4"} 1\.7794188e\+09`,
+		`suite_slowdown_ratio{days="30",suite="collectives",testbed="8x H100"} 0\.2[01]\d*`)
+	if strings.Contains(text, "train/oom") {
+		t.Error("a series that fails still shows its last value")
+	}
+	check := exec.CommandContext(t.Context(), enginetest.Program(t, "promtool"), "check", "metrics")
+	check.Stdin = strings.NewReader(text)
+	if complaints, err := check.CombinedOutput(); err != nil {
+		t.Errorf("promtool: %v\n%s", err, complaints)
+	}
+}
+
+func TestMetricsAreBounded(t *testing.T) {
+	text := scrape(t, metricsOf(pasttest.Crowded(2500, "\xff"+strings.Repeat(verdicttest.Hostile, 3))),
+		`metrics_omitted{kind="results"} 500`, `metrics_omitted{kind="regressions"} 2300`, `warehouse_read_failed 0`)
+	if results, regressions := strings.Count(text, "\ngatehouse_result{"), strings.Count(text, "\ngatehouse_regression_ratio{"); results != 2000 || regressions != 200 {
+		t.Errorf("%d results and %d regressions", results, regressions)
+	}
+}
+
+func TestMetricsReadAgainOnlyAfterAChange(t *testing.T) {
+	path, reads, failure := filepath.Join(t.TempDir(), "results.duckdb"), 0, fs.ErrNotExist
+	metrics := dashboards.Metrics(path, func(context.Context) (dashboards.Mainline, error) {
+		reads++
+		return pasttest.Crowded(1, "b"), failure
+	})
+	change := func(err error) {
+		if failure = err; os.WriteFile(path, make([]byte, reads), 0o666) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	if text := scrape(t, metrics, "warehouse_read_failed 0"); strings.Contains(text, "gatehouse_result") {
+		t.Errorf("no warehouse gives:\n%s", text)
+	}
+	change(nil)
+	scrape(t, metrics, "result{.*")
+	scrape(t, metrics, "result{.*")
+	change(errors.New("damaged"))
+	if scrape(t, metrics, "result{.*", "warehouse_read_failed 1"); reads != 3 {
+		t.Errorf("%d readings for four scrapes, want 3", reads)
+	}
+}

@@ -1,0 +1,104 @@
+package dashboards_test
+
+import (
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"pgregory.net/rapid"
+
+	"gatehouse/dashboards"
+	"gatehouse/dashboards/internal/browsertest"
+	"gatehouse/dashboards/internal/pasttest"
+	"gatehouse/gate/github"
+	"gatehouse/internal/verdicttest"
+)
+
+const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed; 1 older regression is still open"
+
+func TestWeeklyMarkdown(t *testing.T) {
+	text := dashboards.NewWeek(pasttest.Eventful()).Markdown(github.MaxIssueBytes)
+	for _, part := range []string{"## Performance from 2026-05-25 to 2026-06-01", eventfulAnswer,
+		"The gate went red in 1 of 4 jobs, on 1 of 2 pull requests. Measuring again cleared 3 of 4 suspects.",
+		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
+		"/compare/" + pasttest.Commit(5) + "..." + pasttest.Commit(4) + ") | 2026-05-28 |",
+		"| fixed<br><sub>on 2026-05-30</sub> | `train/resnet18 time`", "and 2 more series of this benchmark",
+		"| runner | `l4-01` | 1x L4 | 2026-05-22<br><sub>10 days ago</sub> |", "| 1x L4 | not measured | steady |",
+	} {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
+	m := pasttest.Crowded(2000, strings.ReplaceAll(verdicttest.Hostile, "`", ""))
+	m.Repository = "javascript:alert(1)"
+	for _, s := range m.Baselines[0].Series[1000:] {
+		s.Unit = "@team"
+	}
+	for _, limit := range []int{10_000, github.MaxIssueBytes} {
+		text := dashboards.NewWeek(m).Markdown(limit)
+		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,9") || !strings.Contains(text, "### The gate") {
+			t.Errorf("%d bytes of %d:\n%.2000s", len(text), limit, text)
+		}
+		outside := regexp.MustCompile("`[^`\n]*`|</?(br|sub|details|summary)>|(?m)^#+ ").ReplaceAllString(text, "")
+		if at := strings.IndexAny(outside, "@<#[\x1b"); at >= 0 {
+			t.Errorf("users' text got out of its code span: %.200s", outside[at:])
+		}
+	}
+}
+
+func TestAnyHistoryMakesAWeek(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		levels := rapid.SliceOfN(rapid.SampledFrom([]float64{0, math.NaN(), 1, 1, 2, -3, 1e-300, 1e300}), 8, 8).Draw(t, "levels")
+		stretch := rapid.IntRange(1, 9).Draw(t, "stretch")
+		s := pasttest.Timed("", "b", func(ago int) float64 { return levels[ago/stretch%8] })
+		s.Unit = rapid.SampledFrom([]string{"s", "B/s", ""}).Draw(t, "unit")
+		m := pasttest.Of(rapid.IntRange(0, 100).Draw(t, "days"), []pasttest.Series{s})
+		if rapid.Bool().Draw(t, "one commit at one time") && len(m.Baselines) > 0 {
+			for i := range m.Baselines[0].Runs {
+				m.Baselines[0].Runs[i].Commit, m.Baselines[0].Runs[i].Time = "", pasttest.Day(1)
+			}
+		}
+		week := dashboards.NewWeek(m)
+		if text := week.Markdown(github.MaxIssueBytes); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || week.WriteHTML(io.Discard) != nil {
+			t.Fatal(text)
+		}
+	})
+}
+
+func TestWeeklyInBrowser(t *testing.T) {
+	browser := browsertest.Start(t)
+
+	t.Run("an eventful week", func(t *testing.T) {
+		p := openPage(browser, t, dashboards.NewWeek(pasttest.Eventful()).WriteHTML)
+		p.Expect(`text("h1") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,5,25%,75%"`)
+		p.Expect(`all("#suites table")[0].getBoundingClientRect().bottom < 720 && ` + painted("series-0"))
+		p.Press(`[href="#drift"]`, kb.Enter)
+		p.Expect(`scrollY > 0 && all("#drift canvas").length === 1`)
+		p.Press("#drift .canvas", kb.End)
+		p.Expect(`text("#drift output").endsWith("2026-06-01 03:00 UTC · runs on main · ` + pasttest.Commit(0)[:7] + `")`)
+		p.Do(chromedp.EmulateViewport(360, 800))
+		p.Expect(`innerWidth === 360 && [document.documentElement, ...all(".scrolls")].every(e => e.scrollWidth <= e.clientWidth)`)
+	})
+
+	t.Run("2000 series with hostile names", func(t *testing.T) {
+		week := dashboards.NewWeek(pasttest.Crowded(2000, "</script><script>window.pwned=1</script><img src=x>"))
+		p := openPage(browser, t, week.WriteHTML)
+		p.Expect(`all("#regressions tbody tr").length === 10 && text("td.name").includes(` + strconv.Quote("<img src=x>") + `) && all("canvas").length > 0`)
+		p.Press("summary", kb.Enter)
+		p.Expect(`all("#regressions tbody tr").length === 2000 && document.documentElement.outerHTML.length < 5e6`)
+		p.Expect(`!window.pwned && !document.querySelector("img") && document.scripts.length === 2`)
+	})
+
+	t.Run("no history", func(t *testing.T) {
+		p := openPage(browser, t, dashboards.NewWeek(dashboards.Mainline{Now: pasttest.Now}).WriteHTML)
+		p.Expect(`text("h1") === "Main was not measured this week" && all("section .notice").length === 7 && text(".notice").includes("gatehouse ci")`)
+	})
+}
