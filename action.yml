@@ -171,7 +171,7 @@ runs:
     - name: Upload the report
       if: >-
         always() && steps.prepare.outputs.upload == 'true' && steps.run.outputs.artifact != ''
-        && (steps.run.outputs.verdict != '' || github.event_name == 'pull_request')
+        && (steps.run.outputs.report != '' || github.event_name == 'pull_request')
       uses: actions/upload-artifact@v6
       continue-on-error: true
       with:

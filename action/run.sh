@@ -15,17 +15,15 @@ if [ "$RUNNER_ENVIRONMENT" != github-hosted ]; then
 fi
 
 case $INPUT_COMMAND in
-ci)
-  arguments=(ci "--html=$ACTION_FOLDER/report.html" "--json=$ACTION_FOLDER/verdict.json")
-  if [ "$ACTION_UPLOAD" = true ]; then
-    export GATEHOUSE_REPORT_URL=${GATEHOUSE_REPORT_URL:-$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID#artifacts}
-  fi
-  ;;
+ci) arguments=(ci "--html=$ACTION_FOLDER/report.html" "--json=$ACTION_FOLDER/verdict.json") ;;
 respond) arguments=(respond) ;;
-weekly) arguments=(report weekly --post "--out=$ACTION_FOLDER/weekly.md") ;;
+weekly) arguments=(report weekly --post "--out=$ACTION_FOLDER/weekly.md" "--html=$ACTION_FOLDER/weekly.html") ;;
 compact) arguments=(sync --compact) ;;
 *) fail "The input \"command\" takes ci, respond, weekly or compact." ;;
 esac
+if [ "$ACTION_UPLOAD" = true ] && [ "$INPUT_COMMAND" != respond ]; then
+  export GATEHOUSE_REPORT_URL=${GATEHOUSE_REPORT_URL:-$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID#artifacts}
+fi
 
 # An input that is not given leaves the choice to GATEHOUSE_* variables and gatehouse.yaml.
 for flag in results when name db store config testbed paired quick report-only comment report-url author; do

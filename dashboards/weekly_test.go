@@ -19,11 +19,11 @@ import (
 	"gatehouse/internal/verdicttest"
 )
 
-const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed; 1 older regression is still open"
+const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed."
 
 func TestWeeklyMarkdown(t *testing.T) {
 	text := dashboards.NewWeek(pasttest.Eventful()).Markdown(github.MaxIssueBytes)
-	for _, part := range []string{"## Performance from 2026-05-25 to 2026-06-01", eventfulAnswer,
+	for _, part := range []string{"## Performance from 2026-05-25 to 2026-06-01", "**2 open regressions on main.** " + eventfulAnswer,
 		"The gate went red in 1 of 4 jobs, on 1 of 2 pull requests. Measuring again cleared 3 of 4 suspects.",
 		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
 		"/compare/" + pasttest.Commit(5) + "..." + pasttest.Commit(4) + ") | 2026-05-28 |",
@@ -44,7 +44,7 @@ func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
 	}
 	for _, limit := range []int{10_000, github.MaxIssueBytes} {
 		text := dashboards.NewWeek(m).Markdown(limit)
-		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,9") || !strings.Contains(text, "### The gate") {
+		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,") || !strings.Contains(text, "### The gate") {
 			t.Errorf("%d bytes of %d:\n%.2000s", len(text), limit, text)
 		}
 		outside := regexp.MustCompile("`[^`\n]*`|</?(br|sub|details|summary)>|(?m)^#+ ").ReplaceAllString(text, "")
@@ -78,7 +78,7 @@ func TestWeeklyInBrowser(t *testing.T) {
 
 	t.Run("an eventful week", func(t *testing.T) {
 		p := openPage(browser, t, dashboards.NewWeek(pasttest.Eventful()).WriteHTML)
-		p.Expect(`text("h1") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,5,25%,75%"`)
+		p.Expect(`text("h1") === "2 open regressions on main" && text(".detail") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,5,25%,75%"`)
 		p.Expect(`all("#suites table")[0].getBoundingClientRect().bottom < 720 && ` + painted("series-0"))
 		p.Press(`[href="#drift"]`, kb.Enter)
 		p.Expect(`scrollY > 0 && all("#drift canvas").length === 1`)

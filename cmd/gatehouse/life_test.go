@@ -135,10 +135,10 @@ func TestRegressionOnMainHasOneIssue(t *testing.T) {
 	s.statusIs(bad, "success", "1 open regression")
 
 	for range 2 {
-		s.has(s.exited(s.Schedule("gatehouse weekly"), 0).Summary, "2 open regressions, 2 steps this week")
+		s.has(s.exited(s.Schedule("gatehouse weekly"), 0).Summary, "2 open regressions on main", "2 regressions landed this week: 2 open")
 	}
 	s.is(len(s.Issues()), 2)
-	s.has(s.Issues()[1], "Weekly performance report", "| open | `step", bad[:7])
+	s.has(s.Issues()[1], "Weekly performance report", "| **open** | `step", bad[:7])
 
 	// One series recovers, which is not enough. Then the other is accepted.
 	s.exited(s.PushMain("step.cost=100"), 0)

@@ -26,7 +26,7 @@ func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error)
 		return nil, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.event.Name)
 	}
 	// On a runner that keeps its workspace, a later step would take the last job's files for this one's.
-	for _, stale := range []string{p.DefaultFiles().HTML, p.DefaultFiles().JSON} {
+	for _, stale := range []string{p.DefaultFiles().HTML, p.DefaultFiles().JSON, p.beside(p.DefaultFiles().HTML, ".csv", ownCSV)} {
 		_ = os.Remove(stale)
 	}
 	if p.role == result.Mainline && p.keepsNoHistory() {

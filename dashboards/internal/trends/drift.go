@@ -113,7 +113,8 @@ type Noise struct {
 	Margin  float64 // the percent worse that one run of unchanged code may be, 19 times in 20
 }
 
-const mostNoisy = 10
+// A few benchmarks are always listed, and more if their noise hides their threshold.
+const fewestNoisy = 5
 
 func noisiest(courses []*Course, now time.Time) (noisy []Noise) {
 	var all []Noise
@@ -128,7 +129,9 @@ func noisiest(courses []*Course, now time.Time) (noisy []Noise) {
 	}
 	slices.SortStableFunc(all, func(a, b Noise) int { return cmp.Compare(b.Percent, a.Percent) })
 	for _, alike := range groups(all, Noise.benchmark) {
-		noisy = append(noisy, alike[0])
+		if worst := alike[0]; len(noisy) < fewestNoisy || worst.Margin > worst.Threshold {
+			noisy = append(noisy, worst)
+		}
 	}
-	return noisy[:min(len(noisy), mostNoisy)]
+	return noisy
 }

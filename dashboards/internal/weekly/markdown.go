@@ -18,7 +18,7 @@ const firstRows = 10
 func (r Report) Markdown(limit int) string {
 	var out strings.Builder
 	mark := map[summary.Tone]string{summary.Good: "✅", summary.Bad: "❌", summary.Caution: "⚠️", summary.NoBaseline: "ℹ️"}[r.Tone]
-	fmt.Fprintf(&out, "## %s\n\n%s **%s.**\n\n%s\n\n", r.Title, mark, r.Answer, r.Activity)
+	fmt.Fprintf(&out, "## %s\n\n%s %s\n\n%s\n\n", r.Title, mark, strings.TrimSpace("**"+r.Answer+".** "+r.Detail), r.Activity)
 	var names, figures []string
 	for _, tile := range r.Tiles {
 		names, figures = append(names, tile.Name), append(figures, "**"+tile.Figure+"**")

@@ -15,6 +15,7 @@ import (
 type Report struct {
 	Title    string
 	Answer   string
+	Detail   string // of the answer; may be empty
 	Tone     summary.Tone
 	Activity string
 	Tiles    []Tile
@@ -60,7 +61,7 @@ const (
 func Of(w *trends.Week) Report {
 	r := Report{Title: "Performance from " + date(w.Start) + " to " + date(w.End), Activity: activity(w), Tiles: tiles(w),
 		Sections: []Section{suites(w), regressions(w), improvements(w), drifts(w), noisiest(w), silences(w), gateSection(w)}}
-	r.Answer, r.Tone = answer(w)
+	r.Answer, r.Detail, r.Tone = answer(w)
 	return r
 }
 
@@ -84,9 +85,9 @@ func tally(w *trends.Week) (landed int, states []string, open, older int) {
 	return landed, states, counts[baselines.Open] + older, older
 }
 
-func answer(w *trends.Week) (string, summary.Tone) {
-	landed, states, open, older := tally(w)
-	text, tone := "No regression landed this week", summary.Good
+func answer(w *trends.Week) (text, detail string, tone summary.Tone) {
+	landed, states, open, _ := tally(w)
+	text, tone = "No regression landed this week", summary.Good
 	switch {
 	case w.Commits == 0:
 		text, tone = "Main was not measured this week", summary.Caution
@@ -95,16 +96,14 @@ func answer(w *trends.Week) (string, summary.Tone) {
 	case w.Followed == 0:
 		text, tone = "Too few runs yet to tell how the week went", summary.NoBaseline
 	}
-	if older > 0 {
-		text += "; " + summary.Count(older, "older regression is", "older regressions are") + " still open"
+	if open > 0 {
+		return summary.Count(open, "open regression", "open regressions") + " on main", text + ".", summary.Bad
 	}
 	unsettled := len(w.Regressions) > 0 && toneOf(w.Regressions[0].State) == summary.Caution
-	if open > 0 {
-		tone = summary.Bad
-	} else if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
+	if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
 		tone = summary.Caution
 	}
-	return text, tone
+	return text, "", tone
 }
 
 func activity(w *trends.Week) string {
@@ -139,7 +138,7 @@ func tiles(w *trends.Week) []Tile {
 	return []Tile{
 		counted("regressions", "Open regressions", open, summary.Bad, summary.Number(open-older)+" from this week"),
 		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
-		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "benchmarks"),
+		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "slowly getting worse"),
 		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,
 			summary.Number(series)+" series, "+summary.Count(len(w.SilentRunners), "runner", "runners")),
 		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: summary.Number(g.RedJobs) + " of " + summary.Count(g.Jobs, "job", "jobs")},
