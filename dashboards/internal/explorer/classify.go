@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,12 +26,22 @@ func caseKey(s result.Series) string {
 	return result.Series{Benchmark: s.Benchmark, Params: s.Params}.Key()
 }
 
+// lineageOf is the same for every revision of a case's workload, of which only the last is current.
+func lineageOf(s result.Series) string {
+	if _, revised := s.Params["rev"]; revised {
+		s.Params = maps.Clone(s.Params)
+		delete(s.Params, "rev")
+	}
+	return caseKey(s)
+}
+
 type measure struct{ metric, unit string }
 
 var (
 	collectiveName   = regexp.MustCompile(`all.?reduce|all.?gather|reduce.?scatter|all.?to.?all|send.?recv`)
 	collectiveMetric = regexp.MustCompile(`^(bus|alg|algorithm)_?(bw|bandwidth)`)
-	trainingMetric   = regexp.MustCompile(`(^|[_.])(loss|step_time|time_to_train|train|training)($|_)`)
+	trainingMetric   = regexp.MustCompile(`(^|[_.])(step_time|train|training)($|_)`)
+	lossMetric       = regexp.MustCompile(`(^|[_.])loss$`)
 	inferenceMetric  = regexp.MustCompile(`ttft|tpot|time_to_first_token|time_per_token|^itl_|prefill|decode_|forward_latency|^output_t`)
 )
 
@@ -58,11 +69,11 @@ func pagesOf(s result.Series, measures []measure) []string {
 		return []string{operators, sweeps}
 	}
 	var pages []string
-	if named("training", "train", "pretrain", "finetune") || reports(trainingMetric) {
+	infers := named("inference", "infer") || reports(inferenceMetric)
+	if named("training", "train", "pretrain", "finetune") || reports(trainingMetric) || reports(lossMetric) && !infers {
 		pages = append(pages, training)
 	}
-	infers := named("inference", "infer") || reports(inferenceMetric) ||
-		pages == nil && (has("scenario") && named("offline", "stream") || counts("tokens/s", "images/s", "queries/s"))
+	infers = infers || pages == nil && (has("scenario") && named("offline", "stream") || counts("tokens/s", "images/s", "queries/s"))
 	switch {
 	case named("serving", "service"), has("scenario") && named("server", "interactive"), infers && has("concurrency", "rate", "request_rate", "qps"):
 		pages = append(pages, service)

@@ -60,7 +60,7 @@ func (l *library) shelve() *shelves {
 		if latest[run] == nil {
 			latest[run] = map[string]bool{}
 		}
-		latest[run][at.caseKey] = true
+		latest[run][at.lineage] = true
 	}
 	listed := map[*tags]int{}
 	for _, run := range slices.SortedFunc(maps.Values(l.runs), newestFirst) {
@@ -110,7 +110,7 @@ func (c *collection) ids() []string {
 // excerpt leaves of the collection's nth run what a page about many runs draws.
 func (c *collection) excerpt(n int, run *result.Run) runDocument {
 	if cases := c.cases[c.runs[n]]; cases != nil {
-		run.Results = slices.DeleteFunc(run.Results, func(r result.Result) bool { return !cases[caseKey(r.Series)] })
+		run.Results = slices.DeleteFunc(run.Results, func(r result.Result) bool { return !cases[lineageOf(r.Series)] })
 	}
 	return documentOf(run, false)
 }

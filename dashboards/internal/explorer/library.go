@@ -38,7 +38,7 @@ type tags struct {
 }
 
 // place is a case as one suite measures it on one testbed.
-type place struct{ suite, testbed, caseKey string }
+type place struct{ suite, testbed, lineage string }
 
 func newLibrary() *library {
 	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]*entry{}, tags: map[string]*tags{}}
@@ -71,7 +71,7 @@ func (l *library) add(history result.History, order map[string]int) {
 		cases[key] = append(cases[key], track)
 		l.extendTrends(track, entries)
 	}
-	for key, tracks := range cases {
+	for _, tracks := range cases {
 		var measures []measure
 		holders := map[int]bool{}
 		for _, track := range tracks {
@@ -84,10 +84,10 @@ func (l *library) add(history result.History, order map[string]int) {
 				}
 			}
 		}
-		own := tagsOf(tracks[0].Series, measures)
+		own, lineage := tagsOf(tracks[0].Series, measures), lineageOf(tracks[0].Series)
 		for run := range holders {
 			found[run].include(own)
-			at := place{entries[run].Suite, entries[run].Testbed, key}
+			at := place{entries[run].Suite, entries[run].Testbed, lineage}
 			if entries[run].supersedes(l.latest[at]) {
 				l.latest[at] = entries[run]
 			}

@@ -1,6 +1,6 @@
 import { moment } from "../kit/units";
 import type { Header, Metric, Pairs, Result, Run } from "./data";
-import { asDimension, countOf, dimensionsOf, groupBy, type Placed, spoken, unique } from "./dimensions";
+import { asDimension, countOf, dimensionsOf, groupBy, type Placed, sizeInBytes, spoken, unique, varying } from "./dimensions";
 
 /** A benchmark with one choice of parameters, as one run measured it. */
 export interface Case extends Placed {
@@ -19,9 +19,11 @@ export const runNote = (run: Header): string => [run.branch, run.commit?.slice(0
 
 /** The run is a dimension only where it has to be, so that runs of one level each join into a line. */
 export function casesOf(runs: Run[], byRun = false): Case[] {
+  const isSize = ([name, value]: Pairs[number], inBytes: boolean) => name === "size" && /^\d+$/.test(value) === inBytes;
+  const namedSizes = runs.some(({ cases }) => cases.some(({ params }) => params.some((pair) => isSize(pair, false))));
   const cases = runs.flatMap((run) =>
     withFailedCells(run.cases).map((stored): Case => {
-      const params = stored.params.map(([name, value]) => [asDimension(name), value] as const);
+      const params = stored.params.map((pair) => [namedSizes && isSize(pair, true) ? sizeInBytes : asDimension(pair[0]), pair[1]] as const);
       return { ...stored, run, dimensions: new Map([["testbed", run.testbed], ["benchmark", stored.benchmark], ...params]) };
     }),
   );
@@ -31,6 +33,9 @@ export function casesOf(runs: Run[], byRun = false): Case[] {
   }
   return cases;
 }
+
+/** The dimensions that vary inside some run. */
+export const withinRuns = (cases: Case[]): string[] => unique([...groupBy(cases, ({ run }) => run.key).values()].flatMap(varying));
 
 const failedCell = ({ results }: Stored) => results.find(({ metric, value }) => metric === "suite" && value === null);
 
@@ -79,9 +84,6 @@ export function metricsOf(cases: Case[]): string[] {
   return unique([...results.filter(({ restates }) => !restates), ...results].map(({ metric }) => metric));
 }
 
-export function labelOf({ metric }: Pick<Metric, "metric">): string {
-  return spoken(metric).replace(/\b(ttft|tpot|itl|mfu|vram|gpu|cpu)\b/g, (word) => word.toUpperCase());
-}
-
+export const labelOf = ({ metric }: Pick<Metric, "metric">): string => spoken(metric);
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const betterNote = ({ better }: Metric): string => (better ? `${better} is better` : "");

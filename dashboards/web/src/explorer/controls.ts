@@ -1,7 +1,7 @@
 import { type Child, el } from "../kit/dom";
 import type { Header } from "./data";
 import { runNote, shortId } from "./cases";
-import { address, type Changes, type View } from "./view";
+import { address, type View } from "./view";
 
 export type Option = string | readonly [value: string, text: string];
 
@@ -9,9 +9,9 @@ export function field(label: string, control: HTMLElement): HTMLElement {
   return el("label", { className: "field" }, el("span", {}, label), control);
 }
 
-/** A list whose choice is one of the view's settings. Choosing makes the other changes too. */
-export function select(view: View, name: string, label: string, options: Option[], chosen: string, others: Changes = {}): HTMLElement {
-  const list = el("select", { name, onchange: () => { view.go({ ...others, [name]: list.value }); } });
+/** A list whose choice is one of the view's settings. */
+export function select(view: View, name: string, label: string, options: Option[], chosen: string): HTMLElement {
+  const list = el("select", { name, onchange: () => { view.go({ [name]: list.value }); } });
   for (const option of options) {
     const [value, text] = typeof option === "string" ? [option, option] : option;
     list.append(el("option", { value, selected: value === chosen }, text));
@@ -49,8 +49,8 @@ export function tabs(view: View, pages: [page: string, text: string][]): HTMLEle
   return el("nav", { className: "tabs", ariaLabel: "Views" }, ...pages.map(tab));
 }
 
-export function runChip(run: Header, ...more: Child[]): HTMLElement {
-  return el("li", {}, runLink(run), el("small", {}, runNote(run)), ...more);
+export function runChip(run: Header, brief: boolean, ...more: Child[]): HTMLElement {
+  return el("li", { title: `${run.testbed} · ${runNote(run)}` }, runLink(run), el("small", {}, brief ? run.branch : runNote(run)), ...more);
 }
 
 /** What to do about a page that has nothing to show. */

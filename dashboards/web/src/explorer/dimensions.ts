@@ -35,10 +35,17 @@ export function dimensionsOf(items: Placed[]): string[] {
 export const varying = (items: Placed[]): string[] =>
   dimensionsOf(items).filter((name) => items.some((item) => at(item, name) !== at(items[0] ?? item, name)));
 
+/** False of a parameter that is fixed once the benchmark and the testbed are. */
+export const isChoice = (items: Placed[], name: string): boolean =>
+  !isParameter(name) || countOf(items, ["testbed", "benchmark", name]) > countOf(items, ["testbed", "benchmark"]);
+
 const sizes = ["tiny", "small", "medium", "large"];
 
-/** NaN unless the text is a number, or about one: "~1024". */
-const numberOf = (text: string) => (/^~?-?[\d.]+(e[-+]?\d+)?$/i.test(text) ? Number(text.replace("~", "")) : NaN);
+/** What "size" is called where it is a number for some benchmarks and a name for others. */
+export const sizeInBytes = "size in bytes";
+
+/** NaN unless the text is a number, as are "~1024" and "50%". */
+const numberOf = (text: string) => (/^~?-?[\d.]+(e[-+]?\d+)?%?$/i.test(text) ? Number(text.replace(/[~%]/g, "")) : NaN);
 
 function inOrder(a: string, b: string): number {
   const named = sizes.includes(a) && sizes.includes(b);
@@ -57,11 +64,16 @@ export function isOrdered(items: Placed[], dimension: string): boolean {
   return isParameter(dimension) && values.length > 1 && (values.every((value) => Number.isFinite(numberOf(value))) || values.every((value) => sizes.includes(value)));
 }
 
+const units = new Map([
+  ["size", "B"], [sizeInBytes, "B"], ["rate", "requests/s"], ["concurrency", "requests"], ["length", "tokens"], ["seq_len", "tokens"], ["depth", "tokens"],
+]);
+
 export function shown(dimension: string, value: string): string {
-  return dimension === "size" && /^\d+$/.test(value) ? format(Number(value), "B") : value || "not set";
+  return units.get(dimension) === "B" && /^\d+$/.test(value) ? format(Number(value), "B") : value || "not set";
 }
 
-export const spoken = (name: string): string => name.replaceAll("_", " ");
+export const spoken = (name: string): string =>
+  name.replaceAll("_", " ").replace(/\b(ttft|tpot|itl|mfu|vram|gpu|cpu|p2p|tp)(?=s?\b)/g, (word) => word.toUpperCase());
 
 export function describe(item: Placed, dimensions: string[]): string {
   const part = (name: string) => (isParameter(name) ? `${name}=${shown(name, at(item, name))}` : at(item, name));
@@ -75,7 +87,8 @@ export function telling(items: Placed[], dimensions: string[]): string[] {
   let groups = 1;
   for (const name of [...first.filter((name) => dimensions.includes(name)), ...dimensions.filter((name) => !first.includes(name))]) {
     const more = countOf(items, [...kept, name]);
-    if (more > groups) {
+    // Results from other hardware are always named as such.
+    if (more > groups || (name === "testbed" && !kept.includes("run") && countOf(items, [name]) > 1)) {
       kept.push(name);
       groups = more;
     }
@@ -91,12 +104,10 @@ export function splitting(items: Placed[], x: string): string[] {
   return varying(items).filter((name) => name !== x && !(x && follows(name)));
 }
 
-const units = new Map([["size", "B"], ["rate", "requests/s"], ["concurrency", "requests"], ["length", "tokens"], ["seq_len", "tokens"]]);
-
 export function axisOf(items: Placed[], dimension: string, label = spoken(dimension)): { axis: Axis; place: (item: Placed) => number } {
   const values = setValues(items, dimension);
   if (isParameter(dimension) && values.every((value) => Number.isFinite(numberOf(value)))) {
-    return { axis: { label, unit: units.get(dimension) ?? "", scale: "auto" }, place: (item) => numberOf(at(item, dimension)) };
+    return { axis: { label, unit: units.get(dimension) ?? (values[0]?.endsWith("%") ? "%" : ""), scale: "auto" }, place: (item) => numberOf(at(item, dimension)) };
   }
   return { axis: { label, categories: values.map((value) => shown(dimension, value)) }, place: (item) => values.indexOf(at(item, dimension)) };
 }

@@ -1,6 +1,6 @@
 // A page shows as much as can be read, and has a list for each dimension to choose what.
 import { select } from "./controls";
-import { at, dimensionsOf, groupBy, isParameter, type Placed, shown, spoken, valuesOf, varying } from "./dimensions";
+import { at, countOf, dimensionsOf, groupBy, isChoice, isParameter, type Placed, shown, spoken, valuesOf, varying } from "./dimensions";
 import type { View } from "./view";
 
 export interface Room<Item> {
@@ -10,17 +10,23 @@ export interface Room<Item> {
   free(items: Item[]): string[];
   /** Those to narrow down before any other. */
   first?: string[];
+  /** Those that are narrowed down only when asked. */
+  spared?: string[];
   worked?(item: Item): boolean;
 }
 
 const all = "*";
 const unset = "-";
-const minor = ["rev", "sweep", "placement", "op", "root", "device", "threads"];
+const minor = ["placement", "op", "root", "device", "threads"];
 
 /** A parameter says nothing about a benchmark that does not have it. */
 function keep<Item extends Placed>(items: Item[], dimension: string, value: string): Item[] {
   const having = new Set(items.filter((item) => at(item, dimension)).map((item) => at(item, "benchmark")));
   return items.filter((item) => at(item, dimension) === value || !having.has(at(item, "benchmark")));
+}
+
+function fewestValues(items: Placed[], dimensions: string[]): string | undefined {
+  return dimensions.sort((a, b) => countOf(items, [a]) - countOf(items, [b]))[0];
 }
 
 export function narrow<Item extends Placed>(view: View, given: Item[], room: Room<Item>): { items: Item[]; lists: HTMLElement[] } {
@@ -33,16 +39,25 @@ export function narrow<Item extends Placed>(view: View, given: Item[], room: Roo
   const asked = (dimension: string) => view.get(`in.${dimension}`);
   const obey = (dimension: string) => {
     const value = asked(dimension) === unset ? "" : asked(dimension);
-    if (asked(dimension) && !room.free(items).includes(dimension) && items.some((item) => at(item, dimension) === value)) {
+    if (asked(dimension) && items.some((item) => at(item, dimension)) && !room.free(items).includes(dimension) && items.some((item) => at(item, dimension) === value)) {
       choose(dimension, value);
     }
   };
-  dimensionsOf(given).forEach(obey);
+  // Where two choices leave nothing, the later one counts.
+  view.recent().filter((name) => name.startsWith("in.")).forEach((name) => { obey(name.slice("in.".length)); });
 
-  while (room.crowded(items)) {
-    const free = room.free(items);
-    const open = varying(items).filter((name) => name !== "run" && !free.includes(name) && !chosen.has(name) && asked(name) !== all);
-    const next = [...(room.first ?? []), "testbed", ...minor, "benchmark"].find((name) => open.includes(name)) ?? open.at(-1);
+  const stillOpen = () => {
+    const closed = ["run", ...room.free(items), ...(room.spared ?? []), ...chosen.keys()];
+    return varying(items).filter((name) => !closed.includes(name) && asked(name) !== all);
+  };
+  // Quick runs are another workload than full ones, so the newest run decides between them.
+  if (stillOpen().includes("sweep")) {
+    choose("sweep", items.find((item) => items.some((other) => at(other, "sweep") && at(other, "benchmark") === at(item, "benchmark")))?.dimensions.get("sweep") ?? "");
+  }
+  // Testbeds are mixed only when that is asked for.
+  while (room.crowded(items) || stillOpen().includes("testbed")) {
+    const open = stillOpen();
+    const next = [...(room.first ?? []), "testbed", ...minor, "benchmark"].find((name) => open.includes(name)) ?? fewestValues(items, open);
     if (next === undefined) {
       break;
     }
@@ -52,18 +67,16 @@ export function narrow<Item extends Placed>(view: View, given: Item[], room: Roo
     choose(next, groups.reduce((best, group) => (worth(group) > worth(best) ? group : best))[0]);
   }
 
-  const within = (...dimensions: string[]) => given.filter((item) => dimensions.every((name) => (chosen.get(name) ?? at(item, name)) === at(item, name)));
-  const [free, family] = [room.free(items), within("testbed", "benchmark")];
+  const family = given.filter((item) => ["testbed", "benchmark"].every((name) => (chosen.get(name) ?? at(item, name)) === at(item, name)));
+  const free = room.free(items);
   const lists = dimensionsOf(given).filter((name) => name !== "run" && !free.includes(name)).flatMap((name) => {
     const among = isParameter(name) ? family : given;
     const having = new Set(among.filter((item) => at(item, name)).map((item) => at(item, "benchmark")));
     const values = valuesOf(among.filter((item) => having.has(at(item, "benchmark"))), name);
-    const options = values.map((value) => [value || unset, shown(name, value)] as const);
+    const options = values.map((value) => [value || unset, name === "sweep" && !value ? "full" : shown(name, value)] as const);
     const current = chosen.get(name) === "" ? unset : (chosen.get(name) ?? all);
-    // A benchmark may not have been measured on the testbed that was chosen, nor the other way round.
-    const other = name === "benchmark" ? "testbed" : "benchmark";
-    const apart = !isParameter(name) && valuesOf(within(other), name).length < values.length;
-    return values.length > 1 ? select(view, `in.${name}`, spoken(name), [[all, "all"], ...options], current, apart ? { [`in.${other}`]: "" } : {}) : [];
+    const offered = values.length > 1 && (chosen.has(name) || isChoice(among, name));
+    return offered ? select(view, `in.${name}`, spoken(name), [[all, "all"], ...options], current) : [];
   });
   return { items, lists };
 }

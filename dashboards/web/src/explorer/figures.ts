@@ -64,10 +64,10 @@ export function against(cases: Case[], pick: Picker, x: string, xLabel = spoken(
   return found(cases, pick).map((all) => {
     const items = all.filter(({ one }) => at(one, x));
     const [first] = items;
-    if (!first || unique(items.map(({ one }) => at(one, x))).length < 2) {
+    if (!first) {
       return asBars(all);
     }
-    const { axis, place } = axisOf(items.map(({ one }) => one), x, xLabel);
+    const { axis, place } = axisOf(cases, x, xLabel);
     const point = ({ one, result }: Found) => [{ x: place(one), y: result.value, failure: failureOf(result), note: remarkOn(result) }];
     const drawn = lines.draw(items, point, isOrdered(cases, x) ? "line" : "big");
     const { unit } = first.result;

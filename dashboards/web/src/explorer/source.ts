@@ -1,16 +1,18 @@
 // Which runs a page is about: those in the address, or else the latest results of a suite.
 import { type Child, el } from "../kit/dom";
 import { count } from "../kit/units";
-import { type Case, casesOf } from "./cases";
+import { type Case, casesOf, withinRuns } from "./cases";
 import { link, runChip, select } from "./controls";
 import type { Index } from "./data";
-import { unique } from "./dimensions";
+import { unique, varying } from "./dimensions";
 import { loadCollection, loadRuns } from "./load";
 import { address, type View } from "./view";
 
 export interface Source {
   cases: Case[];
   list: Child;
+  /** The dimensions in which chosen runs differ as wholes. To narrow one down would hide a run. */
+  spared: string[];
   /** Says which runs these cases come from. */
   credit(shown: Case[]): HTMLElement;
 }
@@ -26,15 +28,18 @@ export async function sourceOf(view: View, index: Index, page: string): Promise<
     const used = collection ? unique(shown.map(({ run }) => run)) : runs;
     return el("ul", { className: "chips" },
       el("li", {}, collection ? "Latest results, from" : "Chosen runs"),
-      ...used.slice(0, 4).map((run) => runChip(run)),
+      ...used.slice(0, 4).map((run) => runChip(run, used.length > 2)),
       used.length > 4 && el("li", {}, `and ${count(used.length - 4, "other")}`),
       collection && collection.size > runs.length && el("li", {}, `(${count(collection.size - runs.length, "older run")} left out)`),
       el("li", {}, link(address("runs", { kind: page === "sweeps" ? "" : page, run: ids }), "Choose runs")),
       !collection && el("li", {}, link(address(view.page), "Show the latest")),
     );
   };
+  const cases = casesOf(runs).filter(({ pages }) => pages.includes(page));
+  const within = withinRuns(cases);
   return {
-    cases: casesOf(runs).filter(({ pages }) => pages.includes(page)),
+    cases,
+    spared: collection ? [] : varying(cases).filter((name) => !within.includes(name)),
     list: collection && select(view, "suite", "suite", suites, collection.suite),
     credit,
   };

@@ -4,7 +4,7 @@ import { format } from "../kit/units";
 import { capital, type Case, exactly, failureOf, labelOf, metricsOf, runName } from "./cases";
 import { runLink } from "./controls";
 import type { Result, Run } from "./data";
-import { at, byDimensions, dimensionsOf, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
+import { at, byDimensions, dimensionsOf, isChoice, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
 import { remarkOn } from "./figures";
 import type { View } from "./view";
 
@@ -19,10 +19,10 @@ export function valueCell(result: Result | undefined): Child {
 }
 
 export function dimensionColumns(cases: Case[]): Column<Case>[] {
-  const names = varying(cases).filter((name) => name !== "run");
+  const names = varying(cases).filter((name) => name !== "run" && isChoice(cases, name));
   return (names.length > 0 ? names : ["benchmark"]).map((name) => {
     const values = valuesOf(cases, name);
-    return { name, className: "word", cell: (one) => (at(one, name) ? shown(name, at(one, name)) : "–"), key: (one) => values.indexOf(at(one, name)) };
+    return { name: isParameter(name) ? name : capital(name), className: "word", cell: (one) => (at(one, name) ? shown(name, at(one, name)) : "–"), key: (one) => values.indexOf(at(one, name)) };
   });
 }
 

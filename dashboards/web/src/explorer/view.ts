@@ -20,6 +20,11 @@ export class View {
     return this.settings.get(name) ?? "";
   }
 
+  /** The names of the settings, the last changed first. */
+  recent(): string[] {
+    return [...this.settings.keys()].reverse();
+  }
+
   all(name: string): string[] {
     return this.settings.getAll(name);
   }

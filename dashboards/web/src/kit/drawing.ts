@@ -52,12 +52,12 @@ export function drawShapes(pen: CanvasRenderingContext2D, area: Area, spots: Spo
   }
   const { line, look } = first;
   const [shape, failure, tone, surface] = [new Path2D(look.shape), new Path2D(cross), color(look.tone), color("surface")];
-  const stride = look.joined && spots.length > area.width / 12 ? Math.ceil(spots.length / (area.width / 70)) : 1;
+  const stride = look.joined && spots.length > Math.max(area.width / 16, 30) ? Math.ceil(spots.length / (area.width / 70)) : 1;
   const size = line.style === "big" ? 1.5 : 1;
   pen.fillStyle = tone;
   pen.setLineDash([]);
   spots.forEach(({ point, left, top }, i) => {
-    if (point.y !== null && i % stride !== 0) {
+    if (point.y !== null && i % stride !== (2 * (line.look ?? 0)) % stride) {
       return;
     }
     pen.save();

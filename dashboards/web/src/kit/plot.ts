@@ -68,7 +68,7 @@ export class Plot {
       splits: () => [...ticks().keys()], values: () => [...ticks().values()],
     });
     const across = () => this.x.ticks(Math.max(2, Math.floor((this.frame.clientWidth - 80) / (22 + letterWidth * longest(this.x.ticks(8).values())))));
-    const down = () => this.y.ticks(Math.max(4, Math.floor(this.frame.clientHeight / 40)));
+    const down = () => this.y.ticks(Math.max(4, Math.floor(this.frame.clientHeight / 34)));
     const series = this.chart.lines.map((line, position): uPlot.Series => {
       const { tone, dash, joined } = lookOf(line, position);
       return {
@@ -80,7 +80,7 @@ export class Plot {
     return {
       ...this.size(), mode: 2, padding: [8, 24, 0, 0], legend: { show: false }, cursor: { show: false },
       scales: { x: { time: false, auto: false, range: this.x.range }, y: { auto: false, range: this.y.range } },
-      axes: [{ ...axis(this.x, across), size: 22 }, { ...axis(this.y, down), size: () => 14 + letterWidth * longest(down().values()) }],
+      axes: [{ ...axis(this.x, across), size: 22 }, { ...axis(this.y, down), size: () => 14 + 1.1 * letterWidth * longest(down().values()) }],
       series: [{}, ...series],
       hooks: {
         drawAxes: [(plot) => { this.paint(plot, (pen, area) => { drawBackground(pen, area, this.chart); }); }],

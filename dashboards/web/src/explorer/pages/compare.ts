@@ -1,7 +1,7 @@
 import { type Child, el } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { change } from "../../kit/units";
-import { type Case, casesOf, exactly, labelOf, metricsOf, runName } from "../cases";
+import { type Case, casesOf, exactly, labelOf, metricsOf, runName, withinRuns } from "../cases";
 import { controls, empty, grid, heading, link, runChip, section } from "../controls";
 import type { Result, Run } from "../data";
 import { at, countOf, describe, groupBy, keyOf, splitting, telling, unique, varying } from "../dimensions";
@@ -23,7 +23,7 @@ export const comparePage: Page = async (view, index) => {
   }
   const cases = casesOf(runs, true);
   // What is the same throughout each run is a setting of the run, and does not keep two cases from being compared.
-  const within = unique(runs.flatMap((run) => varying(cases.filter((one) => one.run === run))));
+  const within = withinRuns(cases);
   const xOf = (some: Case[]) => axesOf(some, ["size", "concurrency", "rate", "ranks", "batch"]).find((name) => within.includes(name)) ?? "";
   const { items, lists } = narrow(view, cases, {
     worked, first: ["benchmark"], free: (some) => [xOf(some), ...varying(cases).filter((name) => !within.includes(name))],
@@ -34,7 +34,7 @@ export const comparePage: Page = async (view, index) => {
   const pages = [...kinds].filter(([page]) => cases.some(({ pages }) => pages.includes(page)));
   return [
     heading("Compare", el("div", { className: "actions" }, ...pages.map(([page, name]) => link(address(page, { run: ids }), name, "button")))),
-    el("ul", { className: "chips" }, ...runs.map((run) => runChip(run, without(run))), el("li", {}, link(address("runs", { run: ids }), "Choose runs"))),
+    el("ul", { className: "chips" }, ...runs.map((run) => runChip(run, false, without(run))), el("li", {}, link(address("runs", { run: ids }), "Choose runs"))),
     ...section("What differs", differences(runs, cases)),
     el("h2", {}, "Overlaid"), lists.length > 0 && controls(...lists),
     grid([

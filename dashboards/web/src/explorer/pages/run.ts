@@ -5,7 +5,7 @@ import { format, moment } from "../../kit/units";
 import { betterNote, capital, casesOf, exactly, labelOf, shortId } from "../cases";
 import { controls, field, grid, heading, link, section, select } from "../controls";
 import type { Run, Signal } from "../data";
-import { describe, telling, unique, varying } from "../dimensions";
+import { asDimension, describe, telling, unique, varying } from "../dimensions";
 import { curves, type Found, pointsOf, remarkOn, signalChart } from "../figures";
 import { loadRuns, Trouble } from "../load";
 import { configuration, panel, valueCell } from "../tables";
@@ -69,7 +69,7 @@ function statistics(view: View, run: Run, rows: Row[]): HTMLElement {
   });
   const summary = (name: string, i: number) => figure(name, ({ result }) => result.statistics?.summary?.[i]);
   const trend = ({ one, result }: Row) => {
-    const params = [...one.dimensions].slice(2).map(([name, value]) => [`in.${name}`, value] as const);
+    const params = one.params.map(([name, value]) => [`in.${asDimension(name)}`, value] as const);
     return address("trends", { benchmark: one.benchmark, testbed: run.testbed, metric: result.metric, ...Object.fromEntries(params) });
   };
   const spread = [
@@ -78,7 +78,7 @@ function statistics(view: View, run: Run, rows: Row[]): HTMLElement {
   ];
   const columns: Column<Row>[] = [
     { name: "Case", cell: ({ name, result }) => el("span", {}, name, el("small", {}, remarkOn(result))), key: ({ name }) => name },
-    { name: "Metric", cell: (row) => el("a", { href: trend(row), title: "Show its trend" }, labelOf(row.result)), key: ({ result }) => result.metric },
+    { name: "Metric", className: "word", cell: (row) => el("a", { href: trend(row), title: "Show its trend" }, labelOf(row.result)), key: ({ result }) => result.metric },
     { name: "Value", className: "number", cell: ({ result }) => valueCell(result), key: ({ result }) => result.value },
     ...(rows.some(({ result }) => result.statistics) ? spread : []),
   ];

@@ -55,10 +55,10 @@ export const runsPage: Page = (view, index) => {
   const columns: Column<Listed>[] = [
     { name: "Choose", className: "choose", cell: checkbox },
     { name: "Run", cell: runLink, key: ({ id }) => id },
-    { name: "Suite", cell: (run) => el("span", {}, run.suite, el("small", {}, some(tagsOf(run).benchmarks))), key: ({ suite }) => suite },
+    { name: "Suite", cell: (run) => el("span", {}, run.suite, el("small", { className: "wide" }, some(tagsOf(run).benchmarks))), key: ({ suite }) => suite },
     { name: "Testbed", className: "wide", cell: ({ testbed }) => testbed, key: ({ testbed }) => testbed },
     { name: "Branch", className: "wide", key: ({ branch }) => branch ?? null,
-      cell: ({ branch, commit, role }) => el("span", {}, branch, el("small", {}, [commit?.slice(0, 7), role].filter(Boolean).join(" · "))) },
+      cell: ({ branch, commit, role }) => el("span", {}, branch, el("small", { className: "word" }, [commit?.slice(0, 7), role].filter(Boolean).join(" · "))) },
     { name: "Results", className: "number wide", key: ({ results }) => results,
       cell: ({ results, absent }) => el("span", {}, results.toLocaleString("en"), absent ? el("small", {}, `${absent} without a value`) : null) },
     { name: "Time (UTC)", className: "when", cell: ({ time }) => moment(time).slice(0, -4), key: ({ time }) => time },

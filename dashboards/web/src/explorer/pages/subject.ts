@@ -1,7 +1,7 @@
 // What the pages about one kind of work have in common.
-import type { Child } from "../../kit/dom";
+import { type Child, el } from "../../kit/dom";
 import { tiles } from "../../kit/table";
-import { format } from "../../kit/units";
+import { count, format } from "../../kit/units";
 import { capital, type Case, labelOf, type Picker } from "../cases";
 import { controls, empty, grid, heading, link, section, select } from "../controls";
 import { at, countOf, describe, isOrdered, splitting, spoken, telling, unique, varying } from "../dimensions";
@@ -26,6 +26,7 @@ export interface Subject {
   advice: [string, ...string[]];
 }
 
+const asBars = "-";
 const gpuMemorySignal = "memory_used_bytes";
 
 export const worked = ({ results }: Case): boolean => results.some(({ value }) => value !== null);
@@ -49,24 +50,27 @@ export const subjectPage = (subject: Subject): Page => async (view, index) => {
     nothing.append(...(chosen ? [link(address(view.page), "Show the latest", "button")] : []));
     return [top, nothing];
   }
-  const xOf = (cases: Case[]) => view.among("x", axesOf(cases, subject.along));
+  const xOf = (cases: Case[]) => (view.get("x") === asBars ? "" : view.among("x", axesOf(cases, subject.along)));
   const { items: cases, lists } = narrow(view, source.cases, {
-    worked,
+    worked, spared: source.spared,
     free: (some) => [xOf(some)],
     crowded(some) {
       const x = xOf(some);
       const placed = some.filter((one) => !x || at(one, x));
       const curved = some.some(({ results }) => results.some(({ curve }) => curve));
-      return countOf(placed, splitting(placed, x).filter((name) => name !== "run")) > (x || curved ? 8 : 40);
+      return countOf(placed, splitting(placed, x)) > (x || curved ? 8 : 40);
     },
   });
   const [x, axes] = [xOf(cases), axesOf(cases, subject.along)];
+  const charted = cases.filter((one) => !x || at(one, x));
+  const others = cases.length - charted.length;
   return [
     top,
-    controls(source.list, ...lists, axes.length > 1 && select(view, "x", "against", axes.map((name) => [name, spoken(name)]), x)),
+    controls(source.list, ...lists, axes.length > 0 && select(view, "x", "against", [...axes.map((name) => [name, spoken(name)] as const), [asBars, "nothing: bars"]], x || asBars)),
     source.credit(cases),
     tiles([...subject.tiles(cases), gpuMemory(cases)]),
-    grid([...subject.charts(cases, x), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal)]),
+    grid([...subject.charts(charted, x), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal)]),
+    others > 0 && el("p", { className: "muted" }, `The charts leave out ${count(others, "case")} with no ${spoken(x)}. `, link(view.with({ x: asBars }), "Show all as bars")),
     ...section("Results", caseTable(view, cases)),
     ...section("Configuration", configuration(cases)),
   ];

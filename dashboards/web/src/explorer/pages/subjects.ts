@@ -37,7 +37,7 @@ const perplexity: Picker = (one) => {
   const loss = part.loss(one);
   const derivable = loss?.curve && one.results.some(({ unit }) => unit.startsWith("tokens/"));
   return part.perplexity(one) ?? (derivable && loss.curve
-    ? { ...loss, metric: "perplexity (e to the loss)", unit: "", curve: { ...loss.curve, y: loss.curve.y.map(Math.exp) } }
+    ? { ...loss, metric: "derived_perplexity", unit: "", curve: { ...loss.curve, y: loss.curve.y.map(Math.exp) } }
     : undefined);
 };
 

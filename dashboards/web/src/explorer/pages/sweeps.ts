@@ -39,21 +39,21 @@ export const sweepsPage: Page = async (view, index) => {
   const byBenchmark = [view.get("x"), view.get("split")].includes("benchmark");
   const outer = narrow(view, source.cases, {
     worked, crowded: (some) => !byBenchmark && varying(some).includes("benchmark"),
-    free: (some) => varying(some).filter((name) => byBenchmark || name !== "benchmark"),
+    free: () => varying(source.cases).filter((name) => byBenchmark || name !== "benchmark"),
   });
   const metrics = metricsOf(outer.items);
   const metric = view.among("metric", metrics, outer.items.flatMap((one) => throughput(one)?.metric ?? [])[0]);
   const measured = outer.items.filter(exactly(metric));
   const { x, split } = layoutOf(view, measured);
   const inner = narrow(view, measured, {
-    worked, free: () => [x, split, "benchmark"],
+    worked, spared: source.spared, free: () => [x, split, "benchmark"],
     crowded: (some) => countOf(some, splitting(some, x)) > countOf(some, [split]),
   });
   const cases = inner.items;
   const names = unique([...varying(measured), ...(varying(source.cases).includes("benchmark") ? ["benchmark"] : [])]).map((name) => [name, spoken(name)] as const);
   return [
     sweepsHeading(view),
-    controls(source.list, ...outer.lists.filter((list) => list.querySelector('[name="in.benchmark"]')), select(view, "metric", "metric", metricOptions(metrics), metric),
+    controls(source.list, ...outer.lists, select(view, "metric", "metric", metricOptions(metrics), metric),
       names.length > 0 && select(view, "x", "against", x ? names : [["", "nothing"], ...names], x),
       names.length > 1 && select(view, "split", "split by", [[none, "nothing"], ...names.filter(([name]) => name !== x)], split), ...inner.lists),
     source.credit(cases),

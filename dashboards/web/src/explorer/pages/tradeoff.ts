@@ -4,6 +4,7 @@ import { controls, empty, grid, section, select } from "../controls";
 import type { Result } from "../data";
 import { describe, telling, varying } from "../dimensions";
 import { narrow } from "../facets";
+import { curves } from "../figures";
 import { sourceOf } from "../source";
 import { caseTable } from "../tables";
 import type { Page } from "../view";
@@ -30,7 +31,7 @@ const likely = (metrics: string[], ...patterns: RegExp[]) => patterns.flatMap((p
 
 export const tradeOffPage: Page = async (view, index) => {
   const source = await sourceOf(view, index, "sweeps");
-  const { items: cases, lists } = narrow(view, source.cases, { worked, free: () => [], crowded: (some) => some.length > 40 || varying(some).includes("testbed") });
+  const { items: cases, lists } = narrow(view, source.cases, { worked, spared: source.spared, free: () => [], crowded: (some) => some.length > 24 });
   const metrics = metricsOf(cases);
   const yMetric = view.among("up", metrics, likely(metrics, /accuracy|quality/, /error$|perplexity|loss$/, /throughput|tokens_per|bandwidth/));
   const others = metrics.filter((metric) => metric !== yMetric);
@@ -51,11 +52,13 @@ export const tradeOffPage: Page = async (view, index) => {
   const frontier = frontierOf(choices, across, up);
   const plotted = choices.map(({ one }) => one);
   const names = telling(plotted, varying(plotted));
-  const dots = (some: Choice[]) => some.map(({ one, x, y }) => ({ x, y, label: describe(one, names) || one.benchmark })).sort((a, b) => a.x - b.x);
+  const dots = (some: Choice[], where: "label" | "note") =>
+    some.map(({ one, x, y }) => ({ x, y, [where]: describe(one, names) || one.benchmark })).sort((a, b) => a.x - b.x);
+  const beaten = choices.filter((choice) => !frontier.includes(choice));
   const lines: Line[] = [
     { name: "", style: "guide", tone: "accent", points: frontier.map(({ x, y }) => ({ x, y })) },
-    { name: "on the frontier: nothing is better at both", style: "big", look: 1, tone: "accent", points: dots(frontier) },
-    { name: frontier.length > 0 ? "beaten by another" : "measured", style: "dots", look: 0, tone: "muted", points: dots(choices.filter((choice) => !frontier.includes(choice))) },
+    { name: "on the frontier: nothing is better at both", style: "big", look: 1, tone: "accent", points: dots(frontier, "label") },
+    { name: frontier.length > 0 ? "beaten by another" : "measured", style: "dots", look: 0, tone: "muted", points: dots(beaten, beaten.length > 12 ? "note" : "label") },
   ];
   const direction = (result: Result) => `${labelOf(result)}: ${betterNote(result) || "no better direction is known, so there is no frontier"}`;
   const onFrontier = (one: Case) => frontier.some((choice) => choice.one === one);
@@ -65,6 +68,7 @@ export const tradeOffPage: Page = async (view, index) => {
       title: `${capital(labelOf(up))} against ${labelOf(across)}`, note: `${direction(up)} · ${direction(across)}`, lines: lines.filter(({ points }) => points.length > 0),
       x: { label: labelOf(across), unit: across.unit, scale: "auto" }, y: { label: labelOf(up), unit: up.unit, scale: "auto" },
     })]),
+    grid(curves(cases, exactly(yMetric))),
     ...section("Results", caseTable(view, cases, { name: "Frontier", cell: (one) => onFrontier(one) && "◆ yes", key: (one) => Number(!onFrontier(one)) })),
   ];
 };

@@ -33,7 +33,7 @@ function trialOf(run: Run, metric: string): Trial {
 
 export const tuningPage: Page = async (view, index) => {
   const searches = index.collections.filter(({ job }) => job);
-  const nameOf = ({ suite, job }: (typeof searches)[number]) => `${suite} ${job ?? ""}`;
+  const nameOf = ({ suite, job }: (typeof searches)[number]) => `${suite} · ${job?.replace(/^tune\//, "") ?? ""}`;
   const search = searches.find((one) => nameOf(one) === view.get("search")) ?? searches[0];
   if (!search) {
     return [sweepsHeading(view), empty("The tuner has not run yet", "It searches a suite’s matrix for the best settings, and each of its trials appears here.", "gatehouse tune SUITE --maximize throughput")];
@@ -51,7 +51,7 @@ export const tuningPage: Page = async (view, index) => {
   const best = finalists.find(({ results }) => results[0]?.message === "best");
   const value = best?.results[0]?.value ?? null;
   const columns: Column<Trial>[] = [
-    { name: "Trial", className: "number", cell: ({ run }) => String(run.attempt ?? ""), key: ({ run }) => run.attempt ?? null },
+    { name: "Trial", cell: ({ run }) => String(run.attempt ?? ""), key: ({ run }) => run.attempt ?? null },
     { name: "Stage", cell: ({ stage }) => stage, key: ({ stage }) => stage },
     { name: "Cell", cell: cellOf, key: cellOf },
     { name: capital(label), className: "number", key: ({ value }) => value, cell: ({ value, failure }) => (value === null ? el("span", { className: "failure" }, failure) : format(value, unit)) },
@@ -63,7 +63,7 @@ export const tuningPage: Page = async (view, index) => {
   }));
   return [
     sweepsHeading(view),
-    controls(select(view, "search", "search", searches.map(nameOf), nameOf(search))),
+    controls(select(view, "search", "suite and start", searches.map(nameOf), nameOf(search))),
     tiles([
       best && value !== null ? { name: `Best ${label}`, figure: format(value, unit), note: describe(best, axes) } : { name: `Best ${label}`, figure: "–", note: "the search reached no final" },
       ...finalists.filter((one) => one !== best).slice(0, 3).map((one) => {

@@ -1,0 +1,221 @@
+package explorer_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"gatehouse/dashboards"
+	"gatehouse/dashboards/internal/browsertest"
+	"gatehouse/internal/verdicttest"
+	"gatehouse/warehouse/result"
+)
+
+// visitor adds the explorer's own gestures to a tab.
+type visitor struct{ browsertest.Tab }
+
+func serve(t testing.TB, handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL + "/"
+}
+
+func visit(browser context.Context, t testing.TB, address string) visitor {
+	v := visitor{browsertest.Open(browser, t, address)}
+	v.settle()
+	return v
+}
+
+func (v visitor) settle() { v.Expect(`all("main[aria-busy=false]").length === 1`) }
+
+// act runs a script that leads to another view, and waits for that.
+func (v visitor) act(script string) {
+	v.Expect(`(() => { const before = location.hash; ` + script + `; if (location.hash !== before) all("main")[0].ariaBusy = "true"; return true })()`)
+	v.settle()
+}
+
+func (v visitor) goTo(view string) { v.act("location.hash = " + strconv.Quote(view)) }
+
+func (v visitor) follow(link string) {
+	v.act(fmt.Sprintf(`all("a").findLast(a => a.textContent === %q).click()`, link))
+}
+
+func (v visitor) choose(name, value string) {
+	v.act(fmt.Sprintf(`const list = all('[name=%q]')[0]; list.focus(); list.value = %q; list.dispatchEvent(new Event("change"))`, name, value))
+}
+
+// sees waits until the visible elements that match have exactly these texts, joined by "|".
+func (v visitor) sees(selector, texts string) {
+	v.Expect(fmt.Sprintf(`all(%q).map(e => e.textContent).join("|") === %q`, selector, texts))
+}
+
+// reads presses keys in the first chart, and expects its readout.
+func (v visitor) reads(keys, readout string) {
+	v.Expect(`all(".canvas")[0]?.querySelector("canvas")`)
+	v.Press(".canvas", keys)
+	v.Expect(fmt.Sprintf(`text("figure output") === %q`, readout))
+}
+
+const (
+	titles  = "figcaption b"
+	figures = ".tiles b"
+	runs    = "tbody .id"
+)
+
+var everyPage = []string{"runs", "communication", "training", "direct", "service", "operators", "sweeps", "trade-off", "tuning", "trends"}
+
+func TestExplorerInBrowser(t *testing.T) {
+	browser := browsertest.Start(t)
+	path, dir := store(t, newPath(t), sample()...), t.TempDir()
+	live := serve(t, dashboards.Explorer(path))
+	if _, err := dashboards.WriteSite(t.Context(), path, dir); err != nil {
+		t.Fatal(err)
+	}
+
+	t.Run("served", func(t *testing.T) { clickThrough(visit(browser, t, live)) })
+	t.Run("from a file", func(t *testing.T) { clickThrough(visit(browser, t, "file://"+dir+"/index.html")) })
+	t.Run("under a path", func(t *testing.T) {
+		pages := serve(t, http.StripPrefix("/team/repo/", http.FileServer(http.Dir(dir))))
+		visit(browser, t, pages+"team/repo/#/communication?run=links-4").sees(".tiles li:first-child b", "300 GB/s")
+	})
+	t.Run("finding and comparing", func(t *testing.T) { findAndCompare(visit(browser, t, live)) })
+
+	t.Run("narrow", func(t *testing.T) {
+		v := visit(browser, t, live)
+		v.Do(chromedp.EmulateViewport(360, 800))
+		for _, view := range append([]string{"run?run=links-1", "compare?run=links-1&run=links-4"}, everyPage...) {
+			v.goTo("#/" + view)
+			v.Expect(`document.documentElement.scrollWidth <= 360`)
+		}
+	})
+
+	t.Run("empty and astray", func(t *testing.T) {
+		v := visit(browser, t, serve(t, dashboards.Explorer(newPath(t))))
+		for _, view := range everyPage {
+			v.goTo("#/" + view)
+			v.Expect(`text(".empty code").startsWith("gatehouse ")`)
+		}
+		v.goTo("#/run?run=gone")
+		v.sees(".empty p", "No run has the id “gone”. It may have been pruned.")
+		v.goTo("#/constructor")
+		v.sees(".empty p", "There is no page “constructor”.")
+	})
+
+	t.Run("imported", func(t *testing.T) {
+		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), allImported(t)...))))
+		for name, page := range importedPages {
+			v.goTo(fmt.Sprintf("#/%s?run=%s0", page, name))
+			v.Expect(`all("figure :is(.canvas, .bars)").length > 0 && all(".tiles b").some(e => /\d/.test(e.textContent)) && !/NaN|undefined/.test(text("main"))`)
+		}
+	})
+
+	t.Run("hostile names", func(t *testing.T) {
+		path, dir := store(t, newPath(t), hostile(1), hostile(2)), t.TempDir()
+		if _, err := dashboards.WriteSite(t.Context(), path, dir); err != nil {
+			t.Fatal(err)
+		}
+		v := visit(browser, t, "file://"+dir+"/index.html")
+		const harmless = `text("main").includes("<img src=x") && !window.pwned && !document.querySelector("img") && !all(".empty").length`
+		v.act(`all("[type=checkbox]").forEach(box => box.click()); all(".primary")[0].click()`)
+		v.Expect(harmless)
+		v.act(`all(".id")[0].click()`)
+		v.Expect(harmless)
+		for _, page := range []string{"runs", "training", "sweeps", "trade-off", "trends"} {
+			v.goTo("#/" + page)
+			v.Expect(harmless)
+		}
+	})
+}
+
+func hostile(day int) result.Run {
+	const text = verdicttest.Hostile
+	run := runOn(day, fmt.Sprint("../../", day, text), text)
+	run.Branch, run.Testbed, run.Environment = text, text, map[string]string{text: fmt.Sprint(day, text), "__proto__": "x"}
+	for i, extreme := range []float64{-1e300, 0, 1e-300} {
+		params := result.Params{text: fmt.Sprint(i, text), "constructor": strconv.Itoa(i), "run": "x"}
+		run.Results = append(run.Results, measured("train"+text, params, "loss", extreme, text), measured("train"+text, params, text, 1, text))
+	}
+	return run
+}
+
+func clickThrough(v visitor) {
+	v.follow("Communication")
+	v.sees(titles, "Bus bandwidth against message size|Time against message size|GPU memory during the run")
+	v.sees(figures, "400 GB/s|7.34 µs|8 s|8 GiB")
+	v.reads(kb.End+kb.ArrowLeft, "350 GB/s · 4 MiB · nccl/all_reduce")
+
+	v.follow("Training")
+	v.sees(titles, "Loss by step|Derived perplexity by step|Throughput by step|Throughput against ranks|Step time against ranks")
+	v.reads(kb.Home+kb.ArrowDown, "6 · step 0 · ranks=4")
+
+	v.follow("Inference")
+	v.sees(titles, "Throughput against batch")
+	v.follow("Service")
+	v.sees(titles, "TTFT p50 against concurrency|Latency p50 against concurrency|Latency p99 against concurrency|Output throughput against concurrency|"+
+		"Latency p50 against output throughput|TTFT percentiles|Latency percentiles")
+	v.reads(kb.Home+kb.ArrowRight+kb.ArrowRight, "320 ms · 16 requests · serving/llama")
+
+	v.follow("Operators")
+	v.sees(titles, "Time against size|Throughput against size|Bandwidth against size")
+	v.reads(kb.Home, "2 ms · tiny · torch/matmul")
+
+	v.follow("Sweeps")
+	v.sees("tbody td", "p2p=off|560 tokens/s|1,120 tokens/s|out of memory|p2p=on|800 tokens/s|1,600 tokens/s|3,200 tokens/s")
+	v.reads(kb.End, "out of memory · batch 32 · p2p=off")
+	v.choose("x", "p2p")
+	v.sees(".legend li", "batch=8|batch=16|batch=32|out of memory")
+	v.Expect(`document.activeElement.name === "x"`)
+	v.follow("Trade-off")
+	v.choose("suite", "compression")
+	v.sees("tbody td:nth-child(-n+2)", "original|◆ yes|pruned||quantized|◆ yes")
+	v.follow("Tuner’s trials")
+	v.sees(figures, "8 ms|3")
+	v.reads(kb.Home, "9 ms · trial 1 · screen · tile=16")
+
+	v.follow("Trends")
+	v.choose("benchmark", "nccl/all_reduce")
+	v.choose("metric", "bus_bandwidth")
+	v.choose("in.size", "16777216")
+	v.sees("tbody td", "nccl/all_reduce|400 GB/s|400 GB/s|0%|390 GB/s|410 GB/s|3")
+	v.choose("branch", "*")
+	v.Do(chromedp.Reload())
+	v.reads(kb.End, "300 GB/s · 2026-03-05 12:00 UTC · nccl/all_reduce · upgrade · c0ffee4")
+	v.Press(".canvas", kb.Enter)
+	v.sees("h1", "links · links-4")
+	v.sees("h2", "Samples and curves|Statistics|Configuration|Telemetry")
+	v.Expect(`text("main").includes("nccl2.28.3") && text("[aria-label=Telemetry] tbody").endsWith("1 GiB4.5 GiB8 GiB")`)
+}
+
+func findAndCompare(v visitor) {
+	const allLinks, allLevels = "links-4|links-3|links-2|links-1", "load-9|load-8|load-7"
+	for query, want := range map[string]string{
+		"q=allreduce": allLinks, "q=service": allLevels, "q=ALL+Reduce+upgrade": "links-4", "q=alreduce": allLinks, "q=serivce": allLevels, "q=nks-2": "links-2",
+		"q=zzzz": "", "framework=vLLM": allLevels, "model=gpt-mini": "train-6|train-5", "devices=8": allLinks, "branch=upgrade": "links-4", "testbed=other": "",
+		"from=2026-03-03&to=2026-03-04": "links-3|links-2", "kind=training&sort=Time+(UTC)": "train-5|train-6",
+	} {
+		v.goTo("#/runs?" + query)
+		v.sees(runs, want)
+	}
+
+	v.goTo("#/runs")
+	v.Press("[type=search]", "allreduce")
+	v.Press("[aria-label='Choose links-3']", " ")
+	v.Press("[aria-label='Choose links-4']", " ")
+	v.Expect(`location.hash === "#/runs?q=allreduce&run=links-3&run=links-4"`)
+	v.Press(".primary", kb.Enter)
+	v.sees("[aria-label=Differences] td:nth-child(2)", "commit|branch|role|nccl")
+	v.sees("figure:first-child .legend li", "links-3 main|links-4 upgrade")
+	v.sees("[aria-label='Every result'] tr:last-child td", "size=16 MiB|bus bandwidth|400 GB/s|300 GB/s|−25% worse")
+	v.act(`history.back()`)
+	v.Expect(`all("[type=checkbox]:checked").length === 2 && all("[type=search]")[0]?.value === "allreduce"`)
+
+	v.goTo("#/compare?run=train-5&run=train-6")
+	v.sees("[aria-label=Differences] tr:last-child td", "Environment|learning_rate|0.1|0.2")
+	v.sees("figure:first-child :is(b, li)", "Loss by step|train-5 main · ranks=2|train-5 main · ranks=4|train-6 main · ranks=2|train-6 main · ranks=4")
+}

@@ -1,0 +1,62 @@
+package explorer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse/warehouse/result"
+)
+
+func TestCasesAreKnownByWhatTheySay(t *testing.T) {
+	for described, want := range map[string]string{
+		"comm.NcclTest.AllReduce device_used=2 latency:s":           "[communication] [NCCL] [] [2]",
+		"my-links busbw:B/s":                                        "[communication] [] [] []",
+		"train.InfiniTrain.SFT model=Qwen3 throughput:tokens/s":     "[training] [InfiniTrain] [Qwen3] []",
+		"training_benchmark_GPU num_gpus=8 mode=tp latency:s":       "[training] [] [] [8]",
+		"faults/gpt-mini ranks=2 recovery_time:s loss:":             "[training] [] [gpt-mini] [2]",
+		"training/megatron step_time:s":                             "[training] [Megatron] [] []",
+		"bench/nccl-tuned step_time:s":                              "[training] [NCCL] [nccl-tuned] []",
+		"infer.InfiniLM.Service concurrency=8 latency:s":            "[service] [InfiniLM] [] []",
+		"infer.InfiniLM.Direct latency:s":                           "[direct] [InfiniLM] [] []",
+		"chat rate=4 ttft_p50:s":                                    "[service] [] [] []",
+		"results tp=4 tokens_per_sec:tokens/s":                      "[direct] [] [] [4]",
+		"inference/mlperf scenario=Server throughput:tokens/s":      "[service] [] [] []",
+		"frameworks/vit scenario=single-stream framework=mine l:s":  "[direct] [mine] [vit] []",
+		"models/bert phase=inference forward_latency:s":             "[direct] [] [bert] []",
+		"compression/llama forward_latency:s loss: accuracy:%":      "[direct] [] [llama] []",
+		"torch/attention time:s":                                    "[operators] [PyTorch] [] []",
+		"gemm throughput:FLOP/s":                                    "[operators] [] [] []",
+		"BenchmarkCRC32 size=512 time:s bandwidth:B/s":              "[] [] [] []",
+		"BenchmarkConstraints strain:s packet_losses: server_hit:%": "[] [] [] []",
+		"--- time:s": "[] [] [] []",
+	} {
+		fields := strings.Fields(described)
+		series, measures := result.Series{Benchmark: fields[0], Params: result.Params{}}, []measure{}
+		for _, field := range fields[1:] {
+			if name, value, isParam := strings.Cut(field, "="); isParam {
+				series.Params[name] = value
+			} else {
+				metric, unit, _ := strings.Cut(field, ":")
+				measures = append(measures, measure{metric, unit})
+			}
+		}
+		tags := tagsOf(series, measures)
+		if got := fmt.Sprint(tags.Pages[:len(tags.Pages)-1], tags.Frameworks, tags.Models, tags.Devices); got != want {
+			t.Errorf("%s: got %s, want %s", described, got, want)
+		}
+	}
+}
+
+func TestThinningKeepsEndsAndSpikes(t *testing.T) {
+	x, y := make([]float64, 100_000), make([]float64, 100_000)
+	for i := range x {
+		x[i] = float64(i)
+	}
+	y[12_345], y[77_777] = 9, -9
+	c := thinned("step", x, y, 100)
+	if len(c.X) > 102 || !slices.IsSorted(c.X) || c.X[0] != 0 || c.X[len(c.X)-1] != 99_999 || c.X[slices.Index(c.Y, 9)] != 12_345 || slices.Min(c.Y) != -9 {
+		t.Errorf("got %v", c)
+	}
+}

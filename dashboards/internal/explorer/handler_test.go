@@ -1,0 +1,190 @@
+package explorer_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse/dashboards/internal/explorer"
+	"gatehouse/dashboards/internal/page"
+	"gatehouse/internal/verdicttest"
+	"gatehouse/warehouse"
+)
+
+var someBundle = page.Bundle{Script: "void 0"}
+
+func ask(handler http.Handler, method, target string) *httptest.ResponseRecorder {
+	answer := httptest.NewRecorder()
+	handler.ServeHTTP(answer, httptest.NewRequest(method, target, nil))
+	return answer
+}
+
+func get[T any](t testing.TB, handler http.Handler, name string) (document T) {
+	t.Helper()
+	answer := ask(handler, http.MethodGet, "/data/"+name+".json")
+	if err := json.Unmarshal(answer.Body.Bytes(), &document); err != nil {
+		t.Fatalf("%s: %d %s", name, answer.Code, answer.Body)
+	}
+	return document
+}
+
+type listed struct {
+	Key, ID, Suite string
+	Tags           int
+}
+
+type index struct {
+	Runs, Collections, Trends []listed
+	Tags                      []struct{ Pages []string }
+}
+
+func ids(runs []listed) string {
+	var list []string
+	for _, run := range runs {
+		list = append(list, run.ID)
+	}
+	return strings.Join(list, " ")
+}
+
+// Each write here would wait for ever if the explorer kept the warehouse open.
+func TestItFollowsTheWarehouse(t *testing.T) {
+	path := newPath(t)
+	handler := explorer.Handler(path, someBundle)
+	expect := func(runs, latest string) {
+		t.Helper()
+		all := get[index](t, handler, "index")
+		var collected []listed
+		for _, c := range all.Collections {
+			collected = append(collected, get[[]listed](t, handler, "collections/"+c.Key)...)
+		}
+		if ids(all.Runs) != runs || ids(collected) != latest {
+			t.Errorf("the runs are %q and the latest %q, want %q and %q", ids(all.Runs), ids(collected), runs, latest)
+		}
+	}
+	expect("", "")
+	if _, err := os.Stat(path); err == nil {
+		t.Error("a request made the warehouse")
+	}
+
+	change := links(4, 300, "")
+	change.Role = "candidate"
+	store(t, path, change)
+	expect("links-4", "links-4")
+	store(t, path, links(3, 400, ""), level(5, 1), level(6, 4))
+	expect("load-6 load-5 links-4 links-3", "load-6 load-5 links-3")
+	store(t, path, links(1, 400, ""), level(7, 1))
+	expect("load-7 load-6 load-5 links-4 links-3 links-1", "load-7 load-6 links-3")
+	if _, err := warehouse.Prune(t.Context(), path, warehouse.Retention{PullRequests: march.AddDate(1, 0, 0)}); err != nil {
+		t.Fatal(err)
+	}
+	expect("load-7 load-6 load-5 links-3 links-1", "load-7 load-6 links-3")
+}
+
+func TestImportedResultsFindTheirPages(t *testing.T) {
+	path := newPath(t)
+	handler := explorer.Handler(store(t, path, allImported(t)...), someBundle)
+	all := get[index](t, handler, "index")
+	for name, want := range importedPages {
+		run := all.Runs[slices.IndexFunc(all.Runs, func(run listed) bool { return run.ID == name+"0" })]
+		if got := all.Tags[run.Tags].Pages; !slices.Contains(got, want) || len(got) != 2 {
+			t.Errorf("%s is on %v, want %s", name, got, want)
+		}
+	}
+}
+
+func TestNoRequestWritesOrReadsAnythingElse(t *testing.T) {
+	path := store(t, newPath(t), links(1, 400, ""))
+	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "secret.json"), []byte("hunter2"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Dir(path))
+	before, _ := os.ReadFile(path)
+	handler := explorer.Handler(path, someBundle)
+	for _, target := range []string{
+		"/secret.json", "/data/secret.json", "/data/../secret.json", "/data/%2e%2e/secret.json", "/data/runs/..%2f..%2fsecret.json", "/results.duckdb",
+		"/data/runs/'%20OR%201=1--.json", "/data/trends/';DROP%20VIEW%20runs;--.json", "/data/runs/links-1.json", "/data/runs/.html", "/data/", "/sql?q=FROM%20runs",
+	} {
+		if answer := ask(handler, http.MethodGet, target); answer.Code != http.StatusNotFound && answer.Code/100 != 3 || strings.Contains(answer.Body.String(), "hunter2") {
+			t.Errorf("%s: %d %s", target, answer.Code, answer.Body)
+		}
+	}
+	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodDelete, http.MethodPatch} {
+		if answer := ask(handler, method, "/data/index.json"); answer.Code != http.StatusMethodNotAllowed {
+			t.Errorf("%s: %d", method, answer.Code)
+		}
+	}
+	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+		t.Error("the warehouse has changed")
+	}
+}
+
+func TestDamagedWarehouseIsNamed(t *testing.T) {
+	path := newPath(t)
+	if err := os.WriteFile(path, []byte("not a database"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	answer := ask(explorer.Handler(path, someBundle), http.MethodGet, "/data/index.json")
+	if answer.Code != http.StatusInternalServerError || !strings.Contains(answer.Body.String(), path) {
+		t.Errorf("%d %s", answer.Code, answer.Body)
+	}
+}
+
+func TestWithoutTheBundleTheTablesRemain(t *testing.T) {
+	run := links(1, 400, verdicttest.Hostile)
+	run.Branch = verdicttest.Hostile
+	path, dir := store(t, newPath(t), run), t.TempDir()
+	if _, err := explorer.WriteSite(t.Context(), path, dir, page.Bundle{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, handler := range []http.Handler{explorer.Handler(path, page.Bundle{}), http.FileServer(http.Dir(dir))} {
+		first := ask(handler, http.MethodGet, "/").Body.String()
+		link := regexp.MustCompile(`href="(data/[^"]+)">links-1<`).FindStringSubmatch(first)
+		if link == nil {
+			t.Fatal(first)
+		}
+		both := first + ask(handler, http.MethodGet, "/"+link[1]).Body.String()
+		for text, want := range map[string]int{"The charts are missing": 2, "400 GB/s": 1, "8 GiB": 1, "&lt;img": 2, "<img": 0, "<script": 0} {
+			if got := strings.Count(both, text); got != want {
+				t.Errorf("%q appears %d times, want %d", text, got, want)
+			}
+		}
+	}
+}
+
+func TestSiteReplacesOnlyItsOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	write := func(runs int) (string, error) {
+		path := newPath(t)
+		for day := range runs {
+			store(t, path, links(day, 400, ""))
+		}
+		n, err := explorer.WriteSite(t.Context(), path, dir, someBundle)
+		files, _ := filepath.Glob(filepath.Join(dir, "data", "runs", "*"))
+		return fmt.Sprintf("%d runs, %d files", n, len(files)), err
+	}
+	if got, err := write(2); got != "2 runs, 2 files" || err != nil {
+		t.Fatal(got, err)
+	}
+	mine := []byte("mine")
+	if err := os.WriteFile(filepath.Join(dir, "data", "runs", "notes.js"), mine, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := write(1); got != "1 runs, 2 files" || err != nil {
+		t.Fatal(got, err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "index.html"), mine, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := write(1)
+	if kept, _ := os.ReadFile(filepath.Join(dir, "index.html")); !bytes.Equal(kept, mine) || !strings.Contains(fmt.Sprint(err), "gatehouse did not write") {
+		t.Errorf("index.html holds %.40q after %v", kept, err)
+	}
+}
