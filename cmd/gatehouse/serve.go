@@ -22,7 +22,8 @@ func serveCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "allow-host", Usage: "also answer to this `NAME` on loopback, as behind a proxy; may be repeated"},
 		}),
 		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
-			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Address: c.String("listen"), Hosts: c.StringSlice("allow-host"), Log: c.App.ErrWriter})
+			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Metrics: p.Metrics(),
+				Address: c.String("listen"), Hosts: c.StringSlice("allow-host"), Log: c.App.ErrWriter})
 		}),
 	}
 }

@@ -26,6 +26,7 @@ type Options struct {
 	Warehouse string
 	Address   string   // a bare port is one on loopback
 	Hosts     []string // further names by which loopback may be asked
+	Metrics   http.Handler
 	Log       io.Writer
 }
 
@@ -57,6 +58,7 @@ func Run(ctx context.Context, o Options) error {
 
 	routes := http.NewServeMux()
 	routes.Handle("/", dashboards.Explorer(o.Warehouse))
+	routes.Handle("GET /metrics", o.Metrics)
 	asked, _, _ := net.SplitHostPort(o.Address)
 	server := http.Server{
 		Handler:           guard(routes, append([]string{own, asked}, o.Hosts...)),

@@ -24,6 +24,11 @@ func store(t testing.TB, path string, runs ...result.Run) string {
 		t.Fatal(err)
 	}
 	defer w.Close()
+	for _, run := range runs {
+		for i := range run.Results {
+			run.Results[i].Normalize()
+		}
+	}
 	if _, err := w.Store(t.Context(), runs...); err != nil {
 		t.Fatal(err)
 	}
