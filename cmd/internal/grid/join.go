@@ -64,7 +64,7 @@ func sharedEnvironment(parts []part) map[string]string {
 			if setting.Env {
 				chosen = append(chosen, setting.Axis)
 			} else if setting.Axis == "p2p" {
-				chosen = append(chosen, "NCCL_P2P_DISABLE")
+				chosen = append(chosen, "NCCL_P2P_DISABLE", "NCCL_NVLS_ENABLE")
 			}
 		}
 	}
