@@ -1,5 +1,5 @@
 # Llama 3.1 8B in fp16 on vLLM, over batch size, tensor-parallel size and NVLink peer-to-peer.
-# It needs no weights, tokenizer or download: vLLM fills the model with random numbers.
+# It downloads nothing: vLLM fills the model with random numbers, and the tokenizer is made up here.
 # Each cell has a server of its own, and those that need more GPUs than there are, are skipped.
 #
 #   gatehouse run examples/suites/vllm.yaml
@@ -20,6 +20,7 @@ server:
     cat >"$model/config.json" <<'END'
     {
       "architectures": ["LlamaForCausalLM"], "model_type": "llama", "hidden_act": "silu",
+      "transformers_version": "4.43.0",
       "num_hidden_layers": 32, "hidden_size": 4096, "intermediate_size": 14336,
       "num_attention_heads": 32, "num_key_value_heads": 8, "rms_norm_eps": 1e-05,
       "vocab_size": 128256, "bos_token_id": 128000, "eos_token_id": 128001, "tie_word_embeddings": false,
@@ -28,13 +29,19 @@ server:
                        "original_max_position_embeddings": 8192}
     }
     END
-    # vLLM's own all-reduce goes peer to peer whatever NCCL is told.
+    # A word for each id. Some versions of vLLM cannot serve with --skip-tokenizer-init, and decoding is part of the work.
+    echo '{"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "t128001"}' >"$model/tokenizer_config.json"
+    cat >"$model/tokenizer.json" <<END
+    {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "WhitespaceSplit"},
+     "model": {"type": "WordLevel", "unk_token": "t0", "vocab": {$(seq 0 128255 | sed 's/.*/"t&": &/' | paste -s -d , -)}}}
+    END
+    # vLLM's own all-reduces go peer to peer whatever NCCL is told.
     if [ "$MATRIX_P2P" = off ]; then
-      export VLLM_ALLREDUCE_USE_SYMM_MEM=0
-      set -- --disable-custom-all-reduce
+      export VLLM_ALLREDUCE_USE_SYMM_MEM=0 VLLM_ALLREDUCE_USE_FLASHINFER=0
+      set -- --disable-custom-all-reduce --compilation-config '{"pass_config": {"fuse_allreduce_rms": false}}'
     fi
     exec vllm serve "$model" --served-model-name llama-3.1-8b --host 127.0.0.1 --port "$PORT" \
-      --load-format dummy --skip-tokenizer-init --dtype float16 --max-model-len 4096 --no-enable-prefix-caching \
+      --load-format dummy --dtype float16 --max-model-len 4096 --no-enable-prefix-caching \
       --max-num-seqs "$MATRIX_BATCH" --tensor-parallel-size "$MATRIX_TENSOR_PARALLEL" "$@"
 load:
   token_ids: true

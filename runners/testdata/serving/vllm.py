@@ -19,9 +19,10 @@ parser.add_argument("--host", default="127.0.0.1")
 parser.add_argument("--load-format", choices=["auto", "dummy"])
 parser.add_argument("--dtype", choices=["auto", "float16", "bfloat16"])
 parser.add_argument("--api-key")
+parser.add_argument("--compilation-config", type=json.loads, default={})
 for flag in ("port", "max-model-len", "max-num-seqs", "tensor-parallel-size"):
     parser.add_argument(f"--{flag}", type=int)
-for flag in ("skip-tokenizer-init", "no-enable-prefix-caching", "disable-custom-all-reduce"):
+for flag in ("no-enable-prefix-caching", "disable-custom-all-reduce"):
     parser.add_argument(f"--{flag}", action="store_true")
 settings = parser.parse_args()
 requests = itertools.count(1)
@@ -29,6 +30,8 @@ requests = itertools.count(1)
 
 def count_parameters() -> int:
     config = json.loads((settings.model / "config.json").read_text())
+    words = json.loads((settings.model / "tokenizer.json").read_text())["model"]["vocab"]
+    assert sorted(words.values()) == list(range(config["vocab_size"])), "the tokenizer cannot decode every id"
     width = config["hidden_size"]
     keys = width * config["num_key_value_heads"] // config["num_attention_heads"]
     layer = width * (2 * width + 2 * keys + 3 * config["intermediate_size"] + 2)
@@ -61,8 +64,6 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(401, "")
         if self.path != "/v1/completions" or request["model"] != settings.served_model_name:
             return self.reply(404, "")
-        if settings.skip_tokenizer_init and isinstance(request["prompt"], str):
-            return self.reply(400, "there is no tokenizer")
         count = request["max_tokens"]
         events: list[object] = [{"choices": [{"text": "", "finish_reason": None}]}] * (count - 1)
         events.append({"choices": [{"text": "", "finish_reason": "length"}]})
@@ -78,7 +79,9 @@ print(
     f"stand-in: parameters={count_parameters() if settings.load_format == 'dummy' else 0} dtype={settings.dtype}",
     f"batch={settings.max_num_seqs} ranks={settings.tensor_parallel_size}",
     f"custom_all_reduce={not settings.disable_custom_all_reduce}",
-    f"NCCL_P2P_DISABLE={os.environ.get('NCCL_P2P_DISABLE', '0')} key={settings.api_key}",
+    f"fused={settings.compilation_config.get('pass_config', {}).get('fuse_allreduce_rms', True)}",
+    f"NCCL_P2P_DISABLE={os.environ.get('NCCL_P2P_DISABLE', '0')}",
+    f"NCCL_NVLS_ENABLE={os.environ.get('NCCL_NVLS_ENABLE', '2')} key={settings.api_key}",
     flush=True,
 )
 Server((settings.host, settings.port), Handler).serve_forever()
