@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
@@ -21,7 +20,7 @@ const (
 )
 
 var recoveryMetrics = []python.Metric{
-	{Name: "restarts", Better: result.Lower},
+	{Name: "restarts", Unit: "count", Better: result.Lower},
 	{Name: "recovery_time", Unit: "s", Better: result.Lower},
 	{Name: "restore_time", Unit: "s", Better: result.Lower, Restates: "recovery_time"},
 	{Name: "lost_steps", Unit: "steps", Better: result.Lower},
@@ -69,7 +68,8 @@ func (r Request) withFaults(c python.Case, how recipe) python.Case {
 		return c
 	}
 	every := cmp.Or(r.CheckpointEvery, defaultCheckpointEvery)
-	c.Params["kill"], c.Params["checkpoints"] = fmt.Sprintf("rank%d@%d", victim, r.KillAtStep), strconv.Itoa(every)
+	// The interval is no part of the name, so that a change to it is judged by the steps that it loses.
+	c.Params["kill"] = fmt.Sprintf("rank%d@%d", victim, r.KillAtStep)
 	c.Benchmark, c.Suite, c.Metrics, c.Restarts = "faults/"+how.Model, "faults", recoveryMetrics, mostRestarts
 	c.Scratch = filepath.Join(cmp.Or(r.CheckpointDir, os.TempDir()), "gatehouse-checkpoints-"+rand.Text())
 	c.Settings = map[string]any{"recipe": how,

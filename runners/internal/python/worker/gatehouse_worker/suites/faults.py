@@ -25,8 +25,13 @@ class Plot:
     folder: str
 
     @property
+    def loss_step(self) -> int:
+        """Does not depend on checkpoint_every, so that the loss stays the same when that changes."""
+        return max(LOSS_STEP, self.kill_at_step + FINAL_STEPS)
+
+    @property
     def steps(self) -> int:
-        return max(LOSS_STEP, self.kill_at_step + max(FINAL_STEPS, self.checkpoint_every))
+        return max(self.loss_step, self.kill_at_step + self.checkpoint_every)
 
 
 def measure(bench: Bench, case: Case) -> Figures:
@@ -34,7 +39,7 @@ def measure(bench: Bench, case: Case) -> Figures:
     figures = train_disturbed(bench, recipe, plot, doomed=case.restarts == 0)
     undisturbed = Trainer(dataclasses.replace(bench, reports=False), dataclasses.replace(recipe, slow_by=0))
     reached = statistics.median(figures["loss"].samples)
-    expected = statistics.median(undisturbed.course.loss_at(plot.steps).samples)
+    expected = statistics.median(undisturbed.course.loss_at(plot.loss_step).samples)
     difference = abs(reached / expected - 1)
     if difference > (CPU_TOLERANCE if bench.device == "cpu" else GPU_TOLERANCE):
         raise Wrong(f"after the restart the loss reached {reached:.6g}, and undisturbed it reaches {expected:.6g}")
@@ -63,7 +68,7 @@ def train_disturbed(bench: Bench, recipe: Recipe, plot: Plot, doomed: bool) -> F
             saving.append(clock(bench, trainer.device, "a checkpoint", lambda: checkpoints.save(trainer, losses)))
             size = checkpoints.keep_only(course.taken)
     return {
-        "loss": Values(losses[-FINAL_STEPS:], curve=losses),
+        "loss": Values(losses[: plot.loss_step][-FINAL_STEPS:], curve=losses),
         "checkpoint_time": Values(saving),
         "checkpoint_size": Values([size]),
         "restore_time": restoring,
