@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/tables"
+	"gatehouse/runners"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
@@ -18,8 +20,10 @@ func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", ArgsUsage: "[SUITE...]",
 		Usage: "measure suites and store the results",
-		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in: operators, training, inference, collectives, distributed.
-With no name it runs those in gatehouse.yaml or, if there are none, the built-in ones that this machine can.
+		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in:
+` + strings.Join(runners.Builtins(), ", ") + `.
+With no name it runs those in gatehouse.yaml or, if there are none, what this machine can of
+` + strings.Join(runners.Defaults(), ", ") + `.
 A suite with a matrix is measured cell by cell, and the same command resumes it after an interruption.
 
    gatehouse run --quick operators training

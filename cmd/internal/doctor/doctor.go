@@ -53,16 +53,18 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 	}
 	where, report := runners.Options{Dir: root}, Report{Ready: true}
 	for _, suite := range file.SuitesInOrder() {
-		finding := runners.Advise(ctx, suite.Runner(), where)
+		finding := advise(ctx, suite, where)
 		report.Findings = append(report.Findings, finding)
 		report.Ready = report.Ready && finding.State == "ok"
 		if finding.State == "ok" && suite.Builtin != "" && suite.Setup == "" { // so its interpreter exists
 			o.Python = cmp.Or(o.Python, suite.Python)
 		}
 	}
-	for _, name := range runners.Defaults() {
-		if _, redefined := file.Suites[name]; !redefined {
-			report.Findings = append(report.Findings, runners.Advise(ctx, runners.Suite{Name: name, Builtin: name, Python: o.Python}, where))
+	for _, name := range runners.Builtins() {
+		// One that cannot do without settings, such as serving, has nothing to be asked about.
+		plain := runners.Suite{Name: name, Builtin: name, Python: o.Python}
+		if _, redefined := file.Suites[name]; !redefined && runners.Validate(plain, where) == nil {
+			report.Findings = append(report.Findings, runners.Advise(ctx, plain, where))
 		}
 	}
 	machine, err := runners.Examine(ctx, o.Python, where)
@@ -71,6 +73,22 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 		return slices.Index(topics, a.Topic) - slices.Index(topics, b.Topic)
 	})
 	return report, err
+}
+
+// advise agrees with `run`: no cell may have a wrong setting, and one has to fit this machine.
+func advise(ctx context.Context, suite config.Suite, where runners.Options) (finding runners.Finding) {
+	cells, _ := suite.Cells() // reading the file has checked them
+	for _, cell := range cells {
+		if runners.Validate(cell.Runner, where) != nil {
+			return runners.Advise(ctx, cell.Runner, where)
+		}
+	}
+	for _, cell := range slices.Backward(cells) {
+		if finding = runners.Advise(ctx, cell.Runner, where); finding.State == "ok" {
+			break
+		}
+	}
+	return finding
 }
 
 // findConfig also returns the folder that suites run in.

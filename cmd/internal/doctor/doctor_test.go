@@ -34,14 +34,17 @@ func TestOnABareRunner(t *testing.T) {
 		t.Error("a runner with no suites of its own is not ready")
 	}
 	want(text, `ok +operators +can run`, `absent +training +PyTorch is found through Python.*\n +fix: install both with`,
+		`absent +distributed +python3 .*\n +fix: name an interpreter`,
 		`absent +MPI +MPI's mpicc.*\n +fix: .*mpich`, `warning +settings +CUDA_LAUNCH_BLOCKING=1`, `ok +testbed +\S`)
 
-	settings := "suites:\n  loader: {command: ./bench}\n  links: {builtin: collectives, hosts: [a, b], ranks: [2, 3]}\n"
+	settings := "suites:\n  loader: {command: ./bench}\n  links: {builtin: collectives, hosts: [a, b], ranks: [2, 3]}\n" +
+		"  sweep: {builtin: operators, matrix: {device: [cpu, cuda]}}\n  split: {builtin: collectives, hosts: [a, b], matrix: {ranks: [2, 5]}}\n"
 	if err := os.WriteFile(filepath.Join(dir, "gatehouse.yaml"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if ready, text = examine(); ready {
 		t.Error("a suite that cannot run leaves the runner ready")
 	}
-	want(text, `ok +loader +is a command`, `absent +links +ranks is 3.*\n +fix: give a multiple of 2`)
+	want(text, `ok +loader +is a command`, `absent +links +ranks is 3.*\n +fix: give a multiple of 2`,
+		`ok +sweep +can run`, `absent +split +ranks is 5`)
 }
