@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"gatehouse/internal/spelling"
 )
 
 // key is a key of a suite that an axis can set.
@@ -99,7 +97,7 @@ func (s Suite) keyOf(setting Setting) (*key, error) {
 	}
 	// These suites take no parameters, so all of such an axis's cells would measure one thing.
 	if s.Builtin != "" && s.Builtin != "serving" && s.Setup == "" && !setting.Env {
-		return nil, fmt.Errorf("the suite %s has no such key, and no setup that could use it: %s", s.Builtin, spelling.Hint(setting.Axis, slices.Compact(names)))
+		return nil, fmt.Errorf("the suite %s has no such key, and no setup that could use it: %s", s.Builtin, nameHint(setting.Axis, slices.Compact(names)))
 	}
 	return nil, nil
 }

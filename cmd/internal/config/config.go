@@ -135,7 +135,8 @@ func (s Settings) Rules() []gate.Rule {
 type Suite struct {
 	Position
 	Name   string
-	source yaml.MapSlice // its keys as written
+	source yaml.MapSlice  // its keys as written
+	lines  map[string]int // of each, with a dot between the levels of a nested one
 
 	Builtin   string            `yaml:"builtin"`
 	Command   string            `yaml:"command"`

@@ -13,7 +13,6 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 )
 
@@ -23,10 +22,14 @@ type Position struct {
 	line int
 }
 
-// Blame starts err with the file and line, if there are any.
+// Blame starts err with the file and line, if there are any. An error of
+// Suite.Validate has the line of the key at fault.
 func (p Position) Blame(err error) error {
 	if err == nil || p.file == "" {
 		return err
+	}
+	if wrong, ok := errors.AsType[keyError](err); ok {
+		p.line = wrong.line
 	}
 	return text.InFile(p.file, text.Errorf(p.line, "%w", err))
 }
@@ -201,7 +204,7 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 		if field, known := fields[keyName(child.key)]; known {
 			err = d.fill(child, field)
 		} else if !strings.HasPrefix(child.key, "x-") { // a place to keep anchors
-			err = text.Errorf(child.line, "unknown key %q: %s", child.key, spelling.Hint(child.key, keys))
+			err = text.Errorf(child.line, "unknown key %q: %s", child.key, keyHint(child.key, keys))
 		}
 		if err != nil {
 			return err
@@ -211,7 +214,7 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 		positioned.setPosition(Position{d.file, e.line})
 	}
 	if suite, ok := target.Addr().Interface().(*Suite); ok {
-		if suite.source, err = d.mapping(e.value); err != nil {
+		if err := d.keepSource(suite, e.value); err != nil {
 			return err
 		}
 	}

@@ -1,13 +1,20 @@
 package config
 
 import (
+	_ "embed"
 	"encoding/json"
+	"fmt"
 	"reflect"
+
+	"github.com/goccy/go-yaml"
 
 	"gatehouse/runners"
 )
 
 type object = map[string]any
+
+//go:embed keys.yaml
+var keyTexts []byte
 
 func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
 
@@ -50,6 +57,9 @@ func Schema() ([]byte, error) {
 	}
 	file := schemaOf(reflect.TypeFor[File](), definitions)
 	definitions["Suite"].(object)["properties"].(object)["builtin"] = choice(runners.Builtins()...)
+	if err := describeKeys(definitions); err != nil {
+		return nil, err
+	}
 	var kinds []object
 	for _, kind := range []string{"builtin", "command", "function"} {
 		kinds = append(kinds, object{"required": []string{kind}})
@@ -59,6 +69,29 @@ func Schema() ([]byte, error) {
 		"if": object{"type": "object", "anyOf": kinds}, "then": ref("Suite"), "else": file, "definitions": definitions,
 	}, "", " ")
 	return append(encoded, '\n'), err
+}
+
+// describeKeys adds the text that an editor shows for each key.
+func describeKeys(definitions object) error {
+	var texts map[string]map[string]string
+	if err := yaml.Unmarshal(keyTexts, &texts); err != nil {
+		return err
+	}
+	for name, byKey := range texts {
+		definition, _ := definitions[name].(object)
+		properties, _ := definition["properties"].(object)
+		for key, text := range byKey {
+			property, found := properties[key].(object)
+			if !found {
+				return fmt.Errorf("keys.yaml describes %s of %s, which is no key", key, name)
+			}
+			if property["$ref"] != nil { // beside which draft 7 ignores every keyword
+				property = object{"allOf": []object{property}}
+			}
+			property["description"], properties[key] = text, property
+		}
+	}
+	return nil
 }
 
 func with(schema, properties object) object {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,25 @@ func TestTheCommittedSchemaIsCurrent(t *testing.T) {
 	committed, _ := os.ReadFile(schemaFile)
 	if present, err := Schema(); err != nil || !bytes.Equal(committed, present) {
 		t.Errorf("gatehouse.schema.json is out of date: run `go generate ./cmd/gatehouse` (%v)", err)
+	}
+}
+
+func TestEveryKeyHasTextForEditors(t *testing.T) {
+	var schema struct {
+		Definitions map[string]struct {
+			Properties map[string]struct{ Description string }
+		}
+	}
+	encoded, err := Schema()
+	if err != nil || json.Unmarshal(encoded, &schema) != nil || len(schema.Definitions["Suite"].Properties) == 0 {
+		t.Fatalf("%v in %.200s", err, encoded)
+	}
+	for name, definition := range schema.Definitions {
+		for key, property := range definition.Properties {
+			if property.Description == "" {
+				t.Errorf("add %s under %s in keys.yaml", key, name)
+			}
+		}
 	}
 }
 

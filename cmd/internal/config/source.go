@@ -59,6 +59,27 @@ func (d *decoder) mapping(node ast.Node) (mapping yaml.MapSlice, err error) {
 	return mapping, err
 }
 
+// keepSource notes how a suite is written, and where.
+func (d *decoder) keepSource(suite *Suite, node ast.Node) (err error) {
+	if suite.source, err = d.mapping(node); err != nil {
+		return err
+	}
+	suite.lines = map[string]int{}
+	return d.noteLines(suite.lines, "", node)
+}
+
+func (d *decoder) noteLines(lines map[string]int, parent string, node ast.Node) error {
+	entries, err := d.entries("this", node)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		name := parent + keyName(entries[i].key)
+		lines[name] = entries[i].line
+		if slices.ContainsFunc(suiteKeys(), func(k key) bool { return strings.HasPrefix(k.name, name+".") }) {
+			err = d.noteLines(lines, name+".", entries[i].value)
+		}
+	}
+	return err
+}
+
 // Only returns a suite file that measures one of the suite's cells.
 func (s Suite) Only(cell Cell) ([]byte, error) {
 	keys := slices.DeleteFunc(slices.Clone(s.source), func(item yaml.MapItem) bool {

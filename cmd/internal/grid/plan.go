@@ -16,15 +16,12 @@ func Check(ctx context.Context, suite config.Suite, dir string) error {
 	if err != nil {
 		return err
 	}
-	where := runners.Options{Dir: dir}
-	for _, cell := range all {
-		if err := runners.Validate(cell.Runner, where); err != nil {
-			return inCell(cell, err)
-		}
+	if err := validate(suite, all, dir); err != nil {
+		return err
 	}
 	var first error
 	for _, cell := range all {
-		err := runners.Check(ctx, cell.Runner, where)
+		err := runners.Check(ctx, cell.Runner, runners.Options{Dir: dir})
 		if !errors.Is(err, runners.ErrNoEngine) {
 			return inCell(cell, err)
 		}
@@ -34,6 +31,15 @@ func Check(ctx context.Context, suite config.Suite, dir string) error {
 		return fmt.Errorf("no cell can run on this machine (--dry-run lists why): %w", first)
 	}
 	return first
+}
+
+func validate(suite config.Suite, cells []config.Cell, dir string) error {
+	for _, cell := range cells {
+		if err := suite.Validate(cell, dir); err != nil {
+			return inCell(cell, err)
+		}
+	}
+	return nil
 }
 
 func inCell(cell config.Cell, err error) error {
@@ -54,6 +60,9 @@ type Planned struct {
 
 // Plan says what Measure would do, as far as that can be told without a setup.
 func (g Grid) Plan(ctx context.Context, dir string) (plan []Planned, err error) {
+	if err := validate(g.Suite, g.Cells, dir); err != nil {
+		return nil, err
+	}
 	for _, cell := range g.Cells {
 		planned := Planned{Suite: g.Suite.Name, Cell: cell.String(), Params: cell.Params, Action: "run"}
 		if _, done := g.Journal.find(cell); done {
