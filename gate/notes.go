@@ -45,7 +45,7 @@ func (j *judge) addNotes() {
 		}
 		j.noteHistories()
 	}
-	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, and are neither blamed on the change nor cleared: %s. "+
+	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, so the change is neither blamed nor cleared: %s. "+
 		"Measure again, or beside the base commit as `gatehouse ci` does.", func(c *seriesCase) string {
 		if !c.inconclusive || c.Status != Unstable {
 			return ""

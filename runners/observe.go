@@ -17,14 +17,14 @@ import (
 // observedPoints is more than a suite keeps, since steps are to be lined up with the readings.
 const observedPoints = 2048
 
-// Observe records telemetry, every interval (0: a second), around work that
-// starts processes of its own. The run has no results, and its readings count
-// from the moment that work is given.
+// Observe records telemetry, even if it is Off, around work that starts
+// processes of its own. The run has no results, and its readings count from
+// the moment that work is given.
 //
 // It first waits for any suite that is being measured on the visible GPUs, and
 // makes later ones wait, but shares the cards with other observed work.
-func Observe(ctx context.Context, name string, interval time.Duration, log io.Writer, work func(began time.Time)) (result.Run, error) {
-	if err := (Telemetry{Interval: interval}).check(); err != nil {
+func Observe(ctx context.Context, name string, settings Telemetry, log io.Writer, work func(began time.Time)) (result.Run, error) {
+	if err := settings.check(); err != nil {
 		return result.Run{}, err
 	}
 	machine := Machine()
@@ -39,7 +39,7 @@ func Observe(ctx context.Context, name string, interval time.Duration, log io.Wr
 	}
 	defer release()
 
-	watcher := telemetry.Start(telemetry.Options{Interval: interval, GPUs: cards})
+	watcher := telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards, AdoptOrphans: settings.AdoptOrphans})
 	work(watcher.Began)
 	run := result.Run{Testbed: machine.Name(), Time: watcher.Began.UTC(), Devices: machine.Devices, Environment: host.Versions()}
 	run.Telemetry, run.Conditions = watcher.Stop(observedPoints)

@@ -24,6 +24,10 @@ import (
 type Telemetry struct {
 	Off      bool
 	Interval time.Duration // 0: a second
+	// AdoptOrphans makes this process a child subreaper while it measures, so that
+	// what a suite detaches does not pass for other load. From then on it reaps every
+	// child that package os is not holding, so leave it off if C or syscall starts any.
+	AdoptOrphans bool
 }
 
 const (
@@ -76,7 +80,7 @@ func (t task) watched(ctx context.Context, perform measurement) (result.Run, pro
 	var watcher *telemetry.Watcher
 	start := time.Now()
 	if !settings.Off {
-		watcher = telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards})
+		watcher = telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards, AdoptOrphans: settings.AdoptOrphans})
 		start = watcher.Began
 		defer t.Live.follow(t.Name, watcher)()
 	}
@@ -119,7 +123,7 @@ func (t task) cards() []string {
 	chosen, _ := strconv.Atoi(strings.TrimPrefix(t.Device, "cuda:"))
 	cards := make([]string, len(devices))
 	for index, device := range devices {
-		if t.Device != "cpu" && (!usesOne || index == chosen) {
+		if t.Device != "cpu" && t.Group.Transport != "mpi" && (!usesOne || index == chosen) {
 			cards[index] = device.ID
 		}
 	}

@@ -44,6 +44,9 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 		}
 	}
 	if err := checkFlags(app, command, flags); err != nil {
+		if command != nil && command.Name == "profile" && len(operands) > 0 && !slices.Contains(args, "--") {
+			err = fmt.Errorf("%w\nIf it is the command's own flag, put -- before %s", err, operands[0])
+		}
 		return nil, err
 	}
 	if len(operands) > 0 && !slices.Contains(flags, "--help") && !slices.Contains(flags, "-h") {

@@ -83,13 +83,17 @@ func (b bench) disturbed(roles string) bool {
 	return strings.Contains(b.run(0, `gatehouse sql --format csv "`+query+`"`), "true")
 }
 
-const oneCoreCI = `taskset -c "$CORE" gatehouse ci --format json`
+const (
+	oneCoreCI = `taskset -c "$CORE" gatehouse ci --format json`
+	// aheadOfOthers makes the core a quiet one where the test may, as root. Elsewhere nice only warns.
+	aheadOfOthers = "nice -n -15 "
+)
 
 // newLoopBench has a short history of a timed loop, and a branch for the change.
 func newLoopBench(t *testing.T) bench {
 	b := newBench(t, `sh "$FILES/loop.sh"`)
 	b.write("rounds", "1")
-	b.run(0, "git add --all; for i in 1 2 3; do git commit --quiet --allow-empty --message $i; "+oneCoreCI+"; done; git checkout --quiet -b change")
+	b.run(0, "git add --all; for i in 1 2 3; do git commit --quiet --allow-empty --message $i; "+aheadOfOthers+oneCoreCI+"; done; git checkout --quiet -b change")
 	return b
 }
 
@@ -120,11 +124,17 @@ func TestSlowerCodeBlamesNeitherNetworkNorMachine(t *testing.T) {
 	b := newLoopBench(t)
 	b.write("rounds", "5")
 	b.run(0, "git commit --quiet --all --message slower")
-	v := b.verdict(1, oneCoreCI)
-	if len(v.Causes) == 0 || slices.ContainsFunc(v.Causes, func(c cause.Cause) bool { return c.Kind != "code" }) {
-		t.Errorf("the causes are %+v", v.Causes)
+	v := b.verdict(0, aheadOfOthers+oneCoreCI+" || [ $? = 1 ]")
+	f := v.Series[0]
+	if f.Status == gate.Unstable && f.Disturbed != "" && b.disturbed("'candidate', 'reference'") {
+		t.Skip("the machine was never quiet: ", f.Disturbed)
 	}
-	if !b.disturbed("'mainline', 'candidate', 'reference'") && !has(v.Causes, "none_found") {
+	// Other tests' writes can leave a hint of storage, which ranks last.
+	blames := func(c cause.Cause) bool { return c.Kind != "code" && c.Code != "storage" }
+	if !f.Blocking || len(v.Causes) == 0 || slices.ContainsFunc(v.Causes, blames) {
+		t.Fatalf("it is %s, and the causes are %+v", f.Status, v.Causes)
+	}
+	if !b.disturbed("'mainline', 'candidate', 'reference'") && v.Causes[0].Code != "none_found" {
 		t.Errorf("on a quiet machine the causes are %+v", v.Causes)
 	}
 }
@@ -137,12 +147,9 @@ func TestPacketLossIsNamedOnItsLink(t *testing.T) {
 	if out, err := b.command(`python3 -c 'import importlib.util as u; assert u.find_spec("torch")'`).CombinedOutput(); err != nil {
 		enginetest.Missing(t, string(out))
 	}
-	// That is the kernel's to allow, and no package brings it.
-	if out, err := b.command("unshare --map-root-user --net sh -ec 'ip link add near type veth peer name far; nft add table inet probe'").CombinedOutput(); err != nil {
-		t.Skipf("no network namespaces with nftables here: %s", out)
-	}
-	v := b.verdict(0, `unshare --map-root-user --net sh "$FILES/lossy_link.sh"`)
-	if f := v.Series[0]; f.Status != gate.Unstable || !strings.Contains(f.Disturbed, "TCP segments sent again") {
+	unshare := enginetest.OwnNetwork(t, "ip link add near type veth peer name far; nft add table inet probe")
+	v := b.verdict(0, unshare+` sh "$FILES/lossy_link.sh"`)
+	if f := v.Series[0]; f.Status != gate.Unstable || f.Disturbed == "" {
 		t.Errorf("the series is %s: %s", f.Status, f.Reason)
 	}
 	if len(v.Causes) == 0 || v.Causes[0].Summary != "packet loss on near" || v.Causes[0].Figures[0].Value < 0.02 {

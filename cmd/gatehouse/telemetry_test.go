@@ -3,10 +3,10 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -47,21 +47,22 @@ func (h gpuHost) output(args ...string) string {
 }
 
 // startUntil returns once the command has printed some text.
-func (h gpuHost) startUntil(text string, args ...string) (*exec.Cmd, io.Closer) {
+func (h gpuHost) startUntil(text string, args ...string) *exec.Cmd {
 	h.Helper()
 	command := h.command(args...)
-	input, _ := command.StdinPipe()
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	_, _ = command.StdinPipe() // stays open until Wait
 	output, _ := command.StderrPipe()
 	if err := command.Start(); err != nil {
 		h.Fatal(err)
 	}
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if strings.Contains(lines.Text(), text) {
-			return command, input
+			return command
 		}
 	}
 	h.Fatalf("gatehouse %s never said %q", args, text)
-	return nil, nil
+	return nil
 }
 
 func (h gpuHost) wantAll(text string, parts ...string) {
@@ -90,12 +91,37 @@ func TestJobsTakeTurnsOnAGPU(t *testing.T) {
 	t.Parallel()
 	h := newGPUHost(t, oneSuite)
 	// The nested run does not wait for the profile around it.
-	first, _ := h.startUntil("Stored", "profile", "--", "sh", "-c", "gatehouse run && exec cat")
-	second, _ := h.startUntil(`waiting for GPU-stand-in, which "profile of sh" has had`, "run")
+	first := h.startUntil("Stored", "profile", "--", "sh", "-c", "gatehouse run && exec cat")
+	second := h.startUntil(`waiting for GPU-stand-in, which "profile of sh" has had`, "run")
 	time.Sleep(2100 * time.Millisecond) // longer than the suite's timeout
 	_, _ = first.Process.Kill(), first.Wait()
 	if err := second.Wait(); err != nil {
 		t.Errorf("the second job: %v", err)
+	}
+}
+
+func TestSuitesWithoutAGPUDoNotWaitForOne(t *testing.T) {
+	t.Parallel()
+	h := newGPUHost(t, oneSuite+`    env: {CUDA_VISIBLE_DEVICES: ""}
+  two: {builtin: operators, device: cpu, quick: true, env: {PATH: /nowhere}}
+  three: {builtin: collectives, transport: mpi, env: {PATH: /nowhere}}
+`)
+	holder := h.startUntil("ready", "profile", "--", "sh", "-c", "echo ready >&2; exec cat")
+	defer func() { _, _ = holder.Process.Kill(), holder.Wait() }()
+	for suite, ending := range map[string]string{"one": "Stored", "two": "Stored", "three": "MPI"} {
+		command := h.command("run", suite)
+		output, _ := command.StderrPipe()
+		if err := command.Start(); err != nil {
+			t.Fatal(err)
+		}
+		log := ""
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			if log += lines.Text() + "\n"; strings.Contains(log, "waiting for") {
+				_ = command.Process.Kill()
+			}
+		}
+		_ = command.Wait()
+		h.wantAll(log, ending)
 	}
 }
 
@@ -118,11 +144,26 @@ func TestAProfilePassesSignalsOn(t *testing.T) {
 	t.Parallel()
 	h := gpuHost{t, t.TempDir()}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1} {
-		command, _ := h.startUntil("ready", "profile", "--", "sh", "-c", "trap 'exit 42' TERM USR1; echo ready >&2; while :; do sleep 0.05; done")
+		command := h.startUntil("ready", "profile", "--", "sh", "-c", "trap 'exit 42' TERM USR1; echo ready >&2; while :; do sleep 0.05; done")
 		_ = command.Process.Signal(signal)
 		if _ = command.Wait(); command.ProcessState.ExitCode() != 42 {
 			t.Errorf("after %s: %s", signal, command.ProcessState)
 		}
 	}
 	h.wantAll(h.output("sql", "--format", "csv", "SELECT count(*) AS stored FROM runs"), "stored\n2\n")
+}
+
+func TestASignalToTheWholeJobArrivesOnce(t *testing.T) {
+	t.Parallel()
+	h := gpuHost{t, t.TempDir()}
+	// USR1 is sent to gatehouse alone, so it comes after any TERM that is passed on.
+	const script = `trap 'terms=$((terms+1)); : >termed' TERM; trap 'done=yes' USR1; echo ready >&2
+		until [ "$done" ]; do sleep 0.02 & wait $!; [ -e termed ] && rm termed && kill -USR1 $PPID; done; sleep 0.2; exit $terms`
+	for _, launcher := range [][]string{nil, {"setsid"}} {
+		command := h.startUntil("ready", slices.Concat([]string{"profile", "--"}, launcher, []string{"sh", "-c", script})...)
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGTERM)
+		if _ = command.Wait(); command.ProcessState.ExitCode() != 1 {
+			t.Errorf("with %q, the count of signals is the %s", launcher, command.ProcessState)
+		}
+	}
 }

@@ -76,7 +76,7 @@ func (e Evidence) fromRunner() []ranked {
 	}
 	return []ranked{{Cause{Kind: "machine", Code: "slow_runner", Summary: "a slow runner",
 		Evidence: fmt.Sprintf("On main, %s is %.3g%% slower than the rest of its testbed.", e.SlowRunner, e.SlowerBy),
-		Next:     "See `gatehouse baseline runners`, and take it out of service.",
+		Next:     "Take it out of service. `gatehouse baseline runners` shows how to keep its runs out of the baseline.",
 		Figures:  []Figure{{Source: e.SlowRunner, Signal: "offset_ratio", Label: "offset from the testbed", Value: e.SlowerBy / 100, Baseline: new(0.0)}}}, runner}}
 }
 

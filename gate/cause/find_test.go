@@ -80,19 +80,22 @@ func TestEachFaultIsNamedAndNothingElse(t *testing.T) {
 		"code: more traffic on mlx5_0 and mlx5_1":    {"host duration_seconds": 90, "eth0 " + signals.TransmitBytes: 1e6},
 		"network: another path or placement on eth0": {"eth0 " + signals.TransmitBytes: 1e9, "mlx5_0 " + signals.TransmitBytes: 0, "mlx5_1 " + signals.TransmitBytes: 0},
 
-		"network: another path or placement on mlx5_0":                   {"mlx5_0 " + signals.NUMANode: 1},
-		"network: mismatched RDMA or link settings on mlx5_0":            {"mlx5_0 " + signals.MTU: 1500},
-		"network: mismatched RDMA or link settings on mlx5_1":            {"mlx5_1 " + signals.CNPIgnored: 500},
-		"network: a bad link on mlx5_0 | network: packet loss on mlx5_0": {"mlx5_0 " + signals.LinkErrors: 30, "mlx5_0 " + signals.RDMARetransmits: 30},
-		"code: throttling on gpu0, brought on by the job itself":         {"gpu0 " + signals.ThermalThrottle: 0.7, "gpu0 " + signals.Power: 690},
-		"code: congestion on mlx5_0, brought on by the job itself":       {"mlx5_0 " + signals.CNPHandled: 40000, "mlx5_0 " + signals.TransmitBytes: 8e9},
+		"network: another path or placement on mlx5_0":                                        {"mlx5_0 " + signals.NUMANode: 1},
+		"network: mismatched RDMA or link settings on mlx5_0":                                 {"mlx5_0 " + signals.MTU: 1500},
+		"network: mismatched RDMA or link settings on mlx5_1":                                 {"mlx5_1 " + signals.CNPIgnored: 500},
+		"network: a bad link on mlx5_0 | network: packet loss on mlx5_0":                      {"mlx5_0 " + signals.LinkErrors: 30, "mlx5_0 " + signals.RDMARetransmits: 30},
+		"network: mismatched RDMA or link settings on mlx5_0 | network: congestion on mlx5_0": {"mlx5_0 " + signals.CNPIgnored: 500, "mlx5_0 " + signals.PausesReceived: 5000},
+		"network: congestion on mlx5_1 | network: mismatched RDMA or link settings on mlx5_0": {"mlx5_0 " + signals.MTU: 1500, "mlx5_1 " + signals.PausesReceived: 5000},
+
+		"code: throttling on gpu0, brought on by the job itself":   {"gpu0 " + signals.ThermalThrottle: 0.7, "gpu0 " + signals.Power: 690},
+		"code: congestion on mlx5_0, brought on by the job itself": {"mlx5_0 " + signals.CNPHandled: 40000, "mlx5_0 " + signals.TransmitBytes: 8e9},
 	} {
 		causes := cause.Find(cause.Evidence{Before: runsWith(6, nil), After: runsWith(1, fault)})
 		if got := summaries(causes); got != want {
 			t.Errorf("%v gave %q, want %q", fault, got, want)
 		}
 		for _, c := range causes {
-			if c.Next == "" || len(c.Figures) == 0 || !strings.Contains(c.Evidence, " was ") {
+			if c.Next == "" || len(c.Figures) == 0 || !strings.Contains(c.Evidence, " was ") && !strings.Contains(c.Evidence, " were ") {
 				t.Errorf("%q lacks its evidence or a next step: %+v", want, c)
 			}
 		}
@@ -111,6 +114,48 @@ func TestEvidenceIsWordsAndData(t *testing.T) {
 	}
 	if f := c.Figures[0]; f.Source != "rank1" || f.Value < 0.499 || f.Value > 0.501 || *f.Baseline != 0 {
 		t.Errorf("got %+v", f)
+	}
+}
+
+func TestWhatIsSentAgainIsNotTheCodesOwnTraffic(t *testing.T) {
+	for retransmits, want := range map[float64]string{3000: "network: packet loss on eth0", 100: "code: packet loss on eth0, brought on by the job itself"} {
+		after := runsWith(1, state{"tcp " + signals.Retransmits: retransmits, "eth0 " + signals.TransmitBytes: 3e6})
+		if got := summaries(cause.Find(cause.Evidence{Before: runsWith(6, nil), After: after})); got != want {
+			t.Errorf("%g retransmits a second gave %q, want %q", retransmits, got, want)
+		}
+	}
+}
+
+func TestALinkThatTheWorkDoesNotUseExcusesNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		benchmark        string
+		usual, now, rdma float64 // bytes a second
+		blamed           bool
+	}{
+		"the runner's own chatter":       {"step", 50e3, 50e3, 0, false},
+		"a management link beside RDMA":  {"step", 400e3, 400e3, 4e9, false},
+		"the only link":                  {"step", 400e3, 400e3, 0, true},
+		"a link that loss has stalled":   {"step", 1e9, 50e3, 0, true},
+		"an operator, with a busy link":  {"torch/bmm", 1e9, 1e9, 0, false},
+		"a collective, with a busy link": {"gloo/all_reduce", 1e9, 1e9, 0, true},
+	} {
+		network := func(count int, traffic, retransmits float64) []result.Run {
+			return runsWith(count, state{"eth0 " + signals.TransmitBytes: traffic, "mlx5_0 " + signals.TransmitBytes: c.rdma, "mlx5_1 " + signals.TransmitBytes: c.rdma,
+				"tcp " + signals.Segments: 100, "tcp " + signals.Retransmits: retransmits})
+		}
+		e := cause.Evidence{Series: result.Series{Benchmark: c.benchmark}, Before: network(6, c.usual, 0), After: network(1, c.now, 5)}
+		e.After[0].Results = []result.Result{{Series: e.Series}}
+		if got := summaries(cause.Find(e)); (got == "network: packet loss on eth0") != c.blamed {
+			t.Errorf("%s gave %q", name, got)
+		}
+	}
+}
+
+func TestCountsAreWordedAsPlurals(t *testing.T) {
+	after := runsWith(1, state{"gpu0 " + signals.NVLinks: 12, "gpu0 " + signals.PCIeWidth: 8})
+	const want = "PCIe width on gpu0 was 8 lanes, against 16 lanes in the baseline; active NVLinks on gpu0 were 12, against 18 in the baseline."
+	if got := cause.Find(cause.Evidence{Before: runsWith(3, nil), After: after})[0].Evidence; got != want {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -155,7 +200,7 @@ func TestPatternsAcrossSuites(t *testing.T) {
 	for want, sides := range map[string][2][]result.Series{
 		"pattern: communication":                                   {sweep(10, 20), canary},
 		"pattern: latency, not bandwidth":                          {sweep(10, 12), sweep(20, 30)},
-		"pattern: communication | pattern: bandwidth, not latency": {sweep(30), slices.Concat(sweep(10, 20), torch)},
+		"pattern: bandwidth, not latency | pattern: communication": {sweep(30), slices.Concat(sweep(10, 20), torch)},
 		"pattern: PyTorch or its device":                           {torch, canary},
 		"machine: the machine":                                     {slices.Concat(sweep(10), torch, canary), nil},
 		"":                                                         {sweep(10, 30), sweep(20)},

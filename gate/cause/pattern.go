@@ -43,15 +43,15 @@ func (e Evidence) fromPattern() (found []ranked) {
 	if len(canary.slower) > 1 && len(canary.unchanged) == 0 && !e.Paired {
 		found = append(found, ranked{Cause{Kind: "machine", Code: "canary", Summary: "the machine", Figures: figuresOf(canary),
 			Evidence: "The built-in C operators are slower too, and they run none of the repository's code.",
-			Next:     "Look for other load on this runner, or a change to its clocks."}, runner})
+			Next:     "Look for other load on this runner, or a change to its clocks. `gatehouse ci` clears the change by measuring the base commit here too."}, runner})
+	}
+	if collectives.hasSubject {
+		found = append(found, bySize(collectives, e.Series)...)
 	}
 	if len(collectives.slower) > 0 && operators.steady() {
 		found = append(found, ranked{Cause{Kind: "pattern", Code: "communication", Summary: "communication", Figures: figuresOf(collectives, operators),
 			Evidence: fmt.Sprintf("%d of %d series of collectives are slower, and operators are unchanged.", len(collectives.slower), collectives.size()),
 			Next:     "Compare the library's version and settings, and the links between the ranks."}, pattern})
-	}
-	if collectives.hasSubject {
-		found = append(found, bySize(collectives, e.Series)...)
 	}
 	if 2*len(framework.slower) > framework.size() && canary.steady() {
 		found = append(found, ranked{Cause{Kind: "pattern", Code: "framework", Summary: "PyTorch or its device", Figures: figuresOf(framework, canary),

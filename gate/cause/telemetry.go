@@ -37,6 +37,13 @@ func (e Evidence) fromTelemetry() (found []ranked) {
 		}
 	}
 	all := slices.Clone(found)
+	for i, origin := range all {
+		for _, effect := range all {
+			if origin.Kind != "code" && effect.likelihood == local && slices.Contains(leadsTo[origin.Code], effect.Code) && shareSource(origin.Cause, effect.Cause) {
+				found[i].likelihood = root
+			}
+		}
+	}
 	return slices.DeleteFunc(found, func(effect ranked) bool {
 		return slices.ContainsFunc(all, func(r ranked) bool { return slices.Contains(effects[r.Code], effect.Code) })
 	})
@@ -49,6 +56,18 @@ var effects = map[string][]string{
 	symptoms.PacketLoss:    {symptoms.MoreTraffic},
 	symptoms.Congestion:    {symptoms.MoreTraffic},
 	symptoms.Topology:      {symptoms.MoreTraffic},
+}
+
+// leadsTo lists the disturbances that a setting brings about on its link. It ranks above them, as the thing to mend.
+var leadsTo = map[string][]string{
+	symptoms.RDMATuning: {symptoms.Congestion, symptoms.PacketLoss},
+	symptoms.SRIOVLimit: {symptoms.Congestion, symptoms.PacketLoss},
+}
+
+func shareSource(a, b Cause) bool {
+	return slices.ContainsFunc(a.Figures, func(f Figure) bool {
+		return slices.ContainsFunc(b.Figures, func(g Figure) bool { return f.Source == g.Source })
+	})
 }
 
 func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {

@@ -24,7 +24,9 @@ type Symptom struct {
 	Disturbs bool
 	// Because is the rise in the code's own activity that brought it on, if any.
 	Because *Reading
-	slows   float64
+
+	slows    float64
+	measured bool
 }
 
 // Comparison holds a view against a norm.
@@ -52,7 +54,7 @@ func (c Comparison) Disturbances() []Symptom {
 
 func (c Comparison) find(troublesOnly bool) (found []Symptom) {
 	c.Norm, c.Work = cmp.Or(c.Norm, &Norm{}), cmp.Or(c.Work, c.View)
-	c.Work.onCPU = c.View.onCPU
+	c.Work.onCPU, c.Work.offline = c.View.onCPU, c.View.offline
 	for i := range rules {
 		r, start := &rules[i], len(found)
 		if troublesOnly && !r.disturbs {
@@ -80,7 +82,7 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 		return Symptom{}, false
 	}
 	usual := c.Norm.of(r.gauge, source, false)
-	if !r.unusual(value, usual) || !v.inUse(source) || r.only != nil && !r.only(v, source) {
+	if !r.unusual(value, usual) || !v.inUse(source) || c.bystander(v, v.link(source)) || r.only != nil && !r.only(v, source) {
 		return Symptom{}, false
 	}
 	if diluted := r.unusual(value, spread{}) && !r.unusual(usual.median, spread{}); c.Habitual && diluted {
@@ -89,7 +91,7 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 			return Symptom{}, false
 		}
 	}
-	s := Symptom{Reading: r.gauge.reading(source, value, usual), Trouble: r.trouble, Where: v.link(source), slows: math.Inf(1)}
+	s := Symptom{Reading: r.gauge.reading(source, value, usual), Trouble: r.trouble, Where: v.link(source), slows: math.Inf(1), measured: r.measured}
 	if r.blame != nil {
 		s.Because = r.blame(c.Work, c.Norm, s.Where)
 	}
@@ -103,13 +105,31 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 	return s, true
 }
 
+// bystander reports whether a source is a link that carries only the runner's
+// own chatter, in the norm too: loss can bring a busy link down to that.
+func (c Comparison) bystander(v View, source string) bool {
+	const trickle, dwarfed = 1e6, 1000
+	now, isLink := peakTraffic.at(v, source)
+	if !isLink {
+		return false
+	}
+	busiest := 0.0
+	for _, link := range v.scene.sources[signals.TransmitBytes] {
+		carried, _ := peakTraffic.at(v, link)
+		busiest = max(busiest, carried)
+	}
+	return max(now, c.Norm.of(peakTraffic, source, false).median) < max(idleLink, min(trickle, busiest/dwarfed))
+}
+
 // CouldExplain reports whether some disturbances could make work take this many
 // times as long. It errs far to their side: a stall of one thread or rank holds up the rest.
 func CouldExplain(disturbances []Symptom, slowdown float64) bool {
-	const anyDisturbance, leeway = 2.5, 3
-	reach := 1.0
+	const anyMeasured, anyDisturbance, leeway = 1.5, 2.5, 3
+	least, reach := anyMeasured, 1.0
 	for _, s := range disturbances {
-		reach *= s.slows
+		if reach *= s.slows; !s.measured {
+			least = anyDisturbance
+		}
 	}
-	return len(disturbances) > 0 && slowdown <= max(anyDisturbance, math.Pow(reach, leeway))
+	return len(disturbances) > 0 && slowdown <= max(least, math.Pow(reach, leeway))
 }

@@ -74,6 +74,8 @@ var (
 	smClock = signal(signals.SMClock)
 	traffic = &gauge{signal: signals.TransmitBytes, name: "traffic_bytes_per_second", label: "traffic", read: View.traffic}
 
+	peakTraffic = &gauge{signal: signals.TransmitBytes, sameSource: true, read: func(v View, source string) (float64, bool) { return v.peak().traffic(source) }}
+
 	// Others need not take the suite's own cores to slow it: they share caches, memory and hyperthreads.
 	othersShare = &gauge{signal: signals.OtherCPU, name: "other_cpu_ratio", label: "other processes' share of the cores",
 		read: func(v View, source string) (float64, bool) {
@@ -167,8 +169,11 @@ var (
 	}}
 )
 
-// heavyTraffic, in bytes a second, is more than a runner's housekeeping.
-const heavyTraffic = 10e6
+// In bytes a second.
+const (
+	idleLink     = 100e3 // a runner's own chatter
+	heavyTraffic = 10e6  // more than its housekeeping
+)
 
 func atRateLimit(v View, source string) bool {
 	limit, _ := v.at(source, signals.RateLimit)

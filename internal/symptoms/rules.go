@@ -73,6 +73,8 @@ type rule struct {
 	only        func(v View, source string) bool
 	// slows estimates the factor by which it slows work down. Nil is no limit.
 	slows func(v View, n *Norm, r Reading) float64
+	// measured says that slows reads the effect itself, and so needs less leeway.
+	measured bool
 }
 
 // activity returns the rise in the code's own work that explains a symptom, if there is one.
@@ -96,16 +98,17 @@ var (
 	moreOwnMemory = grew(256<<20, 1.2)
 )
 
-// moreTraffic goes by the total, where that is known. Loss adds to the total
-// too, by what is sent again, but then the link carries less a second.
+// moreTraffic goes by the total, where that is known. Loss adds to the total too,
+// by what is sent again. TCP counts that, and otherwise the link carries less a second.
 func moreTraffic(work View, n *Norm, source string) *Reading {
+	resending := work.resending(source)
 	if untimed(work, source) || n.of(volume, source, false).runs == 0 {
-		return rise(traffic, grew(100e3, 1.2))(work, n, source)
+		return rise(traffic, grew(100e3, 1.2*resending))(work, n, source)
 	}
 	if rate, _ := traffic.at(work, source); fell(0.2)(rate, n.of(traffic, source, false)) {
 		return nil
 	}
-	return rise(volume, grew(1e6, 1.3))(work, n, source)
+	return rise(volume, grew(1e6, 1.3*resending))(work, n, source)
 }
 
 func untimed(v View, source string) bool {
@@ -129,7 +132,7 @@ var rules = []rule{
 	{trouble: CPUClock, gauge: signal(signals.CPUFrequency), unusual: fell(0.1), followsWork: true},
 	{trouble: Storage, gauge: signal(signals.IOPressure), unusual: grew(0.2, 2), followsWork: true},
 
-	{trouble: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: share(0.05), disturbs: true, blame: morePower, slows: byClock},
+	{trouble: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: share(0.05), disturbs: true, blame: morePower, slows: byClock, measured: true},
 	{trouble: GPUThrottling, gauge: signal(signals.HardwareThrottle), unusual: share(0.05), disturbs: true, blame: morePower},
 	{trouble: GPUThrottling, gauge: signal(signals.Temperature), unusual: grew(10, 1), followsWork: true, blame: morePower},
 	{trouble: GPUPowerCap, gauge: signal(signals.PowerLimit), unusual: fell(0.05), disturbs: true, slows: byRatio},

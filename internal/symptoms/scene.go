@@ -47,10 +47,11 @@ func Timed(unit string) bool {
 
 // View is a scene as one result met it. It is comparable, and results with equal views have the same symptoms.
 type View struct {
-	scene *Scene
-	span  result.Span
-	onCPU bool // the state of the GPUs is of no account
-	peaks bool // each signal's highest reading in the run, not its mean
+	scene   *Scene
+	span    result.Span
+	onCPU   bool // the state of the GPUs is of no account
+	offline bool // nor is that of the network
+	peaks   bool // each signal's highest reading in the run, not its mean
 }
 
 // Whole is the view of the entire run.
@@ -58,11 +59,16 @@ func (s *Scene) Whole() View { return View{scene: s} }
 
 // During is the view while a result was measured.
 func (s *Scene) During(res *result.Result) View {
-	v := View{scene: s, onCPU: res.Params["device"] == "cpu"}
+	v := View{scene: s, onCPU: res.Params["device"] == "cpu", offline: isOperator(res.Benchmark)}
 	if len(s.readings) > 0 {
 		v.span = res.Span
 	}
 	return v
+}
+
+// isOperator knows the built-in benchmarks that stay within one process.
+func isOperator(benchmark string) bool {
+	return strings.HasPrefix(benchmark, "operators/") || strings.HasPrefix(benchmark, "torch/")
 }
 
 func (v View) peak() View { return View{scene: v.scene, onCPU: v.onCPU, peaks: true} }
@@ -91,12 +97,14 @@ func (v View) traffic(source string) (float64, bool) {
 // inUse is false for a card or a link that the run is known to have left alone.
 func (v View) inUse(source string) bool {
 	const (
-		idleLink    = 100e3 // bytes a second: a runner's own chatter
 		idleCard    = 0.05
 		leastMemory = 64 << 20 // under any CUDA context
 	)
 	peak := v.peak()
 	if _, isGPU := signals.GPUIndex(source); !isGPU {
+		if v.offline && source != signals.Host {
+			return false
+		}
 		traffic, known := peak.traffic(source)
 		return !known || traffic >= idleLink
 	}
@@ -132,6 +140,21 @@ func (v View) link(source string) string {
 		return source
 	}
 	return busiest
+}
+
+// resending is the most by which TCP's retransmits may have multiplied a link's traffic.
+func (v View) resending(link string) float64 {
+	// Half of the segments may be bare acknowledgements, and what is sent again is whole.
+	const weight = 2
+	_, namespace := signals.Namespace(link)
+	for _, source := range v.scene.sources[signals.Retransmits] {
+		again, _ := v.at(source, signals.Retransmits)
+		sent, _ := v.at(source, signals.Segments)
+		if _, its := signals.Namespace(source); its == namespace && sent > 0 && !v.isRDMA(link) {
+			return 1 + weight*again/sent
+		}
+	}
+	return 1
 }
 
 func (v View) isRDMA(source string) bool {

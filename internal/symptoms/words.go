@@ -23,7 +23,7 @@ func Describe(readings []Reading, against string) string {
 		if r.Source != signals.Host && r.Source != signals.TCP {
 			clause += " on " + r.Source
 		}
-		if clause += " was " + Format(r.Value, r.Signal); r.Usual != nil {
+		if clause += " " + r.verb() + " " + Format(r.Value, r.Signal); r.Usual != nil {
 			clause += ", against " + Format(*r.Usual, r.Signal) + " " + against
 		}
 		told, clauses = append(told, r.Signal), append(clauses, clause)
@@ -34,6 +34,18 @@ func Describe(readings []Reading, against string) string {
 	sentence := strings.Join(clauses, "; ") + "."
 	first, size := utf8.DecodeRuneInString(sentence)
 	return string(unicode.ToUpper(first)) + sentence[size:]
+}
+
+// verb agrees with the label, which for a signal that counts things is their name.
+func (r Reading) verb() string {
+	about, _ := signals.Describe(r.Signal)
+	events := strings.HasSuffix(r.Signal, "_per_second") && !strings.HasSuffix(r.Signal, "_bytes_per_second") &&
+		r.Signal != signals.Swapping && r.Signal != signals.TransmitWait
+	things := slices.Contains([]string{signals.NVLinks, signals.OtherProcesses, signals.SharedFunctions}, r.Signal)
+	if r.Label == about.Label && (events || things) {
+		return "were"
+	}
+	return "was"
 }
 
 // Readings lists the symptoms' readings, then those that brought them on.

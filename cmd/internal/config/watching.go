@@ -14,5 +14,5 @@ type Watching struct {
 
 // Watch returns the settings as the runners take them.
 func (w Watching) Watch() runners.Telemetry {
-	return runners.Telemetry{Off: w.Telemetry != nil && !*w.Telemetry, Interval: time.Duration(w.SampleInterval)}
+	return runners.Telemetry{Off: w.Telemetry != nil && !*w.Telemetry, Interval: time.Duration(w.SampleInterval), AdoptOrphans: true}
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,6 +41,8 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 	if err != nil {
 		return 0, err
 	}
+	witness := newWitness()
+	defer witness.dismiss()
 	received := make(chan os.Signal, 16)
 	signal.Notify(received, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGPIPE)
 	if len(ignoredAtStart) > 0 {
@@ -48,6 +51,7 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 	defer signal.Stop(received)
 
 	err = command.Start()
+	witness.signals() // any until now may have missed the command
 	var copying sync.WaitGroup
 	defer copying.Wait()
 	for _, t := range taps {
@@ -63,10 +67,26 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
+	var arrived []os.Signal
+	var gathered <-chan time.Time
 	for {
 		select {
 		case s := <-received:
-			relay(s, command.Process, taps)
+			switch {
+			case s == unix.SIGPIPE: // the tap closes, and the command gets its own
+			case s == unix.SIGWINCH: // always, since the command may have asked for the size before its tap had it
+				for _, t := range taps {
+					t.resize()
+				}
+				_ = command.Process.Signal(s)
+			case arrived == nil:
+				arrived, gathered = []os.Signal{s}, time.After(gathering)
+			case !slices.Contains(arrived, s):
+				arrived = append(arrived, s)
+			}
+		case <-gathered:
+			relay(arrived, command.Process, witness)
+			arrived = nil
 		case err := <-ended:
 			if exited(); command.ProcessState == nil {
 				return 0, err
@@ -79,25 +99,18 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 	}
 }
 
-func relay(s os.Signal, to *os.Process, taps []*tap) {
-	switch {
-	case s == unix.SIGPIPE: // the tap closes, and the command gets its own
-	case (s == unix.SIGINT || s == unix.SIGQUIT) && inForeground():
-		// The terminal has sent it to the command too, and a second Ctrl-C often means "do not save".
-	default:
-		for _, t := range taps {
-			t.resize()
-		}
-		_ = to.Signal(s)
-	}
-}
+// gathering is how long a sender gets to reach all of a job's processes one by one, as Slurm does.
+const gathering = 100 * time.Millisecond
 
-func inForeground() bool {
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
-	if err != nil {
-		return false
+// relay passes on the signals that the command did not get itself: a second one often means "do not save".
+func relay(arrived []os.Signal, to *os.Process, w *witness) {
+	shared := w.signals()
+	if group, err := unix.Getpgid(to.Pid); err != nil || group != unix.Getpgrp() {
+		shared = nil // it has left the group, as timeout does
 	}
-	defer unix.Close(terminal)
-	group, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
-	return err == nil && int(group) == unix.Getpgrp()
+	for _, s := range arrived {
+		if !slices.Contains(shared, s) {
+			_ = to.Signal(s)
+		}
+	}
 }

@@ -43,7 +43,7 @@ func Record(ctx context.Context, o Options) (run result.Run, exitCode int, err e
 	var log stepLog
 	var seconds float64
 	var failure error
-	run, err = runners.Observe(ctx, name, o.Interval, o.Log, func(began time.Time) {
+	run, err = runners.Observe(ctx, name, runners.Telemetry{Interval: o.Interval, AdoptOrphans: true}, o.Log, func(began time.Time) {
 		log.clock = func() float64 { return time.Since(began).Seconds() }
 		exitCode, failure = passThrough(o.Command, log.writer, func() { seconds = log.clock() })
 	})

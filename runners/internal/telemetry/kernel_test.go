@@ -2,17 +2,21 @@ package telemetry
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"gatehouse/internal/enginetest"
 	"gatehouse/internal/signals"
 )
 
@@ -27,7 +31,7 @@ func TestMain(m *testing.M) {
 			unix.Getppid()
 		}
 	case "watch":
-		watcher := Start(Options{})
+		watcher := Start(Options{AdoptOrphans: true})
 		command := exec.Command("sh", "-c", os.Args[2], os.Args[0])
 		command.Stderr = os.Stderr
 		if command.Run() != nil {
@@ -39,6 +43,11 @@ func TestMain(m *testing.M) {
 			means[c.Source+" "+c.Signal] = c.Mean
 		}
 		_ = json.NewEncoder(os.Stdout).Encode(means)
+	case "parent":
+		if err := beParent(); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
 	default:
 		m.Run()
 	}
@@ -65,6 +74,53 @@ func TestOrphansAndShortLivesAreOurOwn(t *testing.T) {
 	}
 }
 
+func TestAProgramKeepsItsOwnChildren(t *testing.T) {
+	if output, err := exec.CommandContext(t.Context(), os.Args[0], "parent").CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
+}
+
+// beParent needs a process of its own, since reaping never stops.
+func beParent() error {
+	adopts := func() bool {
+		var set int32
+		_ = unix.Prctl(unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&set)), 0, 0, 0)
+		return set != 0
+	}
+	// The children die while others' deaths wake the reaper, and are waited for only then.
+	crowd := func() (err error) {
+		var children []*exec.Cmd
+		for range 20 {
+			child := exec.Command("sh", "-c", "true & exit 7")
+			children, err = append(children, child), errors.Join(err, child.Start())
+		}
+		for _, child := range children {
+			if waited := child.Wait(); child.ProcessState.ExitCode() != 7 {
+				err = errors.Join(err, fmt.Errorf("a child's status was lost: %w", waited))
+			}
+		}
+		return err
+	}
+
+	watcher := Start(Options{})
+	raw, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", "exit 7"}, nil)
+	if err = errors.Join(err, crowd()); err != nil {
+		return err
+	}
+	var status unix.WaitStatus
+	if _, _ = unix.Wait4(raw, &status, 0, nil); status.ExitStatus() != 7 || adopts() {
+		return fmt.Errorf("unasked, it adopts (%t) or reaps (status %d)", adopts(), status.ExitStatus())
+	}
+	watcher.Stop(1)
+
+	watcher = Start(Options{AdoptOrphans: true})
+	err = crowd()
+	if watcher.Stop(1); adopts() {
+		return errors.New("it adopts after the recording")
+	}
+	return errors.Join(err, crowd())
+}
+
 func TestAHogOnOurCoreIsContention(t *testing.T) {
 	var allowed unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &allowed)
@@ -84,11 +140,9 @@ func TestAHogOnOurCoreIsContention(t *testing.T) {
 }
 
 func TestANamespaceThatTheSuiteEnters(t *testing.T) {
-	if output, err := exec.Command("unshare", "--net", "--map-root-user", "ip", "link", "add", "a", "type", "veth").CombinedOutput(); err != nil {
-		t.Skipf("no network namespace can be made here: %v: %s", err, output)
-	}
+	unshare := enginetest.OwnNetwork(t, "ip link add a type veth")
 	// What is sent at the very end is counted, though no process is left to be asked.
-	means := watchScript(t, `unshare --net --map-root-user bash -ec 'ip link add near type veth peer far
+	means := watchScript(t, unshare+` bash -ec 'ip link add near type veth peer far
 		ip address add 192.0.2.1/24 dev near; ip link set near mtu 1400 up; ip link set far up
 		ip neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev near
 		sleep 1.5; for i in {1..200}; do echo > /dev/udp/192.0.2.2/9; done'`)

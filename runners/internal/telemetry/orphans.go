@@ -11,17 +11,38 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// adopters counts the recordings that want orphans, since the kernel has one switch for the process.
+var adopters struct {
+	sync.Mutex
+	count int
+}
+
 // adoptOrphans makes this process the parent of any descendant that loses its
-// own. Otherwise such a process, and the CPU time it used, would pass for someone else's.
-var adoptOrphans = sync.OnceFunc(func() {
+// own. Otherwise such a process, and the CPU time it used, would pass for someone
+// else's. A daemon that git or a build leaves between recordings is just that.
+func adoptOrphans() (stop func()) {
+	if !startReaping() {
+		return func() {}
+	}
+	change := func(by int) {
+		adopters.Lock()
+		defer adopters.Unlock()
+		adopters.count += by
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, uintptr(min(adopters.count, 1)), 0, 0, 0)
+	}
+	change(1)
+	return func() { change(-1) }
+}
+
+// startReaping reports whether it could. It never stops, since an orphan may outlive its recording.
+var startReaping = sync.OnceValue(func() bool {
 	self, err := os.FindProcess(os.Getpid())
 	if err != nil {
-		return
+		return false
 	}
 	defer func() { _ = self.Release() }()
-	canReap := self.WithHandle(func(uintptr) {}) == nil && exists("/proc/thread-self/children")
-	if !canReap || unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil {
-		return
+	if self.WithHandle(func(uintptr) {}) != nil || !exists("/proc/thread-self/children") {
+		return false
 	}
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
@@ -30,6 +51,7 @@ var adoptOrphans = sync.OnceFunc(func() {
 			reapOrphans()
 		}
 	}()
+	return true
 })
 
 // reapOrphans leaves alone the children that package os started and will wait

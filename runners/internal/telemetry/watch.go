@@ -22,6 +22,8 @@ type Options struct {
 	Interval time.Duration // 0: a second
 	// GPUs holds the UUID of each of the run's devices, or "" for one that is left out.
 	GPUs []string
+	// AdoptOrphans keeps the descendants that lose their parent in the family, until Stop.
+	AdoptOrphans bool
 
 	// For tests; zero is the real thing.
 	root     string // holds proc, sys and run
@@ -41,6 +43,7 @@ type Watcher struct {
 	probes            []*probe
 	finishers         []func()
 	stopping, stopped chan struct{}
+	stopAdopting      func()
 }
 
 // probe reads one source, or a part of it.
@@ -63,8 +66,10 @@ const (
 
 // Start takes the first reading of every counter, and goes on in the background.
 func Start(o Options) *Watcher {
-	adoptOrphans()
 	w := newWatcher(o)
+	if o.AdoptOrphans {
+		w.stopAdopting = adoptOrphans()
+	}
 	w.readAll(0)
 	w.Began = time.Now()
 	go w.run()
@@ -74,7 +79,7 @@ func Start(o Options) *Watcher {
 func newWatcher(o Options) *Watcher {
 	root := cmp.Or(o.root, "/")
 	w := &Watcher{interval: cmp.Or(o.Interval, time.Second), log: newLog(), family: newFamily(root),
-		stopping: make(chan struct{}), stopped: make(chan struct{})}
+		stopping: make(chan struct{}), stopped: make(chan struct{}), stopAdopting: func() {}}
 	w.add(1, newProcessor(root, w.family, w.log).read)
 	w.add(1, func() { readMemory(root, w.log) })
 	w.watchNetwork(root, o.adapters)
@@ -184,5 +189,6 @@ func (w *Watcher) Stop(points int) ([]result.Reading, []result.Condition) {
 	case <-w.stopped:
 	case <-time.After(patience):
 	}
+	w.stopAdopting()
 	return w.log.results(w.interval.Seconds(), points)
 }
