@@ -92,6 +92,8 @@ func Advise(ctx context.Context, s Suite, o Options) Finding {
 	case err != nil:
 		finding.State = host.Absent
 		finding.Detail, finding.Fix = explain(errors.Unwrap(err))
+	case s.Function != "":
+		finding.Detail = "can run; its function was not imported"
 	case s.Builtin == "":
 		finding.Detail = "is a command, which was not tried"
 	case s.Setup != "":

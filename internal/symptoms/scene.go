@@ -39,10 +39,10 @@ func SceneOf(run *result.Run) *Scene {
 // Watched reports whether a run has any telemetry, or a summary of it.
 func Watched(run *result.Run) bool { return len(run.Conditions)+len(run.Telemetry) > 0 }
 
-// Timed reports whether a busy machine could change a value in this unit. It cannot change a size or a count.
+// Timed reports whether a busy machine could change a value in this unit. It cannot change a size, a count or a loss.
 func Timed(unit string) bool {
 	top, per, _ := strings.Cut(unit, "/")
-	return per == "s" || strings.HasPrefix(per, "s/") || !slices.Contains([]string{"B", "FLOP", "allocs", "count", "instructions"}, top)
+	return per == "s" || strings.HasPrefix(per, "s/") || !slices.Contains([]string{"B", "FLOP", "allocs", "count", "instructions", "steps", "nats"}, top)
 }
 
 // View is a scene as one result met it. It is comparable, and results with equal views have the same symptoms.
