@@ -20,7 +20,7 @@ func (j *judge) addAbsent(failures []measurement) {
 		}
 		for _, past := range expected.Series {
 			m := j.find(testbed, past.Series)
-			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || past.Restates != "" {
+			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || j.Policy.onlyShows(testbed, past.Series, past.Restates) {
 				continue
 			}
 			c := j.newCase(testbed, past.Suite, past.Series, past.Unit, past.Better)

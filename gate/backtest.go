@@ -181,7 +181,7 @@ func (r replayer) innocent(commit int) (series []*baselines.Series) {
 	for _, s := range r.Series {
 		rule, i := r.policy.RuleFor(r.Testbed, s.Series), r.firstAt(s, commit)
 		better, later := cmp.Or(rule.Better, s.Better), i+r.policy.MaxAttempts
-		if s.Restates != "" || better == "" || i < hindsight || later+hindsight > len(s.Values) || s.Runs[i] >= r.starts[commit+1] {
+		if r.policy.onlyShows(r.Testbed, s.Series, s.Restates) || better == "" || i < hindsight || later+hindsight > len(s.Values) || s.Runs[i] >= r.starts[commit+1] {
 			continue
 		}
 		past := *s

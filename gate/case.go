@@ -46,7 +46,7 @@ func (j *judge) openCases() {
 		c := j.newCase(m.testbed, first.run.Suite, first.Series, first.Unit, first.Better)
 		failed := j.firstFailure(c, current)
 		switch {
-		case first.Restates != "":
+		case j.Policy.onlyShows(m.testbed, first.Series, first.Restates):
 			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: first.Restates}.Key()}
 			related[id] = append(related[id], first)
 			continue

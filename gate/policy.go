@@ -96,5 +96,13 @@ func (p Policy) RuleFor(testbed string, series result.Series) Rule {
 	return r
 }
 
+// onlyShows reports whether a series is left unjudged because it restates
+// another. A rule that names its metric and gives a direction has it judged.
+func (p Policy) onlyShows(testbed string, series result.Series, restates string) bool {
+	return restates != "" && !slices.ContainsFunc(p.Rules, func(r Rule) bool {
+		return r.Metric != "" && r.Better != "" && r.Matches(testbed, series)
+	})
+}
+
 // confidence is that of the rules that select every series.
 func (p Policy) confidence() float64 { return p.RuleFor("", result.Series{}).Confidence }

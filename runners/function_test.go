@@ -53,7 +53,7 @@ def work(losses):
 			if rate.Unit != "tokens/s" || rate.Restates != "step_time" || rate.Samples[0] != 64/times.Samples[0] {
 				t.Errorf("the throughput is %+v", rate)
 			}
-			if want := []float64{100, 99, 98, 97, 96, 95, 94, 93}; !slices.Equal(loss.Curve.Y, want) || loss.Better != "" {
+			if want := []float64{100, 99, 98, 97, 96, 95, 94, 93}; !slices.Equal(loss.Curve.Y, want) || loss.Better != "" || loss.Restates == "" {
 				t.Errorf("the loss is %+v, want the curve %v and no direction", loss, want)
 			}
 			if got := read(t, options.Dir, "setups"); got != "once\n" {

@@ -45,7 +45,7 @@ func keysOf(t reflect.Type, parent key) (keys []key) {
 		}
 		switch k.isList = field.Type.Kind() == reflect.Slice && inner != field.Type; {
 		case readsText(inner) || inner.Kind() == reflect.String || inner.Kind() == reflect.Bool:
-			if k.isList && name != "ranks" && name != "hosts" { // which are counts
+			if k.isList && !slices.Contains([]string{"ranks", "hosts", "bits"}, name) { // which are counts
 				k.axis = singular(k.name)
 			}
 			keys = append(keys, k)
@@ -64,6 +64,9 @@ func readsText(t reflect.Type) bool {
 func singular(plural string) string {
 	if strings.HasSuffix(plural, "ches") {
 		return strings.TrimSuffix(plural, "es")
+	}
+	if stem, found := strings.CutSuffix(plural, "ies"); found {
+		return stem + "y"
 	}
 	return strings.TrimSuffix(plural, "s")
 }

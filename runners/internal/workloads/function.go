@@ -45,8 +45,8 @@ func planFunction(r Request, plan *python.Plan) (err error) {
 	metrics := append([]python.Metric{
 		{Name: "step_time", Unit: "s", Better: result.Lower},
 		{Name: "throughput", Better: result.Higher, Restates: "step_time", Optional: true},
-		// Nothing says that its seeds are fixed, or that it stays clear of zero, so it has no direction.
-		{Name: "loss", Optional: true},
+		// Nothing says that its seeds are fixed, or that it stays clear of zero, so it is only shown.
+		{Name: "loss", Restates: "step_time", Optional: true},
 	}, memoryMetrics(plan.Device)...)
 	for _, ranks := range counts {
 		plan.Cases = append(plan.Cases, python.Case{
