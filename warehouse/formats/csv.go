@@ -7,6 +7,7 @@ import (
 
 	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
+	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
 )
@@ -73,6 +74,9 @@ func hasRows(t *table.Table) bool {
 func unknownFormat(in *input) error {
 	if _, err := in.json(); err != nil && strings.IndexAny(strings.TrimSpace(in.log()), "{[") == 0 {
 		return err
+	}
+	if strings.HasPrefix(strings.Join(strings.Fields(in.content[:min(len(in.content), 1<<15)]), ""), strings.Repeat("[", jsontree.MaxDepth+1)) {
+		return text.Errorf(1, "the JSON is nested deeper than the limit of %d levels", jsontree.MaxDepth)
 	}
 	for t := range table.Candidates(in.content) {
 		if hasRows(t) {

@@ -164,12 +164,14 @@ func FuzzRead(f *testing.F) {
 		f.Add(fixtures[path])
 	}
 	f.Add(plain)
+	f.Add("date,model,success,latency,torch_version\n,,,ms,\n46095,a,true,1.5 s ± 2,2.4\n,,no,0,\nTotal,,,3,\nNote: a, b c d e\n")
 	f.Add(`{"results": [{"benchmark": "a", "params": {"b": 1}, "value": 1}]}`)
 	f.Fuzz(func(t *testing.T, content string) { checkAnyInput(t, formats.Options{}, content) })
 }
 
 func FuzzLayout(f *testing.F) {
 	f.Add(`(?P<a>\w+) took (?P<value>\S+)`, "param", "x took 1,5\ny took oom\n")
+	f.Add(`(?P<batch>\S+) (?P<error>\w*) (?P<latency>.*)`, "value", "1,024  2 ms\n8 oom -\n")
 	f.Add(`^$`, "ms higher", "a,b_ms\n1,2\n")
 	f.Fuzz(func(t *testing.T, expression, role, content string) {
 		var column formats.Column
@@ -190,6 +192,7 @@ func repeated(n int, format string) string {
 func TestInputPastALimitIsRefused(t *testing.T) {
 	for want, content := range map[string]string{
 		"file:2: the JSON is nested deeper than the limit of 100 levels": "{\"a\":\n" + strings.Repeat("[", 1<<20),
+		"file:1: the JSON is nested deeper than the limit of 100 levels": strings.Repeat("[\n", 1<<10),
 		"file:2: the line is longer than the limit of 16 MiB":            "a\n" + strings.Repeat("a", 16<<20+1),
 		"file:1: the table is wider than the limit of 1000 columns":      repeated(1000, "c%d,") + "benchmark,value\n",
 		"are longer than the limit of 16384 bytes":                       "benchmark,value\n" + strings.Repeat("a", 1<<15) + ",1\n",
