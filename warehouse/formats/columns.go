@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ var otherNames = map[string]string{
 	"testcase": "benchmark", "workload": "benchmark", "metric_name": "metric", "units": "unit", "status": "outcome",
 	"date": "time", "timestamp": "time", "datetime": "time",
 	"sha": "commit", "git_sha": "commit", "commit_sha": "commit", "commit_id": "commit", "commit_hash": "commit", "git_commit": "commit",
-	"git_branch": "branch",
+	"git_hash": "commit", "git_rev": "commit", "git_branch": "branch",
 }
 
 // tableColumn is a column with its role settled.
@@ -68,21 +67,6 @@ func (f *roleFinder) heading(at int) heading.Heading {
 	return heading.Read(f.Titles[at] + " (" + f.Units[at] + ")")
 }
 
-// unitInCells returns the unit that a column's first figure is written with, or "".
-func (f *roleFinder) unitInCells(at int) string {
-	for _, row := range f.Rows {
-		if number, unit := table.Figure(row.Cell(at)); table.IsNumber(number) {
-			return unit
-		}
-	}
-	return ""
-}
-
-func isTimeOrRate(unit string) bool {
-	parsed := result.ParseUnit(unit)
-	return parsed.Better() == result.Higher || strings.HasPrefix(parsed.Base+"/", "s/")
-}
-
 func (f *roleFinder) has(role string) bool {
 	return slices.ContainsFunc(f.columns, func(c tableColumn) bool { return c.role == role })
 }
@@ -99,6 +83,8 @@ func (f *roleFinder) find() error {
 		switch name := f.Columns[i]; {
 		case c.role == "metric" && !long:
 			c.role = roleMeasure
+		case c.role == "" && name == "run" && !long && f.countsRepeats(i):
+			c.role, c.inferred = roleIgnore, true
 		case c.role == "" && slices.Contains(plainColumns, name) && !f.has(name) && (long || name != "time" || f.holdsDates(i)):
 			c.role = name
 		}
@@ -158,6 +144,8 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 	switch {
 	case other != "" && !f.has(other) && (holdsText || other != "outcome"):
 		c.role = other
+	case holdsText && f.holdsMoments(c.at):
+		c.role = roleIgnore // as a parameter it would start a new series at every run
 	case f.isFlag(c):
 		c.role = roleFlag
 	case heading.IsVersion(title):
@@ -183,27 +171,6 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 	if f.captured && c.role != roleMeasure {
 		c.inferred = false
 	}
-}
-
-// isFlag accepts a column such as "success" or "error", unless it holds a count or a measured error.
-func (f *roleFinder) isFlag(c *tableColumn) bool {
-	_, named := failureFlags[c.name]
-	return named && (strings.HasPrefix(c.name, "exit") || strings.HasPrefix(c.name, "return") || !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
-		cell := row.Cell(c.at)
-		return table.IsFigure(cell) && (cell != "0" && cell != "1" || c.name == "error" || c.name == "failed")
-	}))
-}
-
-func (f *roleFinder) varies(at int) bool {
-	return slices.ContainsFunc(f.Rows, func(row table.Row) bool { return row.Cell(at) != f.Rows[0].Cell(at) })
-}
-
-// namesRuns reports whether the table may hold several runs.
-func (f *roleFinder) namesRuns() bool {
-	return f.has("run") || f.has("commit") || f.has("time") || slices.ContainsFunc(f.Titles, func(title string) bool {
-		other := otherNames[heading.Whole(title)]
-		return other == "commit" || other == "time"
-	})
 }
 
 // nameMeasures fills in what the headings say of metrics, units and directions.
@@ -287,30 +254,4 @@ func (f *roleFinder) report(long bool) error {
 		f.in.warn(text.Errorf(f.HeaderLine, "went by the headings for %s: confirm or change that with --column, or in gatehouse.yaml", strings.Join(taken, ", ")))
 	}
 	return nil
-}
-
-// looksMeasured matches a number with a unit or a spread after it, which must not pass for a parameter's text.
-var looksMeasured = regexp.MustCompile(`^[-+$]?\d+(([.,]\d+)+ ?(\pL|±|\+|%)|[.,]\d+$| ?[%±]| ([mnuµ]?s|\pL+/s)$)`)
-
-// holdsText reports whether a column has words where a measurement would have numbers and failures.
-func (f *roleFinder) holdsText(at int) bool {
-	numbers, texts, measure := 0, 0, f.heading(at).Kind == heading.Measure
-	for _, row := range f.Rows {
-		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) || measure && table.IsFigure(cell) {
-			numbers++
-		} else if cell != "" && !isFailure(cell) && (!measure || !isGap(cell)) {
-			texts++
-		}
-	}
-	return texts > numbers || numbers == 0 && !measure
-}
-
-func (f *roleFinder) holdsDates(at int) bool {
-	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
-		return isFailure(row.Cell(at)) || table.IsFigure(row.Cell(at))
-	})
-}
-
-func (f *roleFinder) holdsUnixTimes(at int) bool {
-	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool { return timeOrZero(row.Cell(at)).IsZero() })
 }

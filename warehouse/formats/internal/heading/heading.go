@@ -147,6 +147,8 @@ func splitUnit(title string) (name []string, unit string) {
 		return name, ""
 	case len(name) == 1:
 		return name, last
+	case len(name) > 2 && name[len(name)-2] == "in":
+		return name[:len(name)-2], last
 	}
 	return name[:len(name)-1], last
 }

@@ -10,6 +10,7 @@ import (
 func TestMeasurements(t *testing.T) {
 	for title, want := range map[string][3]string{
 		"Latency (ms)":           {"latency", "ms", "lower"},
+		"Time in ms":             {"time", "ms", "lower"},
 		"batch_time_us":          {"batch_time", "us", "lower"},
 		"Latency (p99)":          {"latency_p99", "", "lower"},
 		"BW [Gb/s]":              {"bw", "Gb/s", "higher"},

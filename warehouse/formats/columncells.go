@@ -1,0 +1,90 @@
+package formats
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/formats/internal/heading"
+	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/result"
+)
+
+// looksMeasured matches a number with a unit or a spread after it, which must not pass for a parameter's text.
+var looksMeasured = regexp.MustCompile(`^[-+$]?\d+(([.,]\d+)+ ?(\pL|±|\+|%)|[.,]\d+$| ?[%±]| ([mnuµ]?s|\pL+/s)$)`)
+
+// holdsText reports whether a column has words where a measurement would have numbers and failures.
+func (f *roleFinder) holdsText(at int) bool {
+	numbers, texts, measure := 0, 0, f.heading(at).Kind == heading.Measure
+	for _, row := range f.Rows {
+		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) || measure && table.IsFigure(cell) {
+			numbers++
+		} else if cell != "" && !isFailure(cell) && (!measure || !isGap(cell)) {
+			texts++
+		}
+	}
+	return texts > numbers || numbers == 0 && !measure
+}
+
+func (f *roleFinder) holdsDates(at int) bool {
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		return isFailure(row.Cell(at)) || table.IsFigure(row.Cell(at))
+	})
+}
+
+// holdsMoments accepts dates with a time of day. A bare date may be the release of a model.
+func (f *roleFinder) holdsMoments(at int) bool {
+	if len(f.Rows) == 0 || !strings.Contains(f.Rows[0].Cell(at), ":") {
+		return false
+	}
+	dayFirst, monthFirst := text.TimeReadings(f.Rows[0].Cell(at))
+	return !dayFirst.IsZero() || !monthFirst.IsZero()
+}
+
+// countsRepeats accepts a "run" of 1, 2, 3 in a table with no history: as ids, next week's would clash with these.
+func (f *roleFinder) countsRepeats(at int) bool {
+	return f.Index("commit") < 0 && f.Index("date") < 0 && !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		return len(row.Cell(at)) > 3 || !table.IsNumber(row.Cell(at))
+	})
+}
+
+func (f *roleFinder) holdsUnixTimes(at int) bool {
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool { return timeOrZero(row.Cell(at)).IsZero() })
+}
+
+// unitInCells returns the unit that a column's first figure is written with, or "".
+func (f *roleFinder) unitInCells(at int) string {
+	for _, row := range f.Rows {
+		if number, unit := table.Figure(row.Cell(at)); table.IsNumber(number) {
+			return unit
+		}
+	}
+	return ""
+}
+
+func isTimeOrRate(unit string) bool {
+	parsed := result.ParseUnit(unit)
+	return parsed.Better() == result.Higher || strings.HasPrefix(parsed.Base+"/", "s/")
+}
+
+// isFlag accepts a column such as "success" or "error", unless it holds a count or a measured error.
+func (f *roleFinder) isFlag(c *tableColumn) bool {
+	_, named := failureFlags[c.name]
+	return named && (strings.HasPrefix(c.name, "exit") || strings.HasPrefix(c.name, "return") || !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		cell := row.Cell(c.at)
+		return table.IsFigure(cell) && (cell != "0" && cell != "1" || c.name == "error" || c.name == "failed")
+	}))
+}
+
+func (f *roleFinder) varies(at int) bool {
+	return slices.ContainsFunc(f.Rows, func(row table.Row) bool { return row.Cell(at) != f.Rows[0].Cell(at) })
+}
+
+// namesRuns reports whether the table may hold several runs.
+func (f *roleFinder) namesRuns() bool {
+	return f.has("run") || f.has("commit") || f.has("time") || slices.ContainsFunc(f.Titles, func(title string) bool {
+		other := otherNames[heading.Whole(title)]
+		return other == "commit" || other == "time"
+	})
+}
