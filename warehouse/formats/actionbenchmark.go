@@ -2,7 +2,6 @@ package formats
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,9 +21,11 @@ func parseActionBenches(in *input) ([]result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if in.layout.Better == "" {
-		in.warn(errors.New("this format leaves the direction to the workflow, so rates count as better higher, and times and sizes lower: " +
-			"pass --better higher for customBiggerIsBetter, or --better lower for customSmallerIsBetter"))
+	// Memory may be used or free, and only the workflow says which way is better.
+	isSize := func(bench jsontree.Value) bool { return result.ParseUnit(bench.Get("unit").Text()).Base == "B" }
+	if i := slices.IndexFunc(benches, isSize); i >= 0 && in.layout.Better == "" {
+		in.warn(benches[i].Errorf("sizes such as %q count as better lower, since this format has no direction: "+
+			"pass --better higher for customBiggerIsBetter, or --better lower to confirm", benches[i].Get("name").Text()))
 	}
 	var b runBuilder
 	for _, bench := range benches {

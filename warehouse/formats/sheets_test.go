@@ -112,6 +112,15 @@ func TestAFileThatStopsInALineHasFailed(t *testing.T) {
 	}
 }
 
+func TestAnAssumedDirectionIsReported(t *testing.T) {
+	var warned error
+	options := formats.Options{Warn: func(warning error) { warned = warning }}
+	expectListing(t, options, `[{"name": "free", "unit": "MB", "value": 1}]`, "\nfree bytes: 1e+06 B lower")
+	if warned == nil || !strings.Contains(warned.Error(), "--better higher") {
+		t.Errorf("got %v", warned)
+	}
+}
+
 func TestALogOfSeveralToolsGivesEachOnesResults(t *testing.T) {
 	var logs []string
 	for _, path := range []string{"gpu/osu.log", "gpu/perftest.log", "gpu/nvbandwidth.log", "gpu/llama-bench.md", "general/go.txt", "general/cargo.txt", "general/google.txt"} {
