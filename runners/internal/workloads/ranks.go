@@ -96,6 +96,8 @@ func (r Request) lacking(device string, ranks int) string {
 	switch {
 	case device == cpu || needed <= r.GPUs:
 		return ""
+	case r.GPUs == 0 && len(r.Hosts) > 0 && !slices.Contains(r.Hosts, "localhost"):
+		return "" // this is a login node, which cannot count the hosts' GPUs
 	case needed == 1:
 		return "it needs a GPU, and PyTorch can use none here"
 	}
