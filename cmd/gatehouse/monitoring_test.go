@@ -121,7 +121,7 @@ func TestEveryGrafanaPanelHasDataFromARealPrometheus(t *testing.T) {
 	h.write("live.yaml", readText(t, "../../examples/suites/live.yaml"))
 	p := prometheusSince{freeAddress(t), time.Now()}
 	h.background(h.command("serve", "--listen", served))
-	h.background(exec.CommandContext(t.Context(), program, "--web.listen-address", p.address))
+	h.background(exec.CommandContext(t.Context(), program, "--config.file", "prometheus.yml", "--storage.tsdb.path", "data", "--web.listen-address", p.address))
 	p.await(t, `up{job="gatehouse-live"}`)
 	h.output("run", "--quick", "--role", "mainline", "--testbed", "here", "--metrics-listen", live, "live.yaml")
 	p.await(t, `gatehouse_result{testbed="here", benchmark="distributed/gpt-mini", metric="step_time"}`)
