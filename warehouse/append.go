@@ -1,26 +1,21 @@
 package warehouse
 
 import (
+	"cmp"
+	"database/sql/driver"
 	"errors"
+	"math"
 
 	"gatehouse/warehouse/internal/database"
 	"gatehouse/warehouse/result"
 )
 
-func (l *loader) appendSeries(runs []newRun) error {
-	return l.db.Append("series", func(add database.Adder) {
-		for i := range runs {
-			run := &runs[i]
-			run.seriesKeys = make([]int32, len(run.Results))
-			for j := range run.Results {
-				series := run.Results[j].Series
-				identity := series.Key()
-				if _, known := l.series[identity]; !known {
-					l.lastSeries++
-					l.series[identity] = l.lastSeries
-					add(l.lastSeries, identity, series.Benchmark, database.ToMap(series.Params), series.Metric)
-				}
-				run.seriesKeys[j] = l.series[identity]
+func (w *Warehouse) appendSeries(runs []newRun) error {
+	return w.db.Append("series", func(add database.Adder) {
+		for _, run := range runs {
+			for _, i := range run.newSeries {
+				series := run.Results[i].Series
+				add(run.seriesKeys[i], series.Key(), series.Benchmark, database.ToMap(series.Params), series.Metric)
 			}
 		}
 	})
@@ -42,22 +37,38 @@ func (w *Warehouse) appendRuns(runs []newRun) error {
 	})
 }
 
-func (w *Warehouse) appendResults(runs []newRun) error {
+func (w *Warehouse) appendLabels(runs []newRun) error {
 	text := database.NullIfZero[string]
-	return w.appendPerResult("results", runs, func(add database.Adder, run, series int32, res *result.Result) {
-		var value, outliers, cv, from, to any
-		if res.Value != nil {
-			value = *res.Value
+	return w.db.Append("labels", func(add database.Adder) {
+		for _, run := range runs {
+			for _, i := range run.newLabels {
+				l := labelOf(&run.Results[i])
+				add(run.labelKeys[i], l.unit, text(l.better), text(l.restates), l.outcome, text(l.message), text(l.disturbed))
+			}
 		}
-		if res.Span != (result.Span{}) {
-			from, to = res.Span.From, res.Span.To
+	})
+}
+
+// The driver calls into C for each NULL, so they go as numbers, and this puts them back.
+const withNulls = `SELECT run, series, label, nullif(value, 'NaN'), samples, if(samples > 1, outliers, NULL), if(samples > 1, cv, NULL),
+	if(start = 0 AND stop = 0, NULL, start), if(start = 0 AND stop = 0, NULL, stop) FROM appended_data`
+
+func (w *Warehouse) appendFigures(runs []newRun) error {
+	whole, fraction := database.Integer, database.Double
+	columns := []database.Column{whole("run"), whole("series"), whole("label"), fraction("value"),
+		whole("samples"), whole("outliers"), fraction("cv"), fraction("start"), fraction("stop")}
+	return w.db.AppendThrough("figures", withNulls, columns, func(add database.Adder) {
+		row, none := make([]driver.Value, len(columns)), new(math.NaN())
+		for _, run := range runs {
+			row[0] = run.key
+			for i := range run.Results {
+				res := &run.Results[i]
+				spread := res.Spread()
+				row[1], row[2], row[3] = run.seriesKeys[i], run.labelKeys[i], *cmp.Or(res.Value, none)
+				row[4], row[5], row[6], row[7], row[8] = spread.Samples, spread.Outliers, spread.CV, res.Span.From, res.Span.To
+				add(row...)
+			}
 		}
-		spread := res.Spread()
-		if spread.Samples > 1 {
-			outliers, cv = int32(spread.Outliers), spread.CV
-		}
-		add(run, series, res.Unit, text(string(res.Better)), text(res.Restates), string(res.Outcome), text(res.Message),
-			value, int32(spread.Samples), outliers, cv, from, to, text(res.Disturbed))
 	})
 }
 

@@ -91,9 +91,10 @@ func (w *Warehouse) prune(ctx context.Context, keep Retention, pruned *Pruned) (
 	exec(dateRuns, keep.UntilShared)
 	pruned.Spared = count("SELECT count(*) FROM dated WHERE spared")
 	exec(pickReviews, keep.PullRequests.UTC())
-	for _, table := range []string{"results", "conditions", "samples", "curves", "telemetry", "unfetched"} {
+	for _, table := range []string{"figures", "conditions", "samples", "curves", "telemetry", "unfetched"} {
 		exec("DELETE FROM storage." + table + " WHERE run IN (SELECT key FROM doomed)")
 	}
+	exec("DELETE FROM storage.labels WHERE key NOT IN (SELECT label FROM storage.figures)")
 	exec("INSERT INTO storage.pruned SELECT id FROM doomed WHERE id NOT IN (FROM storage.pruned)")
 	pruned.Runs = exec("DELETE FROM storage.runs WHERE key IN (SELECT key FROM doomed)")
 

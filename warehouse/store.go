@@ -3,22 +3,13 @@ package warehouse
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"iter"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"gatehouse/warehouse/result"
 )
-
-// newRun is a run on its way into the tables.
-type newRun struct {
-	*result.Run
-	key        int32
-	id, digest string
-	loadedAt   time.Time
-	seriesKeys []int32 // one for each result
-}
 
 // Store adds runs, all of them or none, and returns how many were new. Each
 // needs a testbed, a role and normalized results. A run that is stored already
@@ -42,26 +33,33 @@ func (w *Warehouse) StoreAll(ctx context.Context, runs iter.Seq2[result.Run, err
 		if err != nil {
 			return err
 		}
+		// One batch is written while the next is checked.
+		var writer errgroup.Group
 		var fresh []newRun
 		results := 0
 		for run, err := range runs {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
+			var admitted newRun
+			if err = cmp.Or(err, ctx.Err()); err == nil {
+				admitted, err = l.admit(&run)
 			}
-			switch admitted, err := l.admit(&run); {
-			case err != nil:
-				return err
-			case admitted.Run != nil:
+			if err != nil {
+				return cmp.Or(writer.Wait(), err)
+			}
+			if admitted.Run != nil {
 				fresh, results, added = append(fresh, admitted), results+len(run.Results), added+1
 			}
-			if results >= resultsAtOnce {
-				if err := l.append(fresh); err != nil {
+			if full := fresh; results >= resultsAtOnce {
+				if err := writer.Wait(); err != nil {
 					return err
 				}
+				writer.Go(func() error { return w.append(full) })
 				fresh, results = nil, 0
 			}
 		}
-		return l.append(fresh)
+		if err := writer.Wait(); err != nil {
+			return err
+		}
+		return w.append(fresh)
 	})
 	if err != nil {
 		return 0, err
@@ -69,58 +67,8 @@ func (w *Warehouse) StoreAll(ctx context.Context, runs iter.Seq2[result.Run, err
 	return added, nil
 }
 
-// loader knows the identities that are taken.
-type loader struct {
-	*Warehouse
-	digests             map[string]string // by id
-	series              map[string]int32  // keys by identity
-	lastRun, lastSeries int32
-	clock               time.Time
-}
-
-func (w *Warehouse) newLoader(ctx context.Context) (*loader, error) {
-	l := &loader{Warehouse: w, digests: map[string]string{}, series: map[string]int32{}, clock: time.Now().UTC()}
-	err := w.db.Each(ctx, func(rows *sql.Rows) error {
-		var id, digest string
-		var key int32
-		err := rows.Scan(&id, &digest, &key)
-		l.digests[id], l.lastRun = digest, max(l.lastRun, key)
-		return err
-	}, "SELECT id, digest, key FROM storage.runs")
-	if err != nil {
-		return nil, err
-	}
-	return l, w.db.Each(ctx, func(rows *sql.Rows) error {
-		var identity string
-		var key int32
-		err := rows.Scan(&identity, &key)
-		l.series[identity], l.lastSeries = key, max(l.lastSeries, key)
-		return err
-	}, "SELECT identity, key FROM storage.series")
-}
-
-// admit returns the zero value for a run that is stored already.
-func (l *loader) admit(run *result.Run) (newRun, error) {
-	id, digest := run.Identity()
-	if run.Testbed == "" || run.Role == "" {
-		return newRun{}, fmt.Errorf("run %q needs a testbed and a role", id)
-	}
-	if err := run.Check(); err != nil {
-		return newRun{}, fmt.Errorf("run %q: %w", id, err)
-	}
-	switch stored, taken := l.digests[id]; {
-	case taken && stored != digest:
-		return newRun{}, &ConflictError{Run: id}
-	case taken:
-		return newRun{}, nil
-	}
-	// A microsecond apart, runs keep their order in every warehouse that they reach.
-	l.digests[id], l.lastRun, l.clock = digest, l.lastRun+1, l.clock.Add(time.Microsecond)
-	return newRun{Run: run, key: l.lastRun, id: id, digest: digest, loadedAt: l.clock}, nil
-}
-
-func (l *loader) append(runs []newRun) error {
-	for _, step := range []func([]newRun) error{l.appendSeries, l.appendRuns, l.appendResults, l.appendRawValues, l.appendConditions} {
+func (w *Warehouse) append(runs []newRun) error {
+	for _, step := range []func([]newRun) error{w.appendSeries, w.appendLabels, w.appendRuns, w.appendFigures, w.appendRawValues, w.appendConditions} {
 		if err := step(runs); err != nil {
 			return fmt.Errorf("store runs: %w", err)
 		}

@@ -90,9 +90,11 @@ func cellsOf(row summary.Row) []cells {
 
 func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
 	widths := make([]int, columns)
+	var laidOut [][]cells
 	for _, group := range groups {
 		for _, row := range group.shown {
-			for _, line := range cellsOf(row) {
+			laidOut = append(laidOut, cellsOf(row))
+			for _, line := range laidOut[len(laidOut)-1] {
 				for i, cell := range line {
 					widths[i] = max(widths[i], widthOf(cell))
 				}
@@ -104,10 +106,11 @@ func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
 		t.gap()
 		for _, row := range group.shown {
 			if t.fits(widths) {
-				writeAligned(t, row, widths)
+				writeAligned(t, row, laidOut[0], widths)
 			} else {
-				writeStacked(t, row, widths)
+				writeStacked(t, row, laidOut[0], widths)
 			}
+			laidOut = laidOut[1:]
 			t.paragraph(indent, strings.Join(s.Remarks(row, plain), " "), text.Colors{text.Faint})
 		}
 		if len(group.hidden) > 0 {
@@ -116,16 +119,15 @@ func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
 	}
 }
 
-func writeAligned(t *terminal, row summary.Row, widths []int) {
-	for _, line := range cellsOf(row) {
+func writeAligned(t *terminal, row summary.Row, lines []cells, widths []int) {
+	for _, line := range lines {
 		line[labelColumn] = t.paint(line[labelColumn], labelColors(row.Lead()))
 		t.line(align(line[:], widths))
 	}
 }
 
 // writeStacked puts the figures under the name, for a narrow terminal.
-func writeStacked(t *terminal, row summary.Row, widths []int) {
-	lines := cellsOf(row)
+func writeStacked(t *terminal, row summary.Row, lines []cells, widths []int) {
 	label, name := lines[0][labelColumn], lines[0][nameColumn]
 	indent := widths[labelColumn] + len(gutter)
 	if t.fits([]int{widths[labelColumn], widthOf(name)}) {

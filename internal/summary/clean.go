@@ -15,6 +15,9 @@ var leadingColons = regexp.MustCompile(`(^| )::+`)
 // Clean puts users' text on one line that neither a terminal nor a CI runner
 // will obey. Names such as std::sort stay as they are.
 func Clean(text string) string {
+	if isClean(text) {
+		return text
+	}
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -31,6 +34,18 @@ func Clean(text string) string {
 		})
 	}
 	return strings.ReplaceAll(text, "##[", "## [")
+}
+
+// isClean accepts most names: printable ASCII with single spaces, and nothing of a runner's commands.
+func isClean(text string) bool {
+	before := byte(' ')
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == before && (c == ' ' || c == ':' || c == '#') {
+			return false
+		}
+		before = c
+	}
+	return before != ' '
 }
 
 // Shorten cuts text to at most limit characters, the last an ellipsis.

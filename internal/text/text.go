@@ -123,9 +123,12 @@ func readAll(r io.Reader, limit int64) (string, error) {
 	}
 }
 
+// ErrTooLarge is wrapped by the errors of TooLarge.
+var ErrTooLarge = errors.New("larger than the limit")
+
 // TooLarge is the error for input of more than limit bytes.
 func TooLarge(limit int64) error {
-	return fmt.Errorf("larger than the limit of %s: split it", humanize.IBytes(uint64(limit)))
+	return fmt.Errorf("%w of %s: split it", ErrTooLarge, humanize.IBytes(uint64(limit)))
 }
 
 // wideEncodingOf returns nil unless a file that starts so is UTF-16 or UTF-32.

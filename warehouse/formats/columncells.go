@@ -16,15 +16,32 @@ var looksMeasured = regexp.MustCompile(`^[-+$]?\d+(([.,]\d+)+ ?(\pL|±|\+|%)|[.,
 
 // holdsText reports whether a column has words where a measurement would have numbers and failures.
 func (f *roleFinder) holdsText(at int) bool {
-	numbers, texts, measure := 0, 0, f.heading(at).Kind == heading.Measure
+	cells := f.cellCount(at)
 	for _, row := range f.Rows {
-		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) || measure && table.IsFigure(cell) {
-			numbers++
-		} else if cell != "" && !isFailure(cell) && (!measure || !isGap(cell)) {
-			texts++
-		}
+		cells.add(row.Cell(at))
 	}
-	return texts > numbers || numbers == 0 && !measure
+	return cells.areText()
+}
+
+type cellCount struct {
+	numbers, texts int
+	measure        bool // by its heading
+}
+
+func (f *roleFinder) cellCount(at int) cellCount {
+	return cellCount{measure: f.heading(at).Kind == heading.Measure}
+}
+
+func (c *cellCount) add(cell string) {
+	if table.IsNumber(cell) || looksMeasured.MatchString(cell) || c.measure && table.IsFigure(cell) {
+		c.numbers++
+	} else if cell != "" && !isFailure(cell) && (!c.measure || !isGap(cell)) {
+		c.texts++
+	}
+}
+
+func (c *cellCount) areText() bool {
+	return c.texts > c.numbers || c.numbers == 0 && !c.measure
 }
 
 func (f *roleFinder) holdsDates(at int) bool {

@@ -29,10 +29,12 @@ type format struct {
 	parse       func(*input) ([]result.Run, error)
 }
 
+var plainTable = format{"a table", "imported", startsAsPlainTable, parseTable}
+
 // The first format that recognises a file reads it.
 var formats = slices.Concat([]format{
 	{"a log, by its pattern", "imported", matchesOwnPattern, parseByPatterns},
-	{"a table", "imported", startsAsPlainTable, parseTable},
+	plainTable,
 	{"gatehouse's JSON", "imported", isOwnJSON, parseOwnJSON},
 	{"github-action-benchmark's history", "imported", isActionHistory, parseActionHistory},
 }, gpuFormats, []format{

@@ -26,7 +26,8 @@ type input struct {
 	// log is the content without what CI systems and job launchers put before each line.
 	log func() string
 	// json is the values in the log, as jsontree.Find returns them.
-	json func() ([]jsontree.Value, error)
+	json  func() ([]jsontree.Value, error)
+	pairs func() *bytePairs
 }
 
 func newInput(name, content string, options Options) *input {
@@ -37,6 +38,7 @@ func newInput(name, content string, options Options) *input {
 			options.Warn(text.InFile(name, warning))
 		}
 	}
+	in.pairs = sync.OnceValue(func() *bytePairs { return pairsIn(in.content) })
 	in.log = sync.OnceValue(func() string { return text.WithoutLogPrefixes(content) })
 	in.json = sync.OnceValues(func() ([]jsontree.Value, error) { return jsontree.Find(text.WithoutChatter(in.log())) })
 	return in
@@ -45,7 +47,27 @@ func newInput(name, content string, options Options) *input {
 // has reports whether the content holds any of the markers. It is the cheap
 // test that should come before a regular expression.
 func (in *input) has(markers ...string) bool {
-	return slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(in.content, marker) })
+	return slices.ContainsFunc(markers, func(marker string) bool { return in.pairs().allow(marker) && strings.Contains(in.content, marker) })
+}
+
+// bytePairs says which bytes follow each other in a text, which spares a search for most of what it lacks.
+type bytePairs [256][256]bool
+
+func pairsIn(content string) *bytePairs {
+	var pairs bytePairs
+	for i := 1; i < len(content); i++ {
+		pairs[content[i-1]][content[i]] = true
+	}
+	return &pairs
+}
+
+func (p *bytePairs) allow(marker string) bool {
+	for i := 1; i < len(marker); i++ {
+		if !p[marker[i-1]][marker[i]] {
+			return false
+		}
+	}
+	return true
 }
 
 // hasRecord reports whether is accepts one of the file's records: its JSON

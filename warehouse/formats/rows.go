@@ -50,13 +50,28 @@ type rowReader struct {
 	merged                    mergedCells
 	times                     map[string]time.Time
 	benchmark                 string // of rows that name none
+	lastUnit                  string // of the last result, as written
 }
 
-func (r *tableRuns) read(roles roleFinder) (err error) {
-	if err := roles.find(); err != nil {
+func (r *tableRuns) read(roles roleFinder) error {
+	t, err := r.prepare(&roles)
+	if err != nil {
 		return err
 	}
-	t := rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}, byMetric: map[string]heading.Heading{}}
+	for _, row := range t.Rows {
+		if err := t.add(row); err != nil {
+			return text.Errorf(row.Line, "%w", err)
+		}
+	}
+	return nil
+}
+
+// prepare settles what the columns hold, and how they write it.
+func (r *tableRuns) prepare(roles *roleFinder) (t *rowReader, err error) {
+	if err := roles.find(); err != nil {
+		return nil, err
+	}
+	t = &rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}, byMetric: map[string]heading.Heading{}}
 	t.Decimal = r.in.layout.Decimal
 	for _, column := range plainColumns {
 		t.index[column] = slices.IndexFunc(roles.columns, func(c tableColumn) bool { return c.role == column })
@@ -74,29 +89,24 @@ func (r *tableRuns) read(roles roleFinder) (err error) {
 			t.unknown = append(t.unknown, c)
 		case roleMeasure, "value":
 			if c.numbers, err = t.Numbers(c.at); err != nil {
-				return err
+				return nil, err
 			}
 			c.inCells = roles.unitInCells(c.at)
 			t.measures = append(t.measures, c)
 		case roleIgnore:
 		default:
 			if first := t.index[c.role]; first != c.at {
-				return text.Errorf(t.HeaderLine, "both %q and %q are said to hold the %s: make one a param, or ignore it", t.Titles[first], t.Titles[c.at], c.role)
+				return nil, text.Errorf(t.HeaderLine, "both %q and %q are said to hold the %s: make one a param, or ignore it", t.Titles[first], t.Titles[c.at], c.role)
 			}
 		}
 	}
 	if t.times, err = t.Times(t.index["time"]); err != nil {
-		return err
+		return nil, err
 	}
 	if t.index["benchmark"] < 0 {
 		t.benchmark = r.in.benchmarkOrFileName()
 	}
-	for _, row := range t.Rows {
-		if err := t.add(row); err != nil {
-			return text.Errorf(row.Line, "%w", err)
-		}
-	}
-	return nil
+	return t, nil
 }
 
 func (t *rowReader) cell(row table.Row, column string) string { return row.Cell(t.index[column]) }
@@ -189,6 +199,7 @@ func (t *rowReader) explainGap(row table.Row) (result.Outcome, string) {
 }
 
 func (t *rowReader) keep(run *tableRun, row table.Row, res result.Result) error {
+	t.lastUnit = res.Unit
 	res.Normalize()
 	if err := res.Check(); err != nil {
 		return err
@@ -219,12 +230,16 @@ func (t *rowReader) checkRepeat(run *tableRun, series result.Series, row table.R
 		return nil
 	}
 	for _, c := range t.unknown {
-		if name := t.Columns[c.at]; first.Cell(c.at) != row.Cell(c.at) {
-			return fmt.Errorf("this row and line %d both measure %s but differ in %q: pass --column '%[3]s=param' if it is a parameter, or --column '%[3]s=ignore' if the rows are repeats",
-				first.Line, series, name)
+		if first.Cell(c.at) != row.Cell(c.at) {
+			return differIn(t.Columns[c.at], first.Line, series)
 		}
 	}
 	return nil
+}
+
+func differIn(column string, line int, series result.Series) error {
+	return fmt.Errorf("this row and line %d both measure %s but differ in %q: pass --column '%[3]s=param' if it is a parameter, or --column '%[3]s=ignore' if the rows are repeats",
+		line, series, column)
 }
 
 func (t *rowReader) runOf(row table.Row) (*tableRun, error) {

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -18,30 +19,39 @@ import (
 // the job, host, branch and suite, and the order of the results. Stored digests
 // are compared with new ones, so this encoding cannot change.
 func (r *Run) Identity() (id, digest string) {
-	encoded := make([]string, len(r.Results))
-	var e encoder
+	const usualBytes, hashedAtOnce = 80, 4096
+	encoded := make([][]byte, len(r.Results))
+	e, key := make(encoder, 0, usualBytes*len(r.Results)), make([]byte, 0, usualBytes)
+	var names []string
 	for i := range r.Results {
-		res := &r.Results[i]
-		e = e[:0]
-		e.text(res.Key(), res.Unit, string(res.Better), string(res.Outcome))
+		res, start := &r.Results[i], len(e)
+		key, names = res.appendKey(key[:0], names)
+		e.bytes(key)
+		e.text(res.Unit, string(res.Better), string(res.Outcome))
 		if res.Value != nil {
 			e.numbers([]float64{*res.Value})
 		}
 		e.numbers(res.Samples, res.Warmup, res.Curve.X, res.Curve.Y)
-		encoded[i] = string(e)
+		encoded[i] = e[start:]
 	}
-	slices.Sort(encoded)
+	slices.SortFunc(encoded, bytes.Compare)
 
 	stated := ""
 	if !r.Time.IsZero() {
 		// The warehouse keeps microseconds.
 		stated = r.Time.UTC().Truncate(time.Microsecond).Format(time.RFC3339Nano)
 	}
-	e = e[:0]
+	e = nil
 	e.text(r.Testbed, strings.ToLower(r.Commit), string(r.Role), stated)
-	e.text(encoded...)
-	sum := sha256.Sum256(e)
-	digest = hex.EncodeToString(sum[:])
+	hash := sha256.New()
+	for _, item := range encoded {
+		if e.bytes(item); len(e) > hashedAtOnce {
+			hash.Write(e)
+			e = e[:0]
+		}
+	}
+	hash.Write(e)
+	digest = hex.EncodeToString(hash.Sum(nil))
 	if r.ID != "" {
 		return r.ID, digest
 	}
@@ -55,6 +65,10 @@ func (e *encoder) text(texts ...string) {
 	for _, text := range texts {
 		*e = append(binary.AppendUvarint(*e, uint64(len(text))), text...)
 	}
+}
+
+func (e *encoder) bytes(item []byte) {
+	*e = append(binary.AppendUvarint(*e, uint64(len(item))), item...)
 }
 
 func (e *encoder) numbers(lists ...[]float64) {

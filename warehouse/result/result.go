@@ -95,7 +95,7 @@ func (r *Result) Normalize() {
 	case r.Value != nil:
 		r.Value = new(unit.ToBase(*r.Value))
 	case len(r.Samples) > 0:
-		r.Value = new(quantile(slices.Sorted(slices.Values(r.Samples)), 0.5))
+		r.Value = new(quantile(sorted(r.Samples), 0.5))
 	}
 }
 
@@ -119,6 +119,12 @@ func (r *Result) Check() error {
 		return fmt.Errorf("the curve has %d x values but %d y values", len(r.Curve.X), len(r.Curve.Y))
 	}
 	return nil
+}
+
+func sorted(values []float64) []float64 {
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return values
 }
 
 func finite(values ...float64) bool {

@@ -6,6 +6,8 @@ package result
 
 import (
 	"fmt"
+	"hash/maphash"
+	"slices"
 	"time"
 )
 
@@ -73,7 +75,10 @@ func (r *Run) Check() error {
 			return err
 		}
 	}
-	seen := make(map[string]struct{}, len(r.Results))
+	// Hashes spare a large run a string for each series.
+	seen, seed := make(map[uint64]struct{}, len(r.Results)), maphash.MakeSeed()
+	var key []byte
+	var names []string
 	for i := range r.Results {
 		res := &r.Results[i]
 		if err := res.Check(); err != nil {
@@ -82,11 +87,12 @@ func (r *Run) Check() error {
 		if !finite(res.Span.From, res.Span.To) {
 			return fmt.Errorf("%s: its span is not a finite number of seconds", res.Series)
 		}
-		key := res.Key()
-		if _, twice := seen[key]; twice {
+		key, names = res.appendKey(key[:0], names)
+		before := len(seen)
+		seen[maphash.Bytes(seed, key)] = struct{}{}
+		if len(seen) == before && slices.ContainsFunc(r.Results[:i], func(other Result) bool { return other.Key() == string(key) }) {
 			return fmt.Errorf("%s appears twice in one run: list repeated values as samples, or tell the two apart with a parameter", res.Series)
 		}
-		seen[key] = struct{}{}
 	}
 	for _, reading := range r.Telemetry {
 		if !finite(reading.Seconds, reading.Value) {

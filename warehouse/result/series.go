@@ -72,21 +72,35 @@ func (s Series) String() string {
 
 // Key is equal for two series exactly when they are the same series.
 func (s Series) Key() string {
-	key := make([]byte, 0, 96)
-	// A length before each part keeps "a=b c" apart from "a" and "b c".
-	add := func(part string) {
-		key = strconv.AppendInt(key, int64(len(part)), 10)
-		key = append(append(key, ':'), part...)
-	}
-	add(s.Benchmark)
-	add(s.Metric)
-	if len(s.Params) > 0 {
-		for _, name := range slices.Sorted(maps.Keys(s.Params)) {
-			add(name)
-			add(s.Params[name])
-		}
-	}
+	var names [8]string
+	key, _ := s.appendKey(make([]byte, 0, 128), names[:0])
 	return string(key)
+}
+
+// appendKey also returns the parameters' names in order. Given those of
+// another series, it spares one with the same names the listing and sorting.
+func (s *Series) appendKey(key []byte, names []string) ([]byte, []string) {
+	// A length before each part keeps "a=b c" apart from "a" and "b c".
+	add := func(key []byte, part string) []byte {
+		return append(append(strconv.AppendUint(key, uint64(len(part)), 10), ':'), part...)
+	}
+	key = add(add(key, s.Benchmark), s.Metric)
+	for start := len(key); ; key = key[:start] {
+		fits := len(names) == len(s.Params)
+		for i := 0; fits && i < len(names); i++ {
+			var value string
+			value, fits = s.Params[names[i]]
+			key = add(add(key, names[i]), value)
+		}
+		if fits {
+			return key, names
+		}
+		names = names[:0]
+		for name := range s.Params {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+	}
 }
 
 // SuiteMetric is the metric of the result that records a whole suite's

@@ -2,7 +2,6 @@ package result
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -27,7 +26,7 @@ func (r *Result) Spread() Spread {
 	if mean, deviation := stat.MeanStdDev(r.Samples, nil); finite(deviation / mean) {
 		spread.CV = deviation / math.Abs(mean)
 	}
-	sorted := slices.Sorted(slices.Values(r.Samples))
+	sorted := sorted(r.Samples)
 	q1, q3 := quantile(sorted, 0.25), quantile(sorted, 0.75)
 	fence := 1.5 * (q3 - q1)
 	for _, sample := range sorted {

@@ -89,13 +89,37 @@ func ParseUnit(text string) Unit {
 
 // ToBase converts one value to the base unit.
 func (u Unit) ToBase(value float64) float64 {
-	if u.scale.decimal != 0 && finite(value) {
+	if shifted, ok := shiftShort(value, u.scale.decimal); ok {
+		value = shifted
+	} else if finite(value) {
 		var buffer [400]byte
 		digits := append(strconv.AppendFloat(buffer[:0], value, 'f', -1, 64), 'e')
 		// An overflow gives an infinity, which Result.Check refuses.
 		value, _ = strconv.ParseFloat(string(strconv.AppendInt(digits, int64(u.scale.decimal), 10)), 64)
 	}
 	return value * u.scale.factor
+}
+
+// shiftShort moves the point of a value of up to 15 digits. Those and the powers of ten up to
+// 1e22 are exact as floats, so one division or product rounds as reading the new text would.
+func shiftShort(value float64, places int) (float64, bool) {
+	const mostDigits, mostExact = 1e15, 22
+	if places == 0 {
+		return value, true
+	}
+	for decimals := 0; decimals <= mostExact; decimals += 3 {
+		digits := math.RoundToEven(value * math.Pow10(decimals))
+		switch power := places - decimals; {
+		case !(math.Abs(digits) < mostDigits) || max(power, -power) > mostExact:
+			return 0, false
+		case digits/math.Pow10(decimals) != value:
+		case power < 0:
+			return digits / math.Pow10(-power), true
+		default:
+			return digits * math.Pow10(power), true
+		}
+	}
+	return 0, false
 }
 
 func (u Unit) scaleAll(values []float64) []float64 {

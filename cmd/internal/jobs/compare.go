@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +19,12 @@ import (
 // Compare judges one side against another. A side is a file, a stored run's
 // id, or a commit with stored runs.
 func (p *Project) Compare(ctx context.Context, before, after string) (*gate.Verdict, error) {
-	oldRuns, err := p.side(ctx, before)
+	readAfter := p.readAhead(after)
+	oldRuns, err := p.side(ctx, before, p.readSource)
 	if err != nil {
 		return nil, err
 	}
-	newRuns, err := p.side(ctx, after)
+	newRuns, err := p.side(ctx, after, readAfter)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +43,33 @@ func (p *Project) Compare(ctx context.Context, before, after string) (*gate.Verd
 	return v, err
 }
 
-func (p *Project) side(ctx context.Context, name string) (runs []result.Run, err error) {
+// readAhead starts to read a side that is a file. Its warnings wait for their turn.
+func (p *Project) readAhead(name string) func(*source) ([]result.Run, error) {
+	if info, err := os.Stat(p.abs(name)); name == "-" || err != nil || !info.Mode().IsRegular() {
+		return p.readSource
+	}
+	var warnings bytes.Buffer
+	ahead, read, done := &Project{Options: p.Options, file: p.file}, source{path: name, named: true}, make(chan struct{})
+	ahead.Log = &warnings
+	go func() {
+		defer close(done)
+		read.runs, read.err = ahead.readSource(&read)
+	}()
+	return func(s *source) ([]result.Run, error) {
+		<-done
+		_, _ = warnings.WriteTo(p.Log)
+		*s = read
+		return read.runs, read.err
+	}
+}
+
+func (p *Project) side(ctx context.Context, name string, read func(*source) ([]result.Run, error)) (runs []result.Run, err error) {
 	if info, err := os.Stat(p.abs(name)); err == nil && !info.IsDir() || name == "-" {
-		runs, _, err := p.readFiles(ctx, []string{name})
-		return runs, err
+		sources, err := p.readSourcesWith(ctx, []string{name}, read)
+		if err != nil {
+			return nil, err
+		}
+		return sources[0].runs, nil
 	}
 	commit := p.repo.Commit(ctx, name)
 	err = p.read(ctx, func(w *warehouse.Warehouse) error {

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 
 	"gatehouse/cmd/internal/tables"
-	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -20,22 +17,21 @@ func (p *Project) Ingest(ctx context.Context, paths []string) error {
 	if handled, err := p.ingestExport(ctx, paths); handled {
 		return err
 	}
-	runs, sources, err := p.readFiles(ctx, paths)
+	var spooled []source
+	defer func() { closeSpools(spooled) }()
+	sources, err := p.readSourcesWith(ctx, paths, func(s *source) ([]result.Run, error) {
+		defer func() { spooled = append(spooled, *s) }()
+		return p.spoolSource(ctx, s)
+	})
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)
 	}
-	added, err := p.store(ctx, runs...)
-	if conflict, ok := errors.AsType[*warehouse.ConflictError](err); ok {
-		for i, run := range slices.Backward(runs) {
-			if run.ID == conflict.Run {
-				return fmt.Errorf("%s: %w\nNothing was stored", sources[i], err)
-			}
-		}
-	}
+	found := p.findingsOf()
+	added, err := p.storeSources(ctx, sources, found)
 	if err != nil {
 		return err
 	}
-	p.logStored(runs, added)
+	p.logFindings(found, added)
 	return nil
 }
 
@@ -53,14 +49,14 @@ func (p *Project) Preview(ctx context.Context, w io.Writer, format string, paths
 				rows = append(rows, p.previewRow(s.path, &run, &res, format == "table"))
 			}
 		}
-		p.logf("%s: read as %s: %s.", s.path, s.format, describeRuns(s.runs))
+		p.logf("%s: read as %s: %s.", s.path, s.format, p.findingsOf(s.runs...))
 		all = append(all, s.runs...)
 	}
 	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome"}
 	if err := tables.Write(w, format, columns, rows); err != nil {
 		return err
 	}
-	p.warnOfSurprises(all)
+	p.warnOfSurprises(p.findingsOf(all...))
 	p.logf("Nothing was stored.")
 	return nil
 }
@@ -80,62 +76,6 @@ func (p *Project) previewRow(path string, run *result.Run, res *result.Result, f
 	}
 	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)
 	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome)}
-}
-
-func describeRuns(runs []result.Run) string {
-	results := 0
-	for _, run := range runs {
-		results += len(run.Results)
-	}
-	summary := fmt.Sprintf("%s with %s", count(len(runs), "run"), count(results, "result"))
-	if len(runs) == 1 {
-		summary += fmt.Sprintf(" (%s, on %q)", runs[0].Role, runs[0].Testbed)
-	}
-	return summary
-}
-
-// logStored says what went in, and what about it will surprise the user later.
-func (p *Project) logStored(runs []result.Run, added int) {
-	switch summary := describeRuns(runs); added {
-	case 0:
-		p.logf("Nothing changed: %s already holds %s.", p.shown(p.Warehouse()), summary)
-	case len(runs):
-		p.logf("Stored %s in %s.", summary, p.shown(p.Warehouse()))
-	default:
-		p.logf("Stored %s in %s; %d of the runs were there already.", summary, p.shown(p.Warehouse()), len(runs)-added)
-	}
-	p.warnOfSurprises(runs)
-}
-
-func (p *Project) warnOfSurprises(runs []result.Run) {
-	mainline := 0
-	var failed, ungated []string
-	policy := p.Policy()
-	for _, run := range runs {
-		if run.Role == result.Mainline {
-			mainline++
-		}
-		for _, res := range run.Results {
-			switch {
-			case res.Restates != "":
-			case res.Outcome != result.OK:
-				failed = append(failed, fmt.Sprintf("%s (%s)", res.Series, res.Outcome))
-			case res.Better == "" && policy.RuleFor(run.Testbed, res.Series).Better == "":
-				ungated = append(ungated, res.Series.String())
-			}
-		}
-	}
-	last := runs[len(runs)-1]
-	if len(failed) > 0 {
-		p.warn(fmt.Errorf("%s did not work, such as %s", count(len(failed), "judged result"), failed[0]))
-	}
-	if len(ungated) > 0 {
-		p.warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results, with --better, or under "benchmarks" in gatehouse.yaml`,
-			count(len(ungated), "result"), ungated[0]))
-	}
-	if mainline == 0 && last.Commit != runs[0].Commit && p.Role == "" {
-		p.warn(fmt.Errorf("none of these runs can be a baseline, since %q is not a mainline branch: if it should be, pass --base or set mainline in gatehouse.yaml", last.Branch))
-	}
 }
 
 func count(n int, thing string) string {

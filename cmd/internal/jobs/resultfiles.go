@@ -38,7 +38,8 @@ type source struct {
 	named  bool   // by the user, and not found in a folder or by a glob
 	format string
 	runs   []result.Run
-	opened []string // the other files that its format referred to
+	spool  *formats.Spool // which has the runs' results, if the file was streamed
+	opened []string       // the other files that its format referred to
 	err    error
 }
 
@@ -52,6 +53,10 @@ func (p *Project) readFiles(ctx context.Context, paths []string) (runs []result.
 }
 
 func (p *Project) readSources(ctx context.Context, paths []string) ([]source, error) {
+	return p.readSourcesWith(ctx, paths, p.readSource)
+}
+
+func (p *Project) readSourcesWith(ctx context.Context, paths []string, read func(*source) ([]result.Run, error)) ([]source, error) {
 	sources, err := p.findSources(paths)
 	if err != nil {
 		return nil, err
@@ -59,7 +64,7 @@ func (p *Project) readSources(ctx context.Context, paths []string) ([]source, er
 	var bad []error
 	for i := range sources {
 		s := &sources[i]
-		if s.runs, s.err = p.readSource(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
+		if s.runs, s.err = read(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
 			if bad = append(bad, s.err); len(bad) == mostShown {
 				break
 			}

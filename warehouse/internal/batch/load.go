@@ -52,13 +52,25 @@ const addSeries = `INSERT INTO storage.series
 		FROM $rows x JOIN (SELECT key, run, batch FROM fresh) USING (run, batch) WHERE series NOT IN (SELECT identity FROM storage.series) GROUP BY series)`
 
 const (
+	labelColumns = "unit, better, restates, outcome, message, disturbed"
+	addLabels    = `INSERT INTO storage.labels SELECT (SELECT coalesce(max(key), 0) FROM storage.labels) + row_number() OVER (), *
+	FROM (SELECT ` + labelColumns + ` FROM $rows x JOIN (SELECT run, batch FROM fresh) USING (run, batch) EXCEPT SELECT ` + labelColumns + ` FROM storage.labels)`
+	// A label with a message may be stored more than once.
+	toLabels = ` FROM $rows x JOIN $runs r USING (run, batch) JOIN storage.series s ON s.identity = x.series
+	JOIN (SELECT min(key) AS key, ` + labelColumns + ` FROM storage.labels GROUP BY ALL) l ON l.unit = x.unit AND l.outcome = x.outcome
+		AND l.better IS NOT DISTINCT FROM x.better AND l.restates IS NOT DISTINCT FROM x.restates
+		AND l.message IS NOT DISTINCT FROM x.message AND l.disturbed IS NOT DISTINCT FROM x.disturbed
+	ORDER BY r.key, file_row_number`
+)
+
+const (
 	toRuns   = " FROM $rows x JOIN $runs r USING (run, batch) ORDER BY r.key, file_row_number"
 	toSeries = " FROM $rows x JOIN $runs r USING (run, batch) JOIN storage.series s ON s.identity = x.series ORDER BY r.key, file_row_number"
 )
 
 var addPart = map[string]string{
-	"results": addSeries + `; INSERT INTO storage.results SELECT r.key, s.key, unit, better, restates, outcome, message, value,
-		sample_count, outliers, cv, from_seconds, to_seconds, disturbed` + toSeries,
+	"results": addSeries + "; " + addLabels + `; INSERT INTO storage.figures
+		SELECT r.key, s.key, l.key, value, sample_count, outliers, cv, from_seconds, to_seconds` + toLabels,
 	"conditions": "INSERT INTO storage.conditions SELECT r.key, source, signal, mean, min, max" + toRuns,
 	"samples":    "INSERT INTO storage.samples SELECT r.key, s.key, measured, warmup" + toSeries,
 	"curves":     "INSERT INTO storage.curves SELECT r.key, s.key, axis, x.x, y" + toSeries,

@@ -39,7 +39,7 @@ var weighed = map[string]string{
 		ORDER BY 1, time`, Everywhere, mostRecords, mostPieces),
 	Runs: fmt.Sprintf(`WITH picked AS (SELECT * FROM storage.runs x WHERE $picked)
 		SELECT testbed, role = 'mainline', id, greatest(results / %d, readings / %d) FROM picked
-		JOIN (SELECT run AS key, count(*) AS results FROM storage.results WHERE run IN (SELECT key FROM picked) GROUP BY run) USING (key)
+		JOIN (SELECT run AS key, count(*) AS results FROM storage.figures WHERE run IN (SELECT key FROM picked) GROUP BY run) USING (key)
 		LEFT JOIN (SELECT run AS key, count(*) AS readings FROM storage.telemetry WHERE run IN (SELECT key FROM picked) GROUP BY run) USING (key)
 		ORDER BY 1, 2, coalesce(stated_time, loaded_at), key`, mostResults, mostReadings),
 }

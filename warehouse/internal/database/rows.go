@@ -51,12 +51,44 @@ type Adder func(values ...driver.Value)
 
 // Append bulk-loads the rows that fill adds to a table of the storage schema.
 func (db *DB) Append(table string, fill func(add Adder)) error {
+	return db.append(fill, func(conn driver.Conn) (*duckdb.Appender, error) {
+		return duckdb.NewAppender(conn, catalog, "storage", table)
+	})
+}
+
+// Column is one of the columns that AppendThrough takes.
+type Column struct {
+	name string
+	kind duckdb.Type
+}
+
+// Integer is a column of 32-bit integers.
+func Integer(name string) Column { return Column{name, duckdb.TYPE_INTEGER} }
+
+// Double is a column of 64-bit floats.
+func Double(name string) Column { return Column{name, duckdb.TYPE_DOUBLE} }
+
+// AppendThrough is Append for what a query makes of the rows, which it finds in "appended_data".
+func (db *DB) AppendThrough(table, query string, columns []Column, fill func(add Adder)) error {
+	return db.append(fill, func(conn driver.Conn) (_ *duckdb.Appender, err error) {
+		names, types := make([]string, len(columns)), make([]duckdb.TypeInfo, len(columns))
+		for i, column := range columns {
+			names[i] = column.name
+			if types[i], err = duckdb.NewTypeInfo(column.kind); err != nil {
+				return nil, err
+			}
+		}
+		return duckdb.NewQueryAppender(conn, "INSERT INTO storage."+table+" "+query, "", types, names)
+	})
+}
+
+func (db *DB) append(fill func(add Adder), start func(driver.Conn) (*duckdb.Appender, error)) error {
 	return db.Raw(func(conn any) error {
 		var appender *duckdb.Appender
 		var err error
 		fill(func(values ...driver.Value) {
 			if appender == nil && err == nil {
-				appender, err = duckdb.NewAppender(conn.(driver.Conn), catalog, "storage", table)
+				appender, err = start(conn.(driver.Conn))
 			}
 			if err == nil {
 				err = appender.AppendRow(values...)

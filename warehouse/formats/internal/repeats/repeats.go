@@ -29,7 +29,7 @@ func (m *Merger) Add(res result.Result) error {
 	i, repeated := m.index[key]
 	switch {
 	case repeated:
-		return merge(&m.results[i], res)
+		return Merge(&m.results[i], res)
 	case len(m.results) == MaxSeries:
 		return ErrTooMany
 	case len(key) > MaxNameBytes:
@@ -41,7 +41,8 @@ func (m *Merger) Add(res result.Result) error {
 	return nil
 }
 
-func merge(merged *result.Result, res result.Result) error {
+// Merge adds a repeat to the result that it repeats.
+func Merge(merged *result.Result, res result.Result) error {
 	switch {
 	case merged.Outcome != result.OK:
 		return nil

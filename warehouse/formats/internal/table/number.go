@@ -144,9 +144,15 @@ func IsNumber(cell string) bool {
 }
 
 // Of returns a row's number, if its cell is a finite one.
-func (n Numbers) Of(row Row) (float64, bool) {
-	cell := bare(row.Cell(n.column))
-	switch {
+func (n Numbers) Of(row Row) (float64, bool) { return n.In(row.Cell(n.column)) }
+
+// In is Of for a cell of the column.
+func (n Numbers) In(cell string) (float64, bool) {
+	if !n.decimalComma && isPlain(cell) {
+		number, err := strconv.ParseFloat(cell, 64)
+		return number, err == nil
+	}
+	switch cell = bare(cell); {
 	case n.decimalComma && withComma.MatchString(cell):
 		cell = strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
 	case strings.Contains(cell, ",") && withPoint.MatchString(cell):
@@ -162,8 +168,21 @@ func (n Numbers) Of(row Row) (float64, bool) {
 
 // bare is a cell's number with nothing but its digits and marks.
 func bare(cell string) string {
+	if isPlain(cell) {
+		return cell
+	}
 	number, _ := Figure(cell)
 	return withoutSpaces(number)
+}
+
+// isPlain spares most numbers the search for other spellings.
+func isPlain(cell string) bool {
+	for _, c := range []byte(cell) {
+		if (c < '0' || c > '9') && c != '.' && c != 'e' && c != '-' {
+			return false
+		}
+	}
+	return true
 }
 
 func withoutSpaces(cell string) string {

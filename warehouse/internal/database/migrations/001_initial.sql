@@ -32,23 +32,33 @@ CREATE TABLE storage.series (
     metric    VARCHAR NOT NULL
 );
 
-CREATE TABLE storage.results (
+-- A result's texts. Kept in each row, they would double the time of a load.
+CREATE TABLE storage.labels (
+    key       INTEGER NOT NULL,
+    unit      VARCHAR NOT NULL,
+    better    VARCHAR,
+    restates  VARCHAR,
+    outcome   VARCHAR NOT NULL,
+    message   VARCHAR,
+    disturbed VARCHAR -- what got in its way
+);
+
+CREATE TABLE storage.figures (
     run      INTEGER NOT NULL,
     series   INTEGER NOT NULL,
-    unit     VARCHAR NOT NULL,
-    better   VARCHAR,
-    restates VARCHAR,
-    outcome  VARCHAR NOT NULL,
-    message  VARCHAR,
+    label    INTEGER NOT NULL,
     value    DOUBLE,
     samples  INTEGER NOT NULL,
     outliers INTEGER,
     cv       DOUBLE,
-    -- When it was measured, since the run began, and what got in its way.
+    -- When it was measured, since the run began.
     from_seconds DOUBLE,
-    to_seconds   DOUBLE,
-    disturbed    VARCHAR
+    to_seconds   DOUBLE
 );
+
+CREATE VIEW storage.results AS
+SELECT f.* EXCLUDE (label), l.* EXCLUDE (key), f.rowid AS rowid
+FROM storage.figures f JOIN storage.labels l ON l.key = f.label;
 
 CREATE TABLE storage.samples (
     run      INTEGER NOT NULL,
