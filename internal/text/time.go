@@ -47,6 +47,9 @@ func Time(spelling string) (time.Time, error) {
 // that is impossible is the zero time.
 func TimeReadings(spelling string) (dayFirst, monthFirst time.Time) {
 	spelling = strings.Join(strings.Fields(spelling), " ")
+	if spelling == "" || spelling[0] > '9' && !strings.Contains(spelling, " ") {
+		return dayFirst, monthFirst // a name, for which trying every layout takes a millisecond
+	}
 	if match := unixTime.FindStringSubmatch(spelling); match != nil {
 		seconds, _ := strconv.ParseInt(match[1], 10, 64)
 		nanoseconds, _ := strconv.ParseInt((match[2] + match[3] + "000000000")[:9], 10, 64)

@@ -99,7 +99,7 @@ func (w *spooler) take() error {
 func (w *spooler) mentionsSummary(columns []int) bool {
 	return slices.ContainsFunc(columns, func(at int) bool {
 		first := at == 0 || w.scanner.Cell(0) == ""
-		return first && (sureSummary.MatchString(w.scanner.Cell(at)) || maybeSummary.MatchString(w.scanner.Cell(at)))
+		return first && sureSummary.MatchString(w.scanner.Cell(at))
 	})
 }
 

@@ -54,7 +54,7 @@ func (g *Groups) spill() (err error) {
 			return err
 		}
 	}
-	writer := bufio.NewWriterSize(g.file, 1<<20)
+	writer := bufio.NewWriterSize(g.file, min(g.held, 1<<20))
 	for i := range g.groups {
 		if group := &g.groups[i]; len(group.held) > 0 {
 			_, _ = writer.Write(group.held) // Flush reports a failure
