@@ -1,11 +1,16 @@
 package runners
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"gatehouse/internal/digest"
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
@@ -25,7 +30,7 @@ type pythonEngine struct{ task }
 
 func (t pythonEngine) workload() workloads.Request {
 	r := workloads.Request{Name: t.Name, Builtin: t.Builtin, Function: t.Function, Params: t.Params, Quick: t.Quick,
-		Device: t.Device, Choices: t.Choices, Group: t.Group, Settings: t.Workload}
+		Device: t.Device, Choices: t.Choices, Group: t.Group, Settings: t.Workload, Dir: t.Dir}
 	if r.CheckpointDir != "" {
 		r.CheckpointDir = t.inDir(r.CheckpointDir)
 	}
@@ -41,12 +46,16 @@ func (t pythonEngine) check(ctx context.Context) error {
 
 func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
 	request := t.workload()
-	interpreter, err := python.Find(ctx, t.Python, t.job(), request.Packages()...)
+	interpreter, err := python.Find(ctx, t.Python, t.job(), append(request.Packages(), workloads.Optional...)...)
 	if err != nil {
 		return python.Plan{}, err
 	}
-	for _, name := range request.Packages() {
-		if err := interpreter.Need(name); err != nil {
+	if lack := interpreter.Lacks(request.Packages()...); lack != "" {
+		return python.Plan{}, fmt.Errorf("%w: %s", ErrNoEngine, lack)
+	}
+	request.Interpreter, request.Peers = interpreter, map[string]workloads.Peer{}
+	for _, name := range request.WantedRivals() {
+		if request.Peers[name], err = t.peer(ctx, name); err != nil {
 			return python.Plan{}, err
 		}
 	}
@@ -56,6 +65,20 @@ func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
 	plan, err := request.Plan(t.Only)
 	plan.Interpreter = interpreter.Executable
 	return plan, err
+}
+
+// peer seeks a framework in its own interpreter, or else in the suite's.
+func (t pythonEngine) peer(ctx context.Context, framework string) (workloads.Peer, error) {
+	name := cmp.Or(t.Workload.Pythons[framework], t.Python)
+	if strings.ContainsRune(name, filepath.Separator) {
+		name = t.inDir(name)
+	}
+	interpreter, err := python.Find(ctx, name, t.job(), framework)
+	lack := interpreter.Lacks(framework)
+	if errors.Is(err, ErrNoEngine) {
+		lack, err = fmt.Sprintf("%s is no Python from 3.10 up; name another interpreter in python, or make one with: conda create -c conda-forge -p FOLDER %s", name, framework), nil
+	}
+	return workloads.Peer{Executable: interpreter.Executable, Lack: strings.Replace(lack, " in python,", " under pythons,", 1)}, err
 }
 
 func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
@@ -70,7 +93,11 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 		t.Log = meter
 		supervisor := python.Supervisor{
 			Plan: plan, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)),
-			OnStep: func(c python.Case, step python.Step) { t.Live.step(t.Name, t.label(c), step) },
+			OnStep: func(c python.Case, step python.Step) {
+				if c.Metrics[0].Name == "step_time" || c.Restarts > 0 { // it trains
+					t.Live.step(t.Name, t.label(c), step)
+				}
+			},
 			OnRestart: func(c python.Case, reason string) {
 				t.logf("%s: the worker %s; starting again", c, reason)
 				t.Live.restart(t.Name)
@@ -85,6 +112,9 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 		}
 		run, ending, err := supervisor.Run(ctx)
 		maps.Copy(run.Environment, settings)
+		if t.Builtin == "models" && err == nil {
+			run.Results = append(run.Results, digest.Scaling(run.Results)...)
+		}
 		return run, ending, err
 	}, nil
 }

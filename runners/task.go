@@ -78,7 +78,7 @@ func (t task) validate() error {
 	case isCommand && (t.Device != "" || !reflect.ValueOf(t.Group).IsZero()):
 		return errors.New("keys such as device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
 	case t.Function == "" && !slices.Contains(pythonSuites, t.Builtin) && !reflect.ValueOf(t.Workload).IsZero():
-		return errors.New("keys such as modes, learning_rate and kill_at_step apply to distributed: leave them out, or pass them in env")
+		return errors.New("keys such as modes, learning_rate and threads apply to distributed, models, compression or frameworks: leave them out, or pass them in env")
 	case t.Builtin != servingSuite && !reflect.ValueOf(t.Serving).IsZero():
 		return errors.New("server and load apply to the serving suite: leave them out, or set builtin to serving")
 	case isCommand && !reflect.ValueOf(t.Choices).IsZero():

@@ -10,6 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/tables"
 	"gatehouse/runners"
 	"gatehouse/warehouse/formats"
@@ -92,5 +93,9 @@ func printRuns(c *cli.Context, runs []result.Run) error {
 			rows = append(rows, []any{res.Benchmark, res.Params.String(), res.Metric, value, samples})
 		}
 	}
-	return tables.Write(c.App.Writer, "table", []string{"benchmark", "params", "metric", "value", "samples"}, rows)
+	err := tables.Write(c.App.Writer, "table", []string{"benchmark", "params", "metric", "value", "samples"}, rows)
+	for _, run := range runs {
+		err = errors.Join(err, listing.Digest(c.App.Writer, run))
+	}
+	return err
 }

@@ -23,16 +23,42 @@ type Workload struct {
 	KillAtStep      Count    `yaml:"kill_at_step"`
 	CheckpointEvery Count    `yaml:"checkpoint_every"`
 	CheckpointDir   string   `yaml:"checkpoint_dir"`
+
+	ImageSizes []Count  `yaml:"image_sizes"`
+	Phases     []string `yaml:"phases"`
+	Executions []string `yaml:"executions"`
+	Threads    Count    `yaml:"threads"`
+
+	Methods    []string  `yaml:"methods"`
+	Bits       []Count   `yaml:"bits"`
+	Sparsities []Percent `yaml:"sparsities"`
+
+	Frameworks   []string          `yaml:"frameworks"`
+	Pythons      map[string]string `yaml:"pythons"`
+	Scenarios    []string          `yaml:"scenarios"`
+	LatencyBound Duration          `yaml:"latency_bound"`
+	MinDuration  Duration          `yaml:"min_duration"`
 }
 
 func (w Workload) runner() runners.Workload {
-	var modes []string
-	for _, mode := range w.Modes {
-		modes = append(modes, word([]byte(mode)))
+	var sparsities []float64
+	for _, sparsity := range w.Sparsities {
+		sparsities = append(sparsities, float64(sparsity))
 	}
-	return runners.Workload{Modes: modes, LearningRate: float64(w.LearningRate), BucketMB: float64(w.BucketMB), Rendezvous: w.Rendezvous,
+	return runners.Workload{Modes: words(w.Modes), LearningRate: float64(w.LearningRate), BucketMB: float64(w.BucketMB), Rendezvous: w.Rendezvous,
 		SlowRank: (*int)(w.SlowRank), SlowBy: time.Duration(w.SlowBy), KillRank: (*int)(w.KillRank), KillAtStep: int(w.KillAtStep),
-		CheckpointEvery: int(w.CheckpointEvery), CheckpointDir: w.CheckpointDir}
+		CheckpointEvery: int(w.CheckpointEvery), CheckpointDir: w.CheckpointDir,
+		ImageSizes: numbers(w.ImageSizes), Phases: words(w.Phases), Executions: words(w.Executions), Threads: int(w.Threads),
+		Methods: words(w.Methods), Bits: numbers(w.Bits), Sparsities: sparsities,
+		Frameworks: words(w.Frameworks), Pythons: w.Pythons, Scenarios: words(w.Scenarios),
+		LatencyBound: time.Duration(w.LatencyBound), MinDuration: time.Duration(w.MinDuration)}
+}
+
+func words(written []string) (plain []string) {
+	for _, text := range written {
+		plain = append(plain, word([]byte(text)))
+	}
+	return plain
 }
 
 type (

@@ -49,17 +49,19 @@ type report struct {
 }
 
 type values struct {
-	Samples []float64 `json:"samples"`
-	Warmup  []float64 `json:"warmup"`
-	Curve   []float64 `json:"curve"`
-	Note    string    `json:"note"`
-	Unit    string    `json:"unit"`
+	Samples []float64      `json:"samples"`
+	Warmup  []float64      `json:"warmup"`
+	Curve   []float64      `json:"curve"`
+	Note    string         `json:"note"`
+	Unit    string         `json:"unit"`
+	Steps   []float64      `json:"steps"`   // of the curve; empty: from 1
+	Outcome result.Outcome `json:"outcome"` // if there are no samples
 }
 
 func (v values) fill(r *result.Result) {
 	r.Samples, r.Message, r.Unit = v.Samples, v.Note, cmp.Or(v.Unit, r.Unit)
 	if len(v.Samples) == 0 {
-		r.Outcome, r.Message, r.Samples = result.Skipped, cmp.Or(v.Note, "the worker does not report this figure"), nil
+		r.Outcome, r.Message, r.Samples = cmp.Or(v.Outcome, result.Skipped), cmp.Or(v.Note, "the worker does not report this figure"), nil
 	}
 	if len(v.Warmup) > 0 {
 		r.Warmup = v.Warmup
@@ -67,4 +69,5 @@ func (v values) fill(r *result.Result) {
 	for i, value := range v.Curve {
 		r.Curve = result.Curve{Axis: "step", X: append(r.Curve.X, float64(i+1)), Y: append(r.Curve.Y, value)}
 	}
+	copy(r.Curve.X, v.Steps)
 }

@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,10 +54,12 @@ func Find(ctx context.Context, name string, job process.Job, packages ...string)
 	return found, nil
 }
 
-// Need wraps native.ErrNoEngine if a package that Find was asked about is missing.
-func (i Interpreter) Need(name string) error {
-	if i.Packages[name] {
-		return nil
+// Lacks names those of the packages that Find did not find, with the line that installs them.
+func (i Interpreter) Lacks(packages ...string) string {
+	missing := slices.DeleteFunc(slices.Clone(packages), func(name string) bool { return i.Packages[name] })
+	if len(missing) == 0 {
+		return ""
 	}
-	return fmt.Errorf("%w: %s has no package %s; name another interpreter in python, or install it with: %[2]s -m pip install %[3]s", native.ErrNoEngine, i.Executable, name)
+	return fmt.Sprintf("%s has no package %s; name another interpreter in python, or install it with: %[1]s -m pip install %[3]s",
+		i.Executable, strings.Join(missing, " or "), strings.Join(missing, " "))
 }

@@ -9,6 +9,9 @@ package python
 
 import (
 	"encoding/json"
+	"maps"
+	"path"
+	"slices"
 	"time"
 
 	"gatehouse/warehouse/result"
@@ -55,6 +58,23 @@ type Metric struct {
 	Better     result.Direction
 	Restates   string
 	Optional   bool // has a result only if the worker gives one
+	Part       Part
+}
+
+// Part is one of several subjects that a case measures in turn.
+type Part struct {
+	Name   string        // under which the worker reports its figures
+	Params result.Params // beside those of the case
+	Skip   string        // why it cannot run here
+}
+
+// With returns the metrics as those of the part.
+func (p Part) With(metrics []Metric) []Metric {
+	own := slices.Clone(metrics)
+	for i := range own {
+		own[i].Part = p
+	}
+	return own
 }
 
 // Schedule says how many steps to take.
@@ -73,20 +93,37 @@ func (s Schedule) MarshalJSON() ([]byte, error) {
 
 func (c Case) String() string { return c.Benchmark + " " + c.Params.String() }
 
+// Yields reports whether the series is one of the case's.
+func (c Case) Yields(s result.Series) bool {
+	return s.Benchmark == c.Benchmark && slices.ContainsFunc(c.Metrics, func(m Metric) bool { return maps.Equal(s.Params, c.paramsOf(m)) })
+}
+
+func (c Case) paramsOf(m Metric) result.Params {
+	params := result.Params{}
+	maps.Copy(params, c.Params)
+	maps.Copy(params, m.Part.Params)
+	return params
+}
+
 // results gives each metric its values, or else the outcome.
 func (c Case) results(r report, span result.Span) []result.Result {
 	var results []result.Result
 	for _, metric := range c.Metrics {
-		v, given := r.Values[metric.Name]
+		v, given := r.Values[path.Join(metric.Part.Name, metric.Name)]
 		if metric.Optional && !given {
 			continue
 		}
+		if !given {
+			v = r.Values[metric.Part.Name]
+		}
 		res := result.Result{
-			Series: result.Series{Benchmark: c.Benchmark, Params: c.Params, Metric: metric.Name},
+			Series: result.Series{Benchmark: c.Benchmark, Params: c.paramsOf(metric), Metric: metric.Name},
 			Unit:   metric.Unit, Better: metric.Better, Restates: metric.Restates,
 			Outcome: r.Outcome, Message: r.Message, Span: span,
 		}
-		if r.Outcome == result.OK {
+		if metric.Part.Skip != "" {
+			res.Outcome, res.Message = result.Skipped, metric.Part.Skip
+		} else if r.Outcome == result.OK {
 			v.fill(&res)
 		}
 		results = append(results, res)

@@ -30,7 +30,7 @@ type suite struct {
 	plan func(Request, *python.Plan) error
 }
 
-var suites = map[string]suite{"distributed": distributed}
+var suites = map[string]suite{"distributed": distributed, "models": realModels, "compression": compression, "frameworks": frameworks}
 
 // Builtins lists the built-in suites.
 func Builtins() []string { return slices.Sorted(maps.Keys(suites)) }
@@ -48,6 +48,21 @@ type Settings struct {
 	KillAtStep      int
 	CheckpointEvery int    // steps
 	CheckpointDir   string // which all hosts share; empty: a temporary folder
+
+	ImageSizes []int    // pixels to a side
+	Phases     []string // "load", "inference" or "training"
+	Executions []string // "eager" or "compiled"
+	Threads    int
+
+	Methods    []string // "quantization", "pruning" or "distillation"
+	Bits       []int
+	Sparsities []float64 // in percent
+
+	Frameworks   []string          // "pytorch", "onnxruntime" or "tensorflow"
+	Pythons      map[string]string // the interpreter of each framework that has its own
+	Scenarios    []string          // "single-stream", "offline" or "server"
+	LatencyBound time.Duration     // which 99% of a server's queries have to meet
+	MinDuration  time.Duration     // of each framework's rounds in a scenario, together
 }
 
 // Request says what to measure.
@@ -62,7 +77,11 @@ type Request struct {
 	native.Group
 	Settings
 
-	GPUs int // on each host, that PyTorch can use; Validate does not need it
+	// Validate needs none of these.
+	Dir         string             // the checkout
+	GPUs        int                // on each host, that PyTorch can use
+	Interpreter python.Interpreter // which was asked about Packages and Optional
+	Peers       map[string]Peer    // of WantedRivals
 }
 
 func (r Request) suite() suite {
@@ -79,6 +98,9 @@ func (r Request) keys() map[string]any {
 		"transport": r.Transport, "collectives": r.Collectives, "modes": r.Modes, "learning_rate": r.LearningRate, "bucket_mb": r.BucketMB,
 		"slow_rank": r.SlowRank, "slow_by": r.SlowBy, "kill_rank": r.KillRank, "kill_at_step": r.KillAtStep,
 		"checkpoint_every": r.CheckpointEvery, "checkpoint_dir": r.CheckpointDir,
+		"image_sizes": r.ImageSizes, "phases": r.Phases, "executions": r.Executions, "threads": r.Threads,
+		"methods": r.Methods, "bits": r.Bits, "sparsities": r.Sparsities,
+		"frameworks": r.Frameworks, "pythons": r.Pythons, "scenarios": r.Scenarios, "latency_bound": r.LatencyBound, "min_duration": r.MinDuration,
 	}
 }
 
@@ -100,13 +122,16 @@ func (r Request) Validate() error {
 	return cmp.Or(shared.Validate(), r.suite().validate(r))
 }
 
+// Optional are the Python packages that only some cases need.
+var Optional = []string{torchvision, transformers, "onnx"}
+
 // Packages lists the Python packages that the request needs.
 func (r Request) Packages() []string {
 	packages := r.suite().packages(r)
 	if strings.HasPrefix(r.Device, "cuda") {
 		packages = append(packages, "torch")
 	}
-	return packages
+	return chosen(packages)
 }
 
 // Plan lists the cases of a valid request, or of those the ones that yield a
@@ -120,9 +145,7 @@ func (r Request) Plan(only []result.Series) (python.Plan, error) {
 		return plan, fmt.Errorf("%w: %s", native.ErrNoEngine, plan.Cases[0].Skip)
 	}
 	plan.Cases = slices.DeleteFunc(plan.Cases, func(c python.Case) bool {
-		return only != nil && !slices.ContainsFunc(only, func(s result.Series) bool {
-			return s.Benchmark == c.Benchmark && maps.Equal(s.Params, c.Params)
-		})
+		return only != nil && !slices.ContainsFunc(only, c.Yields)
 	})
 	return plan, nil
 }

@@ -20,10 +20,9 @@ func distributedWith(change func(*Request)) Request {
 func TestWrongSettingsAreNamed(t *testing.T) {
 	for want, change := range map[string]func(*Request){
 		`modes has "fdsp"`:                     func(r *Request) { r.Modes = []string{"fdsp"} },
-		`models has "gpt"`:                     func(r *Request) { r.Models = []string{"gpt"} },
+		`models has "gpt-min"`:                 func(r *Request) { r.Models = []string{"gpt-min"} },
 		`types has "int8"`:                     func(r *Request) { r.Types = []string{"int8"} },
 		"operators does not apply":             func(r *Request) { r.Operators = []string{"add"} },
-		"lengths applies to models of text":    func(r *Request) { r.Models, r.Lengths = []string{"resnet18"}, []int{8} },
 		"CUDA_VISIBLE_DEVICES":                 func(r *Request) { r.Device = "cuda:1" },
 		"cannot share evenly":                  func(r *Request) { r.Hosts, r.Ranks = []string{"a", "b"}, []int{3} },
 		"no host's name":                       func(r *Request) { r.Hosts = []string{"-v"} },

@@ -1,6 +1,7 @@
 """What a suite has to work with."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from .assignment import Schedule
 from .channel import Channel
@@ -15,3 +16,4 @@ class Bench:
     memory_limit: int  # in bytes; 0: none
     schedule: Schedule
     reports: bool  # this rank's steps are shown as the case's
+    folder: Path  # holds the worker, and is removed with whatever is put there

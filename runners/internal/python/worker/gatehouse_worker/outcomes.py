@@ -13,12 +13,19 @@ class Values:
 
     samples: list[float] = field(default_factory=list)
     warmup: list[float] = field(default_factory=list)
-    curve: list[float] = field(default_factory=list)  # from step 1
+    curve: list[float] = field(default_factory=list)  # from step 1, unless steps says at which
     note: str = ""
     unit: str = ""  # where the supervisor cannot know it
+    steps: list[int] = field(default_factory=list)
+    outcome: str = "skipped"  # if there are no samples
 
 
 Figures = dict[str, Values]
+
+
+def within(part: str, figures: Figures) -> Figures:
+    """Names figures as those of one part of a case. Values under the part's own name say why it has none."""
+    return {f"{part}/{metric}": values for metric, values in figures.items()}
 
 
 class Agreed(Exception):
@@ -35,12 +42,26 @@ class Wrong(Agreed):
     outcome = "wrong"
 
 
+class NoRoom(Agreed):
+    outcome = "oom"
+
+
+class Refused(Agreed):
+    """A model that cannot be built as it was asked for."""
+
+    outcome = "failed"
+
+
 class Misuse(Exception):
     """A mistake that its message explains without a traceback."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    refusal = re.search(r"out of memory|(cannot|can't) allocate memory|bad_alloc|ALLOC_FAILED", str(error), re.I)
+    refusal = re.search(
+        r"out of memory|(cannot|can't) allocate memory|bad_alloc|ALLOC_FAILED|OOM when|Failed to allocate",
+        str(error),
+        re.I,
+    )
     return isinstance(error, MemoryError) or refusal is not None
 
 

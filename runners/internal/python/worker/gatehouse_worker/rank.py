@@ -19,7 +19,7 @@ from .team import Alone, Team
 
 EXIT_SECONDS = 10  # for threads that the measured code left running
 # The name of each in a run's environment, by module.
-FRAMEWORKS = {"torch": "pytorch"}
+FRAMEWORKS = {"torch": "pytorch", "torchvision": "torchvision", "transformers": "transformers"}
 
 
 def work(assignment: Assignment, folder: Path) -> None:
@@ -27,7 +27,7 @@ def work(assignment: Assignment, folder: Path) -> None:
     channel = Channel(folder, int(os.environ["RANK"]) if assignment.torchrun else 0)
     channel.start_pulse()
     try:
-        bench = set_up(assignment, channel)
+        bench = set_up(assignment, channel, folder)
         for case in assignment.cases:
             measure(bench, case)
         channel.advance("its exit")
@@ -43,7 +43,7 @@ def work(assignment: Assignment, folder: Path) -> None:
     deadline.start()
 
 
-def set_up(assignment: Assignment, channel: Channel) -> Bench:
+def set_up(assignment: Assignment, channel: Channel, folder: Path) -> Bench:
     device = assignment.device
     team: Team = Alone()
     if assignment.torchrun:
@@ -53,7 +53,7 @@ def set_up(assignment: Assignment, channel: Channel) -> Bench:
             device = f"cuda:{os.environ['LOCAL_RANK']}"
         channel.advance("the rendezvous")
         team = Ranks(device, assignment.timeout)
-    return Bench(channel, team, device, assignment.memory_limit, assignment.schedule, reports=team.rank == 0)
+    return Bench(channel, team, device, assignment.memory_limit, assignment.schedule, team.rank == 0, folder)
 
 
 def measure(bench: Bench, case: Case) -> None:

@@ -133,14 +133,20 @@ def sample(schedule: Schedule, *courses: Course) -> None:
     for course in courses:
         course.device.reset_peak()
     while not first.samples or not enough(schedule, courses, elapsed):
-        for course in courses:
+        lead = len(first.samples) % len(courses)  # so that none is always first
+        for course in courses[lead:] + courses[:lead]:
             course.samples.append(course.advance(timed=True))
-        elapsed = courses[-1].steps[-1].ended - start
+        elapsed = course.steps[-1].ended - start
     for course in courses:
         course.overdue, course.caveat = elapsed >= schedule.limit, caveat(schedule, course.samples, elapsed)
         peaks = course.device.peaks()
         by_metric = zip(*course.bench.team.gather(list(peaks.values())), strict=True)
         course.memory = {metric: Values([max(by_rank)]) for metric, by_rank in zip(peaks, by_metric, strict=True)}
+
+
+def speedups(dividends: list[float], divisors: list[float]) -> list[float]:
+    """Compares two subjects turn by turn, which cancels what disturbed both."""
+    return [dividend / divisor for dividend, divisor in zip(dividends, divisors, strict=True) if divisor > 0]
 
 
 def enough(schedule: Schedule, courses: tuple[Course, ...], elapsed: float) -> bool:

@@ -1,4 +1,4 @@
-"""The models that the suites train. Each has a module with `build(settings) -> Model`, and a line in BUILDERS."""
+"""The models that need PyTorch alone. Each has a module with `build(settings) -> Model`, and a line in BUILDERS."""
 
 from collections.abc import Callable
 

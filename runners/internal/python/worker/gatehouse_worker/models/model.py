@@ -14,7 +14,9 @@ Batch = tuple[Tensor, ...]  # each with one example a row
 class Settings:
     size: str
     batch: int  # of all ranks together
-    length: int  # of a text
+    length: int  # of a text. Here and below, 0 is the model's own.
+    side: int = 0  # of an image
+    config: str = ""  # the text of a config.json
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Model:
     splits: dict[str, Literal["columns", "rows"]] = field(default_factory=dict)
     heads: int = 0  # which the ranks then have to share evenly
     examples_interact: bool = False  # as in batch normalisation, where the loss depends on how a batch is shared out
+    fewest: int = 1  # examples that a rank can train on
 
 
 def seeded(seed: int) -> torch.Generator:

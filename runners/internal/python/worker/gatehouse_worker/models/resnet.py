@@ -67,4 +67,5 @@ def build(settings: Settings) -> Model:
         per_example=1,
         units=units,
         examples_interact=True,
+        fewest=2,
     )

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .. import library
 from ..bench import Bench
 from ..models import BUILDERS
-from ..models.model import Settings
+from ..models.model import Model, Settings
 from ..outcomes import Skipped
 from ..timing import Course, Work
 from ..torch_devices import open_tensor_device
@@ -31,6 +32,17 @@ class Recipe:
     bucket_mb: float
     slow_rank: int
     slow_by: float  # seconds a step
+    borrowed: bool  # the model is a library's
+    side: int
+    config: str
+
+    def settings(self) -> Settings:
+        return Settings(self.size, self.batch, self.length, self.side, self.config)
+
+    def build(self) -> Model:
+        if self.borrowed:
+            return library.describe(self.model, self.settings()).for_training(self.batch)
+        return BUILDERS[self.model](self.settings())
 
 
 class Trainer:
@@ -50,9 +62,9 @@ class Trainer:
         with self.device.metered():
             torch.manual_seed(1)
             with self._place:
-                model = BUILDERS[recipe.model](Settings(recipe.size, recipe.batch, recipe.length))
+                model = recipe.build()
             shares, share = (team.size, team.rank) if mode.shares_batch else (1, 0)
-            if model.examples_interact and recipe.batch < 2 * shares:
+            if recipe.batch < model.fewest * shares:
                 raise Skipped("batch normalisation cannot be trained on one example a rank: raise batches")
             self.module = mode.spread(model, Placement(self._place, team.size, recipe.bucket_mb))
             self._batches = [
@@ -69,6 +81,14 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(groups, recipe.learning_rate or model.learning_rate, fused=True)
         del model
         self.device.limit(bench.memory_limit)
+
+    def compile(self) -> None:
+        self._loss = torch.compile(self._loss, dynamic=False)
+
+    def tensors(self) -> list[Tensor]:
+        """Lists those that last from step to step, with one batch."""
+        state = [value for values in self.optimizer.state.values() for value in values.values()]
+        return [*self.module.parameters(), *self.module.buffers(), *state, *self._batches[0]]
 
     def meter(self) -> None:
         with self.device.metered():

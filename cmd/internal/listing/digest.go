@@ -1,0 +1,31 @@
+package listing
+
+import (
+	"fmt"
+	"io"
+
+	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/digest"
+	"gatehouse/internal/summary"
+	"gatehouse/warehouse/result"
+)
+
+// Digest prints the tables that set a run's results beside each other, if it has any.
+func Digest(w io.Writer, run result.Run) error {
+	for _, table := range digest.Tables(run.Results) {
+		rows := make([][]any, len(table.Rows))
+		for i, row := range table.Rows {
+			for _, cell := range row {
+				rows[i] = append(rows[i], cell)
+			}
+		}
+		fmt.Fprintf(w, "\n%s\n", summary.Clean(table.Title))
+		if err := tables.Write(w, "table", table.Columns, rows); err != nil {
+			return err
+		}
+		for _, note := range table.Notes {
+			fmt.Fprintln(w, summary.Clean(note))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+"""A library's model on one device: loading it, a forward pass, or a step of training."""
+
+import contextlib
+import dataclasses
+import functools
+import gc
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .. import footprint, library
+from ..assignment import Case
+from ..bench import Bench
+from ..collector import Collected
+from ..devices import MIB
+from ..outcomes import Figures, NoRoom, Values, Wrong, describe, is_out_of_memory
+from ..timing import Course, Work, clock, sample
+from ..torch_devices import open_tensor_device
+from ..training.trainer import Recipe, Trainer
+
+LOADS = 5
+# How far compiled code's answer may be from eager's, as a fraction of the largest value.
+TOLERANCES = {"fp32": 0.01, "bf16": 0.1}
+
+
+def measure(bench: Bench, case: Case) -> Figures:
+    recipe, phase, compiled = Recipe(**case.settings["recipe"]), case.settings["phase"], case.settings["compiled"]
+    torch.set_num_threads(case.settings["threads"])
+    open_tensor_device(bench.device).limit(0)
+    try:
+        if phase == "load":
+            return load(bench, recipe)
+        with cold_compiler(bench) if compiled else contextlib.nullcontext():
+            return (train if phase == "training" else infer)(bench, recipe, compiled)
+    except (RuntimeError, MemoryError) as error:
+        # A sweep is expected to outgrow the device, and the next case need not import everything again.
+        if is_out_of_memory(error):
+            raise NoRoom(describe(error)) from None
+        raise
+
+
+def load(bench: Bench, recipe: Recipe) -> Figures:
+    architecture = library.describe(recipe.model, recipe.settings())
+    module = architecture.make()
+    counted = count(module)
+    with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+        read = architecture.checkpoint(module, Path(folder))
+        del module
+
+        def step() -> nn.Module:
+            loaded = read().to(bench.device)
+            for parameter in loaded.parameters():
+                parameter.detach().sum()  # a mapped file is read only when it is touched
+            return loaded
+
+        course = Course(bench, open_tensor_device(bench.device), step)
+        most = min(bench.schedule.most, LOADS)
+        sample(dataclasses.replace(bench.schedule, warmup=1, fewest=most, most=most, precision=0), course)
+    return {"load_time": course.times(), **counted}
+
+
+def count(module: nn.Module) -> Figures:
+    return {"parameters": Values([sum(parameter.numel() for parameter in module.parameters())])}
+
+
+def infer(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
+    architecture, device = library.describe(recipe.model, recipe.settings()), open_tensor_device(bench.device)
+    precision = torch.bfloat16 if recipe.type == "bf16" else torch.float32
+    module: Any = architecture.for_inference()
+    device.limit(bench.memory_limit)
+    module.to(bench.device, precision)
+    inputs = tuple(
+        part.to(bench.device, precision if part.is_floating_point() else None)
+        for part in architecture.examples(recipe.batch)
+    )
+    resident = footprint.held([*module.parameters(), *module.buffers(), *inputs])
+    check_room(bench, resident)
+
+    def step() -> Tensor:
+        with torch.no_grad():
+            return architecture.answer(module, inputs)
+
+    expected = step().float().cpu()
+    if not expected.isfinite().all():
+        raise Wrong("its output is not finite")
+    figures = count(module)
+    if compiled:
+        module = torch.compile(module, dynamic=False)
+        figures["compile_time"] = Values([clock(bench, device, "compiling", step)])
+        found = step().float().cpu()
+        # Detectors keep the boxes that pass a threshold, which rounding can reorder.
+        if not isinstance(architecture.call(module, inputs), list):
+            error = float((found - expected).abs().max() / expected.abs().max().clamp(min=1e-30))
+            if not error <= TOLERANCES[recipe.type]:
+                raise Wrong(f"compiled, its output differs from eager's by {error:.2%} of the largest value")
+    del expected
+    work = Work(items=recipe.batch * architecture.per_example, counted=architecture.counted)
+    return figures | timed(Course(bench, device, step, lambda _: work), "forward_latency", lambda: resident)
+
+
+def train(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
+    trainer = Trainer(bench, recipe)
+    figures = count(trainer.module)
+    if compiled:
+        trainer.compile()
+        figures["compile_time"] = Values([clock(bench, trainer.device, "compiling", trainer.step)])
+    else:
+        trainer.course.advance()  # which makes the optimizer's state
+    return figures | timed(trainer.course, "step_time", lambda: footprint.held(trainer.tensors()))
+
+
+def timed(course: Course, metric: str, resident: Callable[[], int]) -> Figures:
+    bench, memory = course.bench, {}
+    if bench.device == "cpu":
+        peak = resident() + footprint.working(bench.device, course.step)
+        check_room(bench, peak)
+        memory["peak_memory"] = Values([peak])
+    gc.collect()  # what building left behind is not the steps' doing
+    course.step = collected = Collected(course.step)
+    sample(bench.schedule, course)
+    lost = statistics.fmean(collected.seconds[-len(course.samples) :])  # few steps have a collection at all
+    throughput = dataclasses.replace(course.throughput(), curve=[])
+    return {metric: course.times(), "throughput": throughput, "gc_time": Values([lost]), **course.memory, **memory}
+
+
+def check_room(bench: Bench, needed: int) -> None:
+    if 0 < bench.memory_limit < needed:
+        raise NoRoom(f"tensors hold {needed / MIB:.1f} MiB, and limit_vram_gb is {bench.memory_limit / MIB:.1f} MiB")
+
+
+@contextlib.contextmanager
+def cold_compiler(bench: Bench) -> Iterator[None]:
+    """Lets a case find nothing that an earlier one compiled."""
+    from torch._inductor import utils
+
+    start_compiler(bench.device)
+    torch.compiler.reset()
+    fresh = getattr(utils, "fresh_cache", None) or utils.fresh_inductor_cache
+    with fresh(dir=str(bench.folder)):
+        yield
+
+
+@functools.cache
+def start_compiler(device: str) -> None:
+    """Keeps the compiler's own start, with its probes of the machine, out of the first case's time."""
+    torch.compile(lambda x: x.sin() + 1)(torch.ones(64, device=device))

@@ -1,0 +1,162 @@
+package workloads
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gatehouse/runners/internal/python"
+	"gatehouse/warehouse/result"
+)
+
+var frameworks = suite{
+	keys: []string{"models", "sizes", "batches", "lengths", "image_sizes", "frameworks", "pythons", "scenarios",
+		"latency_bound", "min_duration", "threads"},
+	validate: validateFrameworks,
+	packages: needsTorch,
+	plan:     planFrameworks,
+}
+
+const (
+	pytorch                       = "pytorch"
+	singleStream, offline, server = "single-stream", "offline", "server"
+	defaultBound                  = 100 * time.Millisecond
+	// fewestRounds are the fewest whose extremes bound their median with 95% confidence.
+	fewestRounds = 6
+)
+
+var (
+	// Rivals are the frameworks besides PyTorch, by the names of their packages.
+	Rivals         = []string{"onnxruntime", "tensorflow"}
+	frameworkNames = append([]string{pytorch}, Rivals...)
+	scenarios      = []string{singleStream, offline, server}
+)
+
+// Peer is where a rival framework is to be found.
+type Peer struct {
+	Executable string
+	Lack       string // why it cannot run, with the line that installs it
+}
+
+// WantedRivals lists those that the request compares PyTorch with.
+func (r Request) WantedRivals() []string {
+	return slices.DeleteFunc(slices.Clone(Rivals), func(name string) bool {
+		return r.Builtin != "frameworks" || !slices.Contains(chosen(r.Frameworks, frameworkNames...), name)
+	})
+}
+
+func validateFrameworks(r Request) error {
+	if _, given := r.Pythons[pytorch]; given {
+		return errors.New("pythons has pytorch: name its interpreter in python")
+	}
+	if err := cmp.Or(r.validateAlone(), r.validateModels(nil), among("frameworks", r.Frameworks, frameworkNames...),
+		among("pythons", slices.Sorted(maps.Keys(r.Pythons)), Rivals...), among("scenarios", r.Scenarios, scenarios...)); err != nil {
+		return err
+	}
+	switch wanted := chosen(r.Scenarios, scenarios...); {
+	case r.LatencyBound < 0 || r.MinDuration < 0:
+		return errors.New("latency_bound and min_duration cannot be negative: give a time such as 100ms, or leave it out")
+	case r.LatencyBound > 0 && !slices.Contains(wanted, server):
+		return errors.New("latency_bound applies to the server scenario: add that to scenarios, or leave it out")
+	case len(r.Batches) > 0 && !slices.Contains(wanted, offline):
+		return errors.New("batches applies to the offline scenario, since the others take one sample a query: add offline to scenarios, or leave it out")
+	case r.Timing.Iterations > 0 && r.Timing.Iterations < fewestRounds:
+		return fmt.Errorf("iterations is %d, which here counts rounds: an interval needs at least %d", r.Timing.Iterations, fewestRounds)
+	case r.LimitVRAMGB > 0:
+		return errors.New("limit_vram_gb does not apply to frameworks, which share the device: leave it out")
+	}
+	return nil
+}
+
+// scheduleRounds returns how long each of them is.
+func (r Request) scheduleRounds(plan *python.Plan) time.Duration {
+	rounds, total := 20, 10*time.Second
+	if r.Quick {
+		rounds, total = fewestRounds, 300*time.Millisecond
+	}
+	rounds, total = cmp.Or(r.Timing.Iterations, max(rounds, r.Timing.MinSamples)), cmp.Or(r.MinDuration, total)
+	limit := cmp.Or(r.Timing.MaxTime, 10*time.Minute+3*time.Duration(len(frameworkNames))*total)
+	plan.Schedule = python.Schedule{Warmup: cmp.Or(r.Timing.Warmup, 1), Fewest: rounds, Most: rounds, Budget: limit, Limit: limit}
+	return total / time.Duration(rounds)
+}
+
+// planFrameworks makes a case of each shape, since a model is exported for one.
+func planFrameworks(r Request, plan *python.Plan) error {
+	r.onOneDevice(plan)
+	plan.Env = append([]string{"TF_CPP_MIN_LOG_LEVEL=3"}, steadyProcess...)
+	round := r.scheduleRounds(plan)
+	models, err := r.chosenModels(nil, "resnet")
+	if err != nil {
+		return err
+	}
+	byBatch := map[int][]string{}
+	for _, scenario := range chosen(r.Scenarios, scenarios...) {
+		batches := []int{1}
+		if scenario == offline {
+			batches = chosen(r.Batches, forDevice(r, plan.Device, 4, 8, 64))
+		}
+		for _, batch := range batches {
+			byBatch[batch] = append(byBatch[batch], scenario)
+		}
+	}
+	for _, m := range models {
+		for _, p := range m.points(r, plan.Device, slices.Sorted(maps.Keys(byBatch))) {
+			c := r.contest(m, m.recipe(p, ""), plan.Device, byBatch[p.batch], round)
+			c.Skip = cmp.Or(r.absent(m, models), r.lacking(plan.Device, 1), c.Skip)
+			plan.Cases = append(plan.Cases, c)
+		}
+	}
+	return nil
+}
+
+func (r Request) contest(m model, how recipe, device string, played []string, round time.Duration) python.Case {
+	c := python.Case{Benchmark: "frameworks/" + m.name, Params: r.aloneParams(device, how.params()), Suite: "frameworks"}
+	bound, pythons := cmp.Or(r.LatencyBound, defaultBound), map[string]string{pytorch: r.Interpreter.Executable}
+	wanted := slices.DeleteFunc(slices.Clone(frameworkNames), func(name string) bool { return !slices.Contains(chosen(r.Frameworks, name), name) })
+	var present []string
+	for _, name := range wanted {
+		if r.lackOf(name) == "" {
+			present, pythons[name] = append(present, name), cmp.Or(r.Peers[name].Executable, r.Interpreter.Executable)
+		}
+	}
+	if len(present) == 0 {
+		c.Skip = r.lackOf(wanted[0])
+	}
+	for _, scenario := range played {
+		for _, name := range wanted {
+			part := python.Part{Name: name + "/" + scenario, Params: result.Params{"framework": name, "scenario": scenario}, Skip: r.lackOf(name)}
+			if scenario == server {
+				part.Params["latency_bound"] = bound.String()
+			}
+			c.Metrics = append(c.Metrics, part.With(scenarioMetrics(scenario))...)
+		}
+	}
+	c.Settings = map[string]any{"recipe": how, "frameworks": present, "yardstick": wanted[0], "pythons": pythons, "scenarios": played,
+		"threads": r.threads(), "round": round.Seconds(), "bound": bound.Seconds()}
+	return c
+}
+
+func (r Request) lackOf(framework string) string {
+	if framework == pytorch {
+		return ""
+	}
+	return cmp.Or(r.Peers[framework].Lack, r.Interpreter.Lacks("onnx")) // which carries the model there
+}
+
+// scenarioMetrics judge the steadiest figure. Tails, and a rate that hangs on one, move with every disturbance.
+func scenarioMetrics(scenario string) []python.Metric {
+	seconds := func(name string) python.Metric { return python.Metric{Name: name, Unit: "s", Better: result.Lower} }
+	metrics := append(map[string][]python.Metric{
+		singleStream: {seconds("latency"), seconds("latency_p90"), seconds("early_stopping_p90")},
+		offline:      {{Name: "throughput", Unit: "samples/s", Better: result.Higher}},
+		server:       {seconds("service_time"), {Name: "rate", Unit: "queries/s", Better: result.Higher}, seconds("latency_p99")},
+	}[scenario], python.Metric{Name: "speedup", Better: result.Higher}, python.Metric{Name: "output_error", Unit: "%", Better: result.Lower},
+		python.Metric{Name: "duration", Unit: "s"}, python.Metric{Name: "queries"}, python.Metric{Name: "valid"})
+	for i := range metrics[1:] {
+		metrics[i+1].Restates = metrics[0].Name
+	}
+	return metrics
+}
