@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the format, style and types of our Python with ruff and mypy. The types
-# of PyTorch come from the interpreter that has it.
+# of PyTorch and the other libraries come from the environment that frameworks.sh installs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:$PWD/.tools/bin
@@ -21,19 +21,13 @@ else
   left_out "ruff" "it is not on PATH; $install"
 fi
 
-with_torch=
-for python in python3 .engines/bin/python3; do
-  if "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("torch"))' 2>/dev/null; then
-    with_torch=$(command -v "$python")
-    break
-  fi
-done
+python=.tools/frameworks/bin/python
 if ! command -v mypy >/dev/null; then
   left_out "mypy" "it is not on PATH; $install"
-elif [ -z "$with_torch" ]; then
-  left_out "mypy" "there is no PyTorch"
+elif [ ! -x "$python" ]; then
+  left_out "mypy" "the libraries whose types it needs are missing; run scripts/frameworks.sh"
 else
-  version=$("$with_torch" -c 'import sys; print(*sys.version_info[:2], sep=".")')
-  mypy --strict --no-error-summary --cache-dir "${XDG_CACHE_HOME:-$HOME/.cache}/gatehouse/mypy" \
-    --python-executable "$with_torch" --python-version "$version" "${files[@]}"
+  version=$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')
+  mypy --config-file scripts/mypy.ini --no-error-summary --cache-dir "${XDG_CACHE_HOME:-$HOME/.cache}/gatehouse/mypy" \
+    --python-executable "$python" --python-version "$version" "${files[@]}"
 fi

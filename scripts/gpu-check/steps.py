@@ -1,5 +1,6 @@
 """The steps of the check. Each returns a remark, or raises Failed or LeftOut."""
 
+import importlib.util
 import os
 import re
 import shutil
@@ -51,6 +52,9 @@ class Steps:
             ("NCCL between GPUs", self.between_gpus),
             ("NCCL ranks that share a GPU", self.shared_gpu),
             ("a second GPU", self.second_gpu),
+            ("real models", self.real_models),
+            ("compression", self.compression),
+            ("frameworks", self.frameworks),
         ]
 
     @property
@@ -275,3 +279,28 @@ class Steps:
         self.need_gpus(2)
         results = self.measure("operators", device="cuda:1", quick=True)
         return self.sound(results + self.measure("training", device="cuda:1", quick=True))
+
+    def need_packages(self, *names: str) -> None:
+        if missing := [name for name in names if not importlib.util.find_spec(name)]:
+            raise LeftOut(f"it needs: pip install {' '.join(missing)}")
+
+    def real_models(self) -> str:
+        self.need_packages("torchvision", "transformers")
+        keys = {"quick": True, "iterations": 3, "types": self.sized("bf16", "fp32"), "batches": 4}
+        results = self.measure("models", **keys)
+        return self.sound(results + self.measure("models", **keys, models="gpt", executions="compiled"))
+
+    def compression(self) -> str:
+        self.need_packages("transformers")
+        results = self.measure("compression", quick=True)
+        self.sound(results)
+        accuracy = {
+            r["params"].get("bits", r["params"]["method"]): r["value"] for r in results if r["metric"] == "accuracy"
+        }
+        kept = all((accuracy[bits] or 0) > 0.9 * accuracy["original"] for bits in ("16", "8", "4"))
+        require(kept, f"a quantized kernel is missing, or loses what the model learnt: {accuracy}")
+        return f"the original scores {accuracy['original']:.1f}%, and in 4 bits {accuracy['4']:.1f}%"
+
+    def frameworks(self) -> str:
+        self.need_packages("torchvision")
+        return self.sound(self.measure("frameworks", quick=True))

@@ -71,7 +71,7 @@ Suite:
   when: "The occasions on which ci measures this suite. Default: all."
   paths: ci measures this suite only if a matching file changed. ! takes paths out again.
   budget: The most time that the suite takes in one job of ci, with all its cells and attempts.
-  models: The models to measure, such as gpt-mini or resnet18.
+  models: The models to measure, such as gpt-mini. The suites in Python also take bert and other families, a name in torchvision, or the path of a config.json.
   sizes: tiny, small, medium or large; for collectives, bytes such as 64M.
   types: Number formats, such as fp32 or bf16.
   operators: Operators, or families of them.
@@ -98,6 +98,18 @@ Suite:
   kill_rank: "The rank that is killed. Default: the last."
   checkpoint_every: "Steps between checkpoints. Default: 5."
   checkpoint_dir: Where checkpoints go. Several hosts need a folder that they share.
+  image_sizes: Pixels to a side of a model's images.
+  phases: "Of models: load, inference or training. Default: all."
+  executions: "Of models: eager, or compiled with torch.compile. Default: eager."
+  threads: "The CPU threads of models, compression and frameworks. Default: 1."
+  methods: "Of compression: quantization, pruning or distillation. Default: all."
+  bits: "Of quantization: 16, 8 or 4. Default: all."
+  sparsities: "The shares of weights that pruning removes. Default: 50%, 75% and 90%."
+  frameworks: "pytorch, onnxruntime or tensorflow. Default: all."
+  pythons: The interpreter of onnxruntime or tensorflow, where it is not that in python.
+  scenarios: "Of frameworks: single-stream, offline or server. Default: all."
+  latency_bound: "Which 99% of the server scenario's queries have to meet. Default: 100ms."
+  min_duration: "How long each framework runs in a scenario, over all rounds. Default: 10s. MLPerf asks for 10m."
   server: The OpenAI-compatible server of a serving suite.
   load: What a serving suite sends to its server.
 Matrix:

@@ -37,8 +37,8 @@ class Size(NamedTuple):
 
 
 SIZES = {
-    "tiny": Size(64, 250, Shape(2, 64, 8e-3), Shape(1, 32, 1e-2)),
-    "small": Size(128, 600, Shape(2, 256, 3e-3), Shape(1, 64, 8e-3)),
+    "tiny": Size(44, 250, Shape(2, 64, 6e-3), Shape(1, 16, 2e-2)),
+    "small": Size(80, 600, Shape(2, 256, 2e-3), Shape(1, 32, 1e-2)),
 }
 
 

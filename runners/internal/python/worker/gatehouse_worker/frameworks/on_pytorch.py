@@ -70,12 +70,15 @@ def export(folder: Path, translated: bool) -> None:
     inputs = tuple(map(torch.from_numpy, read_examples(folder)[0][0]))
     torch.onnx.register_custom_op_symbolic("aten::diff", difference, OPSET)
     torch.onnx.register_custom_op_symbolic("aten::cumsum", running_sum, OPSET)
+    torch.backends.mha.set_fastpath_enabled(False)  # a fused operator that ONNX lacks
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             torch.onnx.export(State.module, inputs, str(folder / ONNX_FILE), dynamo=False, opset_version=OPSET)
     except torch.onnx.OnnxExporterError as error:
         raise Skipped(f"PyTorch cannot export this model to ONNX: {describe(error)}") from None
+    finally:
+        torch.backends.mha.set_fastpath_enabled(True)
     if translated:
         plain_graph(folder / ONNX_FILE).write(folder)
 

@@ -40,7 +40,8 @@ def convolution(x: Value, weight: Array, bias: Array | None = None, group: int =
     x, padding = channels_last(x), pads if np.any(pads) else "VALID"
     if group > 1 and weight.shape[1] == 1:
         kernel = weight.transpose(2, 3, 1, 0).reshape(*weight.shape[2:], group, -1)
-        x = tf.nn.depthwise_conv2d(x, kernel, strides, padding, dilations=dilations)
+        # With explicit padding, oneDNN's kernel aborts the process.
+        x = tf.nn.depthwise_conv2d(tf.pad(x, pads), kernel, strides, "VALID", dilations=dilations)
     else:
         x = tf.nn.conv2d(x, weight.transpose(2, 3, 1, 0), strides, padding, dilations=dilations)
     return ChannelsLast(x if bias is None else tf.nn.bias_add(x, bias))

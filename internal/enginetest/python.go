@@ -1,0 +1,20 @@
+package enginetest
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Python returns the interpreter of an environment that scripts/frameworks.sh
+// installs, "frameworks" or "tensorflow", or calls Missing.
+func Python(t testing.TB, environment string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(here), "../../.tools", environment, "bin/python")
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "there is no environment "+environment+": run scripts/frameworks.sh")
+	}
+	return path
+}
