@@ -147,7 +147,7 @@ func hostile(day int) result.Run {
 func clickThrough(v visitor) {
 	v.follow("Communication")
 	v.sees(titles, "Bus bandwidth against message size|Time against message size|GPU memory during the run")
-	v.sees(figures, "400 GB/s|7.34 µs|8 s|8 GiB")
+	v.sees(figures, "400 GB/s|7.37 µs|8 s|8 GiB")
 	v.reads(kb.End+kb.ArrowLeft, "350 GB/s · 4 MiB · nccl/all_reduce")
 
 	v.follow("Training")

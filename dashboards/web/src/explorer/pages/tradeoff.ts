@@ -45,7 +45,8 @@ export const tradeOffPage: Page = async (view, index) => {
   });
   const [first] = both;
   if (!first) {
-    return [...top, empty("No case has both of these metrics", "A trade-off needs a benchmark that reports two metrics, such as accuracy and size, for several choices of its parameters.")];
+    return [...top, empty("No case has two such metrics", "A trade-off needs a benchmark that reports two metrics, such as accuracy and size, for several choices of its parameters.",
+      "gatehouse run --quick inference")];
   }
   const { across, up } = first;
   const choices = both.filter((choice) => choice.across.unit === across.unit && choice.up.unit === up.unit);

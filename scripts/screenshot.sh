@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Remakes the README's picture of the explorer, from collectives that it measures here.
+# It needs `make build`, MPI and Chromium, and a machine with nothing else to do.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+gatehouse=${GATEHOUSE:-$root/bin/gatehouse}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cat >collectives.yaml <<'SUITE'
+builtin: collectives
+transport: mpi
+collectives: [all_reduce, all_gather, reduce_scatter, broadcast]
+max_time: 1s
+SUITE
+"$gatehouse" run --branch main --role mainline --commit "$(git -C "$root" rev-parse HEAD)" collectives.yaml >/dev/null
+"$gatehouse" report --site site
+
+flags=(--headless --disable-gpu --hide-scrollbars --user-data-dir=profile '--host-resolver-rules=MAP * ~NOTFOUND')
+if [ "$(id -u)" = 0 ]; then
+  flags+=(--no-sandbox)
+fi
+mkdir -p "$root/docs/images"
+chromium "${flags[@]}" --window-size=1200,735 --virtual-time-budget=5000 --screenshot="$root/docs/images/explorer.png" \
+  "file://$work/site/index.html#/communication?in.placement=out-of-place"
