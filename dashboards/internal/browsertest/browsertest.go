@@ -100,7 +100,7 @@ func (p Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 func (p Tab) Expect(condition string) {
 	p.t.Helper()
 	const helpers = `const all = s => [...document.querySelectorAll(s)].filter(e => e.checkVisibility()), text = s => all(s)[0]?.textContent ?? "";`
-	if _, err := chromedp.Run(p.Ctx, chromedp.PollFunction[chromedp.Void]("() => {"+helpers+"return "+condition+"}")); err != nil {
+	if _, err := chromedp.Run(p.Ctx, chromedp.PollFunction[chromedp.Void]("() => {"+helpers+"return "+condition+"}", chromedp.WithPollingTimeout(90*time.Second))); err != nil {
 		shown, _ := chromedp.Run(p.Ctx, chromedp.Evaluate[string](`location.hash + "\n" + document.body.innerText.slice(0, 2500)`))
 		p.t.Fatalf("%s: %v\n%s", condition, err, shown)
 	}

@@ -78,7 +78,9 @@ export class Plot {
       };
     });
     return {
-      ...this.size(), mode: 2, padding: [8, 24, 0, 0], legend: { show: false }, cursor: { show: false },
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot.Mode exists only in its types
+      mode: 2,
+      ...this.size(), padding: [8, 24, 0, 0], legend: { show: false }, cursor: { show: false },
       scales: { x: { time: false, auto: false, range: this.x.range }, y: { auto: false, range: this.y.range } },
       axes: [{ ...axis(this.x, across), size: 22 }, { ...axis(this.y, down), size: () => 14 + 1.1 * letterWidth * longest(down().values()) }],
       series: [{}, ...series],
