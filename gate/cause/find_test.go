@@ -212,7 +212,7 @@ func TestPatternsAcrossSuites(t *testing.T) {
 }
 
 func TestOnlyWhatTakesTimeIsMarked(t *testing.T) {
-	for unit, want := range map[string]bool{"s": true, "steps/s": true, "B": false, "steps": false, "nats": false} {
+	for unit, want := range map[string]bool{"s": true, "steps/s": true, "B": false, "steps": false, "restarts": false, "nats": false} {
 		run := runsWith(1, state{"host " + signals.CPUContention: 0.5})[0]
 		run.Results = []result.Result{{Unit: unit, Value: new(1.0)}}
 		if cause.Mark(&run); (run.Results[0].Disturbed != "") != want {

@@ -42,7 +42,7 @@ func Watched(run *result.Run) bool { return len(run.Conditions)+len(run.Telemetr
 // Timed reports whether a busy machine could change a value in this unit. It cannot change a size, a count or a loss.
 func Timed(unit string) bool {
 	top, per, _ := strings.Cut(unit, "/")
-	return per == "s" || strings.HasPrefix(per, "s/") || !slices.Contains([]string{"B", "FLOP", "allocs", "count", "instructions", "steps", "nats"}, top)
+	return per == "s" || strings.HasPrefix(per, "s/") || !slices.Contains([]string{"B", "FLOP", "allocs", "count", "instructions", "steps", "restarts", "nats"}, top)
 }
 
 // View is a scene as one result met it. It is comparable, and results with equal views have the same symptoms.
