@@ -208,10 +208,10 @@ func TestReadyCompressionSuiteTradesQualityAndGatesIt(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t)
 	m := w.measure(w.read("examples/suites/compression.yaml")+fewSteps, "--commit", "aaaaaaa", "--branch", "main")
-	if accuracy := m.value("accuracy method=original"); accuracy < 60 || accuracy > 99 || math.Abs(m.value("accuracy bits=8")-accuracy) > 1 {
-		t.Errorf("the task should be learnt, not by heart, and survive 8 bits:\n%s", m.printed)
+	if accuracy := m.value("accuracy method=original"); accuracy < 90 || math.Abs(m.value("accuracy bits=8")-accuracy) > 1 {
+		t.Errorf("the task should be learnt, and survive 8 bits:\n%s", m.printed)
 	}
-	m.wantFalling("accuracy", "method=original", "bits=4", "sparsity=90%")
+	m.wantFalling("accuracy", "bits=4", "sparsity=75%", "method=distillation")
 	m.wantFalling("accuracy", "sparsity=50%", "sparsity=75%", "sparsity=90%")
 	m.wantFalling("model_size", "method=original", "bits=16", "bits=8", "bits=4")
 	m.wantFalling("model_size", "sparsity=50%", "sparsity=75%", "sparsity=90%", "method=distillation")

@@ -51,14 +51,24 @@ func TestValidityTakesBothTheDurationAndTheCount(t *testing.T) {
 	}
 }
 
-// With a service of one second, Erlang's formula for the M/D/1 queue has 0.5% of
-// queries take over five seconds at about 0.49 arrivals a second.
+// waitingOver is Erlang's formula for Poisson arrivals and a service of one second.
+func waitingOver(seconds, rate float64) float64 {
+	within := 0.0
+	for k := 0.0; k <= seconds; k++ {
+		within += (1 - rate) * math.Pow(rate*(k-seconds), k) / math.Gamma(k+1) * math.Exp(rate*(seconds-k))
+	}
+	return 1 - within
+}
+
 func TestAServersRateAllowsForItsQueue(t *testing.T) {
 	var got [4]float64
 	evaluate(t, `[highest_rate([1.0], 5), highest_rate([1.0], 0.9), server(lambda: time.sleep(0.002), Terms(0, 0.001, 1)).rate,
 		int(trial(lambda: time.sleep(0.002), Terms(0, 0.05, 1), 5000) is None)]`, &got)
-	if math.Abs(got[0]-0.49) > 0.06 || got[1] != 0 || got[2] != 0 || got[3] != 1 {
-		t.Errorf("got %v; want about 0.49, no rate under a bound below the service time, and a failed trial at ten times the capacity", got)
+	if late := waitingOver(4, got[0]); late < 0.0025 || late > 0.01 {
+		t.Errorf("at %g arrivals a second, %.2f%% would be late; want about 0.5%%", got[0], 100*late)
+	}
+	if got[1] != 0 || got[2] != 0 || got[3] != 1 {
+		t.Errorf("got %v; want no rate under a bound below the service time, and a failed trial at ten times the capacity", got)
 	}
 }
 

@@ -13,7 +13,7 @@ Query = Callable[[], None]
 FEWEST = 11  # queries of a single stream: a round then has a 90th percentile, and six have enough for early stopping
 TRIAL = 100  # the fewest of a server, of which one may then be late
 TRIALS, RETREAT = 6, 0.8
-REPLAYED, REPLAY_LATE = 4000, 0.005  # half of what a trial allows, so that most pass
+REPLAYED, REPLAY_LATE = 20_000, 0.005  # half of what a trial allows, so that most pass
 SPIN = 0.001  # seconds before an arrival from which sleeping is too inexact
 
 
