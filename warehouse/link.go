@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"gatehouse/warehouse/internal/batch"
 	"gatehouse/warehouse/internal/fleet"
@@ -14,10 +15,13 @@ import (
 // refuses access, or is of a newer version. What is in the warehouse is safe.
 var ErrStoreUnavailable = fleet.ErrUnavailable
 
+// ErrStoreNotStarted says why a place that nothing was ever stored in cannot be used.
+var ErrStoreNotStarted = fleet.ErrNotStarted
+
 // Link makes a warehouse the cache of a store, which a fleet shares. It holds
 // nothing open, and is not safe for concurrent use.
 type Link struct {
-	// MustExist keeps Upload from making a store's folder that is missing.
+	// MustExist keeps Upload from starting a new store.
 	MustExist bool
 
 	fleet    fleet.Link
@@ -25,10 +29,13 @@ type Link struct {
 }
 
 // Tally counts what was moved.
-type Tally struct{ Runs, Decisions, Verdicts int }
+type Tally struct {
+	Runs, Decisions, Verdicts int
+	Restored                  int // runs to which Import gave their raw values back
+}
 
 func tallyOf(t fleet.Tally) Tally {
-	return Tally{t[batch.Runs], t[batch.Decisions], t[batch.Verdicts]}
+	return Tally{t[batch.Runs], t[batch.Decisions], t[batch.Verdicts], t[fleet.Restored]}
 }
 
 // NewLink links the warehouse at path to a store: s3://BUCKET/PREFIX, or a
@@ -42,7 +49,7 @@ func NewLink(path, address string, warn func(error)) (*Link, error) {
 }
 
 // Refresh takes in the store's decisions, and learns which runs it has on these
-// testbeds, or with none on all. It reports whether the store has ever been used.
+// testbeds, or with none on all. It reports whether the store has been started.
 func (l *Link) Refresh(ctx context.Context, testbeds ...string) (used bool, err error) {
 	found, err := l.fleet.Refresh(ctx, testbeds)
 	if err == nil {
@@ -83,10 +90,11 @@ func (w *Warehouse) fetch(ctx context.Context, ids []string, raw bool) error {
 }
 
 // Upload sends the runs, decisions and verdicts that the store is not known to
-// have. Those that it cannot send wait in the warehouse for the next call.
+// have. Those that it cannot send wait in the warehouse for the next call. Runs
+// that were fetched without their raw values are left to Sync.
 func (l *Link) Upload(ctx context.Context) (Tally, error) {
 	l.fleet.MustExist = l.MustExist
-	sent, err := l.fleet.Upload(ctx)
+	sent, err := l.fleet.Upload(ctx, false)
 	return tallyOf(sent), err
 }
 
@@ -95,6 +103,8 @@ type SyncOptions struct {
 	Testbeds []string // the only ones to fetch; all are uploaded
 	// Full forgets what is known of the store, lists all of it, and uploads whatever it lacks.
 	Full bool
+	// FetchOnly writes nothing to the store.
+	FetchOnly bool
 }
 
 // Sync fetches all that the warehouse lacks, and uploads all that the store does.
@@ -102,18 +112,40 @@ func (l *Link) Sync(ctx context.Context, o SyncOptions) (fetched, sent Tally, er
 	if o.Full {
 		err = l.fleet.Forget(ctx)
 	}
-	if err == nil {
+	if l.fleet.MustExist = false; err == nil && !o.FetchOnly {
 		err = l.fleet.Start(ctx)
 	}
 	if err != nil {
 		return fetched, sent, err
 	}
 	added, err := l.fleet.Download(ctx, o.Testbeds)
-	if err != nil {
+	if err != nil || o.FetchOnly {
 		return tallyOf(added), sent, err
 	}
-	sent, err = l.Upload(ctx)
-	return tallyOf(added), sent, err
+	uploaded, err := l.fleet.Upload(ctx, true)
+	return tallyOf(added), tallyOf(uploaded), err
+}
+
+// Started reports whether this Link has started a new store.
+func (l *Link) Started() bool { return l.fleet.Started }
+
+// FetchVerdicts takes in the verdicts given since a time. Call Refresh first.
+func (l *Link) FetchVerdicts(ctx context.Context, since time.Time) error {
+	return l.fleet.FetchVerdicts(ctx, since)
+}
+
+// StoreHealth is how a store looks from this machine.
+type StoreHealth struct {
+	Started    bool
+	Testbeds   int           // that have runs
+	Unwritable error         // why an upload would fail, if the store is started
+	Ahead      time.Duration // the store's clock, of this machine's
+}
+
+// Examine tries the store, and leaves it and the warehouse as they are.
+func (l *Link) Examine(ctx context.Context) (StoreHealth, error) {
+	health, err := l.fleet.Examine(ctx)
+	return StoreHealth(health), err
 }
 
 // Compact merges the store's small files, and counts those that it wrote and

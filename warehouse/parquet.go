@@ -43,12 +43,12 @@ func Export(ctx context.Context, path, folder string) (Tally, error) {
 // IsExport reports whether a path is a folder that Export wrote, or a store's.
 func IsExport(folder string) bool {
 	found, _ := fs.Glob(os.DirFS(folder), "v[0-9]*/*/testbed=*")
-	entries, err := os.ReadDir(filepath.Join(folder, batch.Version))
-	return len(found) > 0 || err == nil && len(entries) == 0
+	_, err := os.Stat(filepath.Join(folder, fleet.Index))
+	return len(found) > 0 || err == nil
 }
 
 // Import adds an export to the warehouse at path, all of it or nothing, and
-// counts what was new. A run whose id is taken gives a ConflictError.
+// counts what was new. It gives back what was pruned. A run whose id is taken gives a ConflictError.
 func Import(ctx context.Context, path, folder string) (Tally, error) {
 	added, taken, err := linkToFolder(path, folder).Import(ctx)
 	if taken != "" {

@@ -22,6 +22,11 @@ func serveCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "allow-host", Usage: "also answer to this `NAME` on loopback, as behind a proxy; may be repeated"},
 		}),
 		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+			stop, err := p.Follow(c.Context)
+			if err != nil {
+				return err
+			}
+			defer stop()
 			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Metrics: p.Metrics(),
 				Address: c.String("listen"), Hosts: c.StringSlice("allow-host"), Log: c.App.ErrWriter})
 		}),
@@ -29,5 +34,8 @@ func serveCommand() *cli.Command {
 }
 
 func writeSite(c *cli.Context, p *jobs.Project, dir string) error {
+	if err := p.FetchAll(c.Context); err != nil {
+		return err
+	}
 	return serve.WriteSite(c.Context, p.Warehouse(), dir, c.App.ErrWriter)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/warehouse"
 )
 
 func init() { moreCommands = append(moreCommands, syncCommand) }
@@ -21,17 +22,18 @@ that as they need on their own. docs/fleet.md says how to set a store up.
 		Flags: projectFlags([]cli.Flag{
 			testbedFlag(),
 			&cli.BoolFlag{Name: "upload-only", Usage: "fetch nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "fetch-only", Usage: "write nothing to the store", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "compact", Usage: "upload, then merge the store's small files; fetch nothing", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "full", Usage: "list the whole store again, and upload whatever it has lost", DisableDefaultText: true},
 		}),
 		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
 			switch upload := c.Bool("upload-only") || c.Bool("compact"); {
-			case upload && c.Bool("full"):
-				return usageError(c, "--full fetches, and --upload-only and --compact do not: run one after the other")
+			case upload && (c.Bool("full") || c.Bool("fetch-only")):
+				return usageError(c, "--full and --fetch-only fetch, and --upload-only and --compact do not: run one after the other")
 			case upload:
 				return p.Upload(c.Context, c.Bool("compact"))
 			}
-			return p.Sync(c.Context, c.Bool("full"))
+			return p.Sync(c.Context, warehouse.SyncOptions{Full: c.Bool("full"), FetchOnly: c.Bool("fetch-only")})
 		}),
 	}
 }

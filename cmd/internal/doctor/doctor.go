@@ -23,17 +23,18 @@ import (
 type Options struct {
 	Dir    string
 	Config string // empty: gatehouse.yaml, in Dir or above it in the same repository
+	Store  string // empty: that of gatehouse.yaml
 	Python string // empty: the first that a suite names, else python3
 }
 
 // Report is the result of an examination.
 type Report struct {
-	// Ready is false if a suite in gatehouse.yaml cannot run.
+	// Ready is false if a suite in gatehouse.yaml cannot run, or the store cannot be read.
 	Ready    bool              `json:"ready"`
 	Findings []runners.Finding `json:"findings"`
 }
 
-var topics = []string{"hardware", "links", "engines", "suites", "disturbances"}
+var topics = []string{"hardware", "links", "engines", "suites", "store", "disturbances"}
 
 // Examine measures nothing and changes nothing.
 func Examine(ctx context.Context, o Options) (Report, error) {
@@ -68,7 +69,8 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 		}
 	}
 	machine, err := runners.Examine(ctx, o.Python, where)
-	report.Findings = append(report.Findings, machine...)
+	store, usable := examineStore(ctx, o, root, file)
+	report.Findings, report.Ready = slices.Concat(report.Findings, machine, store), report.Ready && usable
 	slices.SortStableFunc(report.Findings, func(a, b runners.Finding) int {
 		return slices.Index(topics, a.Topic) - slices.Index(topics, b.Topic)
 	})

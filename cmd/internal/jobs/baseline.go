@@ -14,8 +14,31 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// mainlines loads each testbed's whole history up to this commit's base.
-func (p *Project) mainlines(ctx context.Context, w *warehouse.Warehouse) ([]*baselines.Baseline, error) {
+// Reach says how much history is needed: from a time on, and from each of some
+// commits on. The zero Reach is all of it.
+type Reach struct {
+	Since   time.Time
+	Commits []string
+}
+
+// commits is how many of each suite's to read, with a baseline's worth before the first that is needed.
+func (r Reach) commits(catalog []result.Run, testbed string) int {
+	if r.Since.IsZero() {
+		return math.MaxInt
+	}
+	reached, needed := false, map[string]bool{}
+	for _, run := range catalog {
+		if run.Role == result.Mainline && run.Testbed == testbed {
+			if reached = reached || run.Time.After(r.Since) || slices.Contains(r.Commits, run.Commit); reached {
+				needed[cmp.Or(run.Commit, run.ID)] = true
+			}
+		}
+	}
+	return len(needed) + baselines.Window
+}
+
+// mainlines loads each testbed's history up to this commit's base.
+func (p *Project) mainlines(ctx context.Context, w *warehouse.Warehouse, reach Reach) ([]*baselines.Baseline, error) {
 	catalog, err := w.Catalog(ctx)
 	if err != nil {
 		return nil, err
@@ -37,7 +60,7 @@ func (p *Project) mainlines(ctx context.Context, w *warehouse.Warehouse) ([]*bas
 	var all []*baselines.Baseline
 	for _, testbed := range testbeds {
 		query := p.query(ctx, testbed, &result.Run{Commit: p.commit, Branch: p.branch, Role: p.role, Time: p.Time})
-		query.Commits = math.MaxInt
+		query.Commits = reach.commits(catalog, testbed)
 		b, err := baselines.Load(ctx, w, query)
 		if err != nil {
 			return nil, err
@@ -87,9 +110,23 @@ func (s Standing) OpenStep() *baselines.Step {
 }
 
 // Standings describes the baseline of each gated series that the selector picks.
-func (p *Project) Standings(ctx context.Context, selector result.Selector) (standings []Standing, err error) {
+func (p *Project) Standings(ctx context.Context, selector result.Selector) ([]Standing, error) {
+	return p.standings(ctx, selector, Reach{})
+}
+
+// FleetStandings describes every gated series, and fails if the store does.
+func (p *Project) FleetStandings(ctx context.Context, reach Reach) ([]Standing, error) {
+	standings, err := p.standings(ctx, result.Selector{}, reach)
+	if p.fleet.down != nil {
+		return nil, partOfFleet(p.fleet.down)
+	}
+	return standings, err
+}
+
+func (p *Project) standings(ctx context.Context, selector result.Selector, reach Reach) (standings []Standing, err error) {
 	err = p.read(ctx, func(w *warehouse.Warehouse) error {
-		all, err := p.mainlines(ctx, w)
+		standings = nil // the store may have failed midway
+		all, err := p.mainlines(ctx, w, reach)
 		for _, b := range all {
 			for _, s := range b.Series {
 				rule := p.Policy().RuleFor(b.Testbed, s.Series)
@@ -149,7 +186,7 @@ func (p *Project) HasFollowed(ctx context.Context, commit string) (stored bool, 
 func (p *Project) Backtest(ctx context.Context, changes int) (reports []gate.BacktestReport, err error) {
 	var all []*baselines.Baseline
 	err = p.read(ctx, func(w *warehouse.Warehouse) error {
-		all, err = p.mainlines(ctx, w)
+		all, err = p.mainlines(ctx, w, Reach{})
 		return err
 	})
 	if err != nil {

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/cmd/internal/config"
 	"gatehouse/gate"
 	"gatehouse/runners"
 	"gatehouse/warehouse"
@@ -29,8 +28,8 @@ type fleet struct {
 	turn      sync.Mutex // a server's requests share the link
 	link      *warehouse.Link
 	refreshed map[string]time.Time // by testbed, and "" for all
-	unused    bool
-	down      error // why the last attempt failed
+	announced bool                 // that the store is new
+	down      error                // why the last attempt failed
 	downAt    time.Time
 	unsent    error    // why the last upload failed
 	damage    []string // of files in the store
@@ -41,23 +40,10 @@ type fleet struct {
 
 // storeAddress is empty if there is no store.
 func (p *Project) storeAddress() string {
-	address, dir := strings.TrimSpace(p.Store), p.Dir
-	if address == "" && (!p.event.FromFork || !p.fleet.ownConfig) {
-		address, dir = strings.TrimSpace(p.file.Store), p.root
+	if strings.TrimSpace(p.Store) == "" && (!p.event.FromFork || !p.fleet.ownConfig) {
+		return config.StoreAddress(p.file.Store, p.root)
 	}
-	if rest, ok := strings.CutPrefix(address, "~/"); ok {
-		dir, _ = os.UserHomeDir()
-		address = rest
-	}
-	switch address = strings.TrimPrefix(address, "file://"); {
-	case address == "" || strings.EqualFold(address, "none"):
-		return ""
-	case strings.Contains(address, "://"):
-		return address
-	case filepath.IsAbs(address):
-		return filepath.Clean(address)
-	}
-	return filepath.Join(dir, address)
+	return config.StoreAddress(p.Store, p.Dir)
 }
 
 // link returns nil if there is no store.
@@ -99,12 +85,16 @@ func (p *Project) refresh(ctx context.Context, link *warehouse.Link, testbeds []
 		return nil
 	}
 	used, err := link.Refresh(ctx, testbeds...)
+	if err == nil && !used && p.role != result.Mainline {
+		// A change must not pass for want of a baseline because of a slip in the address.
+		err = fmt.Errorf("%w %s: %w", warehouse.ErrStoreUnavailable, p.storeAddress(), warehouse.ErrStoreNotStarted)
+	}
 	if p.lose(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	p.fleet.down, p.fleet.unused = nil, !used
+	p.fleet.down = nil
 	if testbeds == nil {
 		testbeds = []string{""}
 	}
@@ -201,8 +191,8 @@ func (p *Project) readBaselines(ctx context.Context, in *gate.Input, testbeds []
 		return fmt.Errorf("%w: %s", errNoBaseline, p.fleet.damage[0])
 	case p.fleet.damage != nil:
 		p.noteOnce("store_damaged", fmt.Sprintf("Some history or decisions may be missing: %s.", p.fleet.damage[0]))
-	case p.fleet.unused:
-		p.noteOnce("store_empty", fmt.Sprintf("The store %s is empty. If main has been measured, check its address.", p.storeAddress()))
+	case slices.ContainsFunc(in.Baselines, empty):
+		p.noteOnce("store_empty", fmt.Sprintf("The store %s has no baseline for this. If main has been measured, check its address and the testbed's name.", p.storeAddress()))
 	}
 	return nil
 }
@@ -220,9 +210,10 @@ func (p *Project) share(ctx context.Context) {
 		return
 	}
 	if err == nil {
-		// A folder made in place of one that is not mounted would pass for a store with no baseline.
+		// A store started in a folder that is not mounted, or under a mistyped name, would pass for a store with no baseline.
 		link.MustExist = p.role != result.Mainline || p.fleet.down != nil && p.fleet.testbeds == nil
 		_, err = link.Upload(ctx)
+		p.announce(link)
 	}
 	if err != nil && p.fleet.unsent == nil {
 		p.warn(fmt.Errorf("%w\nThe results wait in %s, and go up with the next job or `gatehouse sync`", maskedError{err}, p.shown(p.Warehouse())))
@@ -230,6 +221,18 @@ func (p *Project) share(ctx context.Context) {
 	if p.fleet.unsent = err; err == nil {
 		p.fleet.downAt = time.Time{} // worth asking again
 	}
+}
+
+func (p *Project) announce(link *warehouse.Link) {
+	if link.Started() && !p.fleet.announced {
+		p.fleet.announced = true
+		p.logf("Started a new store at %s.", p.storeAddress())
+	}
+}
+
+// storeHasNoBaseline is true on a new testbed, and also with the wrong store.
+func (r *review) storeHasNoBaseline(testbed string) bool {
+	return r.storeAddress() != "" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Testbed == testbed && len(b.Runs) == 0 })
 }
 
 // withheld lists the variables that measured code does not inherit.

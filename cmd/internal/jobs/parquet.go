@@ -11,12 +11,10 @@ import (
 	"gatehouse/warehouse"
 )
 
-// ExportParquet writes the whole warehouse into a new folder. With a store, it syncs first.
+// ExportParquet writes the whole warehouse into a new folder. With a store, it fetches everything first.
 func (p *Project) ExportParquet(ctx context.Context, folder string) error {
-	if p.storeAddress() != "" {
-		if err := p.Sync(ctx, false); err != nil {
-			return fmt.Errorf("%w\nTo export just what is on this machine, pass --store none", err)
-		}
+	if err := p.FetchAll(ctx); err != nil {
+		return err
 	}
 	if err := p.readHere(ctx, func(*warehouse.Warehouse) error { return nil }); err != nil {
 		return err
@@ -54,6 +52,9 @@ func (p *Project) ingestExport(ctx context.Context, paths []string) (handled boo
 		p.logf("Nothing changed: %s already holds all of %s.", p.shown(p.Warehouse()), paths[0])
 	default:
 		p.logf("Stored %s in %s.", describe(added), p.shown(p.Warehouse()))
+	}
+	if added.Restored > 0 {
+		p.logf("Restored the raw values of %s.", count(added.Restored, "run"))
 	}
 	p.share(ctx)
 	return true, nil

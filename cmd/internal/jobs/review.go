@@ -116,7 +116,8 @@ func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict,
 func (r *review) inDoubt(f gate.Finding) bool {
 	if f.Status == gate.New && f.Value != nil {
 		// A suite that never runs on main has only the base commit to be compared with.
-		return slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
+		return r.storeHasNoBaseline(f.Testbed) ||
+			slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
 	}
 	if f.Status == gate.Unstable && f.Disturbed != "" && f.Value != nil {
 		// A disturbance that lasts would meet the base commit too, and one that the change brings would not.

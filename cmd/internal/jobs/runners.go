@@ -17,7 +17,7 @@ import (
 // Runners compares each testbed's hosts and cards.
 func (p *Project) Runners(ctx context.Context) (runners []baselines.Runner, err error) {
 	err = p.read(ctx, func(w *warehouse.Warehouse) error {
-		all, err := p.mainlines(ctx, w)
+		all, err := p.mainlines(ctx, w, Reach{})
 		for _, b := range all {
 			runners = append(runners, b.Runners()...)
 		}

@@ -21,18 +21,21 @@ func (p *Project) ownLink() (*warehouse.Link, error) {
 	return link, err
 }
 
-// Sync exchanges everything with the store. With full it trusts nothing that it knew of it.
-func (p *Project) Sync(ctx context.Context, full bool) error {
+// Sync exchanges everything with the store.
+func (p *Project) Sync(ctx context.Context, options warehouse.SyncOptions) error {
 	link, err := p.ownLink()
 	if err != nil {
 		return err
 	}
-	options := warehouse.SyncOptions{Full: full}
 	if p.Testbed != "" {
 		options.Testbeds = []string{p.Testbed}
 	}
 	fetched, sent, err := link.Sync(ctx, options)
-	if err == nil || fetched != (warehouse.Tally{}) || sent != (warehouse.Tally{}) {
+	switch p.announce(link); {
+	case err != nil && fetched == warehouse.Tally{} && sent == warehouse.Tally{}:
+	case options.FetchOnly:
+		p.logf("Fetched %s.", describe(fetched))
+	default:
 		p.logf("Fetched %s. Uploaded %s.", describe(fetched), describe(sent))
 	}
 	return err
@@ -45,7 +48,7 @@ func (p *Project) Upload(ctx context.Context, compact bool) error {
 		return err
 	}
 	sent, err := link.Upload(ctx)
-	if err != nil {
+	if p.announce(link); err != nil {
 		return err
 	}
 	if p.logf("Uploaded %s.", describe(sent)); !compact {

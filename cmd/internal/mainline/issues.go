@@ -11,7 +11,6 @@ import (
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
-	"gatehouse/warehouse/result"
 )
 
 // Loading years of history must not bury a repository in issues.
@@ -32,10 +31,6 @@ type keeper struct {
 // recovered or were accepted, and returns how many are open.
 func KeepIssues(ctx context.Context, p *jobs.Project) (open int, err error) {
 	k := &keeper{project: p}
-	if k.standings, err = p.Standings(ctx, result.Selector{}); err != nil {
-		return 0, err
-	}
-	k.steps = slices.DeleteFunc(stepsOf(k.standings, p.Policy()), func(s step) bool { return s.State == baselines.Improvement })
 	event, options := p.GitHub()
 	if k.tracker, err = github.NewTracker(ctx, event, "regression", options); err != nil {
 		return 0, err
@@ -45,10 +40,18 @@ func KeepIssues(ctx context.Context, p *jobs.Project) (open int, err error) {
 		return 0, err
 	}
 	var known []*regression
+	reach := jobs.Reach{Since: time.Now().Add(-oldestNews)}
 	for _, issue := range issues {
 		if r, ok := regressionIn(issue); ok {
-			known, err = append(known, r), errors.Join(err, k.review(ctx, r))
+			known, reach.Commits = append(known, r), append(reach.Commits, r.LastBefore)
 		}
+	}
+	if k.standings, err = p.FleetStandings(ctx, reach); err != nil {
+		return 0, err
+	}
+	k.steps = slices.DeleteFunc(stepsOf(k.standings, p.Policy()), func(s step) bool { return s.State == baselines.Improvement })
+	for _, r := range known {
+		err = errors.Join(err, k.review(ctx, r))
 	}
 	fresh, freshErr := k.news(ctx, known)
 	err = errors.Join(err, freshErr)

@@ -20,6 +20,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/gate/github"
+	"gatehouse/warehouse"
 )
 
 // Options are init's flags. What is empty is worked out from the repository.
@@ -28,6 +29,7 @@ type Options struct {
 	Runner  string // labels, separated by commas
 	Branch  string
 	Command string // of the team's own suite
+	Store   string
 	Config  string // the settings' path, if it is not the usual one
 	Force   bool
 }
@@ -38,7 +40,12 @@ type plan struct {
 	Label             string
 	Own               *suite
 	Torch, Submodules bool
+	// storeWritten is the store in the settings that were there.
+	storeWritten string
 }
+
+// Bucket reports whether the store is one that hosted runners can reach.
+func (p plan) Bucket() bool { return strings.Contains(p.Store, "://") }
 
 const workflowFolder = ".github/workflows"
 
@@ -82,6 +89,7 @@ func Init(ctx context.Context, dir string, o Options, log io.Writer) error {
 	}
 	settings := cmp.Or(o.Config, found.first(config.Names...), config.Names[0])
 	p := found.plan(ctx, o, settings)
+	behind := p.notNamingStore(found, settings)
 	if err := p.write(repo.Root, settings, "gatehouse.yaml", log); err != nil {
 		return err
 	}
@@ -91,7 +99,7 @@ func Init(ctx context.Context, dir string, o Options, log io.Writer) error {
 		}
 	}
 	fmt.Fprintln(log, "\nNext:")
-	for i, step := range p.nextSteps(settings) {
+	for i, step := range append(behind, p.nextSteps(settings)...) {
 		fmt.Fprintf(log, "  %d. %s\n", i+1, step)
 	}
 	return nil
@@ -108,14 +116,27 @@ func (o Options) check() error {
 	case strings.ContainsAny(o.Branch, " \t\r\n"):
 		return fmt.Errorf("%q is not a branch's name", o.Branch)
 	}
-	return nil
+	address := config.StoreAddress(o.Store, ".")
+	if address == "" {
+		return nil
+	}
+	_, err := warehouse.NewLink("", address, nil)
+	if err == nil && !strings.Contains(address, "://") && !filepath.IsAbs(address) {
+		return fmt.Errorf("checkout would clean %s away: give the store a full path outside the repository, or s3://BUCKET/PREFIX", address)
+	}
+	return err
 }
 
 func (r repository) plan(ctx context.Context, o Options, settings string) plan {
 	p := plan{Options: o, Label: github.DefaultLabel, Own: r.ownSuite(ctx, o.Command), Torch: r.usesTorch(), Submodules: r.first(".gitmodules") != ""}
 	p.Action = cmp.Or(o.Action, r.action(), placeholderAction)
 	// Settings that cannot be read are reported by the first command that needs them.
-	if existing, _ := config.Read(settings, strings.NewReader(r.read(settings))); !o.Force {
+	existing, _ := config.Read(settings, strings.NewReader(r.read(settings)))
+	// Even --force keeps the store, since the history is there.
+	if p.storeWritten, p.Store = existing.Store, cmp.Or(o.Store, existing.Store); config.StoreAddress(p.Store, ".") == "" {
+		p.Store = ""
+	}
+	if !o.Force {
 		p.Label, p.Branch = cmp.Or(existing.AcceptLabel, p.Label), cmp.Or(p.Branch, existing.Base)
 	}
 	p.Branch = cmp.Or(p.Branch, r.DefaultBranch(ctx), r.Branch(ctx), "main")
@@ -150,6 +171,20 @@ func (p plan) write(root, name, source string, log io.Writer) error {
 	return nil
 }
 
+// notNamingStore says what to do about the files that are kept, and were written without the store.
+func (p plan) notNamingStore(r repository, settings string) (steps []string) {
+	if p.Store == "" || p.Force {
+		return nil
+	}
+	if r.read(settings) != "" && p.storeWritten != p.Store {
+		steps = append(steps, "Put this line in "+settings+": store: "+quote(p.Store))
+	}
+	if nightly := r.read(workflowFolder + "/gatehouse-nightly.yml"); nightly != "" && !strings.Contains(nightly, "command: compact") {
+		steps = append(steps, "The workflows were written without a store: delete "+workflowFolder+"/gatehouse*.yml, and run this again.")
+	}
+	return steps
+}
+
 func (p plan) nextSteps(settings string) []string {
 	when := func(applies bool, step string) string { return map[bool]string{true: step}[applies] }
 	try := "gatehouse run"
@@ -163,7 +198,10 @@ func (p plan) nextSteps(settings string) []string {
 		when(p.Action == placeholderAction, "Replace "+placeholderAction+" in the workflows with your copy of gatehouse, which --action does for you."),
 		when(p.Own == nil, "No benchmark of your own was found: fill in the suite in "+settings+", which --command does for you."),
 		"Check the suites in " + settings + ", and try them with: " + try,
-		when(p.Runner == "", "To keep history, set the repository variable GATEHOUSE_RUNNER to the label of a self-hosted runner."),
+		when(p.Runner == "" && p.Store == "", "To keep history, set the repository variable GATEHOUSE_RUNNER to the label of a self-hosted runner, or name a bucket with --store."),
+		when(p.Runner == "" && p.Store != "" && !p.Bucket(), "Set the repository variable GATEHOUSE_RUNNER to the label of self-hosted runners that have the store's folder."),
+		when(p.Bucket(), "Make the bucket, and give a key for it alone to the repository's secrets GATEHOUSE_ACCESS_KEY_ID and GATEHOUSE_SECRET_ACCESS_KEY."),
+		when(p.Store != "", "Start the store, with any history that this machine has, by running: gatehouse sync"),
 		"Merge these files into " + p.Branch + ", and create the label " + p.Label + ".",
 		"Require the commit status gatehouse in the branch's protection rules.",
 	}, func(step string) bool { return step == "" })

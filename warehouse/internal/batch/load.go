@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gatehouse/warehouse/internal/database"
@@ -16,13 +15,15 @@ type Conflict struct{ Run, Hash string }
 // Loaded says what came of loading.
 type Loaded struct {
 	Added     int
+	Restored  int // runs that were here, and got their raw values back
 	Conflicts []Conflict
 }
 
 // Load adds what the warehouse lacks from batches of one table, in the
-// caller's transaction. Of runs it takes those with these ids, or with nil all.
-// The raw parts that are not among the tables fetched are noted as unfetched.
-func Load(ctx context.Context, db *database.DB, batches []*Local, ids, fetched []string) (loaded Loaded, err error) {
+// caller's transaction. Of runs it takes those with these ids, and notes as
+// unfetched each raw part that it finds no rows for. With nil it takes all, and
+// gives back what was pruned too.
+func Load(ctx context.Context, db *database.DB, batches []*Local, ids []string) (loaded Loaded, err error) {
 	if len(batches) == 0 {
 		return loaded, nil
 	}
@@ -33,7 +34,7 @@ func Load(ctx context.Context, db *database.DB, batches []*Local, ids, fetched [
 	case Verdicts:
 		loaded.Added, err = db.AddVerdicts(ctx, "SELECT id, time, job, verdict FROM "+Source(batches, table))
 	default:
-		return loadRuns(ctx, db, batches, ids, fetched)
+		return loadRuns(ctx, db, batches, ids)
 	}
 	return loaded, err
 }
@@ -77,11 +78,13 @@ var addPart = map[string]string{
 	"telemetry":  "INSERT INTO storage.telemetry SELECT r.key, seconds, source, signal, value" + toRuns,
 }
 
-// lacking picks a batch for each run whose raw part is still to come, and prefers one of those that have it.
-const lacking = `CREATE OR REPLACE TEMP TABLE lacking AS SELECT r.key, c.run, first(batch ORDER BY batch IN (SELECT unnest(?::VARCHAR[])) DESC, batch) AS batch
-	FROM copies c JOIN storage.runs r ON r.id = c.run AND r.digest = c.digest JOIN storage.unfetched u ON u.run = r.key WHERE part = ? GROUP BY ALL`
+// lacking picks a batch for each run whose raw part is wanted. Copies of one run
+// can differ in that, since a cache or a pruned warehouse may have written one.
+const lacking = `CREATE OR REPLACE TEMP TABLE lacking AS SELECT r.key, c.run, min(batch) AS batch
+	FROM copies c JOIN (SELECT DISTINCT run, batch FROM %s) USING (run, batch) JOIN storage.runs r ON r.id = c.run AND r.digest = c.digest
+	WHERE r.key %s GROUP BY ALL`
 
-func loadRuns(ctx context.Context, db *database.DB, batches []*Local, ids, fetched []string) (loaded Loaded, err error) {
+func loadRuns(ctx context.Context, db *database.DB, batches []*Local, ids []string) (loaded Loaded, err error) {
 	exec := func(query string, args ...any) (rows int) {
 		if err == nil {
 			rows, err = db.Exec(ctx, query, args...)
@@ -100,20 +103,19 @@ func loadRuns(ctx context.Context, db *database.DB, batches []*Local, ids, fetch
 	for _, table := range Summaries {
 		add(table, "(SELECT key, run, batch FROM fresh)")
 	}
+	exec("CREATE OR REPLACE TEMP TABLE completed (key BIGINT)")
 	for _, table := range Raw {
-		exec("INSERT INTO storage.unfetched SELECT key, ? FROM fresh", table)
-		if !slices.Contains(fetched, table) {
-			continue
+		wanted := "NOT IN (SELECT run FROM storage." + table + ")"
+		if ids != nil {
+			exec("INSERT INTO storage.unfetched SELECT key, ? FROM fresh", table)
+			wanted = "IN (SELECT run FROM storage.unfetched WHERE part = " + database.Quote(table) + ")"
 		}
-		having := []string{}
-		for _, l := range batches {
-			if slices.Contains(l.Here, table) {
-				having = append(having, l.Hash)
-			}
+		if rows := Source(batches, table); rows != "" {
+			exec(fmt.Sprintf(lacking, rows, wanted))
+			add(table, "lacking")
+			exec("DELETE FROM storage.unfetched WHERE part = ? AND run IN (SELECT key FROM lacking)", table)
+			loaded.Restored += exec("INSERT INTO completed SELECT key FROM lacking WHERE key NOT IN (SELECT key FROM fresh UNION ALL FROM completed)")
 		}
-		exec(lacking, having, table)
-		add(table, "lacking")
-		exec("DELETE FROM storage.unfetched WHERE part = ? AND run IN (SELECT key FROM lacking)", table)
 	}
 	if err != nil {
 		return loaded, err

@@ -93,6 +93,9 @@ func prepare(path string, write bool) (string, error) {
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		// A new file in the link's place would pass for the history that is on a disk that is not mounted.
+		return "", fmt.Errorf("this is a link to %s, which is not there: mount its disk, or name that path to start a warehouse there", target)
 	}
 	info, err := os.Stat(path)
 	switch {

@@ -205,7 +205,7 @@ func (c *compactor) merge(ctx context.Context, names []batch.Name) error {
 	old := c.sift(all)
 	var merged []*batch.Local
 	err = database.With(ctx, filepath.Join(dir, "merge.duckdb"), true, func(db *database.DB) error {
-		loaded, err := batch.Load(ctx, db, old, nil, tables)
+		loaded, err := batch.Load(ctx, db, old, nil)
 		for _, conflict := range loaded.Conflicts {
 			c.Warn(fmt.Errorf("the store has different runs with the id %q, and keeps both: give every run its own id", conflict.Run))
 			old = slices.DeleteFunc(old, func(b *batch.Local) bool { return b.Hash == conflict.Hash })

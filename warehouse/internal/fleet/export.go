@@ -4,18 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"gatehouse/warehouse/internal/batch"
 	"gatehouse/warehouse/internal/database"
 )
 
+// Index lists an export's heads, without which a lost one would go unnoticed.
+const Index = batch.Version + "_export.txt"
+
+// Restored counts, in Import's Tally, the runs that got their raw values back.
+const Restored = "restored"
+
 // Export writes all of the warehouse to the store, and keeps no note of that.
 func (l *Link) Export(ctx context.Context, scratch string) (Tally, error) {
 	written := Tally{}
-	return written, database.With(ctx, l.Path, false, func(db *database.DB) error {
+	var index strings.Builder
+	err := database.With(ctx, l.Path, false, func(db *database.DB) error {
 		plans, err := allPlans(ctx, db, nil)
 		for _, plan := range plans {
 			b, err := batch.Write(ctx, db, plan, scratch)
@@ -27,15 +37,52 @@ func (l *Link) Export(ctx context.Context, scratch string) (Tally, error) {
 			}
 			b.Remove()
 			written[plan.Table] += len(plan.IDs)
+			fmt.Fprintln(&index, b.Head())
 		}
 		return err
 	})
+	file := filepath.Join(scratch, "index")
+	if err == nil {
+		err = os.WriteFile(file, []byte(index.String()), 0o666)
+	}
+	if err == nil {
+		err = l.unavailable(l.Store.Put(ctx, Index, file))
+	}
+	return written, err
+}
+
+const mendExport = "copy the export again, or take what is whole with `gatehouse sync --fetch-only --store FOLDER`"
+
+// checkIndex is for a folder that has not become a store, whose files compaction would replace.
+func (l *Link) checkIndex(ctx context.Context, dir string) error {
+	file := filepath.Join(dir, "index")
+	if err := l.Store.Get(ctx, Index, file); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is missing: %s", Index, mendExport)
+	} else if err != nil {
+		return l.unavailable(err)
+	}
+	index, err := os.ReadFile(file)
+	listed, listErr := l.Store.List(ctx, batch.Version, "")
+	if err = errors.Join(err, l.unavailable(listErr)); err != nil {
+		return err
+	}
+	there := map[string]bool{}
+	for _, object := range listed {
+		there[object.Key] = true
+	}
+	for key := range strings.FieldsSeq(string(index)) {
+		if !there[key] {
+			return fmt.Errorf("%.400s is missing: %s", key, mendExport)
+		}
+	}
+	return nil
 }
 
 // Import adds all that is in the store to the warehouse, or on any fault nothing.
 // It stops at the first run whose id is taken, and returns that id.
 func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error) {
-	if r, err := l.look(ctx); err != nil || r.newer != "" {
+	r, err := l.look(ctx)
+	if err != nil || r.newer != "" {
 		return nil, "", errors.Join(err, l.readable(r))
 	}
 	dir, err := os.MkdirTemp("", "gatehouse-import-")
@@ -43,6 +90,11 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 		return nil, "", err
 	}
 	defer os.RemoveAll(dir)
+	if len(r.markers) == 0 {
+		if err := l.checkIndex(ctx, dir); err != nil {
+			return nil, "", err
+		}
+	}
 	added = Tally{}
 	tables := slices.Concat(batch.Summaries, batch.Raw)
 	err = database.With(ctx, l.Path, true, func(db *database.DB) error {
@@ -59,10 +111,11 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 				if err != nil {
 					return err
 				}
-				loaded, err := batch.Load(ctx, db, l.sift(all), nil, tables)
+				loaded, err := batch.Load(ctx, db, l.sift(all), nil)
 				if remove(all); err != nil {
 					return err
 				}
+				added[Restored] += loaded.Restored
 				if added[table] += loaded.Added; len(loaded.Conflicts) > 0 {
 					taken = loaded.Conflicts[0].Run
 					return errors.New("an id is taken")
@@ -88,7 +141,7 @@ func allWhole(all []*fetched) error {
 		case f.gone:
 			return fmt.Errorf("%s went while it was being read: try again", f.Head())
 		case fault != nil:
-			return fmt.Errorf("%w: copy the export again, or take what is whole with `gatehouse sync --store FOLDER`", fault)
+			return fmt.Errorf("%w: %s", fault, mendExport)
 		}
 	}
 	return nil

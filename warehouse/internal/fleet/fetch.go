@@ -27,7 +27,8 @@ type Located struct {
 }
 
 // Locate finds a batch for each wanted run that the warehouse lacks in whole or
-// in part, but for the batches with these hashes.
+// in part, but for the batches with these hashes. For raw values it finds every
+// copy, since only one may have them.
 func Locate(ctx context.Context, db *database.DB, w Wanted, avoided []string) (found []Located, err error) {
 	column, picked := "s.id", w.IDs
 	if w.IDs == nil {
@@ -44,8 +45,9 @@ func Locate(ctx context.Context, db *database.DB, w Wanted, avoided []string) (f
 			SELECT folder, day, hash, s.id FROM storage.store_runs s JOIN storage.store_batches ON hash = batch LEFT JOIN storage.runs r ON r.id = s.id
 			WHERE `+column+` IN (SELECT unnest(?::VARCHAR[])) AND hash NOT IN (SELECT unnest(?::VARCHAR[]))
 				AND (r.id IS NULL AND s.id NOT IN (FROM storage.pruned) OR ? AND r.digest = s.digest AND r.key IN (SELECT run FROM storage.unfetched))
-			QUALIFY row_number() OVER (PARTITION BY s.id ORDER BY s.loaded_at, s.digest, day DESC, hash) = 1)
-		GROUP BY ALL ORDER BY day, hash`, append([]string{}, picked...), append([]string{}, avoided...), w.Raw)
+			WINDOW copies AS (PARTITION BY s.id ORDER BY s.loaded_at, s.digest, day DESC, hash)
+			QUALIFY row_number() OVER copies = 1 OR ? AND s.digest = first_value(s.digest) OVER copies)
+		GROUP BY ALL ORDER BY day, hash`, append([]string{}, picked...), append([]string{}, avoided...), w.Raw, w.Raw)
 	return found, err
 }
 
@@ -65,21 +67,28 @@ func (l *Link) Fetch(ctx context.Context, w Wanted) (added int, err error) {
 		if err != nil || len(found) == 0 {
 			return added, err
 		}
-		moved := map[string]string{} // the first day with a batch that is gone, by testbed
+		moved := map[string]string{}  // the first day with a batch that is gone, by testbed
+		doubtful := map[string]bool{} // the batches that may have had more to give
 		for some := range slices.Chunk(found, batchesAtOnce) {
 			err := database.Scratch(ctx, l.Path, func(dir string) error {
 				all, n, err := l.fetch(ctx, some, tables, dir)
 				for _, f := range all {
 					if _, earlier := moved[f.Testbed]; f.gone && !earlier {
 						moved[f.Testbed] = f.Day
-					} else if f.damage != nil {
+					} else if f.damage != nil || f.rawLost != nil {
 						damaged = append(damaged, f.Hash)
 					}
+					doubtful[f.Hash] = !f.usable() || f.rawLost != nil
 				}
 				added += n
 				return err
 			})
 			if err != nil {
+				return added, err
+			}
+		}
+		if w.Raw {
+			if err := l.giveUpRaw(ctx, found, doubtful); err != nil {
 				return added, err
 			}
 		}
@@ -104,17 +113,33 @@ func (l *Link) fetch(ctx context.Context, found []Located, tables []string, dir 
 	}
 	good := l.sift(all)
 	err = database.With(ctx, l.Path, true, func(db *database.DB) error {
-		loaded, err := batch.Load(ctx, db, good, ids, tables)
+		loaded, err := batch.Load(ctx, db, good, ids)
 		added = loaded.Added
 		return err
 	})
 	return all, added, err
 }
 
+// giveUpRaw stops waiting for the raw parts that no copy of a run has.
+func (l *Link) giveUpRaw(ctx context.Context, found []Located, doubtful map[string]bool) error {
+	ids := map[bool][]string{false: {}, true: {}}
+	for _, at := range found {
+		ids[doubtful[at.Hash]] = append(ids[doubtful[at.Hash]], at.ids...)
+	}
+	return database.With(ctx, l.Path, true, func(db *database.DB) error {
+		_, err := db.Exec(ctx, `DELETE FROM storage.unfetched WHERE run IN (SELECT key FROM storage.runs
+			WHERE id IN (SELECT unnest(?::VARCHAR[]) EXCEPT SELECT unnest(?::VARCHAR[])))`, ids[false], ids[true])
+		return err
+	})
+}
+
 // Download fetches everything on these testbeds, or with none on all.
 func (l *Link) Download(ctx context.Context, testbeds []string) (Tally, error) {
 	found, err := l.Refresh(ctx, testbeds)
-	if err != nil || found.Empty {
+	if err == nil && found.Empty {
+		err = l.unavailable(ErrNotStarted)
+	}
+	if err != nil {
 		return found.Added, err
 	}
 	if found.Added[batch.Runs], err = l.Fetch(ctx, Wanted{Testbeds: found.Testbeds, Raw: true}); err != nil {

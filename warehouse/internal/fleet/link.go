@@ -30,8 +30,8 @@ type Link struct {
 	Store         objects.Store
 	// Warn is told of each file in the store that is passed over.
 	Warn func(error)
-	// MustExist keeps a missing folder from being made.
-	MustExist bool
+	// MustExist keeps a new store from being started, and Started says that one was.
+	MustExist, Started bool
 }
 
 // Tally counts what was moved, by the table of its head.
@@ -57,6 +57,11 @@ type root struct {
 	used    bool
 	newer   string // the folder of a layout that this program does not know
 }
+
+func (r root) started() bool { return r.used || len(r.markers) > 0 }
+
+// ErrNotStarted is all that tells a mistyped address from a new store.
+var ErrNotStarted = errors.New("nothing has ever been stored there: check the address, or start it with `gatehouse sync` or a job on main")
 
 func (l *Link) look(ctx context.Context) (r root, err error) {
 	names, err := l.Store.Names(ctx, "")
@@ -114,6 +119,8 @@ func (l *Link) connect(ctx context.Context, write bool) (root, error) {
 		return r, err
 	case len(r.markers) == 0 && familiar:
 		return r, l.unavailable(errors.New("it is empty, and was not before: mount it, or fill it again from this machine with `gatehouse sync --full`"))
+	case !r.started() && write && l.MustExist:
+		return r, l.unavailable(ErrNotStarted)
 	case len(r.markers) == 0 && !write && marker == "" && address == l.Address:
 		return r, nil
 	}
@@ -127,14 +134,11 @@ func (l *Link) adopt(ctx context.Context, write bool, dir string) error {
 		return err
 	}
 	if len(r.markers) == 0 && write {
-		name, file := markerPrefix+rand.Text(), filepath.Join(dir, "marker")
-		if err := os.WriteFile(file, []byte("This folder is a gatehouse store. Keep this file with it.\n"), 0o666); err != nil {
-			return database.Explain(err)
+		l.Started, r.markers = !r.used, []string{markerPrefix + rand.Text()}
+		if err := l.mark(ctx, r.markers[0], dir); err != nil {
+			l.Started = false
+			return err
 		}
-		if err := l.Store.Put(ctx, name, file); err != nil {
-			return l.unavailable(err)
-		}
-		r.markers = []string{name}
 	}
 	return database.With(ctx, l.Path, true, func(db *database.DB) error {
 		known, err := db.Texts(ctx, "SELECT marker FROM storage.store")
@@ -147,6 +151,14 @@ func (l *Link) adopt(ctx context.Context, write bool, dir string) error {
 		_, err = db.Exec(ctx, "INSERT INTO storage.store VALUES (?, ?)", l.Address, append(r.markers, "")[0])
 		return err
 	})
+}
+
+func (l *Link) mark(ctx context.Context, name, dir string) error {
+	file := filepath.Join(dir, "marker")
+	if err := os.WriteFile(file, []byte("This folder is a gatehouse store. Keep this file with it.\n"), 0o666); err != nil {
+		return database.Explain(err)
+	}
+	return l.unavailable(l.Store.Put(ctx, name, file))
 }
 
 const forget = `DELETE FROM storage.store; DELETE FROM storage.store_batches; DELETE FROM storage.store_listings; DELETE FROM storage.store_runs;

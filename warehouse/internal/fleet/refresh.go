@@ -21,7 +21,7 @@ const (
 // Refreshed says what Refresh found.
 type Refreshed struct {
 	Testbeds []string // escaped
-	Empty    bool     // nothing has ever been stored
+	Empty    bool     // nobody has started a store there
 	Added    Tally    // of decisions
 }
 
@@ -32,7 +32,7 @@ func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed,
 	if err == nil {
 		err = l.readable(r)
 	}
-	if found = (Refreshed{Empty: !r.used, Added: Tally{}}); err != nil || found.Empty {
+	if found = (Refreshed{Empty: !r.started(), Added: Tally{}}); err != nil || found.Empty {
 		return found, err
 	}
 	if found.Added[batch.Decisions], err = l.follow(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {
@@ -62,24 +62,37 @@ func (l *Link) followAll(ctx context.Context, table string, testbeds []string) (
 // follow reads the heads that are new in one folder. It lists from the day
 // before the newest that it has seen there, or from backTo if that is earlier.
 func (l *Link) follow(ctx context.Context, table, testbed, backTo string) (added int, err error) {
-	for range mostRounds {
-		again := false
-		err = database.Scratch(ctx, l.Path, func(dir string) error {
-			f := follower{Link: l, table: table, testbed: testbed, dir: dir}
-			err := f.round(ctx, backTo)
-			added, again = added+f.added, f.missed
-			return err
-		})
-		if err != nil || !again {
-			return added, err
+	return follower{Link: l, table: table, testbed: testbed}.follow(ctx, backTo)
+}
+
+// FetchVerdicts takes in those given since a time. Older ones are left to a later Download.
+func (l *Link) FetchVerdicts(ctx context.Context, since time.Time) error {
+	testbeds, err := l.testbedsOf(ctx, batch.Verdicts)
+	for _, testbed := range testbeds {
+		if err == nil {
+			_, err = follower{Link: l, table: batch.Verdicts, testbed: testbed, notBefore: dayBefore(batch.Day(since))}.follow(ctx, "")
 		}
 	}
-	return added, l.unavailable(errors.New(errKeepsMoving))
+	return err
+}
+
+func (f follower) follow(ctx context.Context, backTo string) (added int, err error) {
+	for range mostRounds {
+		err = database.Scratch(ctx, f.Path, func(dir string) error {
+			f.dir, f.missed = dir, false
+			return f.round(ctx, backTo)
+		})
+		if err != nil || !f.missed {
+			return f.added, err
+		}
+	}
+	return f.added, f.unavailable(errors.New(errKeepsMoving))
 }
 
 type follower struct {
 	*Link
 	table, testbed, dir string
+	notBefore           string // a day; such a listing is not one to go on from
 
 	added  int
 	missed bool // a head went between the listing and the download
@@ -99,6 +112,7 @@ func (f *follower) round(ctx context.Context, backTo string) error {
 		if backTo != "" {
 			from = min(from, backTo)
 		}
+		from = max(from, f.notBefore)
 		known, err = db.Texts(ctx, "SELECT hash FROM storage.store_batches WHERE head = ? AND folder = ? AND day >= ?", f.table, f.testbed, from)
 		return err
 	})
@@ -125,7 +139,7 @@ func (f *follower) round(ctx context.Context, backTo string) error {
 			return err
 		}
 	}
-	if f.missed || latest == newest && len(gone) == 0 {
+	if f.missed || f.notBefore != "" || latest == newest && len(gone) == 0 {
 		return nil
 	}
 	return database.With(ctx, f.Path, true, func(db *database.DB) error { return f.settle(ctx, db, latest, gone) })
@@ -198,7 +212,7 @@ func note(ctx context.Context, db *database.DB, batches []*batch.Local) (added i
 			testbed, role, pull_request, job, attempt, host, devices FROM `+batch.Source(batches, table))
 		return 0, err
 	}
-	loaded, err := batch.Load(ctx, db, batches, nil, nil)
+	loaded, err := batch.Load(ctx, db, batches, nil)
 	if err == nil {
 		_, err = db.Exec(ctx, "UPDATE storage."+table+" SET shared = true WHERE NOT shared AND id IN (SELECT id FROM "+batch.Source(batches, table)+")")
 	}

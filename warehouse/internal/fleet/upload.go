@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"slices"
+	"time"
 
 	"gatehouse/warehouse/internal/batch"
 	"gatehouse/warehouse/internal/database"
@@ -14,18 +15,29 @@ const RunIsShared = "EXISTS (FROM storage.store_runs s WHERE s.id = x.id AND s.d
 // heads are in the order of their urgency to other runners.
 var heads = []string{batch.Decisions, batch.Runs, batch.Verdicts}
 
-var waiting = map[string]string{batch.Decisions: "NOT shared", batch.Runs: "NOT " + RunIsShared, batch.Verdicts: "NOT shared"}
+// waiting picks what the store is not known to have. Without cached it leaves
+// out the runs that were fetched in part: theirs would be a poorer copy.
+func waiting(cached bool) map[string]string {
+	runs := "NOT " + RunIsShared
+	if !cached {
+		runs += " AND key NOT IN (SELECT run FROM storage.unfetched)"
+	}
+	return map[string]string{batch.Decisions: "NOT shared", batch.Runs: runs, batch.Verdicts: "NOT shared"}
+}
 
-// Upload sends all that the store is not known to have.
-func (l *Link) Upload(ctx context.Context) (Tally, error) {
-	sent := Tally{}
+// Upload sends what is waiting.
+func (l *Link) Upload(ctx context.Context, cached bool) (Tally, error) {
+	sent, conditions := Tally{}, waiting(cached)
 	if _, err := l.connect(ctx, true); err != nil {
+		return sent, err
+	}
+	if err := l.learnOfOldRuns(ctx, conditions[batch.Runs]); err != nil {
 		return sent, err
 	}
 	// Other jobs on this machine get a turn between batches.
 	for more := true; more; {
 		err := database.Scratch(ctx, l.Path, func(dir string) (err error) {
-			more, err = l.uploadOne(ctx, dir, sent)
+			more, err = l.uploadOne(ctx, dir, conditions, sent)
 			return err
 		})
 		if err != nil {
@@ -35,11 +47,25 @@ func (l *Link) Upload(ctx context.Context) (Tally, error) {
 	return sent, nil
 }
 
-func (l *Link) uploadOne(ctx context.Context, dir string, sent Tally) (more bool, err error) {
+// learnOfOldRuns keeps a restored warehouse, or one that has been with another
+// store, from sending its history again. A job's new runs cost no listing.
+func (l *Link) learnOfOldRuns(ctx context.Context, condition string) error {
+	var testbeds []string
+	err := database.With(ctx, l.Path, false, func(db *database.DB) (err error) {
+		testbeds, err = db.Texts(ctx, "SELECT DISTINCT testbed FROM storage.runs x WHERE loaded_at < ? AND "+condition, time.Now().UTC().Add(-time.Hour))
+		return err
+	})
+	if err == nil && len(testbeds) > 0 {
+		_, _, err = l.followAll(ctx, batch.Runs, testbeds)
+	}
+	return err
+}
+
+func (l *Link) uploadOne(ctx context.Context, dir string, conditions map[string]string, sent Tally) (more bool, err error) {
 	var plans []batch.Plan
 	var b *batch.Local
 	err = database.With(ctx, l.Path, false, func(db *database.DB) (err error) {
-		if plans, err = allPlans(ctx, db, waiting); len(plans) > 0 {
+		if plans, err = allPlans(ctx, db, conditions); len(plans) > 0 {
 			b, err = batch.Write(ctx, db, plans[0], dir)
 		}
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -37,10 +38,16 @@ type Store interface {
 // IsURL reports whether an address names something other than a folder.
 func IsURL(address string) bool { return strings.Contains(address, "://") }
 
+var halfURL = regexp.MustCompile(`^[\w.@-]+:`)
+
 // Open reads an address. It does not contact the store.
 func Open(address string) (Store, error) {
 	scheme, _, _ := strings.Cut(address, "://")
 	switch {
+	case strings.HasPrefix(address, "$"):
+		return nil, fmt.Errorf("a store's address is taken as it is written, and %q is not expanded: write it out, or set GATEHOUSE_STORE", address)
+	case !IsURL(address) && halfURL.MatchString(address):
+		return nil, fmt.Errorf("%q is neither a bucket nor a folder here: write s3://BUCKET/PREFIX, or the path at which the folder is mounted", address)
 	case !IsURL(address):
 		root, err := filepath.Abs(address)
 		return Folder(root), err

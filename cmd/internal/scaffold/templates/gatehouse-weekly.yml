@@ -16,6 +16,6 @@ jobs:
     timeout-minutes: 20
     steps:
 [[template "checkout" .]]
-      - uses: [[quote .Action]]
+      - uses: [[quote .Action]][[template "credentials" .]]
         with:
           command: weekly[[template "config" .]]

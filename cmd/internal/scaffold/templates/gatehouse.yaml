@@ -43,6 +43,9 @@ suites:
   # collectives: # needs NCCL and two GPUs, or MPI
   #   when: [nightly]
 
+[[if .Store]]store: [[quote .Store]] # the history that all runners share
+[[- else]]# store: s3://BUCKET/PREFIX # a history for all runners; `gatehouse init --store` fits the workflows to it[[end]]
+
 # fail_on: low # or medium, high, critical, never
 # severity: {low: 5%, medium: 10%, high: 20%, critical: 50%}
 # report_only: true # shows regressions without blocking, while you get to know the gate

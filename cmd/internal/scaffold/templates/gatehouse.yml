@@ -28,6 +28,6 @@ jobs:
     timeout-minutes: 90
     steps:
 [[template "checkout" .]]
-      - uses: [[quote .Action]]
+      - uses: [[quote .Action]][[template "credentials" .]]
 [[- if .Config]]
         with:[[template "config" .]][[end]]

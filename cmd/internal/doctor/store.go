@@ -1,0 +1,54 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/summary"
+	"gatehouse/runners"
+	"gatehouse/warehouse"
+)
+
+// Past this skew, a run's time can put it on the wrong side of another's.
+const mostSkew = 2 * time.Minute
+
+// examineStore also reports whether jobs could read the store, if there is one.
+func examineStore(ctx context.Context, o Options, root string, file config.File) (found []runners.Finding, usable bool) {
+	add := func(subject, state, detail, fix string) {
+		found = append(found, runners.Finding{Topic: "store", Subject: subject, State: state, Detail: detail, Fix: fix})
+	}
+	address := config.StoreAddress(o.Store, o.Dir)
+	if strings.TrimSpace(o.Store) == "" {
+		address = config.StoreAddress(file.Store, root)
+	}
+	if address == "" {
+		add("store", "ok", "none is named, so this runner keeps a history of its own", "")
+		return found, true
+	}
+	var health warehouse.StoreHealth
+	link, err := warehouse.NewLink("", address, func(error) {})
+	if err == nil {
+		health, err = link.Examine(ctx)
+	}
+	switch {
+	case err != nil:
+		add("reading", "absent", err.Error(), "")
+		return found, false
+	case !health.Started:
+		add("reading", "warning", "nothing has ever been stored at "+address, "check the address, or start it with `gatehouse sync` or a job on main")
+		return found, true
+	}
+	add("reading", "ok", fmt.Sprintf("%s has runs of %s", address, summary.Count(health.Testbeds, "testbed", "testbeds")), "")
+	if health.Unwritable != nil {
+		add("writing", "warning", health.Unwritable.Error(), "unless this runner is for forks, let it write: until then its results wait on its disk")
+	} else {
+		add("writing", "ok", "uploads are accepted", "")
+	}
+	if skew := health.Ahead.Abs(); skew > mostSkew {
+		add("clock", "warning", fmt.Sprintf("this machine's is %s from the store's", skew.Round(time.Second)), "keep both set with NTP")
+	}
+	return found, true
+}

@@ -1,0 +1,87 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"gatehouse/warehouse"
+)
+
+// These are for commands that speak of the whole fleet, where a part must not pass for all.
+
+func partOfFleet(err error) error {
+	if !errors.Is(err, warehouse.ErrStoreUnavailable) {
+		return err
+	}
+	return fmt.Errorf("%w\nTo go by what is on this machine, pass --store none", maskedError{err})
+}
+
+// FetchAll brings everything in the store, if there is one, into the warehouse.
+func (p *Project) FetchAll(ctx context.Context) error {
+	if p.storeAddress() == "" {
+		return nil
+	}
+	return partOfFleet(p.Sync(ctx, warehouse.SyncOptions{FetchOnly: true}))
+}
+
+// FetchActivity gets the fleet's verdicts since a time, for Query.
+func (p *Project) FetchActivity(ctx context.Context, since time.Time) error {
+	link, err := p.link()
+	if link == nil || err != nil {
+		return err
+	}
+	p.fleet.turn.Lock()
+	defer p.fleet.turn.Unlock()
+	if err = p.refresh(ctx, link, p.followed(ctx)); err == nil {
+		err = p.fleet.down
+	}
+	if err == nil {
+		err = link.FetchVerdicts(ctx, since)
+	}
+	p.fleet.told = true
+	return partOfFleet(err)
+}
+
+// Follow keeps fetching all that is in the store, until stop is called.
+func (p *Project) Follow(ctx context.Context) (stop func(), err error) {
+	if p.storeAddress() == "" {
+		return func() {}, nil
+	}
+	said := map[string]bool{}
+	warn := func(warning error) {
+		if !said[warning.Error()] {
+			said[warning.Error()] = true
+			p.warn(maskedError{warning})
+		}
+	}
+	link, err := warehouse.NewLink(p.Warehouse(), p.storeAddress(), warn)
+	if _, absent := os.Stat(p.Warehouse()); err == nil && errors.Is(absent, fs.ErrNotExist) {
+		err = p.writeHere(ctx, func(*warehouse.Warehouse) error { return nil })
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		for failing := false; ctx.Err() == nil; {
+			fetched, _, err := link.Sync(ctx, warehouse.SyncOptions{FetchOnly: true})
+			if err != nil && !failing && ctx.Err() == nil {
+				p.warn(fmt.Errorf("%w\nUntil that is mended, this shows what is on this machine", maskedError{err}))
+			} else if err == nil && (failing || fetched != warehouse.Tally{}) {
+				p.logf("Fetched %s.", describe(fetched))
+			}
+			failing = err != nil
+			select {
+			case <-ctx.Done():
+			case <-time.After(freshFor):
+			}
+		}
+	})
+	return func() { cancel(); following.Wait() }, nil
+}
