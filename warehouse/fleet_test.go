@@ -31,6 +31,10 @@ var fleetCases = map[string]func(t *testing.T, address string){
 	"doubles and rivals for an id":         doublesAndRivals,
 	"a store that is lost or is replaced":  aStoreThatIsLost,
 	"what is pruned is safe and stays out": prunedStaysOut,
+	"a slip in the address":                aSlipInTheAddress,
+	"the fullest copy of a run serves":     theFullestCopyServes,
+	"damaged raw values can be restored":   damagedRawValuesCanBeRestored,
+	"recent verdicts alone":                recentVerdictsAlone,
 }
 
 func runFleetCases(t *testing.T, address func(t *testing.T, name string) string) {

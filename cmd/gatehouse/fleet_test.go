@@ -1,15 +1,23 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"gatehouse/baselines"
+	"gatehouse/internal/actionstest"
 	"gatehouse/internal/enginetest"
 	"gatehouse/internal/storetest"
 )
@@ -112,4 +120,102 @@ func TestHostedRunnersKeepAHistoryInAStore(t *testing.T) {
 	s.is(s.exited(s.PushMain("version=1"), 0).Outputs["outcome"], "stored")
 	s.exited(s.Push(p, "step.cost=300"), 1, 0)
 	s.commentsAre(p, "(1 run)")
+}
+
+func TestHostedRunnersDoTheNightlyAndWeeklyJobs(t *testing.T) {
+	s, store := newSite(t, ""), filepath.Join(t.TempDir(), "store")
+	s.Git("rm", "-r", "--quiet", ".github/workflows")
+	s.gatehouse("init", "--action", actionstest.Action, "--store", "s3://perf/team")
+	s.Env = append(s.Env, "GATEHOUSE_STORE="+store)
+	s.exited(s.PushMain("version=1"), 0)
+	s.exited(s.PushMain("version=2"), 0)
+	for _, job := range s.Schedule("gatehouse nightly") {
+		s.exited([]*actionstest.Job{job}, 0)
+	}
+	heads, _ := filepath.Glob(store + "/v1/runs/*/*/*.parquet")
+	s.is(len(heads) < 3, true)
+	s.has(s.exited(s.Schedule("gatehouse weekly"), 0).Summary, "own")
+	s.has(s.gatehouse("sync", "--store", store), "Fetched 3 runs")
+}
+
+func TestKeepingIssuesFetchesRecentHistoryAlone(t *testing.T) {
+	s, store := newSite(t, "gpu"), filepath.Join(t.TempDir(), "store")
+	s.giveInputs("store: " + store)
+	rows := "commit,time,benchmark,unit,value\n"
+	for i := range 2 * baselines.Window {
+		s.Git("commit", "--quiet", "--allow-empty", "--message", "old")
+		rows += fmt.Sprintf("%s,%s,step,us,10000\n", s.Git("rev-parse", "HEAD"), time.Now().AddDate(0, -2, i-200).Format(time.RFC3339))
+	}
+	history := filepath.Join(s.work, "history.csv")
+	if err := os.WriteFile(history, []byte(rows), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	s.gatehouse("ingest", "--db", filepath.Join(s.work, "old"), "--store", store, "--suite", "own", history)
+	s.exited(s.PushMain("step.cost=150"), 0)
+	s.issuesAre(false)
+	s.is(s.sql("SELECT count(*) FROM runs"), fmt.Sprint(baselines.Window+1))
+}
+
+// serve starts the explorer, and returns its address.
+func (d depot) serve(args ...string) string {
+	server := d.command(append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...)
+	log, err := server.StderrPipe()
+	if err != nil || server.Start() != nil {
+		d.t.Fatal(err)
+	}
+	d.t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if address := regexp.MustCompile(`http://\S+/`).FindString(lines.Text()); address != "" {
+			return address
+		}
+	}
+	d.t.Fatal("serve ended")
+	return ""
+}
+
+// await asks for a page until it has this text.
+func (d depot) await(address, text string) {
+	var page []byte
+	for deadline := time.Now().Add(2 * time.Minute); !strings.Contains(string(page), text); time.Sleep(50 * time.Millisecond) {
+		response, err := http.Get(address)
+		if err != nil || time.Now().After(deadline) {
+			d.t.Errorf("%s never had %q: %v: %.300s", address, text, err, page)
+			return
+		}
+		page, _ = io.ReadAll(response.Body)
+		if _ = response.Body.Close(); response.StatusCode != http.StatusOK {
+			d.t.Errorf("%s: %s: %.300s", address, response.Status, page)
+			return
+		}
+	}
+}
+
+func TestServeFollowsTheStoreAndBlocksNoJob(t *testing.T) {
+	const jobs = 6
+	d := newDepot(t, "GATEHOUSE_STORE=store", "GATEHOUSE_DB=w")
+	d.run("ingest", "--db=other", d.file("elsewhere", 3))
+	address := d.serve()
+	d.await(address+"data/index.json", "elsewhere")
+
+	// One visitor asks and never reads, and others keep asking, while jobs use the same file.
+	stalled, err := net.Dial("tcp", strings.Trim(strings.TrimPrefix(address, "http://"), "/"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stalled.Close()
+	go fmt.Fprint(stalled, strings.Repeat("GET /data/index.json HTTP/1.1\r\nHost: localhost\r\n\r\n", 1000))
+	var visitors, all sync.WaitGroup
+	visitors.Go(func() { d.await(address+"data/index.json", "the-last") })
+	for i := range jobs {
+		all.Go(func() {
+			d.run("ci", "--results", d.file(fmt.Sprint("main", i), 3))
+			d.await(address+"metrics", "gatehouse_")
+			d.run("gate", "--save", "--role=candidate", d.file(fmt.Sprint("change", i), 3))
+		})
+	}
+	all.Wait()
+	d.run("ingest", d.file("the-last", 3))
+	if visitors.Wait(); d.wholeRuns("w") != 2*jobs+2 {
+		t.Errorf("%d runs are there", d.wholeRuns("w"))
+	}
 }

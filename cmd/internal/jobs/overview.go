@@ -29,22 +29,12 @@ func (p *Project) FetchAll(ctx context.Context) error {
 	return partOfFleet(p.Sync(ctx, warehouse.SyncOptions{FetchOnly: true}))
 }
 
-// FetchActivity gets the fleet's verdicts since a time, for Query.
-func (p *Project) FetchActivity(ctx context.Context, since time.Time) error {
-	link, err := p.link()
-	if link == nil || err != nil {
-		return err
+// fetchVerdicts comes after a read, and fails if that one had to do without the store.
+func (p *Project) fetchVerdicts(ctx context.Context, since time.Time) error {
+	if p.fleet.link == nil || p.fleet.down != nil {
+		return partOfFleet(p.fleet.down)
 	}
-	p.fleet.turn.Lock()
-	defer p.fleet.turn.Unlock()
-	if err = p.refresh(ctx, link, p.followed(ctx)); err == nil {
-		err = p.fleet.down
-	}
-	if err == nil {
-		err = link.FetchVerdicts(ctx, since)
-	}
-	p.fleet.told = true
-	return partOfFleet(err)
+	return partOfFleet(p.fleet.link.FetchVerdicts(ctx, since))
 }
 
 // Follow keeps fetching all that is in the store, until stop is called.

@@ -28,7 +28,11 @@ func (p *Project) Week(ctx context.Context) (week dashboards.Week, err error) {
 		return week, fmt.Errorf("there is no run on the testbed %q: `gatehouse sql \"SELECT DISTINCT testbed FROM runs\"` lists them", p.Testbed)
 	}
 	m.Repository = p.webAddress(ctx)
-	m.Jobs, err = p.jobsBetween(ctx, m.Now.AddDate(0, 0, -14), m.Now)
+	since := m.Now.AddDate(0, 0, -14)
+	if err := p.fetchVerdicts(ctx, since); err != nil {
+		return week, err
+	}
+	m.Jobs, err = p.jobsBetween(ctx, since, m.Now)
 	return dashboards.NewWeek(m), err
 }
 
