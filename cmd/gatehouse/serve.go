@@ -13,7 +13,7 @@ func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "explore the warehouse in a browser, and offer /metrics to Prometheus",
-		Description: `It only reads, and new runs appear as they are stored. There is no login.
+		Description: `New runs appear as they are stored. It writes only what it fetches from a store. There is no login.
 
    gatehouse serve
    gatehouse serve --listen :8080     # for other machines too`,
