@@ -11,7 +11,8 @@ cd "$work"
 cat >collectives.yaml <<'SUITE'
 builtin: collectives
 transport: mpi
-collectives: [all_reduce, all_gather, reduce_scatter, broadcast]
+collectives: [all_reduce, all_gather, broadcast]
+sizes: [1KiB, 4KiB, 16KiB, 64KiB, 256KiB, 1MiB, 4MiB]
 max_time: 1s
 SUITE
 "$gatehouse" run --branch main --role mainline --commit "$(git -C "$root" rev-parse HEAD)" collectives.yaml >/dev/null
@@ -22,5 +23,5 @@ if [ "$(id -u)" = 0 ]; then
   flags+=(--no-sandbox)
 fi
 mkdir -p "$root/docs/images"
-chromium "${flags[@]}" --window-size=1200,735 --virtual-time-budget=5000 --screenshot="$root/docs/images/explorer.png" \
+chromium "${flags[@]}" --window-size=1200,716 --virtual-time-budget=5000 --screenshot="$root/docs/images/explorer.png" \
   "file://$work/site/index.html#/communication?in.placement=out-of-place"

@@ -26,11 +26,13 @@ export async function sourceOf(view: View, index: Index, page: string): Promise<
 
   const credit = (shown: Case[]) => {
     const used = collection ? unique(shown.map(({ run }) => run)) : runs;
+    const disturbed = shown.filter(({ results }) => results.some((result) => result.disturbed)).length;
     return el("ul", { className: "chips" },
       el("li", {}, collection ? "Latest results, from" : "Chosen runs"),
       ...used.slice(0, 4).map((run) => runChip(run, used.length > 2)),
       used.length > 4 && el("li", {}, `and ${count(used.length - 4, "other")}`),
       collection && collection.size > runs.length && el("li", {}, `(${count(collection.size - runs.length, "older run")} left out)`),
+      disturbed > 0 && el("li", { className: "caution" }, `Disturbed while measured: ${disturbed} of ${count(shown.length, "case")}`),
       el("li", {}, link(address("runs", { kind: page === "sweeps" ? "" : page, run: ids }), "Choose runs")),
       !collection && el("li", {}, link(address(view.page), "Show the latest")),
     );

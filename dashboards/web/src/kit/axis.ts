@@ -96,7 +96,10 @@ function logarithmic({ label, unit = "" }: Axis, low: number, high: number, meas
   const decades = multiples(1, Math.floor(Math.log10(low)) - 1, Math.log10(high) + 1).map((power) => 10 ** power);
   const candidates = (room: number) => {
     if (doubling) {
-      return thin(multiples(1, ...range), room).map((power) => 2 ** power);
+      // Sizes that grow by a steady factor are their own ticks.
+      const powers = measured.map(Math.log2);
+      const steady = powers.length > 2 && powers.every((power, i) => power === (powers[0] ?? 0) + (i * Math.log2(high / low)) / (powers.length - 1));
+      return thin(steady ? powers : multiples(1, ...range), room).map((power) => 2 ** power);
     }
     const fine = decades.flatMap((decade) => [decade, 2 * decade, 5 * decade]).filter(within);
     return fine.length <= room + 1 ? fine : thin(decades.filter(within), room);
