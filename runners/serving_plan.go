@@ -52,7 +52,7 @@ func (t servingEngine) plan() (servingPlan, error) {
 	shape := load.Shape{Model: plan.Model, Chat: asked.Chat, TokenIDs: asked.TokenIDs, AllowEOS: asked.AllowEOS,
 		InputTokens: cmp.Or(asked.InputTokens, 512), OutputTokens: cmp.Or(asked.OutputTokens, 128), StallTimeout: cmp.Or(asked.StallTimeout, time.Minute)}
 	if strings.TrimSpace(asked.Body) != "" && json.Unmarshal([]byte(asked.Body), &shape.Extra) != nil {
-		return plan, errors.New(`load.body is not a JSON object: write it in quotes, like '{"temperature": 0.7}'`)
+		return plan, errors.New(`load.body is not a JSON object: write it like {temperature: 0.7}`)
 	}
 	for _, own := range []string{"model", "prompt", "messages", "n", "stream", "ignore_eos"} {
 		if shape.Extra[own] != nil {

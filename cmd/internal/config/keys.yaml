@@ -145,7 +145,7 @@ Load:
   chat: Use /v1/chat/completions in place of /v1/completions.
   token_ids: Send token ids in place of words, for an exact length.
   ignore_eos: Set it to false for a server without this extension.
-  body: More fields for each request, as JSON in quotes.
+  body: More fields for each request. null removes a field.
   goodput: The limits within which a request counts towards goodput.
   stall_timeout: "The longest wait for a token. Default: 1m."
   max_errors: "The share of requests that may fail, such as 1%. Default: 0."

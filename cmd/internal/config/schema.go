@@ -51,6 +51,7 @@ func Schema() ([]byte, error) {
 		"Better":      choice("lower", "higher"),
 		"Comment":     choice("always", OnProblems),
 		"Occasion":    choice(OnPullRequest, InQueue, OnMain, Nightly),
+		"Body":        object{"type": []string{"object", "string", "null"}},
 		"axes":        axes,
 		"combination": with(axes, object{"env": ref("axes")}),
 		"Matrix":      with(axes, object{"env": ref("axes"), "include": oneOrList(ref("combination")), "exclude": oneOrList(ref("combination"))}),

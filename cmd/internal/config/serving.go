@@ -39,7 +39,7 @@ type Load struct {
 	Chat         bool          `yaml:"chat"`
 	TokenIDs     bool          `yaml:"token_ids"`
 	IgnoreEOS    *bool         `yaml:"ignore_eos"`
-	Body         string        `yaml:"body"`
+	Body         Body          `yaml:"body"`
 	Goodput      Goodput       `yaml:"goodput"`
 	StallTimeout Duration      `yaml:"stall_timeout"`
 	MaxErrors    Tolerance     `yaml:"max_errors"`
@@ -64,7 +64,7 @@ func (s Serving) runner() runners.Serving {
 			Ready: server.Ready, StartTimeout: time.Duration(server.StartTimeout), Needs: server.Needs, GPUs: int(server.GPUs)},
 		Load: runners.Load{Concurrency: numbers(load.Concurrency), Rates: rates, Requests: int(load.Requests),
 			InputTokens: int(load.InputTokens), OutputTokens: int(load.OutputTokens),
-			Chat: load.Chat, TokenIDs: load.TokenIDs, AllowEOS: load.IgnoreEOS != nil && !*load.IgnoreEOS, Body: load.Body,
+			Chat: load.Chat, TokenIDs: load.TokenIDs, AllowEOS: load.IgnoreEOS != nil && !*load.IgnoreEOS, Body: string(load.Body),
 			GoodTTFT: time.Duration(load.Goodput.TTFT), GoodTPOT: time.Duration(load.Goodput.TPOT), GoodLatency: time.Duration(load.Goodput.Latency),
 			StallTimeout: time.Duration(load.StallTimeout), MaxErrors: float64(load.MaxErrors), Judge: load.Judge},
 	}

@@ -37,16 +37,20 @@ func (d *decoder) tree(node ast.Node) (any, error) {
 	}
 	switch node := node.(type) {
 	case *ast.SequenceNode:
-		items := make([]any, len(node.Values))
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = d.tree(node.Values[i])
-		}
-		return items, err
+		return itemsOf(node, d.tree)
 	case ast.MapNode:
 		return d.mapping(node.(ast.Node))
 	}
 	text, err := written(node)
 	return scalar(text), err
+}
+
+func itemsOf(list *ast.SequenceNode, read func(ast.Node) (any, error)) (items []any, err error) {
+	items = make([]any, len(list.Values))
+	for i := 0; i < len(items) && err == nil; i++ {
+		items[i], err = read(list.Values[i])
+	}
+	return items, err
 }
 
 func (d *decoder) mapping(node ast.Node) (mapping yaml.MapSlice, err error) {
@@ -64,8 +68,27 @@ func (d *decoder) keepSource(suite *Suite, node ast.Node) (err error) {
 	if suite.source, err = d.mapping(node); err != nil {
 		return err
 	}
+	// Only in a body does it matter whether 1 was in quotes, so it is kept as its JSON.
+	if load, ok := valueOf(suite.source, "load").(yaml.MapSlice); ok {
+		if i := indexOf(load, "body"); i >= 0 {
+			load[i].Value = scalar(suite.Load.Body)
+		}
+	}
 	suite.lines = map[string]int{}
 	return d.noteLines(suite.lines, "", node)
+}
+
+func indexOf(mapping yaml.MapSlice, key string) int {
+	return slices.IndexFunc(mapping, func(item yaml.MapItem) bool { return keyName(item.Key.(string)) == key })
+}
+
+// valueOf returns nil unless node is a mapping with this key.
+func valueOf(node any, key string) any {
+	mapping, _ := node.(yaml.MapSlice)
+	if i := indexOf(mapping, key); i >= 0 {
+		return mapping[i].Value
+	}
+	return nil
 }
 
 func (d *decoder) noteLines(lines map[string]int, parent string, node ast.Node) error {
@@ -113,12 +136,7 @@ func (s Suite) Shaping() map[string]string {
 		}
 		var node any = s.source
 		for name := range strings.SplitSeq(k.name, ".") {
-			mapping, _ := node.(yaml.MapSlice)
-			if i := slices.IndexFunc(mapping, func(item yaml.MapItem) bool { return keyName(item.Key.(string)) == name }); i >= 0 {
-				node = mapping[i].Value
-			} else {
-				node = nil
-			}
+			node = valueOf(node, name)
 		}
 		text, _ := node.(scalar)
 		settings[k.name] = cmp.Or(fmt.Sprintf("%.200s", strings.TrimSpace(string(text))), "default")

@@ -20,7 +20,7 @@ const (
 )
 
 var recoveryMetrics = []python.Metric{
-	{Name: "restarts", Unit: "count", Better: result.Lower},
+	{Name: "restarts", Unit: "restarts", Better: result.Lower},
 	{Name: "recovery_time", Unit: "s", Better: result.Lower},
 	{Name: "restore_time", Unit: "s", Better: result.Lower, Restates: "recovery_time"},
 	{Name: "lost_steps", Unit: "steps", Better: result.Lower},
