@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gatehouse/baselines"
 	"gatehouse/internal/stats"
@@ -19,22 +20,15 @@ func NextPairs(pairs int) int { return pairs + max(pairs/2, 2) }
 // testAgainstBase settles the series whose base commit was measured too. That
 // comparison is free of the runner's speed and software, so it overrules history.
 func (j *judge) testAgainstBase() {
-	var (
-		cases          []*seriesCase
-		comparisons    []comparison
-		pValues, risks []float64
-	)
-	for _, c := range j.cases {
-		if c.fit == nil || len(c.pairs) == 0 && c.Status != "" {
-			continue
-		}
-		k := c.sideBySide()
+	cases := slices.DeleteFunc(slices.Clone(j.cases), func(c *seriesCase) bool { return c.fit == nil || len(c.pairs) == 0 && c.Status != "" })
+	comparisons, pValues, risks := make([]comparison, len(cases)), make([]float64, len(cases)), make([]float64, len(cases))
+	inParallel(len(cases), func(i int) { comparisons[i] = cases[i].sideBySide() })
+	for i, c := range cases {
 		if len(c.pairs) > 0 && !j.comparing {
 			j.screenPairs(c)
-			k = c.paired()
+			comparisons[i] = c.paired()
 		}
-		cases, comparisons = append(cases, c), append(comparisons, k)
-		pValues, risks = append(pValues, k.pValue()), append(risks, k.risk())
+		pValues[i], risks[i] = comparisons[i].pValue(), comparisons[i].risk()
 	}
 	// Half, as for a two-sided test.
 	budget := (1 - j.verdict.Confidence) / 2
@@ -43,6 +37,8 @@ func (j *judge) testAgainstBase() {
 		perLook /= looks
 	}
 	cutoff := stats.Cutoff(pValues, risks, perLook)
+	// Under Welch's test each series has a quantile of its own, which is slow to find and then remembered.
+	inParallel(len(cases), func(i int) { comparisons[i].estimate.Beyond(cutoff) })
 	for i, c := range cases {
 		j.decideByBase(c, comparisons[i], cutoff, budget)
 	}

@@ -21,19 +21,23 @@ func (e Estimate) Margin(confidence float64) float64 {
 
 // Beyond is the size that noise alone exceeds with this chance.
 func (e Estimate) Beyond(chance float64) float64 {
-	quantiles.Lock()
-	defer quantiles.Unlock()
 	key := [2]float64{e.Freedom, chance}
-	if _, known := quantiles.known[key]; !known {
+	quantiles.Lock()
+	quantile, known := quantiles.known[key]
+	quantiles.Unlock()
+	if !known {
+		quantile = -distuv.StudentsT{Sigma: 1, Nu: e.Freedom}.Quantile(chance)
+		quantiles.Lock()
+		defer quantiles.Unlock()
 		if len(quantiles.known) >= mostQuantiles {
 			clear(quantiles.known)
 		}
-		quantiles.known[key] = -distuv.StudentsT{Sigma: 1, Nu: e.Freedom}.Quantile(chance)
+		quantiles.known[key] = quantile
 	}
-	return e.Error * quantiles.known[key]
+	return e.Error * quantile
 }
 
-const mostQuantiles = 4096
+const mostQuantiles = 1 << 15
 
 // quantiles spares most of a verdict's time: they are slow to find, and the
 // series of one suite ask for the same few.

@@ -1,9 +1,6 @@
 package stats
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 const (
 	// shortestLevel is the fewest runs that make a level; two can be a pair of flukes.
@@ -52,10 +49,14 @@ func withoutSpikes(values []float64, sigma float64) []float64 {
 	const width = 2*shortestLevel - 1
 	smooth := make([]float64, len(values))
 	for i, value := range values {
-		var window [width]float64
-		copy(window[:], values[min(max(i-width/2, 0), len(values)-width):])
-		slices.Sort(window[:])
-		smooth[i] = window[width/2] + Clamp(value-window[width/2], 2*sigma)
+		middle := medianOfFive([width]float64(values[min(max(i-width/2, 0), len(values)-width):]))
+		smooth[i] = middle + Clamp(value-middle, 2*sigma)
 	}
 	return smooth
+}
+
+// medianOfFive drops the least and the greatest of the first four, neither of which can be it.
+func medianOfFive(v [5]float64) float64 {
+	a, b := max(min(v[0], v[1]), min(v[2], v[3])), min(max(v[0], v[1]), max(v[2], v[3]))
+	return max(min(a, b), min(max(a, b), v[4]))
 }

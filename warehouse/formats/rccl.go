@@ -24,7 +24,9 @@ func isRCCLHeader(columns []string) bool {
 		!slices.ContainsFunc(rcclFigures, func(wanted string) bool { return !slices.Contains(columns, wanted) })
 }
 
-func isRCCLTable(in *input) bool { return in.table(isRCCLHeader) != nil }
+func isRCCLTable(in *input) bool {
+	return in.has("usbw", "usBw", "usBW", "USBW") && in.table(isRCCLHeader) != nil
+}
 
 func parseRCCLTable(in *input) ([]result.Run, error) {
 	t := in.table(isRCCLHeader)

@@ -19,23 +19,19 @@ func (r *Repo) Ancestry(ctx context.Context, base string, commits []string) (bas
 	if r == nil {
 		return ancestry, nil
 	}
-	ancestry.Shallow = r.shallow(ctx)
 	if base == "" {
+		ancestry.Shallow = r.shallow(ctx)
 		return ancestry, nil
 	}
-	depths := map[string]int{base: 0}
-	if r.Commit(ctx, base) != "" {
-		// No commit is listed before its children, whatever their clocks said.
-		listed, err := r.Run(ctx, "rev-list", "--date-order", base, "--")
-		if err != nil {
-			return ancestry, err
-		}
-		for depth, commit := range strings.Fields(listed) {
-			depths[commit] = depth
-		}
-		if tag := r.ask(ctx, "describe", "--tags", "--abbrev=0", base); tag != "" {
-			ancestry.Release, ancestry.ReleaseDepth = tag, depths[r.Commit(ctx, "refs/tags/"+tag)]
-		}
+	tag := make(chan string, 1)
+	go func() { tag <- r.ask(ctx, "describe", "--tags", "--abbrev=0", base) }()
+	walked, err := r.walk(ctx, base)
+	if ancestry.Release = <-tag; err != nil {
+		return ancestry, err
+	}
+	depths := walked.depths
+	if ancestry.Shallow = walked.shallow; ancestry.Release != "" {
+		ancestry.ReleaseDepth = depths[r.Commit(ctx, "refs/tags/"+ancestry.Release)]
 	}
 	full, err := r.resolve(ctx, slices.DeleteFunc(slices.Clone(commits), func(commit string) bool {
 		_, listed := depths[commit]
@@ -53,6 +49,33 @@ func (r *Repo) Ancestry(ctx context.Context, base string, commits []string) (bas
 		}
 	}
 	return ancestry, err
+}
+
+// lineage is a commit's ancestors, each with its distance from it.
+type lineage struct {
+	base    string
+	depths  map[string]int
+	shallow bool
+}
+
+// walk remembers its last answer, which for a full id in a full clone cannot change.
+func (r *Repo) walk(ctx context.Context, base string) (*lineage, error) {
+	if last := r.walked.Load(); last != nil && last.base == base {
+		return last, nil
+	}
+	l, commit := &lineage{base, map[string]int{base: 0}, r.shallow(ctx)}, r.Commit(ctx, base)
+	if commit == "" {
+		return l, nil
+	}
+	// No commit is listed before its children, whatever their clocks said.
+	listed, err := r.Run(ctx, "rev-list", "--date-order", base, "--")
+	for depth, ancestor := range strings.Fields(listed) {
+		l.depths[ancestor] = depth
+	}
+	if err == nil && commit == base && !l.shallow {
+		r.walked.Store(l)
+	}
+	return l, err
 }
 
 // resolve returns the full ids of those names that git knows, in one call.

@@ -10,21 +10,26 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // Repo is a repository with a work tree.
 type Repo struct {
 	Root string
+
+	commits sync.Map // the full ids that were found to be commits
+	walked  atomic.Pointer[lineage]
 }
 
 // Find returns the repository that holds dir, or nil if there is none or git is
 // not installed. One that git refuses to read is an error: going on without it
 // would pick the baseline by time.
 func Find(ctx context.Context, dir string) (*Repo, error) {
-	root, err := (&Repo{dir}).Run(ctx, "rev-parse", "--show-toplevel")
+	root, err := (&Repo{Root: dir}).Run(ctx, "rev-parse", "--show-toplevel")
 	switch {
 	case err == nil:
-		return &Repo{root}, nil
+		return &Repo{Root: root}, nil
 	case strings.Contains(err.Error(), "dubious ownership"):
 		return nil, err
 	}
@@ -66,10 +71,17 @@ func (r *Repo) ask(ctx context.Context, args ...string) string {
 // Commit returns the full id of the commit that revision names, or "". Like the
 // other questions, it may be asked of a nil Repo.
 func (r *Repo) Commit(ctx context.Context, revision string) string {
-	if revision == "" {
+	if revision == "" || r == nil {
 		return ""
 	}
-	return r.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	if _, known := r.commits.Load(revision); known {
+		return revision
+	}
+	commit := r.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	if commit != "" {
+		r.commits.Store(commit, true)
+	}
+	return commit
 }
 
 // Branch returns the branch that is checked out, or "".

@@ -47,7 +47,7 @@ func (r *Repo) AddWorktree(ctx context.Context, parent, commit string) (*Worktre
 	tree := &Worktree{root, r}
 	_, err = r.Run(ctx, "-c", "core.hooksPath="+os.DevNull, "worktree", "add", "--quiet", "--detach", root, commit)
 	if err == nil {
-		err = r.copySubmodules(ctx, &Repo{root})
+		err = r.copySubmodules(ctx, &Repo{Root: root})
 	}
 	if err != nil {
 		return nil, errors.Join(err, tree.Remove(ctx))
@@ -77,7 +77,7 @@ func (r *Repo) copySubmodules(ctx context.Context, to *Repo) error {
 				return err
 			}
 		}
-		if err := (&Repo{own}).copySubmodules(ctx, &Repo{filepath.Join(to.Root, path)}); err != nil {
+		if err := (&Repo{Root: own}).copySubmodules(ctx, &Repo{Root: filepath.Join(to.Root, path)}); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"gatehouse/warehouse/internal/durable"
@@ -17,9 +18,14 @@ var migrationFiles embed.FS
 // migrations[n] takes the schema from version n to n+1. A released one never changes.
 var migrations = func() (steps []string) {
 	names, _ := fs.Glob(migrationFiles, "migrations/*.sql")
+	last := ""
 	for _, name := range names {
 		step, _ := migrationFiles.ReadFile(name)
-		steps = append(steps, string(step))
+		// The files that share a number are one migration.
+		if number, _, _ := strings.Cut(name, "_"); number != last {
+			steps, last = append(steps, ""), number
+		}
+		steps[len(steps)-1] += string(step) + "\n"
 	}
 	return steps
 }()

@@ -1,0 +1,108 @@
+-- The usual questions. docs/sql.md describes each, and docs/recipes.md puts them to use.
+
+CREATE MACRO includes(entries, wanted) AS
+    list_has_all(map_entries(entries), map_entries(to_json(wanted)::MAP(VARCHAR, VARCHAR)));
+
+CREATE MACRO as_number(text) AS TRY_CAST(text AS DOUBLE);
+
+CREATE MACRO as_version(text) AS
+    list_transform(regexp_extract_all(regexp_extract(text, '\d+(\.\d+)*'), '\d+'), lambda part: TRY_CAST(part AS BIGINT));
+
+CREATE MACRO without(entries, name) AS
+    map_from_entries(list_filter(map_entries(entries), lambda entry: entry.key IS DISTINCT FROM name));
+
+CREATE MACRO speedup(better, base, value) AS
+    CASE WHEN base > 0 AND value > 0 THEN CASE better WHEN 'higher' THEN value / base WHEN 'lower' THEN base / value END END;
+
+-- The runs of a commit, which may be abbreviated on either side, or else one run.
+CREATE MACRO storage.runs_at(name) AS TABLE
+SELECT r.* FROM runs r
+WHERE r.run = name OR r.role <> 'experiment' AND (r.commit = name OR least(length(r.commit), length(name)) >= 7
+    AND regexp_full_match(r.commit || name, '[0-9a-fA-F]+') AND (starts_with(lower(r.commit), lower(name)) OR starts_with(lower(name), lower(r.commit))));
+
+CREATE MACRO storage.values_at(name) AS TABLE
+SELECT r.testbed, r.benchmark, r.params, r.metric, r.unit, max(r.better) AS better, median(r.value) AS value
+FROM results r
+WHERE r.run IN (SELECT run FROM storage.runs_at(name)) AND r.restates IS NULL AND r.value IS NOT NULL
+GROUP BY ALL;
+
+CREATE MACRO storage.environment_at(name) AS TABLE
+SELECT testbed, entry.key, string_agg(DISTINCT entry.value, ', ' ORDER BY entry.value) AS value
+FROM (SELECT r.testbed, unnest(map_entries(r.environment)) AS entry FROM storage.runs_at(name) r)
+GROUP BY ALL;
+
+-- Each series' last values on main, newest first.
+CREATE MACRO storage.recent(most) AS TABLE
+SELECT r.testbed, r.benchmark, r.params, r.metric, r.unit, arg_max(r.better, r.time) AS better, any_value(r.restates) AS restates,
+       max(r.time) AS time, arg_max(r.value, r.time, most) AS "values"
+FROM results r
+WHERE r.role = 'mainline' AND r.value IS NOT NULL AND r.disturbed IS NULL
+GROUP BY ALL;
+
+CREATE VIEW levels AS
+SELECT testbed, benchmark, params, metric, unit, better, list_median("values") AS value, len("values") AS runs, time, restates
+FROM storage.recent(5);
+
+CREATE VIEW environment_changes AS
+WITH pairs AS (
+    SELECT run, commit, time, testbed, suite, host, environment, lag(environment) OVER earlier AS previous, lag(commit) OVER earlier AS previous_commit
+    FROM runs WHERE role = 'mainline' AND cardinality(environment) > 0
+    WINDOW earlier AS (PARTITION BY testbed, suite ORDER BY time, loaded_at)
+), entries AS (
+    SELECT *, unnest(list_distinct(map_keys(environment) || map_keys(previous))) AS name FROM pairs WHERE previous IS NOT NULL
+)
+SELECT run, commit, time, testbed, suite, host, name, previous[name] AS before, environment[name] AS after, previous_commit
+FROM entries WHERE before IS DISTINCT FROM after
+ORDER BY time, name;
+
+CREATE MACRO history(benchmark, metric := NULL, params := MAP {}, testbed := NULL) AS TABLE
+SELECT r.time, r.commit, r.testbed, r.benchmark, r.params, r.metric, r.value, r.unit, r.outcome, r.run
+FROM results r
+WHERE r.role = 'mainline' AND r.benchmark = benchmark AND r.metric = coalesce(metric, r.metric)
+    AND r.testbed = coalesce(testbed, r.testbed) AND includes(r.params, params)
+ORDER BY r.time, r.testbed, r.params, r.metric;
+
+CREATE MACRO movers(old, new) AS TABLE
+SELECT testbed, benchmark, params, metric, unit, a.value AS before, b.value AS after,
+       100 * (after - before) / nullif(abs(before), 0) AS percent,
+       CASE b.better WHEN 'lower' THEN after > before WHEN 'higher' THEN after < before END AS worse
+FROM storage.values_at(old) a JOIN storage.values_at(new) b USING (testbed, benchmark, params, metric, unit)
+ORDER BY before = 0 AND after <> 0 DESC, abs(percent) DESC, testbed, benchmark, params, metric;
+
+-- A step or a drift hardly shows in the median change from one run to the next,
+-- which for normal noise is 0.954 standard deviations.
+CREATE MACRO noisiest(last := 60) AS TABLE
+SELECT testbed, benchmark, params, metric, unit, list_median("values") AS value, len("values") AS runs,
+       100 / 0.954 * list_median(list_transform(range(1, len("values")), lambda i: abs("values"[i] - "values"[i + 1]))) / nullif(abs(value), 0) AS noise_percent
+FROM storage.recent(last)
+WHERE restates IS NULL AND runs >= 5
+ORDER BY noise_percent DESC, testbed, benchmark, params, metric;
+
+CREATE MACRO scaling(param := 'ranks') AS TABLE
+WITH sized AS (
+    SELECT testbed, benchmark, without(l.params, param) AS params, metric, unit, better, as_number(l.params[param]) AS size, value
+    FROM levels l WHERE size > 0
+)
+SELECT * EXCLUDE (better), speedup(better, first(value) OVER sweep, value) AS speedup, speedup * first(size) OVER sweep / size AS efficiency
+FROM sized
+WINDOW sweep AS (PARTITION BY testbed, benchmark, params, metric, unit ORDER BY size ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+QUALIFY count(*) OVER sweep > 1
+ORDER BY testbed, benchmark, params, metric, size;
+
+CREATE MACRO versus(base, other, param := NULL) AS TABLE
+WITH sides AS (
+    SELECT if(param IS NULL, l.testbed, l.params[coalesce(param, '')]) AS side, benchmark, without(l.params, param) AS params, metric, unit,
+           max(better) AS better, median(value) AS value
+    FROM levels l WHERE side IN (base, other) GROUP BY ALL
+)
+SELECT benchmark, params, metric, unit, a.value AS base_value, b.value AS other_value, speedup(b.better, a.value, b.value) AS speedup
+FROM sides a JOIN sides b USING (benchmark, params, metric, unit)
+WHERE a.side = base AND b.side = other
+ORDER BY speedup DESC, benchmark, params, metric;
+
+CREATE MACRO environment_between(old, new) AS TABLE
+SELECT testbed, key AS name, a.value AS before, b.value AS after
+FROM storage.environment_at(old) a FULL JOIN storage.environment_at(new) b USING (testbed, key)
+WHERE before IS DISTINCT FROM after
+    AND testbed IN (SELECT testbed FROM storage.runs_at(old) INTERSECT SELECT testbed FROM storage.runs_at(new))
+ORDER BY testbed, key;

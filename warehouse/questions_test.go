@@ -1,0 +1,107 @@
+package warehouse_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// planted has six commits on two testbeds, of which the H100 is twice as fast. At the last one
+// a new NCCL takes a quarter off the bandwidth. One operator is noisy, and one runs out of memory.
+func planted(t *testing.T) string {
+	var runs []result.Run
+	for i, commit := range []string{"aaaaaaa1", "aaaaaaa2", "aaaaaaa3", "aaaaaaa4", "3f2a1c9000", "8b41d07000"} {
+		for testbed, speed := range map[string]float64{"8x A100": 1, "8x H100": 2} {
+			run := result.Run{ID: fmt.Sprint(i, speed), Commit: commit, Testbed: testbed, Host: "node", Role: result.Mainline, Time: time.Unix(int64(i), 0),
+				Environment: map[string]string{"driver": "570", "nccl": "2.9.6"},
+				Conditions:  []result.Condition{{Source: "gpu0", Signal: "temperature_celsius", Max: 80}}}
+			add := func(benchmark, metric, unit string, params result.Params, samples ...float64) {
+				res := result.Result{Series: result.Series{Benchmark: benchmark, Params: params, Metric: metric}, Unit: unit, Samples: samples}
+				if samples == nil {
+					res.Outcome = result.OutOfMemory
+				}
+				res.Normalize()
+				run.Results = append(run.Results, res)
+			}
+			bandwidth := 200 * speed
+			if i == 5 {
+				bandwidth, run.Environment["nccl"] = 150*speed, "2.28.3"
+			}
+			add("nccl/all_reduce", "bus_bandwidth", "GB/s", result.Params{"size": "1073741824", "ranks": "8"}, bandwidth)
+			for ranks, tokens := range map[string]float64{"1": 100, "2": 180, "8": 600} {
+				add("train/gpt-mini", "throughput", "tokens/s", result.Params{"ranks": ranks}, tokens*speed)
+			}
+			add("op/sort", "time", "s", result.Params{"size": "auto"}, (105-10*float64(i%2))/speed)
+			add("op/huge", "time", "s", nil)
+			runs = append(runs, run)
+		}
+	}
+	experiment := runs[len(runs)-1]
+	experiment.ID, experiment.Role, experiment.Environment = "trial", result.Experiment, map[string]string{"driver": "999"}
+	path := stored(t, append(runs, experiment)...)
+	w := must(warehouse.Open(t.Context(), path))
+	defer w.Close()
+	must(0, w.StoreVerdict(t.Context(), "", map[string]string{"outcome": "fail"}))
+	return path
+}
+
+func TestTheUsualQuestions(t *testing.T) {
+	t.Parallel()
+	path := planted(t)
+	for query, want := range map[string]string{
+		"SELECT list(value / 1e9) FROM history('nccl/all_reduce', testbed := '8x H100', params := {ranks: 8})":             "[[[400 400 400 400 400 300]]]",
+		"SELECT count(*) FROM history('train/gpt-mini', metric := 'throughput', params := MAP {'ranks': '2'})":             "[[12]]",
+		"SELECT benchmark, round(percent), worse FROM movers('3F2A1C9', '8b41d07000ff') WHERE testbed = '8x H100' LIMIT 2": "[[nccl/all_reduce -25 true] [op/sort -10 false]]",
+		"SELECT benchmark, percent FROM movers('0 1', '5 1') LIMIT 1":                                                      "[[nccl/all_reduce -25]]",
+		"SELECT benchmark, round(noise_percent, 1) FROM noisiest() WHERE testbed = '8x A100' LIMIT 2":                      "[[op/sort 10.5] [nccl/all_reduce 0]]",
+		"SELECT size, speedup, efficiency FROM scaling() WHERE testbed = '8x A100'":                                        "[[1 1 1] [2 1.8 0.9] [8 6 0.75]]",
+		"SELECT count(*), min(speedup), max(speedup) FROM versus('8x A100', '8x H100')":                                    "[[5 2 2]]",
+		"SELECT benchmark, speedup FROM versus('1', '8', param := 'ranks')":                                                "[[train/gpt-mini 6]]",
+		"FROM environment_between('3f2a1c9', '8b41d07')":                                                                   "[[8x A100 nccl 2.9.6 2.28.3] [8x H100 nccl 2.9.6 2.28.3]]",
+		"SELECT DISTINCT previous_commit, commit, name, before, after FROM environment_changes":                            "[[3f2a1c9000 8b41d07000 nccl 2.9.6 2.28.3]]",
+		"SELECT count(*) FROM runs WHERE as_version(environment.nccl) > as_version('v2.10')":                               "[[2]]",
+		"SELECT count(*) FILTER (as_number(params.size) > 1), count(*) FILTER (params.ranks = 2) FROM levels":              "[[2 2]]",
+	} {
+		if got := answer(t, path, query); got != want {
+			t.Errorf("%s\n got %s\nwant %s", query, got, want)
+		}
+	}
+}
+
+func TestEveryRecipeHasAnAnswer(t *testing.T) {
+	t.Parallel()
+	path := planted(t)
+	recipes := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/recipes.md"))), -1)
+	if len(recipes) == 0 {
+		t.Fatal("there are no recipes")
+	}
+	for _, recipe := range recipes {
+		if table, err := warehouse.Query(t.Context(), path, recipe[1]); err != nil || len(table.Rows) == 0 || table.Rows[0][0] == nil {
+			t.Errorf("%s gives %v, %v", recipe[1], table.Rows, err)
+		}
+	}
+}
+
+func TestEverythingIsDescribedInTheDatabaseAndTheManual(t *testing.T) {
+	t.Parallel()
+	// Pruning rewrites the file, and the descriptions have to outlive that.
+	path, manual := stored(t, fullRun("full", 2)), string(must(os.ReadFile("../docs/sql.md")))
+	must(warehouse.Prune(t.Context(), path, warehouse.Retention{Samples: fullRun("", 0).Time.Add(time.Hour)}))
+	const public = " WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal"
+	described := must(warehouse.Query(t.Context(), path, "SELECT table_name, '`' || column_name || '` | ', comment FROM duckdb_columns()"+public+
+		" UNION ALL SELECT view_name, '`' || view_name || '`\n\n', comment FROM duckdb_views()"+public+
+		" UNION ALL SELECT function_name, ')` | ', comment FROM duckdb_functions()"+public))
+	for _, row := range described.Rows {
+		if comment, _ := row[2].(string); comment == "" || !strings.Contains(manual, row[1].(string)+comment) {
+			t.Errorf("%s: %q has the comment %q, which is empty or not in docs/sql.md", row[0], row[1], comment)
+		}
+	}
+	expect(t, len(described.Rows) > 100, true)
+	expect(t, answer(t, path, "SELECT count(*) FROM history('it''s')"), "[[2]]")
+}
