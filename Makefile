@@ -5,13 +5,22 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 # The linter's cache names files by absolute path, so one shared with another checkout reports that checkout's files.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
-VERSION := $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo development)
+VERSION := $(shell git describe --tags --long --always --dirty --abbrev=12 2>/dev/null || echo development)
+PREFIX ?= /usr/local
 WEB := dashboards/web
 
-.PHONY: build charts openapi engines demo test lint bench gpu-check
+.PHONY: build install dist charts openapi engines demo test lint bench gpu-check
 
 build: charts
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
+	@scripts/licences.sh >bin/THIRD-PARTY-LICENSES
+
+# Under sudo it installs what `make build` left, since root may have no Go and should own nothing here.
+install: $(if $(SUDO_USER),,build)
+	scripts/install.sh "$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+dist: build
+	scripts/dist.sh
 
 charts:
 	@scripts/charts.sh

@@ -32,15 +32,13 @@ jobs:
         shell: bash
         env:
           GATEHOUSE_REQUIRE_ENGINES: "1" # a release must have its charts
-          PLATFORM: ${{ matrix.platform }}
         run: |
-          make build VERSION="$GITHUB_REF_NAME"
+          make dist
           bin/gatehouse --version
-          tar -czf "gatehouse-$PLATFORM.tar.gz" -C bin gatehouse
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
-          path: gatehouse-*.tar.gz
+          path: dist/gatehouse-*.tar.gz
 
   publish:
     needs: [test, build]

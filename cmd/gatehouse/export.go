@@ -12,8 +12,6 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-func init() { moreCommands = append(moreCommands, exportCommand) }
-
 func exportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "export", ArgsUsage: "[SUITE...]",

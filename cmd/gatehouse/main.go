@@ -15,8 +15,6 @@ import (
 	"gatehouse/internal/summary"
 )
 
-// version is set by make to the commit that was built.
-var version = "development"
 
 const (
 	exitPass       = 0
@@ -56,22 +54,21 @@ func run(args []string) int {
 	return exitError
 }
 
-var moreCommands []func() *cli.Command
-
 func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "gatehouse",
 		Usage:   "a performance regression gate and result warehouse",
-		Version: version,
+		Version: builtFrom(),
 		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 measure again.\n" +
 			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. `gatehouse demo` shows it all working.",
-		Commands: []*cli.Command{ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(), respondCommand(),
-			sqlCommand(), reportCommand(), baselineCommand(), backtestCommand(), bisectCommand(), initCommand(), doctorCommand(), demoCommand()},
+		Commands: []*cli.Command{
+			ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(), respondCommand(),
+			sqlCommand(), exportCommand(), reportCommand(), serveCommand(),
+			baselineCommand(), backtestCommand(), bisectCommand(), tuneCommand(), profileCommand(),
+			syncCommand(), pruneCommand(), initCommand(), doctorCommand(), demoCommand(), schemaCommand(), completionCommand(),
+		},
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
-	}
-	for _, command := range moreCommands {
-		app.Commands = append(app.Commands, command())
 	}
 	explainUsage(app.Commands)
 	return app

@@ -12,8 +12,6 @@ import (
 	"gatehouse/internal/summary"
 )
 
-func init() { moreCommands = append(moreCommands, profileCommand) }
-
 func profileCommand() *cli.Command {
 	return &cli.Command{
 		Name: "profile", ArgsUsage: "-- COMMAND...",

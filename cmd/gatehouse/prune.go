@@ -11,8 +11,6 @@ import (
 	"gatehouse/warehouse"
 )
 
-func init() { moreCommands = append(moreCommands, pruneCommand) }
-
 func pruneCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "prune",

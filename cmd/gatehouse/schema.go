@@ -8,8 +8,6 @@ import (
 
 //go:generate sh -c "go run . schema > ../../gatehouse.schema.json"
 
-func init() { moreCommands = append(moreCommands, schemaCommand) }
-
 func schemaCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "schema",

@@ -7,8 +7,6 @@ import (
 	"gatehouse/cmd/internal/serve"
 )
 
-func init() { moreCommands = append(moreCommands, serveCommand) }
-
 func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",

@@ -7,8 +7,6 @@ import (
 	"gatehouse/warehouse"
 )
 
-func init() { moreCommands = append(moreCommands, syncCommand) }
-
 func syncCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "sync",

@@ -12,8 +12,6 @@ import (
 	"gatehouse/cmd/internal/tune"
 )
 
-func init() { moreCommands = append(moreCommands, tuneCommand) }
-
 func tuneCommand() *cli.Command {
 	return &cli.Command{
 		Name: "tune", ArgsUsage: "[SUITE]",
