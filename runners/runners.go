@@ -17,7 +17,7 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/summary"
+	"gatehouse/internal/spelling"
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
@@ -191,6 +191,6 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 			return result.Run{}, errors.Join(interruption, fmt.Errorf("its results cannot be used: %w", err))
 		}
 	}
-	t.logf("%s in %.1f s", summary.Count(len(run.Results), "result", "results"), time.Since(run.Time).Seconds())
+	t.logf("%s in %.1f s", spelling.Count(len(run.Results), "result", "results"), time.Since(run.Time).Seconds())
 	return run, interruption
 }

@@ -1,4 +1,4 @@
-// Package spelling finds the word that a user probably meant.
+// Package spelling finds the word that a user probably meant, and the form of a noun that fits a number.
 package spelling
 
 import (
