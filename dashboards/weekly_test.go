@@ -27,7 +27,7 @@ func TestWeeklyMarkdown(t *testing.T) {
 		"The gate went red in 1 of 4 jobs, on 1 of 2 pull requests. Measuring again cleared 3 of 4 suspects.",
 		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
 		"/compare/" + pasttest.Commit(5) + "..." + pasttest.Commit(4) + ") | 2026-05-28 |",
-		"| fixed<br><sub>on 2026-05-30</sub> | `train/resnet18 time`", "and 2 more series of this benchmark",
+		"| fixed<br><sub>on 2026-05-30</sub> | `train/resnet18 time`", "and 2 more series of this benchmark", "| −20% | 100 → 80.1 ms |",
 		"| runner | `l4-01` | 1x L4 | 2026-05-22<br><sub>10 days ago</sub> |", "| 1x L4 | not measured | steady |",
 	} {
 		if !strings.Contains(text, part) {

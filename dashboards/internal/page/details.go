@@ -160,7 +160,7 @@ func facts(v *gate.Verdict, f *gate.Finding) []fact {
 		display := result.DisplayFor(f.Unit, band.High)
 		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
 	}
-	add(f.Pairs > 0, "Baseline", "the base commit, in "+summary.Count(f.Pairs, "pair", "pairs"))
+	add(f.Pairs > 0, "Baseline", "base commit, "+summary.Count(f.Pairs, "pair", "pairs"))
 	add(true, "Pinned at", summary.Commit(f.Pinned, summary.Clean), summary.CommitAddress(v.Repository, f.Pinned))
 	add(f.BaselineRuns > 0, "History", summary.Count(f.BaselineRuns, "run", "runs"))
 	const mostSteps = 3

@@ -19,7 +19,7 @@ func sparkline(heights []float64) string {
 	}
 	points := make([]string, len(heights))
 	for i, height := range heights {
-		points[i] = fmt.Sprintf("%d,%.0f", 100*i/(len(heights)-1), 20*(1-height))
+		points[i] = fmt.Sprintf("%d,%.1f", 100*i/(len(heights)-1), 20*(1-height))
 	}
 	return strings.Join(points, " ")
 }

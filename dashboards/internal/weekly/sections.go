@@ -36,8 +36,14 @@ func signed(percent *float64) string {
 	if percent == nil {
 		return none
 	}
-	text, _ := summary.Change(&gate.Change{Percent: *percent})
-	return text
+	size := summary.Percent(math.Abs(*percent))
+	switch {
+	case size == "0%":
+		return size
+	case *percent < 0:
+		return "−" + size
+	}
+	return "+" + size
 }
 
 func suites(w *trends.Week) Section {
@@ -88,7 +94,13 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 	} else if c.LastBefore == c.FirstAfter {
 		commits = Cell{Text: summary.Commit(c.FirstAfter, plain), Kind: Name, Link: summary.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
 	}
-	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), {Text: signed(c.Percent), Note: string(c.Severity)},
+	size := Cell{Text: signed(c.Percent), Note: string(c.Severity)}
+	if c.State == baselines.Improvement {
+		size.Tone = summary.Good
+	} else if c.Percent != nil {
+		size.Text, _ = summary.Change(&gate.Change{Percent: *c.Percent}) // rounded within its severity
+	}
+	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), size,
 		{Text: summary.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
 }
 
@@ -114,9 +126,7 @@ func improvements(w *trends.Week) Section {
 	s := Section{ID: "improvements", Title: "Improvements", Columns: []string{"Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
 		Note: "The fix of a regression is not counted as one.", Empty: "None landed this week."}
 	for _, c := range w.Improvements {
-		row := changeCells(w, c)
-		row[2].Tone = summary.Good
-		s.Rows = append(s.Rows, row)
+		s.Rows = append(s.Rows, changeCells(w, c))
 	}
 	return s
 }
