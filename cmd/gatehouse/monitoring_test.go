@@ -128,8 +128,10 @@ func TestEveryGrafanaPanelHasDataFromARealPrometheus(t *testing.T) {
 	p.await(t, `ALERTS{alertname="GatehouseSevereRegression", testbed="past"}`)
 
 	var dashboard struct {
-		Templating struct{ List []struct{ Type, Query string } }
-		Panels     []struct {
+		Templating struct {
+			List []struct{ Type, Query string }
+		}
+		Panels []struct {
 			Type, Title string
 			Targets     []struct{ Expr, LegendFormat string }
 		}

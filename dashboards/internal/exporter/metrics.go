@@ -154,9 +154,7 @@ func openRegressions(week *trends.Week) (moves []trends.Move, regressed map[*tre
 // worthShowing lists the series that still work: the regressed, then the gated, then
 // the rest. Within each the testbeds take turns, in an order that new runs do not change.
 func worthShowing(week *trends.Week, regressed map[*trends.Course]bool) []*trends.Course {
-	courses := slices.DeleteFunc(slices.Clone(week.Courses), func(c *trends.Course) bool {
-		return c.Broken || !c.Current && !c.Last().After(week.Start)
-	})
+	courses := slices.DeleteFunc(slices.Clone(week.Courses), func(c *trends.Course) bool { return c.Broken || !c.Active })
 	ranks, turns := map[*trends.Course][2]int{}, [3]map[string]int{{}, {}, {}}
 	for _, c := range courses {
 		class := 2

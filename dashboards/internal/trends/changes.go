@@ -42,7 +42,7 @@ func changesOf(courses []*Course, start time.Time, policy gate.Policy) (regressi
 	for _, c := range courses {
 		for _, m := range c.moves() {
 			news := m.Time.After(start) || m.Fix != nil && m.Fix.Time.After(start)
-			standing := c.Current && m.State != baselines.Fixed && m.State != baselines.Accepted
+			standing := c.Active && m.State != baselines.Fixed && m.State != baselines.Accepted
 			if m.State != baselines.Improvement && (news || standing) {
 				worse = append(worse, m)
 			} else if news {

@@ -21,7 +21,9 @@ type Course struct {
 	Direction result.Direction
 	Threshold float64
 	Muted     bool
-	Times     []time.Time // of each value, never falling
+	// Active is false for a series that its suite has gone on without for a week. One run may be of only a part.
+	Active bool
+	Times  []time.Time // of each value, never falling
 
 	baseline *baselines.Baseline
 	cost     stats.Cost
@@ -61,7 +63,7 @@ func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (course
 				c.Times[j] = c.Times[j+1]
 			}
 		}
-		if c.Gated() {
+		if c.Active = s.Current || now.Sub(c.Last()) < 7*day; c.Gated() {
 			c.fit()
 		}
 		courses = append(courses, c)

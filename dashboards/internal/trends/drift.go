@@ -21,7 +21,7 @@ type Drift struct {
 func driftsOf(courses []*Course, now time.Time) (drifts []Drift) {
 	var all []Drift
 	for _, c := range courses {
-		if !c.Current || !c.measuredLately(now) {
+		if !c.Active || !c.measuredLately(now) {
 			continue
 		}
 		month, inMonth := c.drift(now, 30)
@@ -119,7 +119,7 @@ const fewestNoisy = 5
 func noisiest(courses []*Course, now time.Time) (noisy []Noise) {
 	var all []Noise
 	for _, c := range courses {
-		if !c.Current || !c.measuredLately(now) || len(c.Values) < baselines.ThinBelow || !c.positive() {
+		if !c.Active || !c.measuredLately(now) || len(c.Values) < baselines.ThinBelow || !c.positive() {
 			continue
 		}
 		if fit := c.baseline.Fit(c.Series, c.Direction); fit.Noise.Sigma > baselines.LeastNoise {

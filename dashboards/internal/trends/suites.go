@@ -59,7 +59,7 @@ func suiteOf(members []*Course, now time.Time) Suite {
 	s := Suite{Testbed: members[0].Testbed, Name: members[0].Suite}
 	began, noise := now, 0.0
 	for _, c := range members {
-		if c.Current {
+		if c.Active {
 			// The series of a suite share their machine, so more of them need not average the noise out.
 			_, runs := c.level(len(c.costs))
 			s.Series, noise = s.Series+1, noise+c.sigma*math.Sqrt(2/float64(runs))
@@ -105,7 +105,7 @@ func chain(members []*Course, now time.Time, days int) []float64 {
 			if values = c.upTo(now.Add(-time.Duration(days-d) * day)); values > had {
 				level, _ = c.level(values)
 			}
-			if had > 0 && (c.Current || had < len(c.costs)) {
+			if had > 0 && (c.Active || had < len(c.costs)) {
 				sums[d], counts[d] = sums[d]+level-was, counts[d]+1
 			}
 		}

@@ -127,6 +127,13 @@ func TestWhatBecameOfOlderRegressions(t *testing.T) {
 	want(t, lines(w.SilentSeries, silence))
 }
 
+func TestARunOfAPartOfASuiteClosesNothing(t *testing.T) {
+	skipped := func(ago int) float64 { return pasttest.Between(12, 0, 1.2)(ago) * pasttest.Between(0, 0, 0)(ago) }
+	w := trends.Of(pasttest.Of(30, []pasttest.Series{pasttest.Timed("s", "skipped", skipped), pasttest.Timed("s", "other", nil)}))
+	want(t, lines(w.Regressions, func(c trends.Change) string { return fmt.Sprint(c.State, " ", c.Name) }), "open skipped")
+	want(t, lines(w.SilentSeries, silence))
+}
+
 func TestSilenceGoesByEachOnesRhythm(t *testing.T) {
 	on := func(host string, measured func(ago int) bool) pasttest.Series {
 		s := pasttest.Timed(host, host, func(ago int) float64 { return map[bool]float64{true: 1}[measured(ago)] })
