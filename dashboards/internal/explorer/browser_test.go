@@ -216,6 +216,6 @@ func findAndCompare(v visitor) {
 	v.Expect(`all("[type=checkbox]:checked").length === 2 && all("[type=search]")[0]?.value === "allreduce"`)
 
 	v.goTo("#/compare?run=train-5&run=train-6")
-	v.sees("[aria-label=Differences] tr:last-child td", "Environment|learning_rate|0.1|0.2")
+	v.sees("[aria-label=Differences] tr:last-child td", "Setting|learning_rate|0.1|0.2")
 	v.sees("figure:first-child :is(b, li)", "Loss by step|train-5 main · ranks=2|train-5 main · ranks=4|train-6 main · ranks=2|train-6 main · ranks=4")
 }

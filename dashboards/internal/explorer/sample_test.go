@@ -63,7 +63,7 @@ func links(day int, peak float64, nccl string) result.Run {
 
 func training(day int, rate float64) result.Run {
 	run := runOn(day, fmt.Sprintf("train-%d", day), "distributed")
-	run.Environment = map[string]string{"pytorch": "2.9", "learning_rate": fmt.Sprint(rate)}
+	run.Environment = map[string]string{"pytorch": "2.9", "setting:learning_rate": fmt.Sprint(rate)}
 	for _, ranks := range []float64{2, 4} {
 		params := result.Params{"ranks": fmt.Sprint(ranks)}
 		loss := measured("distributed/gpt-mini", params, "loss", 2, "")

@@ -3,7 +3,7 @@ import { type Column, facts, table } from "../kit/table";
 import { format } from "../kit/units";
 import { capital, type Case, exactly, failureOf, labelOf, metricsOf, runName } from "./cases";
 import { runLink } from "./controls";
-import type { Result, Run } from "./data";
+import type { Pairs, Result, Run } from "./data";
 import { at, byDimensions, dimensionsOf, isChoice, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
 import { remarkOn } from "./figures";
 import type { View } from "./view";
@@ -52,6 +52,13 @@ export function hardwareOf({ testbed, host = "", devices = [] }: Run): [string, 
   return [["testbed", testbed], ["host", host], ["devices", models.join(", ")]];
 }
 
+/** A suite's settings that are no parameters are stored in the environment, under this prefix. */
+const setting = "setting:";
+
+const environmentOf = ({ environment }: Run) => environment.filter(([name]) => !name.startsWith(setting));
+const otherSettingsOf = ({ environment }: Run): Pairs =>
+  environment.filter(([name, value]) => name.startsWith(setting) && value !== "default").map(([name, value]) => [name.slice(setting.length), value]);
+
 export function panel(title: string, pairs: (readonly [string, Child])[]): HTMLElement {
   const known = pairs.some(([, value]) => value);
   return el("section", { className: "card panel" }, el("h3", {}, title), known ? facts(pairs) : el("p", { className: "muted" }, "Nothing was recorded."));
@@ -64,8 +71,8 @@ export function configuration(cases: Case[], runs = unique(cases.map(({ run }) =
     return unique(all.map(([name]) => name)).map((name) => [name, listed(unique(all.filter(([other]) => other === name).map(([, value]) => value)))] as const);
   };
   return el("div", { className: "charts" },
-    panel("Settings", [["benchmark", listed(valuesOf(cases, "benchmark"))], ...settingsOf(cases)]),
-    panel("Environment", merged((run) => [...hardwareOf(run), ...run.environment])));
+    panel("Settings", [["benchmark", listed(valuesOf(cases, "benchmark"))], ...settingsOf(cases), ...merged(otherSettingsOf)]),
+    panel("Environment", merged((run) => [...hardwareOf(run), ...environmentOf(run)])));
 }
 
 /** A row for each setting on which the runs disagree. */
@@ -74,7 +81,7 @@ export function differences(runs: Run[], cases: Case[]): Child {
     const own = cases.filter((one) => one.run === run);
     const kinds: [string, Iterable<[string, string]>][] = [
       ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit?.slice(0, 12) ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
-      ["Setting", settingsOf(own)], ["Hardware", hardwareOf(run)], ["Environment", run.environment],
+      ["Setting", [...otherSettingsOf(run), ...settingsOf(own)]], ["Hardware", hardwareOf(run)], ["Environment", environmentOf(run)],
     ];
     return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [[kind, name].join(" "), value] as const)));
   });

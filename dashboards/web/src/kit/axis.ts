@@ -77,7 +77,7 @@ function temporal(label: string, low: number, high: number): Scale {
     range,
     place: same,
     ticks(room) {
-      const step = durations.find((duration) => span / duration <= room) ?? span / room;
+      const step = durations.find((duration) => span / duration <= room && (duration >= day || span < 3 * day)) ?? span / room;
       const text = (time: number) => {
         const iso = new Date(1000 * time).toISOString();
         return step >= day ? iso.slice(0, 10) : step >= 60 ? iso.slice(5, 16).replace("T", " ") : iso.slice(11, 19);

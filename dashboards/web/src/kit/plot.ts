@@ -67,6 +67,8 @@ export class Plot {
       ticks: { show: false }, grid: { stroke: () => color("grid"), width: 1 },
       splits: () => [...ticks().keys()], values: () => [...ticks().values()],
     });
+    // A title that is too long to stand upright keeps its unit; the chart's own has the rest.
+    const upright = letterWidth * this.y.title.length > this.frame.clientHeight - 35 ? this.y.title.replace(/^.*\((.+)\)$/, "$1") : this.y.title;
     const across = () => this.x.ticks(Math.max(2, Math.floor((this.frame.clientWidth - 80) / (22 + letterWidth * longest(this.x.ticks(8).values())))));
     const down = () => this.y.ticks(Math.max(4, Math.floor(this.frame.clientHeight / 34)));
     const series = this.chart.lines.map((line, position): uPlot.Series => {
@@ -82,7 +84,7 @@ export class Plot {
       mode: 2,
       ...this.size(), padding: [8, 24, 0, 0], legend: { show: false }, cursor: { show: false },
       scales: { x: { time: false, auto: false, range: this.x.range }, y: { auto: false, range: this.y.range } },
-      axes: [{ ...axis(this.x, across), size: 22 }, { ...axis(this.y, down), size: () => 14 + 1.1 * letterWidth * longest(down().values()) }],
+      axes: [{ ...axis(this.x, across), size: 22 }, { ...axis(this.y, down), label: upright, size: () => 14 + 1.1 * letterWidth * longest(down().values()) }],
       series: [{}, ...series],
       hooks: {
         drawAxes: [(plot) => { this.paint(plot, (pen, area) => { drawBackground(pen, area, this.chart); }); }],

@@ -2,7 +2,7 @@ import { chart, type Point } from "../../kit/chart";
 import { type Child, collator, el } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { change, format } from "../../kit/units";
-import { betterNote, capital, labelOf } from "../cases";
+import { betterNote, labelOf } from "../cases";
 import { controls, empty, grid, heading, period, section, select } from "../controls";
 import type { Listed, Track } from "../data";
 import { asDimension, byDimensions, describe, groupBy, telling, unique, varying } from "../dimensions";
@@ -80,7 +80,7 @@ function pointsOf(track: Track, runs: (Listed | undefined)[], counts: (run: List
 function historyChart(histories: History[]): Child {
   const [first] = histories;
   return first && chart({
-    title: `${capital(labelOf(first.track))} over time`, note: [betterNote(first.track), "a point leads to its run"].filter(Boolean).join(" · "),
+    title: `Trend of ${labelOf(first.track)}`, note: [betterNote(first.track), "a point leads to its run"].filter(Boolean).join(" · "),
     lines: histories.slice(0, 16), x: { label: "time of the run", scale: "time" },
     y: { label: labelOf(first.track), unit: first.track.unit, scale: "auto", leastSpan: Math.abs(latest(first) ?? 0) / 10 },
   });
