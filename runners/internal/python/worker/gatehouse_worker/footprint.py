@@ -22,7 +22,8 @@ def working(device: str, step: Callable[[], object]) -> int:
         step()
         return torch.cuda.max_memory_allocated(device) - before
     # Compiled code allocates without an operator, so only the allocator's own reports see all of it.
-    with profile(profile_memory=True, use_kineto=True) as recording:  # type: ignore[no-untyped-call]
+    with profile(profile_memory=True, use_kineto=True) as recording:
         step()
     events = sorted(recording.kineto_results.events(), key=lambda event: event.start_ns())
-    return max(accumulate((event.nbytes() for event in events if event.name() == "[memory]"), initial=0))
+    changes: list[int] = [event.nbytes() for event in events if event.name() == "[memory]"]
+    return max(accumulate(changes, initial=0))

@@ -46,7 +46,7 @@ class Int4(nn.Module):
 
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        groups = weight.float().unflatten(1, (-1, GROUP))
+        groups = weight.float().view(len(weight), -1, GROUP)
         lowest = groups.amin(2, keepdim=True)
         scales = ((groups.amax(2, keepdim=True) - lowest) / 15).clamp(min=1e-12)
         levels = ((groups - lowest) / scales).round().flatten(1).int()
@@ -55,7 +55,7 @@ class Int4(nn.Module):
             packed, self._multiply = torch._convert_weight_to_int4pack(pairs, 2), torch._weight_int4pack_mm
         else:
             packed = torch._convert_weight_to_int4pack_for_cpu(levels, 1)
-            self._multiply = torch._weight_int4pack_mm_for_cpu  # type: ignore[assignment]
+            self._multiply = torch._weight_int4pack_mm_for_cpu
         self.register_buffer("packed", packed)
         # The kernel takes a weight as (level - 8) * scale + middle.
         self.register_buffer(

@@ -51,7 +51,7 @@ def family(name: str, settings: Settings) -> Architecture:
 
 def with_head(module: nn.Module) -> nn.Module:
     """A vision transformer's head starts at zero, which would make every answer the same."""
-    if isinstance(module, VisionTransformer):
+    if isinstance(module, VisionTransformer) and isinstance(module.heads.head, nn.Linear):
         module.heads.head.reset_parameters()
     return module
 
