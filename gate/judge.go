@@ -78,6 +78,7 @@ func (j *judge) run() (*Verdict, error) {
 	j.summarise()
 	j.addNotes()
 	j.addCauses()
+	j.addSideBySide()
 	return j.verdict, nil
 }
 

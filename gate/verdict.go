@@ -102,6 +102,8 @@ type Verdict struct {
 	Series []Finding      `json:"series"`           // worst first
 	// Timeline holds the baseline runs that the findings' histories refer to.
 	Timeline []PastRun `json:"timeline,omitempty"`
+
+	SideBySide []SideBySide `json:"side_by_side,omitempty"`
 }
 
 // Baseline says what the runs were compared with.

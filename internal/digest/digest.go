@@ -12,16 +12,38 @@ import (
 
 // Table is ready to be shown.
 type Table struct {
-	Title   string     `json:"title"`
-	Columns []string   `json:"columns"`
-	Rows    [][]string `json:"rows"`
-	Notes   []string   `json:"notes,omitempty"`
+	Title   string
+	Subject string // what its rows have in common
+	Columns []string
+	Rows    [][]string
+	Notes   []string
+	Points  []Point // to be plotted as quality against cost
+}
+
+const models, compression, frameworks = "models/", "compression/", "frameworks/"
+
+// Uses reports whether Tables has any use for a series.
+func Uses(s result.Series) bool {
+	for prefix, param := range map[string]string{models: "phase", compression: "method", frameworks: "scenario"} {
+		if strings.HasPrefix(s.Benchmark, prefix) && s.Params[param] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// Trimmed leaves out of a result what Tables has no use for.
+func Trimmed(r result.Result) result.Result {
+	if r.Warmup = nil; r.Metric != "speedup" && !strings.HasPrefix(r.Benchmark, frameworks) {
+		r.Samples = nil
+	}
+	return r
 }
 
 // Tables returns those that the results have figures for.
 func Tables(results []result.Result) []Table {
-	all := slices.Concat(scalingTables(casesOf(results, "models/")), compressionTables(casesOf(results, "compression/")),
-		contestTables(casesOf(results, "frameworks/")))
+	all := slices.Concat(scalingTables(casesOf(results, models)), compressionTables(casesOf(results, compression)),
+		contestTables(casesOf(results, frameworks)))
 	return slices.DeleteFunc(all, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
@@ -36,7 +58,7 @@ type figures struct {
 func casesOf(results []result.Result, prefix string) (cases []figures) {
 	places := map[string]int{}
 	for _, r := range results {
-		if !strings.HasPrefix(r.Benchmark, prefix) {
+		if !strings.HasPrefix(r.Benchmark, prefix) || !Uses(r.Series) {
 			continue
 		}
 		key := result.Series{Benchmark: r.Benchmark, Params: r.Params}.Key()
@@ -83,7 +105,7 @@ func groupsOf(cases []figures, varying ...string) (groups []group) {
 	return groups
 }
 
-func (g group) title() string { return g.benchmark + " " + without(g.params, "rev").String() }
+func (g group) subject() string { return g.benchmark + " " + without(g.params, "rev").String() }
 
 func without(params result.Params, names ...string) result.Params {
 	rest := maps.Clone(params)

@@ -13,7 +13,7 @@ var headlines = map[string]struct{ metric, label string }{
 
 func contestTables(cases []figures) (tables []Table) {
 	for _, g := range groupsOf(cases, "framework", "scenario", "batch", "latency_bound") {
-		t := Table{Title: "Head to head: " + g.title(), Columns: []string{"scenario", "framework", "result", "speed", "MLPerf's duration and count"}}
+		t := Table{Title: "Head to head", Subject: g.subject(), Columns: []string{"scenario", "framework", "result", "speed", "MLPerf's duration and count"}}
 		for _, c := range g.cases {
 			scenario, framework := c.params["scenario"], c.params["framework"]
 			headline, known := headlines[scenario]

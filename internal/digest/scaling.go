@@ -81,7 +81,7 @@ func (s sweep) best() figures {
 
 // Scaling returns what the sweeps of the models suite say, as results that are stored and never judged.
 func Scaling(results []result.Result) (derived []result.Result) {
-	for _, s := range sweepsOf(casesOf(results, "models/")) {
+	for _, s := range sweepsOf(casesOf(results, models)) {
 		first, last := s.ends()
 		add := func(metric string, value float64) {
 			derived = append(derived, result.Result{Series: result.Series{Benchmark: s.benchmark, Params: s.params, Metric: metric},
@@ -108,13 +108,13 @@ func scalingTables(cases []figures) []Table {
 	for _, s := range sweeps {
 		maps.DeleteFunc(common, func(name, value string) bool { return s.params[name] != value })
 	}
-	scaling := Table{Title: "Scaling: " + without(common, "rev").String(), Columns: []string{"model", "with", "over", "time", "power", "peak memory", "power"},
+	scaling := Table{Title: "Scaling", Subject: without(common, "rev").String(), Columns: []string{"model", "with", "over", "time", "power", "peak memory", "power"},
 		Notes: []string{"A power of 1 grows in proportion, 2 with the square, and 0 not at all. That of size is against the parameters."}}
-	batches := Table{Title: "Best batch size: " + without(common, "rev").String(), Columns: []string{"model", "with", "best", "throughput", "peak memory", "largest that fits"},
+	batches := Table{Title: "Best batch size", Subject: without(common, "rev").String(), Columns: []string{"model", "with", "best", "throughput", "peak memory", "largest that fits"},
 		Notes: []string{"The best is the smallest within 5% of the highest throughput."}}
 	slices.SortStableFunc(sweeps, func(a, b sweep) int { return cmp.Compare(a.benchmark, b.benchmark) })
 	for _, s := range sweeps {
-		model, with := strings.TrimPrefix(s.benchmark, "models/"), without(s.params, slices.Collect(maps.Keys(common))...).String()
+		model, with := strings.TrimPrefix(s.benchmark, models), without(s.params, slices.Collect(maps.Keys(common))...).String()
 		first, last := s.ends()
 		if s.hasSlope() {
 			row := []string{model, with, s.axis + " " + first.params[s.axis] + " → " + last.params[s.axis]}

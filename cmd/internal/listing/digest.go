@@ -19,7 +19,7 @@ func Digest(w io.Writer, run result.Run) error {
 				rows[i] = append(rows[i], cell)
 			}
 		}
-		fmt.Fprintf(w, "\n%s\n", summary.Clean(table.Title))
+		fmt.Fprintf(w, "\n%s: %s\n", table.Title, summary.Clean(table.Subject))
 		if err := tables.Write(w, "table", table.Columns, rows); err != nil {
 			return err
 		}

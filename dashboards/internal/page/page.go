@@ -45,14 +45,14 @@ type assets struct {
 func (b Bundle) assets(name string) assets {
 	own, _ := static.ReadFile("static/" + name + ".css")
 	style := b.Style + baseStyle + string(own)
-	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style)
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hashOf(style)
 	if b.Script != "" {
-		policy += "; script-src " + digest(b.Script)
+		policy += "; script-src " + hashOf(b.Script)
 	}
 	return assets{template.JS(b.Script), template.CSS(style), policy}
 }
 
-func digest(source string) string {
+func hashOf(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }

@@ -22,16 +22,17 @@ func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
 // report is what report.html shows.
 type report struct {
 	assets
-	Answer     string
-	Tone       summary.Tone
-	Subject    []link
-	Context    string
-	Counts     string
-	Remarks    []summary.Remark
-	Confidence string
-	Statuses   []statusCount
-	Series     []series
-	Details    details
+	Answer      string
+	Tone        summary.Tone
+	Subject     []link
+	Context     string
+	Counts      string
+	Remarks     []summary.Remark
+	Confidence  string
+	Statuses    []statusCount
+	Series      []series
+	Details     details
+	Comparisons []comparison
 }
 
 // link is text that may lead somewhere.
@@ -52,6 +53,7 @@ func newReport(v *gate.Verdict, assets assets) report {
 		Remarks: slices.Concat(s.Causes(summary.Clean), s.Notes(summary.Clean)),
 	}
 	r.Answer, r.Tone = s.Answer()
+	r.Comparisons = newComparisons(v)
 	if v.Confidence > 0 && v.Confidence < 1 {
 		r.Confidence = fmt.Sprintf("%.4g%%", 100*v.Confidence)
 	}

@@ -2,8 +2,13 @@ import { find } from "./kit/dom";
 import type { Details } from "./report/data";
 import { detailsOf } from "./report/details";
 import { enhanceTable } from "./report/table";
+import { tradeOffCharts, type Variant } from "./report/tradeoff";
 
 if (document.querySelector("#series")) {
   const details = JSON.parse(find(document, "#details", HTMLScriptElement).text) as Details;
   enhanceTable(find(document, "#series", HTMLTableElement), find(document, "#filters", HTMLElement), (rank) => detailsOf(details, rank));
+}
+
+for (const data of document.querySelectorAll<HTMLScriptElement>(".comparison .charts script")) {
+  data.replaceWith(...tradeOffCharts(JSON.parse(data.text) as Variant[]));
 }
