@@ -113,6 +113,9 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 		run, ending, err := supervisor.Run(ctx)
 		maps.Copy(run.Environment, settings)
 		if t.Builtin == "models" && err == nil {
+			for i := range run.Results {
+				run.Results[i].Normalize() // which gives each its value
+			}
 			run.Results = append(run.Results, digest.Scaling(run.Results)...)
 		}
 		return run, ending, err

@@ -254,19 +254,20 @@ func TestReadyFrameworksSuiteComparesAllThree(t *testing.T) {
 }
 
 // spoiled is imported as Python starts, and makes ONNX Runtime miscalculate a model of images by a hundredth.
-const spoiled = `import onnxruntime
-run = onnxruntime.InferenceSession.run
-onnxruntime.InferenceSession.run = lambda self, names, feed: [
-    output * (1.01 if next(iter(feed.values())).ndim == 4 else 1) for output in run(self, names, feed)]
+const spoiled = `import sys
+if "onnxruntime" in sys.orig_argv:
+    import onnxruntime
+    run = onnxruntime.InferenceSession.run
+    onnxruntime.InferenceSession.run = lambda self, names, feed: [
+        output * (1.01 if next(iter(feed.values())).ndim == 4 else 1) for output in run(self, names, feed)]
 `
 
 func TestAFrameworkThatDisagreesIsWrong(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t)
 	w.write("sitecustomize.py", spoiled)
-	w.write("python", "#!/bin/sh\nPYTHONPATH="+w.dir+" exec "+enginetest.Python(t, "frameworks")+` "$@"`)
 	m := w.measure("builtin: frameworks\nmodels: [resnet, gpt]\nscenarios: offline\nbatches: 1\nmin_duration: 6ms\n" +
-		"env: {PYTHONPATH: ''}\npythons: {onnxruntime: ./python, tensorflow: " + enginetest.Python(t, "tensorflow") + "}")
+		"env: {PYTHONPATH: " + w.dir + "}\npythons: {tensorflow: " + enginetest.Python(t, "tensorflow") + "}")
 	m.wantOutcome("frameworks/resnet framework=onnxruntime throughput", result.Wrong, "differs from PyTorch's by 1.00%")
 	for _, sound := range []string{"frameworks/resnet framework=tensorflow", "frameworks/gpt framework=tensorflow", "frameworks/gpt framework=onnxruntime"} {
 		m.wantOutcome(sound+" throughput", result.OK, "")
