@@ -149,11 +149,12 @@ func (r Request) lackOf(framework string) string {
 // scenarioMetrics judge the steadiest figure. Tails, and a rate that hangs on one, move with every disturbance.
 func scenarioMetrics(scenario string) []python.Metric {
 	seconds := func(name string) python.Metric { return python.Metric{Name: name, Unit: "s", Better: result.Lower} }
-	metrics := append(map[string][]python.Metric{
+	metrics := map[string][]python.Metric{
 		singleStream: {seconds("latency"), seconds("latency_p90"), seconds("early_stopping_p90")},
 		offline:      {{Name: "throughput", Unit: "samples/s", Better: result.Higher}},
 		server:       {seconds("service_time"), {Name: "rate", Unit: "queries/s", Better: result.Higher}, seconds("latency_p99")},
-	}[scenario], python.Metric{Name: "speedup", Better: result.Higher}, python.Metric{Name: "output_error", Unit: "%", Better: result.Lower},
+	}[scenario]
+	metrics = append(metrics, python.Metric{Name: "speedup", Better: result.Higher}, python.Metric{Name: "output_error", Unit: "%", Better: result.Lower},
 		python.Metric{Name: "duration", Unit: "s"}, python.Metric{Name: "queries"}, python.Metric{Name: "valid"})
 	for i := range metrics[1:] {
 		metrics[i+1].Restates = metrics[0].Name
