@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.onnx.utils import register_custom_op_symbolic
 
 from .. import library
 from ..library.architecture import Architecture
@@ -16,6 +17,7 @@ from .exchange import ONNX_FILE, Answerer, Array, Arrays, Graph, Node, read_exam
 VERSION = torch.__version__
 EXAMPLES = 4
 OPSET = 17
+ONNX_INT64 = 7
 
 
 class Plain(nn.Module):
@@ -68,8 +70,8 @@ def load(_: Path) -> Answerer:
 def export(folder: Path, translated: bool) -> None:
     """Traces the model at its one shape. This exporter needs only the onnx package, and takes a moment."""
     inputs = tuple(map(torch.from_numpy, read_examples(folder)[0][0]))
-    torch.onnx.register_custom_op_symbolic("aten::diff", difference, OPSET)
-    torch.onnx.register_custom_op_symbolic("aten::cumsum", running_sum, OPSET)
+    register_custom_op_symbolic("aten::diff", difference, OPSET)
+    register_custom_op_symbolic("aten::cumsum", running_sum, OPSET)
     torch.backends.mha.set_fastpath_enabled(False)  # a fused operator that ONNX lacks
     try:
         with warnings.catch_warnings():
@@ -94,7 +96,7 @@ def difference(g: Any, x: Any, _order: Any, axis: Any, before: Any, _after: Any)
 def running_sum(g: Any, x: Any, axis: Any, _type: Any) -> Any:  # noqa: ANN401
     """PyTorch counts truth values, which ONNX does not."""
     if x.type().scalarType() == "Bool":
-        x = g.op("Cast", x, to_i=int(torch.onnx.TensorProtoDataType.INT64))
+        x = g.op("Cast", x, to_i=ONNX_INT64)
     return g.op("CumSum", x, axis)
 
 
