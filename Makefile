@@ -47,8 +47,8 @@ lint: charts
 	shellcheck .ci/run scripts/*.sh action/*.sh .github/*.sh internal/githubtest/openapi/install.sh
 	actionlint
 
-bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
+bench: charts
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
 
 gpu-check: build
 	scripts/gpu-check.sh
