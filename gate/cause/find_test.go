@@ -211,6 +211,15 @@ func TestPatternsAcrossSuites(t *testing.T) {
 	}
 }
 
+func TestSizesAreLabelledByTheirEnd(t *testing.T) {
+	small, large := []result.Series{{Benchmark: "nccl/all_reduce", Params: result.Params{"size": "8"}}}, []result.Series{{Benchmark: "nccl/all_reduce", Params: result.Params{"size": "1073741824"}}}
+	for want, sides := range map[string][2][]result.Series{"the largest size that is slower": {small, large}, "the smallest size that is slower": {large, small}} {
+		if got := cause.Find(cause.Evidence{Series: sides[0][0], Slower: sides[0], Unchanged: sides[1]})[0].Figures[0].Label; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestOnlyWhatTakesTimeIsMarked(t *testing.T) {
 	for unit, want := range map[string]bool{"s": true, "steps/s": true, "B": false, "steps": false, "restarts": false, "nats": false} {
 		run := runsWith(1, state{"host " + signals.CPUContention: 0.5})[0]

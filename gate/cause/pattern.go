@@ -77,8 +77,12 @@ func bySize(collectives group, subject result.Series) []ranked {
 	}
 	bytes := func(size uint64) string { return result.Format(float64(size), "B") }
 	figures := func(slow, steady uint64) []Figure {
-		return []Figure{{Source: collectives.name, Signal: "slower_size_bytes", Label: "the last size that is slower", Value: float64(slow)},
-			{Source: collectives.name, Signal: "unchanged_size_bytes", Label: "the first size that is unchanged", Value: float64(steady)}}
+		slowEnd, steadyEnd := "largest", "smallest"
+		if slow > steady {
+			slowEnd, steadyEnd = steadyEnd, slowEnd
+		}
+		return []Figure{{Source: collectives.name, Signal: "slower_size_bytes", Label: "the " + slowEnd + " size that is slower", Value: float64(slow)},
+			{Source: collectives.name, Signal: "unchanged_size_bytes", Label: "the " + steadyEnd + " size that is unchanged", Value: float64(steady)}}
 	}
 	if slow, steady := slices.Max(slower), slices.Min(unchanged); slow < steady {
 		return []ranked{{Cause{Kind: "pattern", Code: "latency", Summary: "latency, not bandwidth", Figures: figures(slow, steady),
