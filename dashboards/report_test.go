@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -46,6 +47,18 @@ func explained() *gate.Verdict {
 	v.Causes[0].Series, v.Causes[0].Changes = training.Series, []cause.Change{{Name: "nccl", Before: "2.27.5", After: "2.28.3"}, {Name: "$NCCL_ALGO", After: "Tree"}}
 	v.Causes[0].Figures = []cause.Figure{{Source: "gpu3", Signal: "sm_clock_hertz", Label: "SM clock", Value: 705e6, Baseline: new(1980e6)}}
 	return v
+}
+
+func TestCommandsInRemarksAreCode(t *testing.T) {
+	v := explained()
+	v.Notes = []gate.Note{{Text: "See `gatehouse <b> show`."}, {Text: "One ` alone."}}
+	var page strings.Builder
+	err := dashboards.WriteReport(&page, v)
+	for _, part := range []string{"See <code>gatehouse &lt;b&gt; show</code>.", "One ` alone."} {
+		if err != nil || !strings.Contains(page.String(), part) {
+			t.Errorf("%q is not in the page: %v", part, err)
+		}
+	}
 }
 
 // painted holds if the first chart has pixels of this colour of the style sheet.

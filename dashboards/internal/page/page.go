@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"strings"
 )
 
 // The whole folder is embedded, so that the build works whether or not npm has
@@ -20,7 +21,24 @@ var static embed.FS
 //go:embed static/base.css
 var baseStyle string
 
-var templates = template.Must(template.ParseFS(static, "static/*.html"))
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"phrases": phrases}).ParseFS(static, "static/*.html"))
+
+type phrase struct {
+	Text string
+	Code bool
+}
+
+// phrases divides a sentence at the backticks around its commands.
+func phrases(sentence string) (all []phrase) {
+	parts := strings.Split(sentence, "`")
+	if len(parts)%2 == 0 {
+		return []phrase{{Text: sentence}}
+	}
+	for i, part := range parts {
+		all = append(all, phrase{part, i%2 == 1})
+	}
+	return all
+}
 
 // Bundle is the output of the npm build. It is zero where there was none.
 type Bundle struct {
