@@ -36,6 +36,24 @@ func TestWeeklyMarkdown(t *testing.T) {
 	}
 }
 
+func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
+	m := pasttest.Of(20, []pasttest.Series{pasttest.Timed("s", "b", pasttest.Between(3, 0, 1.2))})
+	for i := range m.Baselines[0].Runs {
+		run := &m.Baselines[0].Runs[i]
+		if run.Environment = map[string]string{"nccl": "2.27.5"}; run.Time.After(pasttest.Day(4)) {
+			run.Environment["nccl"] = "<b>@team"
+		}
+	}
+	week := dashboards.NewWeek(m)
+	if text := week.Markdown(github.MaxIssueBytes); !strings.Contains(text, ")<br><sub>`nccl 2.27.5 → <b>@team`</sub> |") {
+		t.Error(text)
+	}
+	var page strings.Builder
+	if err := week.WriteHTML(&page); err != nil || !strings.Contains(page.String(), "<small>nccl 2.27.5 → &lt;b&gt;@team</small>") {
+		t.Errorf("the page does not name the change: %v", err)
+	}
+}
+
 func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
 	m := pasttest.Crowded(2000, strings.ReplaceAll(verdicttest.Hostile, "`", ""))
 	m.Repository = "javascript:alert(1)"

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/gate"
 )
 
@@ -25,7 +26,8 @@ type Move struct {
 	*Course
 	baselines.Step
 	Severity gate.Severity
-	Fix      *baselines.Step // that undid it, where one did
+	Fix      *baselines.Step        // that undid it, where one did
+	With     []circumstances.Change // what changed at the same run
 }
 
 // Change is the series of one benchmark that moved in one range of commits, and fared alike.
@@ -37,12 +39,12 @@ type Change struct {
 // beyondNoise is in standard errors. Noise gets there in one series of 30,000.
 const beyondNoise = 4
 
-func changesOf(courses []*Course, start time.Time, policy gate.Policy) (regressions, improvements []Change) {
+func changesOf(courses []*Course, start, now time.Time, policy gate.Policy) (regressions, improvements []Change) {
 	var worse, better []Move
 	for _, c := range courses {
 		for _, m := range c.moves() {
-			news := m.Time.After(start) || m.Fix != nil && m.Fix.Time.After(start)
-			standing := c.Active && m.State != baselines.Fixed && m.State != baselines.Accepted
+			news := m.since(start)
+			standing := c.Active && c.measuredLately(now) && m.State != baselines.Fixed && m.State != baselines.Accepted
 			if m.State != baselines.Improvement && (news || standing) {
 				worse = append(worse, m)
 			} else if news {
@@ -51,7 +53,25 @@ func changesOf(courses []*Course, start time.Time, policy gate.Policy) (regressi
 		}
 	}
 	grade(worse, policy)
-	return fold(worse), fold(better)
+	// A long history has many old regressions, which must not bury the week's.
+	var news, older []Change
+	for _, change := range fold(worse) {
+		if change.since(start) {
+			news = append(news, change)
+		} else {
+			older = append(older, change)
+		}
+	}
+	return append(news, older...), fold(better)
+}
+
+// since reports whether it landed or was fixed after a time.
+func (m Move) since(start time.Time) bool {
+	return m.Time.After(start) || m.Fix != nil && m.Fix.Time.After(start)
+}
+
+func (c *Course) changedAt(value int) []circumstances.Change {
+	return circumstances.ChangedAt(value, len(c.Runs), func(i int) map[string]string { return circumstances.Of(&c.baseline.Runs[c.Runs[i]]) })
 }
 
 // moves leaves out the improvements that only undid a regression.
@@ -66,11 +86,11 @@ func (c *Course) moves() (moves []Move) {
 			}
 		}
 		if !undid {
-			moves = append(moves, Move{Course: c, Step: *step})
+			moves = append(moves, Move{Course: c, Step: *step, With: c.changedAt(c.starts[i])})
 		}
 	}
 	if step, ok := c.unconfirmed(); ok {
-		moves = append(moves, Move{Course: c, Step: step})
+		moves = append(moves, Move{Course: c, Step: step, With: c.changedAt(len(c.costs) - 2)})
 	}
 	for i := range moves {
 		if c.Muted && (moves[i].State == baselines.Open || moves[i].State == Unconfirmed) {

@@ -42,7 +42,7 @@ type Week struct {
 
 	Courses []*Course // every series that has a value
 	Suites  []Suite
-	// Regressions are those that landed or were fixed in the week, and all that still stand.
+	// Regressions are those that landed or were fixed in the week, and after them all that still stand.
 	Regressions, Improvements []Change
 	Drifts                    []Drift
 	Noisiest                  []Noise
@@ -72,7 +72,7 @@ func Of(m Mainline) *Week {
 		}
 	}
 	w.Commits, w.Suites = len(commits), suitesOf(gated, m.Now)
-	w.Regressions, w.Improvements = changesOf(gated, w.Start, m.Policy)
+	w.Regressions, w.Improvements = changesOf(gated, w.Start, m.Now, m.Policy)
 	w.Drifts, w.Noisiest = driftsOf(gated, m.Now), noisiest(gated, m.Now)
 	w.SilentRunners = silentRunners(m.Runs, m.Now)
 	w.Gate, w.GateBefore = gateIn(m.Jobs, w.Start), gateIn(m.Jobs, w.Start.Add(-7*day))

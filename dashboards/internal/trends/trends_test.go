@@ -54,12 +54,12 @@ func silence(s trends.Silence) string {
 func TestAnEventfulWeek(t *testing.T) {
 	w := trends.Of(pasttest.Eventful())
 	want(t, lines(w.Regressions, change),
-		"open nccl/all_reduce, 256 MiB ×3 -23% high, 20 days ago",
 		"open train/gpt-mini ×1 +14% medium, 4 days ago",
 		"unconfirmed ops/softmax ×1 +25% high, 1 days ago",
 		"accepted train/accepted ×1 +8% low, 5 days ago",
-		"fixed train/resnet18 ×1 +30% high, 6 days ago")
-	if fix := w.Regressions[4].Fix; fix == nil || fix.FirstAfter != pasttest.Commit(2) {
+		"fixed train/resnet18 ×1 +30% high, 6 days ago",
+		"open nccl/all_reduce, 256 MiB ×3 -23% high, 20 days ago")
+	if fix := w.Regressions[3].Fix; fix == nil || fix.FirstAfter != pasttest.Commit(2) {
 		t.Errorf("the fix is %+v", fix)
 	}
 	want(t, lines(w.Improvements, change), "improvement serve/prefill ×1 -20% , 3 days ago")
@@ -121,8 +121,8 @@ func TestWhatBecameOfOlderRegressions(t *testing.T) {
 	w := trends.Of(pasttest.Of(70, []pasttest.Series{pasttest.Timed("s", "fixed long ago", pasttest.Between(30, 20, 1.2)),
 		pasttest.Timed("s", "removed", removed), pasttest.Timed("s", "overshot", overshot), pasttest.Timed("s", "muted", pasttest.Between(12, 0, 1.6))},
 		result.Decision{Kind: result.Mute, Until: pasttest.Day(-3), Selector: result.Selector{Benchmark: "muted"}}))
-	want(t, lines(w.Regressions, func(c trends.Change) string { return fmt.Sprint(c.State, " ", c.Name, " ", c.Severity) })[:1], "muted muted critical")
-	want(t, lines(w.Regressions, func(c trends.Change) string { return c.Name }), "muted", "overshot")
+	want(t, lines(w.Regressions, func(c trends.Change) string { return fmt.Sprint(c.State, " ", c.Name, " ", c.Severity) })[1:], "muted muted critical")
+	want(t, lines(w.Regressions, func(c trends.Change) string { return c.Name }), "overshot", "muted")
 	want(t, lines(w.Improvements, change), "improvement overshot ×1 -33% , 3 days ago")
 	want(t, lines(w.SilentSeries, silence))
 }
@@ -132,6 +132,16 @@ func TestARunOfAPartOfASuiteClosesNothing(t *testing.T) {
 	w := trends.Of(pasttest.Of(30, []pasttest.Series{pasttest.Timed("s", "skipped", skipped), pasttest.Timed("s", "other", nil)}))
 	want(t, lines(w.Regressions, func(c trends.Change) string { return fmt.Sprint(c.State, " ", c.Name) }), "open skipped")
 	want(t, lines(w.SilentSeries, silence))
+}
+
+func TestARetiredTestbedHasNoOpenRegression(t *testing.T) {
+	until := func(last int) pasttest.Series {
+		s := pasttest.Timed("s", "b", func(ago int) float64 { return pasttest.Between(50, 0, 1.2)(ago) * pasttest.Between(last-1, 0, 0)(ago) })
+		s.Testbed = fmt.Sprint("silent for ", last)
+		return s
+	}
+	w := trends.Of(pasttest.Of(70, []pasttest.Series{until(20), until(40)}))
+	want(t, lines(w.Regressions, func(c trends.Change) string { return c.Testbed }), "silent for 20")
 }
 
 func TestSilenceGoesByEachOnesRhythm(t *testing.T) {

@@ -103,6 +103,9 @@ func (c Cell) markdown() string {
 	if c.Note != "" {
 		text += "<br><sub>" + c.Note + "</sub>"
 	}
+	if c.Aside != "" {
+		text += "<br><sub>" + summary.Code(c.Aside) + "</sub>"
+	}
 	return cmp.Or(text, sparkline(c.Trend))
 }
 

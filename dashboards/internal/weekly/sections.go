@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/gate"
 	"gatehouse/internal/summary"
@@ -94,6 +95,7 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 	} else if c.LastBefore == c.FirstAfter {
 		commits = Cell{Text: summary.Commit(c.FirstAfter, plain), Kind: Name, Link: summary.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
 	}
+	commits.Aside = changedWith(c.With)
 	size := Cell{Text: signed(c.Percent), Note: string(c.Severity)}
 	if c.State == baselines.Improvement {
 		size.Tone = summary.Good
@@ -104,9 +106,21 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 		{Text: summary.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
 }
 
+func changedWith(changes []circumstances.Change) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	brief := func(text string) string { return summary.Shorten(summary.Clean(cmp.Or(text, "unset")), 24) }
+	text := brief(changes[0].Name) + " " + brief(changes[0].Before) + " → " + brief(changes[0].After)
+	if len(changes) > 1 {
+		text += ", and " + summary.Number(len(changes)-1) + " more"
+	}
+	return text
+}
+
 func regressions(w *trends.Week) Section {
 	s := Section{ID: "regressions", Title: "Regressions on main", Columns: []string{"State", "Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
-		Note:  "Those that landed or were fixed this week, and all that are still open. An unconfirmed one is in the last two runs only.",
+		Note:  "Those that landed or were fixed this week, then older ones that are still open. An unconfirmed one is in the last two runs only.",
 		Empty: "None landed this week, and none is open."}
 	for _, c := range w.Regressions {
 		state := Cell{Text: string(c.State), Tone: toneOf(c.State)}

@@ -3,6 +3,7 @@ package weekly
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,7 @@ type Section struct {
 // Cell is clean text, with a second line.
 type Cell struct {
 	Text, Note string
+	Aside      string // users' text, under the note
 	Kind       Kind
 	Link       string
 	Tone       summary.Tone
@@ -99,7 +101,7 @@ func answer(w *trends.Week) (text, detail string, tone summary.Tone) {
 	if open > 0 {
 		return summary.Count(open, "open regression", "open regressions") + " on main", text + ".", summary.Bad
 	}
-	unsettled := len(w.Regressions) > 0 && toneOf(w.Regressions[0].State) == summary.Caution
+	unsettled := slices.ContainsFunc(w.Regressions, func(c trends.Change) bool { return toneOf(c.State) == summary.Caution })
 	if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
 		tone = summary.Caution
 	}

@@ -1,0 +1,45 @@
+// Package circumstances says what, besides the code, changed where a series stepped.
+package circumstances
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"gatehouse/internal/cells"
+	"gatehouse/internal/signals"
+	"gatehouse/warehouse/result"
+)
+
+// Change is of one version, setting or variable, or of the host. A variable that was not set is empty.
+type Change struct {
+	Name   string `json:"name"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Of returns a run's environment and its host.
+func Of(run *result.Run) map[string]string {
+	all := map[string]string{"host": run.Host}
+	maps.Copy(all, run.Environment)
+	delete(all, signals.VariablesKey)
+	delete(all, cells.Partial)
+	return all
+}
+
+// ChangedAt compares one of so many runs with the one before it. A change must hold
+// for a further run on each side, which leaves out the likes of the host in a pool.
+func ChangedAt(at, runs int, of func(run int) map[string]string) (changes []Change) {
+	earlier, before, after, later := of(max(at-2, 0)), of(at-1), of(at), of(min(at+1, runs-1))
+	both := maps.Clone(before)
+	maps.Copy(both, after)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		old, now := before[name], after[name]
+		// What one side did not record is unknown, not changed.
+		known := old != "" && now != "" || strings.HasPrefix(name, signals.VariablePrefix)
+		if known && old != now && earlier[name] == old && later[name] == now {
+			changes = append(changes, Change{strings.TrimPrefix(name, "setting:"), old, now})
+		}
+	}
+	return changes
+}
