@@ -115,6 +115,35 @@ func TestExplorerInBrowser(t *testing.T) {
 		}
 	})
 
+	t.Run("when it got slower, and what changed", func(t *testing.T) {
+		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), upgraded()...)))+"#/communication")
+		v.follow("Trend")
+		v.choose("metric", "time")
+		v.sees("[aria-label=Steps] td", "2026-03-07 12:00|+25% worse5.12 µs → 6.4 µs|c0ffee5..c0ffee6Compare the two runs|nccl 2.27.5 → 2.28.3|size=1 KiB1 of 8 series moved")
+		v.sees(".legend li", "nccl/all_reduce")
+		v.follow("size=1 KiB")
+		v.sees(".legend li", "nccl/all_reduce|a step")
+		v.follow("Compare the two runs")
+		v.sees("[aria-label=Differences] tr:last-child td", "Environment|nccl|2.27.5|2.28.3")
+		v.goTo("#/trends?from=2026-03-08")
+		v.Expect(`text("main").includes("None was found")`)
+	})
+
+	t.Run("unlike cases", func(t *testing.T) {
+		timed := func(benchmark string, params result.Params) result.Result {
+			return measured(benchmark, params, "time", 1, "ms")
+		}
+		run := runOn(1, "unlike", "unlike", timed("kernel/sleep", result.Params{"size": "1"}), timed("kernel/sleep", result.Params{"size": "2"}),
+			timed("train/gpt", result.Params{"type": "bf16", "fused": "yes"}), timed("train/gpt", result.Params{"type": "fp32"}))
+		for _, blocks := range []string{"1", "2", "4"} {
+			run.Results = append(run.Results, timed("kernel/copy", result.Params{"blocks": blocks}))
+		}
+		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), run)))+"#/operators")
+		v.sees("figure :is(b, li)", "Time against blocks|kernel/copy")
+		v.follow("Training")
+		v.sees(".bars dt", "type=bf16|type=fp32")
+	})
+
 	t.Run("hostile names", func(t *testing.T) {
 		path, dir := store(t, newPath(t), hostile(1), hostile(2)), t.TempDir()
 		if _, err := dashboards.WriteSite(t.Context(), path, dir); err != nil {
@@ -131,6 +160,21 @@ func TestExplorerInBrowser(t *testing.T) {
 			v.Expect(harmless)
 		}
 	})
+}
+
+// upgraded has only its smallest size slower from day 6, when NCCL changed. A pull request before that was as slow.
+func upgraded() (runs []result.Run) {
+	for day := 1; day <= 9; day++ {
+		run := links(day, 1.6, map[bool]string{false: "2.27.5", true: "2.28.3"}[day >= 6])
+		if day == 4 {
+			run.Branch, run.Role = "upgrade", result.Candidate
+		}
+		if day == 4 || day >= 6 {
+			run.Results[0] = measured("nccl/all_reduce", run.Results[0].Params, "time", 6.4, "us")
+		}
+		runs = append(runs, run)
+	}
+	return runs
 }
 
 func hostile(day int) result.Run {

@@ -12,20 +12,22 @@ import (
 
 // library is what is kept in memory of every run: enough to find it, and its values for the trends.
 type library struct {
-	runs    map[string]*entry // by key
-	trends  map[string]*trend // by key
-	latest  map[place]*entry
-	tags    map[string]*tags // most runs have the same as many others
-	shelved *shelves         // nil after a change
+	runs          map[string]*entry // by key
+	trends        map[string]*trend // by key
+	latest        map[place]*entry
+	tags          map[string]*tags             // most runs have the same as many others
+	circumstances map[string]map[string]string // likewise
+	shelved       *shelves                     // nil after a change
 }
 
 type entry struct {
 	header
-	order   int // in the catalog, which is oldest first
-	tags    *tags
-	tuning  bool
-	results int
-	absent  int // results without a value
+	order         int // in the catalog, which is oldest first
+	tags          *tags
+	circumstances map[string]string // its environment and host
+	tuning        bool
+	results       int
+	absent        int // results without a value
 }
 
 // tags are what a run can be found by.
@@ -41,7 +43,8 @@ type tags struct {
 type place struct{ suite, testbed, lineage string }
 
 func newLibrary() *library {
-	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]*entry{}, tags: map[string]*tags{}}
+	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]*entry{}, tags: map[string]*tags{},
+		circumstances: map[string]map[string]string{}}
 }
 
 // within is false once runs have been pruned, or the file has been replaced.
@@ -59,7 +62,7 @@ func (l *library) add(history result.History, order map[string]int) {
 	entries, found := make([]*entry, len(history.Runs)), make([]tags, len(history.Runs))
 	for i := range history.Runs {
 		run := &history.Runs[i]
-		entries[i] = &entry{header: headerOf(run), order: order[run.ID], tuning: run.Environment["tune:stage"] != ""}
+		entries[i] = &entry{header: headerOf(run), order: order[run.ID], circumstances: l.circumstancesOf(run), tuning: run.Environment["tune:stage"] != ""}
 		l.runs[entries[i].Key] = entries[i]
 		found[i].Frameworks = frameworksIn(append(slices.Collect(maps.Keys(run.Environment)), run.Suite)...)
 	}

@@ -78,6 +78,7 @@ type trackDocument struct {
 	Runs      []int            `json:"runs"` // indexes into the trend's
 	Values    figures          `json:"values"`
 	Disturbed []int            `json:"disturbed,omitempty"`
+	Steps     []stepDocument   `json:"steps,omitempty"`
 }
 
 func (t *trend) document() trendDocument {
@@ -97,8 +98,9 @@ func (t *trend) document() trendDocument {
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(t.tracks), func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }) {
 		k := t.tracks[key]
+		runs := indexes(k.runs)
 		document.Tracks = append(document.Tracks,
-			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, indexes(k.runs), k.values, indexes(k.disturbed)})
+			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, runs, k.values, indexes(k.disturbed), k.steps(known)})
 	}
 	return document
 }

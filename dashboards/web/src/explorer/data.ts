@@ -91,12 +91,22 @@ export interface Run extends Header {
   signals: Signal[];
 }
 
+/** A lasting change between two runs, which are indexes into the trend's. */
+export interface Step {
+  last: number;
+  first: number;
+  before: number;
+  after: number;
+  with?: { name: string; before: string; after: string }[];
+}
+
 export interface Track extends Metric {
   params: Pairs;
   /** Indexes into the trend's runs, as are those that were disturbed. */
   runs: number[];
   values: (number | null)[];
   disturbed?: number[];
+  steps?: Step[];
 }
 
 export interface Trend {

@@ -84,8 +84,10 @@ export function describe(item: Placed, dimensions: string[]): string {
 export function telling(items: Placed[], dimensions: string[]): string[] {
   const kept: string[] = [];
   const first = ["run", "benchmark"];
+  // One that some items lack would leave those without a name.
+  const common = dimensions.filter((name) => items.every((item) => at(item, name)));
   let groups = 1;
-  for (const name of [...first.filter((name) => dimensions.includes(name)), ...dimensions.filter((name) => !first.includes(name))]) {
+  for (const name of unique([...first.filter((name) => dimensions.includes(name)), ...common, ...dimensions])) {
     const more = countOf(items, [...kept, name]);
     // Results from other hardware are always named as such.
     if (more > groups || (name === "testbed" && !kept.includes("run") && countOf(items, [name]) > 1)) {

@@ -2,11 +2,11 @@ import { type Child, el } from "../kit/dom";
 import { type Column, facts, table } from "../kit/table";
 import { format } from "../kit/units";
 import { capital, type Case, exactly, failureOf, labelOf, metricsOf, runName } from "./cases";
-import { runLink } from "./controls";
+import { link, runLink } from "./controls";
 import type { Pairs, Result, Run } from "./data";
-import { at, byDimensions, dimensionsOf, isChoice, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
+import { asDimension, at, byDimensions, dimensionsOf, isChoice, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
 import { remarkOn } from "./figures";
-import type { View } from "./view";
+import { address, type View } from "./view";
 
 export function valueCell(result: Result | undefined): Child {
   if (!result) {
@@ -31,9 +31,16 @@ export function metricColumn(metric: string): Column<Case> {
   return { name: capital(labelOf({ metric })), className: "number", cell: (one) => valueCell(pick(one)), key: (one) => pick(one)?.value ?? null };
 }
 
+export function trendAddress({ benchmark, params, run }: Case, metric = ""): string {
+  const choices = params.map(([name, value]) => [`in.${asDimension(name)}`, value] as const);
+  return address("trends", { benchmark, testbed: run.testbed, metric, ...Object.fromEntries(choices) });
+}
+
+const sourceColumns: Column<Case>[] = [{ name: "Run", cell: ({ run }) => runLink(run) }, { name: "History", cell: (one) => link(trendAddress(one), "Trend") }];
+
 /** A row for each case, and a column for each of its metrics. */
 export function caseTable(view: View, cases: Case[], ...more: Column<Case>[]): HTMLElement {
-  const columns = [...dimensionColumns(cases), ...more, ...metricsOf(cases).slice(0, 24).map(metricColumn), { name: "Run", cell: ({ run }: Case) => runLink(run) }];
+  const columns = [...dimensionColumns(cases), ...more, ...metricsOf(cases).slice(0, 24).map(metricColumn), ...sourceColumns];
   return table("Results", columns, [...cases].sort(byDimensions(varying(cases))), view.sorting());
 }
 

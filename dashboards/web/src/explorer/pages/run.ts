@@ -5,10 +5,10 @@ import { format, moment } from "../../kit/units";
 import { betterNote, capital, casesOf, exactly, labelOf, shortId } from "../cases";
 import { controls, field, grid, heading, link, section, select } from "../controls";
 import type { Run, Signal } from "../data";
-import { asDimension, describe, telling, unique, varying } from "../dimensions";
+import { describe, telling, unique, varying } from "../dimensions";
 import { curves, type Found, pointsOf, remarkOn, signalChart } from "../figures";
 import { loadRuns, Trouble } from "../load";
-import { configuration, panel, valueCell } from "../tables";
+import { configuration, panel, trendAddress, valueCell } from "../tables";
 import { address, type Page, type View } from "../view";
 import { kinds } from "./runs";
 
@@ -29,7 +29,7 @@ export const runPage: Page = async (view, index) => {
       before && link(address("compare", { run: [before.id, run.id] }), "Compare with the mainline before", "button"))),
     about(run),
     ...section("Samples and curves", detail(view, rows)),
-    ...section("Statistics", statistics(view, run, rows)),
+    ...section("Statistics", statistics(view, rows)),
     ...section("Configuration", configuration(cases, [run])),
     ...section("Telemetry", telemetry(view, run)),
   ];
@@ -63,22 +63,18 @@ function detail(view: View, rows: Row[]): Child {
   return el("div", { className: "stack" }, controls(select(view, "result", "result", drawable.map(titleOf), titleOf(row))), grid([samples, ...curves([one], exactly(result.metric))]));
 }
 
-function statistics(view: View, run: Run, rows: Row[]): HTMLElement {
+function statistics(view: View, rows: Row[]): HTMLElement {
   const figure = (name: string, key: (row: Row) => number | undefined, unit?: string): Column<Row> => ({
     name, className: "number wide", key: (row) => key(row) ?? null, cell: (row) => [key(row) ?? []].flat().map((value) => format(value, unit ?? row.result.unit))[0],
   });
   const summary = (name: string, i: number) => figure(name, ({ result }) => result.statistics?.summary?.[i]);
-  const trend = ({ one, result }: Row) => {
-    const params = one.params.map(([name, value]) => [`in.${asDimension(name)}`, value] as const);
-    return address("trends", { benchmark: one.benchmark, testbed: run.testbed, metric: result.metric, ...Object.fromEntries(params) });
-  };
   const spread = [
     figure("Samples", ({ result }) => result.statistics?.samples, ""), summary("Least", 0), summary("Median", 1), summary("Mean", 2), summary("Most", 3),
     figure("Variation", ({ result }) => result.statistics && 100 * result.statistics.cv, "%"), figure("Outliers", ({ result }) => result.statistics?.outliers, ""),
   ];
   const columns: Column<Row>[] = [
     { name: "Case", cell: ({ name, result }) => el("span", {}, name, el("small", {}, remarkOn(result))), key: ({ name }) => name },
-    { name: "Metric", className: "word", cell: (row) => el("a", { href: trend(row), title: "Show its trend" }, labelOf(row.result)), key: ({ result }) => result.metric },
+    { name: "Metric", className: "word", cell: (row) => el("a", { href: trendAddress(row.one, row.result.metric), title: "Show its trend" }, labelOf(row.result)), key: ({ result }) => result.metric },
     { name: "Value", className: "number", cell: ({ result }) => valueCell(result), key: ({ result }) => result.value },
     ...(rows.some(({ result }) => result.statistics) ? spread : []),
   ];

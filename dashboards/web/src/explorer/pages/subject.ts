@@ -51,14 +51,20 @@ export const subjectPage = (subject: Subject): Page => async (view, index) => {
     return [top, nothing];
   }
   const xOf = (cases: Case[]) => (view.get("x") === asBars ? "" : view.among("x", axesOf(cases, subject.along)));
+  // Where benchmarks have axes of their own, a chart along any one would leave most cases out.
+  const scattered = (some: Case[]) => {
+    const x = xOf(some);
+    const mayChoose = !view.get("in.benchmark") && !source.spared.includes("benchmark") && countOf(some, ["benchmark"]) > 1;
+    return mayChoose && x !== "" && !view.get("x") && 2 * some.filter((one) => at(one, x)).length < some.length;
+  };
   const { items: cases, lists } = narrow(view, source.cases, {
-    worked, spared: source.spared,
+    worked, spared: source.spared, first: scattered(source.cases) ? ["benchmark"] : [],
     free: (some) => [xOf(some)],
     crowded(some) {
       const x = xOf(some);
       const placed = some.filter((one) => !x || at(one, x));
       const curved = some.some(({ results }) => results.some(({ curve }) => curve));
-      return countOf(placed, splitting(placed, x)) > (x || curved ? 8 : 40);
+      return scattered(some) || countOf(placed, splitting(placed, x)) > (x || curved ? 8 : 40);
     },
   });
   const [x, axes] = [xOf(cases), axesOf(cases, subject.along)];

@@ -5,9 +5,10 @@ import { change, format } from "../../kit/units";
 import { betterNote, labelOf } from "../cases";
 import { controls, empty, grid, heading, period, section, select } from "../controls";
 import type { Listed, Track } from "../data";
-import { asDimension, byDimensions, describe, groupBy, telling, unique, varying } from "../dimensions";
+import { asDimension, at, byDimensions, describe, groupBy, telling, unique, varying } from "../dimensions";
 import { narrow } from "../facets";
 import { loadTrend } from "../load";
+import { type Move, stepTable } from "../steps";
 import { address, type Page } from "../view";
 import { metricOptions } from "./sweeps";
 
@@ -37,20 +38,30 @@ export const trendsPage: Page = async (view, index) => {
   const tracks = trend.tracks.filter((track) => track.metric === metric).map((track) => ({
     track, dimensions: new Map(track.params.map(([name, value]) => [asDimension(name), value])),
   }));
-  const { items, lists } = narrow(view, tracks, { free: () => [], crowded: (some) => some.length > 8 });
+  const { items, lists } = narrow(view, tracks, { free: () => [], crowded: (some) => some.length > 8, worked: ({ track }) => Boolean(track.steps) });
   const names = telling(items, varying(items));
 
   const branches = unique(runs.flatMap((run) => run?.branch ?? [])).sort(collator.compare);
   const branch = view.among("branch", [mainline, everything, ...branches], runs.some((run) => run?.role === "mainline") ? mainline : everything);
   const counts = (run: Listed) => days.holds(run.time) && (branch === mainline ? run.role === "mainline" : branch === everything || run.branch === branch);
 
+  // Steps are listed for every series, so that none hides behind a list.
+  const apart = varying(tracks);
+  const moves = tracks.flatMap((item) => (item.track.steps ?? []).flatMap((step): Move[] => {
+    const [last, first] = [runs[step.last], runs[step.first]];
+    const href = view.with(Object.fromEntries(apart.map((name) => [`in.${name}`, at(item, name) || "-"])));
+    return last && first ? [{ benchmark, name: describe(item, apart) || benchmark, track: item.track, step, last, first, href }] : [];
+  }));
+
   const body = el("div", { className: "stack" });
   const draw = () => {
     const histories = items.sort(byDimensions(names)).map((item) => ({
       name: describe(item, names) || benchmark, track: item.track, points: pointsOf(item.track, runs, counts),
     })).filter(({ points }) => points.length > 0);
+    const steps = moves.filter(({ first }) => counts(first));
     const parts = histories.length > 0
-      ? [grid([...groupBy(histories, ({ track }) => track.unit).values()].map(historyChart)), ...section("Series", table("Series", columns, histories, view.sorting()))]
+      ? [grid([...groupBy(histories, ({ track }) => track.unit).values()].map((some) => historyChart(some, steps))),
+          ...section("Steps", stepTable(steps, tracks.length)), ...section("Series", table("Series", columns, histories, view.sorting()))]
       : [empty("No run is in this selection", "Choose another branch, or a longer period.")];
     body.replaceChildren(...parts.filter((part) => part instanceof Node));
   };
@@ -77,11 +88,12 @@ function pointsOf(track: Track, runs: (Listed | undefined)[], counts: (run: List
   }).sort((a, b) => a.x - b.x);
 }
 
-function historyChart(histories: History[]): Child {
+function historyChart(histories: History[], steps: Move[]): Child {
   const [first] = histories;
+  const stepped = unique(steps.filter(({ track }) => histories.some((history) => history.track === track)).map((move) => move.first.time));
   return first && chart({
     title: `Trend of ${labelOf(first.track)}`, note: [betterNote(first.track), "a point leads to its run"].filter(Boolean).join(" · "),
-    lines: histories.slice(0, 16), x: { label: "time of the run", scale: "time" },
+    lines: histories.slice(0, 16), rules: stepped.map((x) => ({ name: "a step", x })), x: { label: "time of the run", scale: "time" },
     y: { label: labelOf(first.track), unit: first.track.unit, scale: "auto", leastSpan: Math.abs(latest(first) ?? 0) / 10 },
   });
 }

@@ -1,0 +1,76 @@
+package explorer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/dashboards/internal/circumstances"
+	"gatehouse/warehouse/result"
+)
+
+// leastStep is in percent. It is under the gate's usual threshold, since this turns nothing red.
+const leastStep = 2
+
+// stepDocument is a lasting change of a track between two of its runs, which are indexes into the trend's.
+type stepDocument struct {
+	Last   int                    `json:"last"`
+	First  int                    `json:"first"`
+	Before float64                `json:"before"`
+	After  float64                `json:"after"`
+	With   []circumstances.Change `json:"with,omitempty"`
+}
+
+// steps are found as the gate finds them. They are the mainline's, or all runs' where it has none.
+func (k *track) steps(indexOf map[*entry]int) (steps []stepDocument) {
+	counted := k.counted()
+	// A step names its runs by their commits, and a commit may have several runs or none. So keys stand in for commits.
+	past, series, positions := baselines.Baseline{Runs: make([]result.Run, len(counted))}, baselines.Series{}, map[string]int{}
+	runs := make([]*entry, len(counted))
+	for position, i := range counted {
+		runs[position], positions[k.runs[i].Key] = k.runs[i], position
+		past.Runs[position] = result.Run{Commit: k.runs[i].Key, Time: time.Unix(k.runs[i].Time, 0)}
+		series.Runs, series.Values = append(series.Runs, position), append(series.Values, k.values[i])
+	}
+	for _, step := range past.Steps(&series, k.better, leastStep) {
+		at := positions[step.FirstAfter]
+		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
+		steps = append(steps, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with})
+	}
+	return steps
+}
+
+// counted returns the indexes of the values in which to look for steps, oldest first.
+func (k *track) counted() (indexes []int) {
+	hasMainline := slices.ContainsFunc(k.runs, func(run *entry) bool { return run.Role == result.Mainline })
+	disturbed := map[*entry]bool{}
+	// Where most are disturbed, that is how the series is measured.
+	if 2*len(k.disturbed) < len(k.runs) {
+		for _, run := range k.disturbed {
+			disturbed[run] = true
+		}
+	}
+	for i, run := range k.runs {
+		if (run.Role == result.Mainline || !hasMainline) && !disturbed[run] && !math.IsNaN(k.values[i]) {
+			indexes = append(indexes, i)
+		}
+	}
+	slices.SortFunc(indexes, func(a, b int) int { return cmp.Compare(k.runs[a].order, k.runs[b].order) })
+	return indexes
+}
+
+// circumstancesOf returns one map for all the runs that have the same.
+func (l *library) circumstancesOf(run *result.Run) map[string]string {
+	own := circumstances.Of(run)
+	var parts []string
+	for _, pair := range pairsOf(own) {
+		parts = append(parts, pair[:]...)
+	}
+	key := keyOf(parts...)
+	if l.circumstances[key] == nil {
+		l.circumstances[key] = own
+	}
+	return l.circumstances[key]
+}
