@@ -26,6 +26,7 @@ func (p *Project) Ingest(ctx context.Context, paths []string) error {
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)
 	}
+	p.warnOfArchive(sources)
 	found := p.findingsOf()
 	added, err := p.storeSources(ctx, sources, found)
 	if err != nil {
@@ -41,6 +42,7 @@ func (p *Project) Preview(ctx context.Context, w io.Writer, format string, paths
 	if err != nil {
 		return err
 	}
+	p.warnOfArchive(sources)
 	var all []result.Run
 	var rows [][]any
 	for _, s := range sources {

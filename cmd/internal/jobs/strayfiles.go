@@ -1,11 +1,13 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
@@ -81,6 +83,33 @@ func (p *Project) warnOfLookalikes(sources []source) {
 					return
 				}
 			}
+		}
+	}
+}
+
+// occasionInName matches a date, or a commit that has a letter among its digits.
+var occasionInName = regexp.MustCompile(`(?:^|[\W_])(?:(20\d\d-?[01]\d-?[0-3]\d)|([0-9a-f]{7,12}|[0-9a-f]{40})(?:[\W_]|$))`)
+
+func occasionOf(path string) string {
+	for _, match := range occasionInName.FindAllStringSubmatch(path, -1) {
+		if match[1] != "" || strings.ContainsAny(match[2], "abcdef") {
+			return match[1] + match[2]
+		}
+	}
+	return ""
+}
+
+// warnOfArchive speaks up when files that are named after several dates or commits all got the present commit.
+func (p *Project) warnOfArchive(sources []source) {
+	first := ""
+	for _, s := range sources {
+		if p.Commit != "" || occasionOf(s.path) == "" || len(s.runs) == 0 || s.runs[0].Commit != p.commit {
+			continue
+		}
+		if first = cmp.Or(first, s.path); occasionOf(first) != occasionOf(s.path) {
+			p.warn(fmt.Errorf("%s and %s are named after different dates or commits, but both count as results of the present commit: "+
+				"to build a history, ingest each file with its own --commit and --time", first, s.path))
+			return
 		}
 	}
 }
