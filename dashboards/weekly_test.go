@@ -49,7 +49,7 @@ func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
 		t.Error(text)
 	}
 	var page strings.Builder
-	if err := week.WriteHTML(&page); err != nil || !strings.Contains(page.String(), "<small>nccl 2.27.5 → &lt;b&gt;@team</small>") {
+	if err := week.WriteHTML(&page); err != nil || !strings.Contains(page.String(), ">nccl 2.27.5 → &lt;b&gt;@team</small>") {
 		t.Errorf("the page does not name the change: %v", err)
 	}
 }

@@ -135,6 +135,9 @@ func TestExplorerInBrowser(t *testing.T) {
 		}
 		run := runOn(1, "unlike", "unlike", timed("kernel/sleep", result.Params{"size": "1"}), timed("kernel/sleep", result.Params{"size": "2"}),
 			timed("train/gpt", result.Params{"type": "bf16", "fused": "yes"}), timed("train/gpt", result.Params{"type": "fp32"}))
+		skipped := timed("train/gpt", result.Params{"type": "fp8"})
+		skipped.Outcome, skipped.Value = result.Skipped, nil
+		run.Results = append(run.Results, skipped)
 		for _, blocks := range []string{"1", "2", "4"} {
 			run.Results = append(run.Results, timed("kernel/copy", result.Params{"blocks": blocks}))
 		}

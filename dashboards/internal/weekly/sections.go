@@ -111,7 +111,11 @@ func changedWith(changes []circumstances.Change) string {
 		return ""
 	}
 	brief := func(text string) string { return summary.Shorten(summary.Clean(cmp.Or(text, "unset")), 24) }
-	text := brief(changes[0].Name) + " " + brief(changes[0].Before) + " → " + brief(changes[0].After)
+	text := brief(changes[0].Name) + " changed"
+	// Long values may differ only in what is cut off.
+	if before, after := brief(changes[0].Before), brief(changes[0].After); before != after {
+		text = brief(changes[0].Name) + " " + before + " → " + after
+	}
 	if len(changes) > 1 {
 		text += ", and " + summary.Number(len(changes)-1) + " more"
 	}

@@ -80,7 +80,9 @@ export function against(cases: Case[], pick: Picker, x: string, xLabel = spoken(
 
 function asBars(items: Found[]): Child {
   const lines = new Lines(items.map(({ one }) => one));
-  const list = lines.group(items).flatMap(({ name, items }) => items.map(({ result }) => ({ name, value: result.value, failure: failureOf(result) })));
+  // A case that was skipped has not failed, and the table has it.
+  const tried = items.filter(({ result }) => result.outcome !== "skipped");
+  const list = lines.group(tried.length > 0 ? tried : items).flatMap(({ name, items }) => items.map(({ result }) => ({ name, value: result.value, failure: failureOf(result) })));
   const result = items[0]?.result;
   return result && bars(capital(labelOf(result)), result.unit, list.slice(0, mostBars), noteOn(result, list.length, mostBars));
 }

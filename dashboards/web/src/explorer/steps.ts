@@ -62,6 +62,7 @@ function changesCell({ with: changes = [] }: Step): Child {
     return el("span", { className: "muted" }, "nothing in the recorded environment");
   }
   const brief = (value: string) => (value.length > 40 ? `${value.slice(0, 40)}…` : value || "not set");
-  return el("div", {}, ...changes.slice(0, mostChanges).map(({ name, before, after }) => el("div", {}, el("b", {}, name), ` ${brief(before)} → ${brief(after)}`)),
+  const values = (before: string, after: string) => (brief(before) === brief(after) ? " changed" : ` ${brief(before)} → ${brief(after)}`);
+  return el("div", {}, ...changes.slice(0, mostChanges).map(({ name, before, after }) => el("div", {}, el("b", {}, name), values(before, after))),
     changes.length > mostChanges && el("small", {}, `and ${changes.length - mostChanges} more`));
 }
