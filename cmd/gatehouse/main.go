@@ -15,7 +15,6 @@ import (
 	"gatehouse/internal/summary"
 )
 
-
 const (
 	exitPass       = 0
 	exitRegression = 1
