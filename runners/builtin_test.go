@@ -32,7 +32,7 @@ func TestBadSettings(t *testing.T) {
 		"nothing to run":           {Name: "a"},
 		"both builtin and command": {Builtin: "training", Command: "true"},
 		"no name":                  {Command: "true"},
-		"use one of operators":     {Builtin: "serving", Setup: "true"},
+		"distributed":              {Builtin: "nothing", Setup: "true"},
 		"use cpu, cuda or cuda:N":  {Builtin: "training", Device: "gpu"},
 		"apply to collectives":     {Builtin: "training", Group: runners.Group{Ranks: []int{2}}},
 		"apply to built-in suites": {Name: "a", Command: "true", Device: "cpu"},

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/spelling"
 	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
@@ -69,6 +70,8 @@ func (t task) validate() error {
 		return errors.New("it has a function beside a builtin or a command: keep one")
 	case !isCommand && t.Builtin == "" && t.Function == "":
 		return fmt.Errorf("it has nothing to run: give a command, or a builtin (%s)", strings.Join(Builtins(), ", "))
+	case t.Builtin != "" && !slices.Contains(Builtins(), t.Builtin):
+		return fmt.Errorf("there is no such built-in suite: %s", spelling.Hint(t.Builtin, Builtins()))
 	case strings.TrimSpace(t.Name) == "":
 		return errors.New("it has no name")
 	case t.Timeout < 0:

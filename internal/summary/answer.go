@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 )
 
 // Tone is how an answer should look.
@@ -107,7 +108,7 @@ func (s *Summary) breakage() []string {
 		if rows == 0 {
 			return
 		}
-		part := Count(rows, one, many)
+		part := spelling.Count(rows, one, many)
 		if s.counts[status] > rows {
 			part += " in " + Number(s.counts[status]) + " series"
 		}

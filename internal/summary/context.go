@@ -10,6 +10,7 @@ import (
 
 	"gatehouse/gate"
 	"gatehouse/gate/cause"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
 
@@ -58,7 +59,7 @@ func (s *Summary) comparedWith(quote Quote) string {
 	if commit := Commit(base.Commit, quote); commit != "" {
 		name += " at " + commit
 	}
-	runs := Count(base.Runs, "run", "runs")
+	runs := spelling.Count(base.Runs, "run", "runs")
 	if base.ByTime {
 		runs += ", chosen by time"
 	}

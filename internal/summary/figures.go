@@ -108,14 +108,6 @@ func Percent(size float64) string {
 	return strconv.FormatFloat(rounded(size), 'g', 6, 64) + "%"
 }
 
-// Count is a number with its noun: "1 run", "1,200 runs".
-func Count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return Number(n) + " " + many
-}
-
 // Number is a count with its thousands set apart.
 func Number(n int) string {
 	return humanize.Comma(int64(n))

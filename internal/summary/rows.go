@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
 
@@ -187,7 +188,7 @@ func (b *benchmark) ranges(chosen sizeSet, all []uint64) string {
 		unnamed -= i - first + 1
 	}
 	if unnamed > 0 {
-		ranges = append(ranges, Count(unnamed, "more size", "more sizes"))
+		ranges = append(ranges, spelling.Count(unnamed, "more size", "more sizes"))
 	}
 	return list(ranges)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/spelling"
 	"gatehouse/runners"
 	"gatehouse/warehouse"
 )
@@ -41,7 +41,7 @@ func examineStore(ctx context.Context, o Options, root string, file config.File)
 		add("reading", "warning", "nothing has ever been stored at "+address, "check the address, or start it with `gatehouse sync` or a job on main")
 		return found, true
 	}
-	add("reading", "ok", fmt.Sprintf("%s has runs of %s", address, summary.Count(health.Testbeds, "testbed", "testbeds")), "")
+	add("reading", "ok", fmt.Sprintf("%s has runs of %s", address, spelling.Count(health.Testbeds, "testbed", "testbeds")), "")
 	if health.Unwritable != nil {
 		add("writing", "warning", health.Unwritable.Error(), "unless this runner is for forks, let it write: until then its results wait on its disk")
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -88,7 +89,7 @@ func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Ve
 				p.warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", err))
 			}
 		}
-		p.Done = fmt.Sprintf("Measured and stored %s in %s.", count(len(runs), "suite"), time.Since(start).Round(time.Second))
+		p.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
 		return nil, cmp.Or(err, crashIn(runs))
 	case len(suites) == 0:
 		return &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.commit, Branch: p.branch,
@@ -134,7 +135,7 @@ func (p *Project) judgeResults(ctx context.Context, names []string) (*gate.Verdi
 	}
 	if p.role == result.Mainline {
 		err := p.Ingest(ctx, paths)
-		p.Done, p.Stored = fmt.Sprintf("Stored the results in %s.", count(len(paths), "file")), err == nil
+		p.Done, p.Stored = fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), err == nil
 		return nil, err
 	}
 	p.MaxAttempts = 1

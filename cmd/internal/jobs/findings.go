@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
 
@@ -50,7 +51,7 @@ func (f *findings) add(run *result.Run) {
 }
 
 func (f *findings) String() string {
-	summary := fmt.Sprintf("%s with %s", count(f.runs, "run"), count(f.results, "result"))
+	summary := fmt.Sprintf("%s with %s", spelling.Count(f.runs, "run", "runs"), spelling.Count(f.results, "result", "results"))
 	if f.runs == 1 {
 		summary += fmt.Sprintf(" (%s, on %q)", f.first.Role, f.first.Testbed)
 	}
@@ -76,11 +77,11 @@ func (p *Project) logFindings(found *findings, added int) {
 
 func (p *Project) warnOfSurprises(found *findings) {
 	if found.failed > 0 {
-		p.warn(fmt.Errorf("%s did not work, such as %s", count(found.failed, "judged result"), found.firstFailed))
+		p.warn(fmt.Errorf("%s did not work, such as %s", spelling.Count(found.failed, "judged result", "judged results"), found.firstFailed))
 	}
 	if found.ungated > 0 {
 		p.warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results, with --better, or under "benchmarks" in gatehouse.yaml`,
-			count(found.ungated, "result"), found.firstUngated))
+			spelling.Count(found.ungated, "result", "results"), found.firstUngated))
 	}
 	if found.mainline == 0 && found.last.Commit != found.first.Commit && p.Role == "" {
 		p.warn(fmt.Errorf("none of these runs can be a baseline, since %q is not a mainline branch: if it should be, pass --base or set mainline in gatehouse.yaml", found.last.Branch))

@@ -79,10 +79,3 @@ func (p *Project) previewRow(path string, run *result.Run, res *result.Result, f
 	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)
 	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome)}
 }
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 )
 
@@ -54,12 +55,12 @@ func (p *Project) ingestExport(ctx context.Context, paths []string) (handled boo
 		p.logf("Stored %s in %s.", describe(added), p.shown(p.Warehouse()))
 	}
 	if added.Restored > 0 {
-		p.logf("Restored the raw values of %s.", count(added.Restored, "run"))
+		p.logf("Restored the raw values of %s.", spelling.Count(added.Restored, "run", "runs"))
 	}
 	p.share(ctx)
 	return true, nil
 }
 
 func describe(t warehouse.Tally) string {
-	return fmt.Sprintf("%s, %s and %s", count(t.Runs, "run"), count(t.Decisions, "decision"), count(t.Verdicts, "verdict"))
+	return fmt.Sprintf("%s, %s and %s", spelling.Count(t.Runs, "run", "runs"), spelling.Count(t.Decisions, "decision", "decisions"), spelling.Count(t.Verdicts, "verdict", "verdicts"))
 }

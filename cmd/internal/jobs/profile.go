@@ -14,6 +14,7 @@ import (
 
 	"gatehouse/cmd/internal/profile"
 	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -105,7 +106,7 @@ func (p *Project) MergeProfiles(ctx context.Context, job string, paths []string)
 	}
 	merged := profile.Merge(job, nodes)
 	if left := len(nodes) - len(merged.Nodes); left > 0 {
-		p.warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", count(left, "profile")))
+		p.warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", spelling.Count(left, "profile", "profiles")))
 	}
 	return merged, nil
 }

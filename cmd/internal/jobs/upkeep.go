@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 )
 
@@ -56,7 +57,7 @@ func (p *Project) Upload(ctx context.Context, compact bool) error {
 	}
 	written, deleted, err := link.Compact(ctx)
 	if err == nil {
-		p.logf("Compaction wrote %s and deleted %d.", count(written, "file"), deleted)
+		p.logf("Compaction wrote %s and deleted %d.", spelling.Count(written, "file", "files"), deleted)
 	}
 	return err
 }
@@ -76,12 +77,12 @@ func (p *Project) Prune(ctx context.Context, keep warehouse.Retention) error {
 		verb = "Would delete"
 	}
 	p.logf("%s the samples of %s, the telemetry of %s, and %s of pull requests.", verb,
-		count(pruned.Samples, "run"), count(pruned.Telemetry, "run"), count(pruned.Runs, "whole run"))
+		spelling.Count(pruned.Samples, "run", "runs"), spelling.Count(pruned.Telemetry, "run", "runs"), spelling.Count(pruned.Runs, "whole run", "whole runs"))
 	if pruned.BytesAfter != pruned.BytesBefore {
 		p.logf("%s went from %s to %s.", p.shown(p.Warehouse()), humanize.IBytes(uint64(pruned.BytesBefore)), humanize.IBytes(uint64(pruned.BytesAfter)))
 	}
 	if pruned.Spared > 0 {
-		p.logf("Left alone, until `gatehouse sync` has uploaded them: %s.", count(pruned.Spared, "run"))
+		p.logf("Left alone, until `gatehouse sync` has uploaded them: %s.", spelling.Count(pruned.Spared, "run", "runs"))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"gatehouse/cmd/internal/tables"
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )
 
@@ -15,7 +16,7 @@ const mostNoisyShown = 15
 func Backtests(w io.Writer, reports []gate.BacktestReport) error {
 	for _, r := range reports {
 		fmt.Fprintf(w, "%s: %s replayed as pull requests, with up to %s each\n\n", summary.Clean(r.Testbed),
-			summary.Count(r.Changes, "commit", "commits"), summary.Count(r.Attempts, "attempt", "attempts"))
+			spelling.Count(r.Changes, "commit", "commits"), spelling.Count(r.Attempts, "attempt", "attempts"))
 		fmt.Fprintf(w, "  false red        %5.1f%%  (%d of %d)\n", 100*r.FalseRed, r.FalseReds, r.Changes)
 		for _, caught := range r.Caught {
 			fmt.Fprintf(w, "  caught at %g%%    %5.1f%%\n", caught.Slowdown, 100*caught.Share)

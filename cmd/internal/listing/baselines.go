@@ -14,6 +14,7 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
@@ -44,12 +45,12 @@ func Standings(w io.Writer, standings []jobs.Standing) error {
 func levels(w io.Writer, standings []jobs.Standing) error {
 	var rows [][]any
 	for _, s := range standings {
-		why := []string{fmt.Sprintf("%s, %.7s to %.7s", summary.Count(s.LevelRuns, "run", "runs"), s.First, s.Last)}
+		why := []string{fmt.Sprintf("%s, %.7s to %.7s", spelling.Count(s.LevelRuns, "run", "runs"), s.First, s.Last)}
 		if s.Pinned != "" {
 			why[0] = fmt.Sprintf("pinned at %.7s; main is at %s", s.Pinned, result.Format(s.Level, s.Unit))
 		}
 		if s.Disturbed > 0 {
-			why = append(why, summary.Count(s.Disturbed, "disturbed run", "disturbed runs")+" left out")
+			why = append(why, spelling.Count(s.Disturbed, "disturbed run", "disturbed runs")+" left out")
 		}
 		if s.AlwaysDisturbed {
 			why = append(why, "its runners are never quiet")
@@ -63,7 +64,7 @@ func levels(w io.Writer, standings []jobs.Standing) error {
 		if s.Better == "" {
 			why = append(why, `not gated: set "better"`)
 		}
-		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), summary.Count(s.NoiseRuns, "run", "runs"))
+		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), spelling.Count(s.NoiseRuns, "run", "runs"))
 		if s.NoiseRuns < baselines.ThinBelow {
 			noise += ", partly assumed"
 		}
@@ -91,7 +92,7 @@ func steps(w io.Writer, standings []jobs.Standing) error {
 	if len(open)+len(others) == 0 {
 		return nil
 	}
-	fmt.Fprintf(w, "\nSteps on main: %s\n\n", summary.Count(len(open), "open regression", "open regressions"))
+	fmt.Fprintf(w, "\nSteps on main: %s\n\n", spelling.Count(len(open), "open regression", "open regressions"))
 	err := tables.Write(w, "table", []string{"state", "series", "change", "commits", "date"}, append(open, others...))
 	if len(open) > 0 {
 		fmt.Fprintln(w, "\n`gatehouse bisect BENCHMARK` finds the commit, and `gatehouse baseline accept` closes one that was intended.")

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"gatehouse/dashboards"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 )
 
@@ -121,6 +121,6 @@ func WriteSite(ctx context.Context, path, dir string, log io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("write the site: %w", err)
 	}
-	fmt.Fprintf(log, "Wrote the explorer of %s to %s. Open its index.html, or publish the folder.\n", summary.Count(runs, "run", "runs"), dir)
+	fmt.Fprintf(log, "Wrote the explorer of %s to %s. Open its index.html, or publish the folder.\n", spelling.Count(runs, "run", "runs"), dir)
 	return nil
 }

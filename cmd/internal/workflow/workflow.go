@@ -16,6 +16,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/github"
 	"gatehouse/gate/render"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )
 
@@ -119,7 +120,7 @@ func (s step) keepIssues(ctx context.Context, p *jobs.Project) string {
 	if s.warn(err); open == 0 {
 		return ""
 	}
-	return "Main has " + summary.Count(open, "open regression", "open regressions") + "."
+	return "Main has " + spelling.Count(open, "open regression", "open regressions") + "."
 }
 
 func (s step) warn(err error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatehouse/dashboards/internal/page"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
@@ -16,7 +17,7 @@ import (
 const timeLayout = "2006-01-02 15:04"
 
 func plainIndex(all index) []page.Sheet {
-	runs := page.Sheet{Title: summary.Count(len(all.Runs), "run", "runs"), Columns: []string{"Run", "Suite", "Testbed", "Branch", "Commit", "Time (UTC)"}}
+	runs := page.Sheet{Title: spelling.Count(len(all.Runs), "run", "runs"), Columns: []string{"Run", "Suite", "Testbed", "Branch", "Commit", "Time (UTC)"}}
 	for _, run := range all.Runs {
 		runs.Rows = append(runs.Rows, page.SheetRow{Link: "data/runs/" + run.Key + ".html",
 			Cells: []string{run.ID, run.Suite, run.Testbed, run.Branch, summary.Commit(run.Commit, summary.Clean), time.Unix(run.Time, 0).UTC().Format(timeLayout)}})

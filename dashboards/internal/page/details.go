@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
@@ -160,9 +161,9 @@ func facts(v *gate.Verdict, f *gate.Finding) []fact {
 		display := result.DisplayFor(f.Unit, band.High)
 		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
 	}
-	add(f.Pairs > 0, "Baseline", "base commit, "+summary.Count(f.Pairs, "pair", "pairs"))
+	add(f.Pairs > 0, "Baseline", "base commit, "+spelling.Count(f.Pairs, "pair", "pairs"))
 	add(true, "Pinned at", summary.Commit(f.Pinned, summary.Clean), summary.CommitAddress(v.Repository, f.Pinned))
-	add(f.BaselineRuns > 0, "History", summary.Count(f.BaselineRuns, "run", "runs"))
+	add(f.BaselineRuns > 0, "History", spelling.Count(f.BaselineRuns, "run", "runs"))
 	const mostSteps = 3
 	for _, step := range f.History.Steps[max(len(f.History.Steps)-mostSteps, 0):] {
 		from, to := commitAt(step-1), commitAt(step)

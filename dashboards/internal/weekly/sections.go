@@ -11,6 +11,7 @@ import (
 	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )
 
@@ -138,7 +139,9 @@ func regressions(w *trends.Week) Section {
 	return s
 }
 
-func days(d time.Duration) string { return summary.Count(int(math.Round(d.Hours()/24)), "day", "days") }
+func days(d time.Duration) string {
+	return spelling.Count(int(math.Round(d.Hours()/24)), "day", "days")
+}
 
 func improvements(w *trends.Week) Section {
 	s := Section{ID: "improvements", Title: "Improvements", Columns: []string{"Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},

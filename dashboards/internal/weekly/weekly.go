@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/dashboards/internal/trends"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )
 
@@ -94,12 +95,12 @@ func answer(w *trends.Week) (text, detail string, tone summary.Tone) {
 	case w.Commits == 0:
 		text, tone = "Main was not measured this week", summary.Caution
 	case landed > 0:
-		text = summary.Count(landed, "regression", "regressions") + " landed this week: " + strings.Join(states, ", ")
+		text = spelling.Count(landed, "regression", "regressions") + " landed this week: " + strings.Join(states, ", ")
 	case w.Followed == 0:
 		text, tone = "Too few runs yet to tell how the week went", summary.NoBaseline
 	}
 	if open > 0 {
-		return summary.Count(open, "open regression", "open regressions") + " on main", text + ".", summary.Bad
+		return spelling.Count(open, "open regression", "open regressions") + " on main", text + ".", summary.Bad
 	}
 	unsettled := slices.ContainsFunc(w.Regressions, func(c trends.Change) bool { return toneOf(c.State) == summary.Caution })
 	if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
@@ -109,17 +110,17 @@ func answer(w *trends.Week) (text, detail string, tone summary.Tone) {
 }
 
 func activity(w *trends.Week) string {
-	text := "Main was measured at " + summary.Count(w.Commits, "commit", "commits") + ". "
+	text := "Main was measured at " + spelling.Count(w.Commits, "commit", "commits") + ". "
 	g := w.Gate
 	if g.Jobs == 0 {
 		return text + "No verdict was stored."
 	}
-	text += fmt.Sprintf("The gate went red in %s of %s", summary.Number(g.RedJobs), summary.Count(g.Jobs, "job", "jobs"))
+	text += fmt.Sprintf("The gate went red in %s of %s", summary.Number(g.RedJobs), spelling.Count(g.Jobs, "job", "jobs"))
 	if g.PullRequests > 0 {
-		text += fmt.Sprintf(", on %s of %s", summary.Number(g.RedPullRequests), summary.Count(g.PullRequests, "pull request", "pull requests"))
+		text += fmt.Sprintf(", on %s of %s", summary.Number(g.RedPullRequests), spelling.Count(g.PullRequests, "pull request", "pull requests"))
 	}
 	if g.Suspects > 0 {
-		text += fmt.Sprintf(". Measuring again cleared %s of %s", summary.Number(g.Cleared), summary.Count(g.Suspects, "suspect", "suspects"))
+		text += fmt.Sprintf(". Measuring again cleared %s of %s", summary.Number(g.Cleared), spelling.Count(g.Suspects, "suspect", "suspects"))
 	}
 	return text + "."
 }
@@ -142,8 +143,8 @@ func tiles(w *trends.Week) []Tile {
 		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
 		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "slowly getting worse"),
 		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,
-			summary.Number(series)+" series, "+summary.Count(len(w.SilentRunners), "runner", "runners")),
-		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: summary.Number(g.RedJobs) + " of " + summary.Count(g.Jobs, "job", "jobs")},
+			summary.Number(series)+" series, "+spelling.Count(len(w.SilentRunners), "runner", "runners")),
+		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: summary.Number(g.RedJobs) + " of " + spelling.Count(g.Jobs, "job", "jobs")},
 		{ID: "gate", Name: "Suspects cleared", Figure: percent(g.Cleared, g.Suspects), Note: summary.Number(g.Cleared) + " of " + summary.Number(g.Suspects) + ", measured again"},
 	}
 }
