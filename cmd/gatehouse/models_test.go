@@ -144,10 +144,17 @@ func wantParts(t testing.TB, text string, parts ...string) {
 
 const fewSteps = "\nwarmup: 1\niterations: 2"
 
+// towers names the type of its checkpoint in one of them, as published configs do.
+const towers = `{"model_type": "llava", "architectures": ["LlavaForConditionalGeneration"],
+	"text_config": {"dtype": "bfloat16", "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 32},
+	"vision_config": {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32}}`
+
 func TestReadyModelsSuiteRunsEveryFamily(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t)
-	m := w.measure(w.read("examples/suites/models.yaml") + fewSteps + "\nimage_sizes: 32")
+	w.write("towers.json", towers)
+	m := w.measure(strings.Replace(w.read("examples/suites/models.yaml"), "small-llama]", "small-llama, towers.json]", 1) + fewSteps + "\nimage_sizes: 32")
+	m.wantOutcome("models/towers batch=2 step_time", result.OK, "")
 	for _, name := range []string{"bert", "gpt", "t5", "resnet", "vit", "efficientnet", "clip", "text-to-image", "mobilenet_v3_small", "small-llama"} {
 		model := "models/" + name + " "
 		weights := 4 * m.value(model+"phase=load parameters")
@@ -171,9 +178,12 @@ func TestModelsThatDoNotFitOrCannotBeBuiltSayWhy(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t)
 	w.write("future.json", `{"model_type": "future", "auto_map": {"AutoModel": "future.Model"}}`)
-	m := w.measure("builtin: models\nmodels: [gpt, resnet5, future.json]\nphases: inference\nbatches: [1, 4, 512]\nlengths: [16, 64]\nlimit_vram_gb: 0.01" + fewSteps)
+	w.write("giant.json", `{"model_type": "llama", "hidden_size": 4194304, "num_hidden_layers": 1}`)
+	w.write("uneven.json", `{"model_type": "gpt2", "n_embd": 10, "n_head": 3}`)
+	m := w.measure("builtin: models\nmodels: [gpt, future.json, giant.json, uneven.json]\nphases: inference\nbatches: [1, 4, 512]\nlengths: [16, 64]\nlimit_vram_gb: 0.01" + fewSteps)
 	m.wantOutcome("models/gpt batch=512 length=64 forward_latency", result.OutOfMemory, "limit_vram_gb is 10.2 MiB")
-	m.wantOutcome("models/resnet5 batch=1 forward_latency", result.Failed, "did you mean resnet50?")
+	m.wantOutcome("models/giant batch=1 length=16 forward_latency", result.OutOfMemory, "GiB of the host's memory, which has")
+	m.wantOutcome("models/uneven batch=1 length=16 forward_latency", result.Failed, "cannot build the model")
 	m.wantOutcome("models/future batch=1 length=16 forward_latency", result.Failed, "has no model_type future")
 	if m.value("largest_batch length=64") != 4 || m.value("memory_exponent_length batch=4") <= 0 {
 		t.Error(m.printed)
@@ -181,12 +191,36 @@ func TestModelsThatDoNotFitOrCannotBeBuiltSayWhy(t *testing.T) {
 	wantParts(t, m.printed, "4; 512 does not", "length 16 → 64")
 }
 
+// bf16 is the default on a GPU.
+func TestUsersOwnModelsRunInBfloat16(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t)
+	w.write("mamba.json", `{"model_type": "mamba2", "num_hidden_layers": 1, "hidden_size": 16, "num_heads": 2, "head_dim": 16, "n_groups": 1,
+		"state_size": 4, "chunk_size": 8, "vocab_size": 32, "time_step_limit": [0.0, {"__float__": "Infinity"}]}`)
+	const detector = "fasterrcnn_mobilenet_v3_large_320_fpn"
+	m := w.measure("builtin: models\nmodels: [mamba.json, " + detector + ", resnet5, quantized_resnet18]\n" +
+		"phases: inference\ntypes: bf16\nbatches: 1\nlengths: 8\nimage_sizes: 96" + fewSteps)
+	m.wantOutcome("models/mamba forward_latency", result.OK, "")
+	m.wantOutcome("models/"+detector+" forward_latency", result.OK, "")
+	m.wantOutcome("models/resnet5 forward_latency", result.Failed, "did you mean resnet50?")
+	m.wantOutcome("models/quantized_resnet18 forward_latency", result.Failed, "is not quantized: use resnet18")
+}
+
+// compilesOnce is imported as Python starts.
+const compilesOnce = `import sys
+if "start" in sys.orig_argv:
+    import torch._dynamo
+    torch._dynamo.config.error_on_recompile = True
+`
+
 func TestACompiledModelAgreesWithEagerAndHasItsCompileTime(t *testing.T) {
 	t.Parallel()
 	enginetest.Program(t, "g++")
 	w := newWorkshop(t)
 	w.write("one.json", `{"model_type": "gpt2", "n_layer": 1, "n_embd": 16, "n_head": 1, "vocab_size": 32}`)
-	m := w.measure("builtin: models\nmodels: one.json\nphases: inference\nbatches: 2\nlengths: 8\nexecutions: compiled" + fewSteps)
+	w.write("sitecustomize.py", compilesOnce)
+	m := w.measure("builtin: models\nmodels: one.json\nphases: inference\nbatches: 2\nlengths: 8\nexecutions: compiled\n" +
+		"env: {PYTHONPATH: " + w.dir + "}" + fewSteps)
 	if m.value("compile_time") <= m.value("forward_latency") || m.value("peak_memory") <= 4*m.value("parameters") {
 		t.Error(m.printed)
 	}
@@ -204,6 +238,13 @@ func TestDistributedTakesALibrarysModel(t *testing.T) {
 	}
 }
 
+// olderCard is imported as Python starts, and makes the kernel of 4 bits refuse its work.
+const olderCard = `import sys
+if "start" in sys.orig_argv:
+    import torch
+    torch._weight_int4pack_mm_for_cpu = lambda *_: torch._check(False, lambda: "needs a newer card")
+`
+
 func TestReadyCompressionSuiteTradesQualityAndGatesIt(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t)
@@ -220,7 +261,10 @@ func TestReadyCompressionSuiteTradesQualityAndGatesIt(t *testing.T) {
 	wantParts(t, w.gatehouse(0, "sql", "--format", "csv", `select count(*), max(x), arg_max(value, x) > 1.5 * arg_min(value, x)
 		from curves where metric = 'accuracy' and params['method'] = 'distillation'`), "10,250,true")
 
-	w.measure("builtin: compression\nmethods: quantization\nbits: 8\nlearning_rate: 5e-4"+fewSteps, "--commit", "bbbbbbb", "--branch", "worse")
+	w.write("sitecustomize.py", olderCard)
+	m = w.measure("builtin: compression\nmethods: quantization\nbits: [8, 4]\nlearning_rate: 5e-4\nenv: {PYTHONPATH: "+w.dir+"}"+fewSteps,
+		"--commit", "bbbbbbb", "--branch", "worse")
+	m.wantOutcome("accuracy bits=4", result.Failed, "needs a newer card")
 	var verdict gate.Verdict
 	if err := json.Unmarshal([]byte(w.gatehouse(1, "gate", "--commit", "bbbbbbb", "--branch", "worse", "--format", "json", "--html", "report.html")), &verdict); err != nil {
 		t.Fatal(err)
@@ -253,13 +297,14 @@ func TestReadyFrameworksSuiteComparesAllThree(t *testing.T) {
 	wantParts(t, m.printed, "Head to head", "× (", " s of 600 s", "samples of 24,576", "not official MLPerf results")
 }
 
-// spoiled is imported as Python starts, and makes ONNX Runtime miscalculate a model of images by a hundredth.
+// spoiled is imported as Python starts, and makes ONNX Runtime miscalculate by a hundredth
+// a model of images, and any that answers with more than a row for each example.
 const spoiled = `import sys
 if "onnxruntime" in sys.orig_argv:
     import onnxruntime
     run = onnxruntime.InferenceSession.run
     onnxruntime.InferenceSession.run = lambda self, names, feed: [
-        output * (1.01 if next(iter(feed.values())).ndim == 4 else 1) for output in run(self, names, feed)]
+        output * (1.01 if next(iter(feed.values())).ndim == 4 or output.ndim > 2 else 1) for output in run(self, names, feed)]
 `
 
 func TestAFrameworkThatDisagreesIsWrong(t *testing.T) {

@@ -143,7 +143,11 @@ func (r Request) lackOf(framework string) string {
 	if framework == pytorch {
 		return ""
 	}
-	return cmp.Or(r.Peers[framework].Lack, r.Interpreter.Lacks("onnx")) // which carries the model there
+	lack, carrier := r.Peers[framework].Lack, r.Interpreter.Lacks("onnx") // which carries the model there
+	if lack != "" && carrier != "" {
+		return lack + " && " + r.Interpreter.Executable + " -m pip install onnx"
+	}
+	return cmp.Or(lack, carrier)
 }
 
 // scenarioMetrics judge the steadiest figure. Tails, and a rate that hangs on one, move with every disturbance.

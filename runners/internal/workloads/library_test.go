@@ -127,3 +127,13 @@ func TestMeasuringOneFrameworkAgainKeepsItsRivals(t *testing.T) {
 		t.Errorf("got %+v and %v", plan.Cases, err)
 	}
 }
+
+func TestOneLineInstallsAFrameworkAndWhatCarriesTheModelThere(t *testing.T) {
+	r := having("frameworks", torchvision)
+	r.Peers = map[string]Peer{"onnxruntime": {Lack: "py -m pip install onnxruntime"}}
+	for framework, want := range map[string]string{"onnxruntime": "install onnxruntime && py -m pip install onnx", "tensorflow": "with: py -m pip install onnx"} {
+		if got := r.lackOf(framework); !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %q, want it to end in %q", framework, got, want)
+		}
+	}
+}

@@ -1,11 +1,26 @@
-"""The memory that one step of PyTorch needs, eager or compiled."""
+"""The memory that one step of PyTorch needs, eager or compiled, and whether the host has it."""
 
+import contextlib
+import re
 from collections.abc import Callable, Iterable
 from itertools import accumulate
+from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.autograd.profiler import profile
+
+GIB = 1 << 30
+
+
+def check_host(needed: int) -> None:
+    """Linux grants memory that it does not have, and later kills some process, which may be the CI runner."""
+    found = re.search(r"^MemAvailable:\s*(\d+)", Path("/proc/meminfo").read_text(), re.M)
+    room = 1024 * int(found[1]) if found else needed
+    with contextlib.suppress(OSError, ValueError):  # outside a container, or without a limit
+        room = min(room, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if needed > room:
+        raise MemoryError(f"it needs {needed / GIB:,.1f} GiB of the host's memory, which has {room / GIB:,.1f} GiB")
 
 
 def held(tensors: Iterable[Tensor]) -> int:

@@ -28,7 +28,9 @@ class Plain(nn.Module):
         self.architecture, self.inner = architecture, architecture.for_inference()
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        return self.architecture.answer(self.inner, inputs)
+        answer = self.architecture.answer(self.inner, inputs)
+        # The logits of every position run to gigabytes, and a query would then time little but their copying.
+        return answer[:, -1] if answer.dim() == 3 and not inputs[-1].is_floating_point() else answer
 
 
 class State:
@@ -40,6 +42,8 @@ def start(device: str, threads: int) -> None:
     State.device = device
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)
+    if device != "cpu":  # as the other two do unasked
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.benchmark = True
 
 
 def build(folder: Path, recipe: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """What every suite needs to know of a library's model."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,11 +12,13 @@ from torch.nn import functional
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.utils._pytree import tree_leaves
 
+from .. import footprint
 from ..models.model import Batch, Model, seeded
 
 LABELS = 10
 LEARNING_RATE = 1e-4
 BATCHES = 2
+TRAINING_COPIES = 4  # of each weight: itself, its gradient, and AdamW's two averages
 LAST_STRIDE = 32  # an image this small ends as one pixel
 
 
@@ -30,33 +33,46 @@ class Architecture:
     # By default the answer is scored against made-up labels.
     loss: Callable[[nn.Module, Batch], Tensor] | None = None
     # Writes a checkpoint into a folder, and returns what reads it as the library's users do.
-    save: Callable[[Any, Path], Callable[[], nn.Module]] | None = None
+    save: Callable[[Path], Callable[[], nn.Module]] | None = None
     splits: dict[str, Literal["columns", "rows"]] = field(default_factory=dict)
     heads: int = 0
     repeatable: bool = False  # an example's loss depends neither on chance nor on the other examples
+    weights: int = 0  # how many, if it is a user's own and so may be of any size
+    detects: bool = False  # it answers with the boxes that pass a threshold, which rounding can reorder
+    mixes_types: bool = False  # it computes coordinates in float32, so it takes bfloat16 only by autocast
 
-    def examples(self, count: int, seed: int = 2) -> Batch:
+    def examples(self, count: int, seed: int = 2, device: str = "cpu", precision: torch.dtype = torch.float32) -> Batch:
         with torch.device("cpu"):
-            return self.inputs(count, seeded(seed))
+            parts = self.inputs(count, seeded(seed))
+        return tuple(part.to(device, precision if part.is_floating_point() else None) for part in parts)
 
     def answer(self, module: nn.Module, inputs: Batch) -> Tensor:
         return tensors(self.call(module, inputs))[0]
 
-    def for_inference(self) -> nn.Module:
+    def check_host(self, copies: int = 1) -> None:
+        if self.weights and torch.empty(0).is_cpu:
+            footprint.check_host(copies * self.weights * torch.get_default_dtype().itemsize)
+
+    def for_inference(self, device: str = "cpu", precision: torch.dtype = torch.float32) -> nn.Module:
         """Gives batch normalisation real statistics. Without them a deep network's values overflow or vanish."""
         torch.manual_seed(1)
-        module = self.make().eval()
+        # Billions of weights take minutes to draw on the CPU, and may fit only in the narrower type.
+        with making_on(device, precision) if self.weights else contextlib.nullcontext():
+            self.check_host()
+            module = self.make()
+        module.eval().to(device, precision)
         if norms := [layer for layer in module.modules() if isinstance(layer, _BatchNorm)]:
             for layer in norms:
                 layer.train().momentum = 1
             with torch.no_grad():
-                self.call(module, self.examples(16 if self.side <= 2 * LAST_STRIDE else 2, seed=3))
+                self.call(module, self.examples(16 if self.side <= 2 * LAST_STRIDE else 2, 3, device, precision))
         return module.eval()
 
-    def checkpoint(self, module: nn.Module, folder: Path) -> Callable[[], nn.Module]:
+    def checkpoint(self, folder: Path) -> Callable[[], nn.Module]:
+        self.check_host()
         if self.save:
-            return self.save(module, folder)
-        torch.save(module.state_dict(), folder / "weights.pt")
+            return self.save(folder)
+        torch.save(self.make().state_dict(), folder / "weights.pt")
 
         def load() -> nn.Module:
             fresh = self.make()
@@ -66,6 +82,7 @@ class Architecture:
         return load
 
     def for_training(self, batch: int) -> Model:
+        self.check_host(TRAINING_COPIES)
         module = self.make().train()
         batches = []
         for seed in range(BATCHES):
@@ -91,6 +108,17 @@ class Architecture:
         output = self.call(module, inputs)
         # An auxiliary head, as Inception has, is trained too.
         return torch.stack([score(answer, inputs[-1], labels) for answer in tensors(output)]).sum()
+
+
+@contextlib.contextmanager
+def making_on(device: str, precision: torch.dtype) -> Iterator[None]:
+    usual = torch.get_default_dtype()
+    torch.set_default_dtype(precision)
+    try:
+        with torch.device(device):
+            yield
+    finally:
+        torch.set_default_dtype(usual)
 
 
 def score(answer: Tensor, last_input: Tensor, labels: Tensor) -> Tensor:

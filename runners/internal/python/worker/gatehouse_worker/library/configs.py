@@ -37,7 +37,24 @@ Input = Callable[[int, torch.Generator], Tensor]
 
 
 def from_json(settings: Settings) -> Architecture:
-    return from_fields(json.loads(settings.config), settings)
+    found = from_fields(json.loads(settings.config, object_hook=without_checkpoint), settings)
+    try:
+        with torch.device("meta"):  # which has shapes and no bytes
+            found.weights = sum(parameter.numel() for parameter in found.make().parameters())
+    except (ValueError, TypeError, KeyError, ImportError) as error:
+        raise Refused(f"transformers cannot build the model: {' '.join(str(error).split())}") from None
+    except RuntimeError:
+        pass  # it reads a tensor's values while it is built
+    return found
+
+
+def without_checkpoint(fields: dict[str, Any]) -> object:
+    """Takes each object of a config.json, since a tower or a backbone has a config of its own."""
+    if list(fields) == ["__float__"]:  # as transformers 5 writes infinity
+        return float(fields["__float__"])
+    if "use_pretrained_backbone" in fields:
+        fields["use_pretrained_backbone"] = False
+    return {key: value for key, value in fields.items() if key not in IGNORED}
 
 
 def from_fields(fields: dict[str, Any], settings: Settings) -> Architecture:
@@ -46,9 +63,7 @@ def from_fields(fields: dict[str, Any], settings: Settings) -> Architecture:
         advice = "upgrade it, or measure a model that brings its own code as a function"
         raise Refused(f"transformers {transformers.__version__} has no model_type {kind}: {advice}")
     try:
-        config: Any = configuration_auto.CONFIG_MAPPING[kind].from_dict(
-            {key: value for key, value in fields.items() if key not in IGNORED}
-        )
+        config: Any = configuration_auto.CONFIG_MAPPING[kind].from_dict(dict(fields))
     except Exception as error:  # its validators raise several kinds
         raise Refused(f"transformers refuses the config: {' '.join(str(error).split())}") from None
     config.get_text_config().use_cache = config.use_cache = False
@@ -90,7 +105,7 @@ def from_fields(fields: dict[str, Any], settings: Settings) -> Architecture:
         loss: Tensor = module(**dict(zip(feeds, batch[:-1], strict=True)), return_loss=True).loss
         return loss
 
-    def save(_: nn.Module, folder: Path) -> Callable[[], nn.Module]:
+    def save(folder: Path) -> Callable[[], nn.Module]:
         model(config).save_pretrained(folder)
         return lambda: model.from_pretrained(folder, local_files_only=True)
 

@@ -74,6 +74,9 @@ def named(name: str, settings: Settings) -> Architecture:
         raise Refused(f"torchvision {torchvision.__version__} has no model {name}: {advice}")
     builder = torchvision.models.get_model_builder(name)
     task = builder.__module__.split(".")[2]
+    if task == "quantization":
+        advice = f"use {name.removeprefix('quantized_')}, or the compression suite"
+        raise Refused(f"without its published weights, {name} is not quantized: {advice}")
     # The published weights' description says what size they were trained on. The weights are not fetched.
     presets = [weights.transforms() for weights in torchvision.models.get_model_weights(name)]
     sizes = [getattr(preset, key, None) for preset in presets[:1] for key in ("crop_size", "resize_size")]
@@ -87,6 +90,7 @@ def named(name: str, settings: Settings) -> Architecture:
     if task == "vision_transformer":
         options["image_size"] = side
     found = on_images(lambda: with_head(builder(**options)), side)
+    found.detects, found.mixes_types = task == "detection", task in ("detection", "optical_flow")
     if task == "video":
         found.inputs = lambda count, random: (torch.randn(count, 3, FRAMES, side, side, generator=random),)
         found.per_example = FRAMES

@@ -32,10 +32,10 @@ def measure(bench: Bench, case: Case) -> Figures:
         try:
             variant = workshop.make(recipe)
             figures |= within(recipe.name, quality(task, variant, bench.device))
-        except (AttributeError, NotImplementedError) as error:
+        except (AttributeError, RuntimeError) as error:
             if not recipe.bits and not recipe.sparsity:
                 raise
-            figures[recipe.name] = Values(note=f"PyTorch {torch.__version__} lacks its kernel: {describe(error)}")
+            figures[recipe.name] = without_kernel(error)
         else:
             variants[recipe.name] = variant
 
@@ -58,6 +58,13 @@ def measure(bench: Bench, case: Case) -> Figures:
         figures |= within(name, {"forward_latency": course.times(), "throughput": throughput, "speedup": speedup})
         figures |= within(name, sizes)
     return figures
+
+
+def without_kernel(error: Exception) -> Values:
+    """An older GPU refuses the integer kernels only when they are called. The other variants still count."""
+    if isinstance(error, AttributeError | NotImplementedError):
+        return Values(note=f"PyTorch {torch.__version__} lacks its kernel: {describe(error)}")
+    return Values(note=f"{describe(error)}; leave it out if this device cannot run it", outcome="failed")
 
 
 @torch.no_grad()

@@ -24,6 +24,7 @@ from ..torch_devices import open_tensor_device
 from ..training.trainer import Recipe, Trainer
 
 LOADS = 5
+CHECKED = 1 << 20  # about so many of an output's values
 # How far compiled code's answer may be from eager's, as a fraction of the largest value.
 TOLERANCES = {"fp32": 0.01, "bf16": 0.1}
 
@@ -31,6 +32,9 @@ TOLERANCES = {"fp32": 0.01, "bf16": 0.1}
 def measure(bench: Bench, case: Case) -> Figures:
     recipe, phase, compiled = Recipe(**case.settings["recipe"]), case.settings["phase"], case.settings["compiled"]
     torch.set_num_threads(case.settings["threads"])
+    if bench.device != "cpu":
+        # Each thread that has used cuBLAS keeps a workspace, which would make peak_memory depend on earlier cases.
+        torch._C._cuda_clearCublasWorkspaces()
     open_tensor_device(bench.device).limit(0)
     try:
         if phase == "load":
@@ -46,11 +50,8 @@ def measure(bench: Bench, case: Case) -> Figures:
 
 def load(bench: Bench, recipe: Recipe) -> Figures:
     architecture = library.describe(recipe.model, recipe.settings())
-    module = architecture.make()
-    counted = count(module)
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
-        read = architecture.checkpoint(module, Path(folder))
-        del module
+        read = architecture.checkpoint(Path(folder))
 
         def step() -> nn.Module:
             loaded = read().to(bench.device)
@@ -58,54 +59,55 @@ def load(bench: Bench, recipe: Recipe) -> Figures:
                 parameter.detach().sum()  # a mapped file is read only when it is touched
             return loaded
 
-        course = Course(bench, open_tensor_device(bench.device), step)
+        course = Course(bench, open_tensor_device(bench.device), step, lambda module: Work(items=count(module)))
         most = min(bench.schedule.most, LOADS)
         sample(dataclasses.replace(bench.schedule, warmup=1, fewest=most, most=most, precision=0), course)
-    return {"load_time": course.times(), **counted}
+    return {"load_time": course.times(), "parameters": Values([course.steps[-1].items])}
 
 
-def count(module: nn.Module) -> Figures:
-    return {"parameters": Values([sum(parameter.numel() for parameter in module.parameters())])}
+def count(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())
 
 
 def infer(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
     architecture, device = library.describe(recipe.model, recipe.settings()), open_tensor_device(bench.device)
-    precision = torch.bfloat16 if recipe.type == "bf16" else torch.float32
-    module: Any = architecture.for_inference()
+    narrow = recipe.type == "bf16"
+    precision = torch.bfloat16 if narrow and not architecture.mixes_types else torch.float32
+    module: Any = architecture.for_inference(bench.device, precision)
     device.limit(bench.memory_limit)
-    module.to(bench.device, precision)
-    inputs = tuple(
-        part.to(bench.device, precision if part.is_floating_point() else None)
-        for part in architecture.examples(recipe.batch)
-    )
+    inputs = architecture.examples(recipe.batch, device=bench.device, precision=precision)
     resident = footprint.held([*module.parameters(), *module.buffers(), *inputs])
     check_room(bench, resident)
+    autocast = torch.autocast(inputs[0].device.type, torch.bfloat16, enabled=narrow and architecture.mixes_types)
 
     def step() -> Tensor:
-        with torch.no_grad():
+        with torch.no_grad(), autocast:
             return architecture.answer(module, inputs)
 
-    expected = step().float().cpu()
+    expected = excerpt(step())
     if not expected.isfinite().all():
         raise Wrong("its output is not finite")
-    figures = count(module)
+    figures = {"parameters": Values([count(module)])}
     if compiled:
         module = torch.compile(module, dynamic=False)
         figures["compile_time"] = Values([clock(bench, device, "compiling", step)])
-        found = step().float().cpu()
-        # Detectors keep the boxes that pass a threshold, which rounding can reorder.
-        if not isinstance(architecture.call(module, inputs), list):
-            error = float((found - expected).abs().max() / expected.abs().max().clamp(min=1e-30))
+        if not architecture.detects:
+            error = float((excerpt(step()) - expected).abs().max() / expected.abs().max().clamp(min=1e-30))
             if not error <= TOLERANCES[recipe.type]:
                 raise Wrong(f"compiled, its output differs from eager's by {error:.2%} of the largest value")
-    del expected
     work = Work(items=recipe.batch * architecture.per_example, counted=architecture.counted)
     return figures | timed(Course(bench, device, step, lambda _: work), "forward_latency", lambda: resident)
 
 
+def excerpt(output: Tensor) -> Tensor:
+    """Logits can fill most of the device, so that a copy of them all would make a batch that fits seem not to."""
+    stride = output.numel() // CHECKED | 1  # odd, so that it does not keep to a few columns
+    return output.flatten()[::stride].to("cpu", torch.float32, copy=True)
+
+
 def train(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
     trainer = Trainer(bench, recipe)
-    figures = count(trainer.module)
+    figures = {"parameters": Values([count(trainer.module)])}
     if compiled:
         trainer.compile()
         figures["compile_time"] = Values([clock(bench, trainer.device, "compiling", trainer.step)])
@@ -139,10 +141,12 @@ def cold_compiler(bench: Bench) -> Iterator[None]:
     from torch._inductor import utils
 
     start_compiler(bench.device)
-    torch.compiler.reset()
     fresh = getattr(utils, "fresh_cache", None) or utils.fresh_inductor_cache
-    with fresh(dir=str(bench.folder)):
-        yield
+    try:
+        with fresh(dir=str(bench.folder)):
+            yield
+    finally:
+        torch.compiler.reset()  # whose caches would keep tensors on the device through the next case
 
 
 @functools.cache
