@@ -58,7 +58,16 @@ func WithoutLogPrefixes(content string) string {
 var (
 	chatter      = regexp.MustCompile(`^(?:[^,;|\t]*?)\b[NR]CCL (?:INFO|WARN|version) |^\[[\d.]+\] \[\S+ *:\d+\].* UCX +[A-Z]+ |^\[[\w.-]+:\d+\] |^(?:srun|slurmstepd|mpirun|mpiexec): |^##\[\w+\]`)
 	chatterMarks = []string{"CCL ", "] ", "srun: ", "slurmstepd: ", "mpirun: ", "mpiexec: ", "##["}
+
+	processLabel = regexp.MustCompile(`\S:\d+[:\]]`)
+	// valueCell leaves out the numbers of a list such as "tasks 0,1,2".
+	valueCell = regexp.MustCompile(`(?i)\D[,;|\t] *(?:[-+]?\d[\d.,e+-]*|failed|oom|wrong|timeout|skipped) *(?:[,;|\t]|\s*$)`)
 )
+
+// isChatter spares a table's row whose benchmark is only named like a message.
+func isChatter(line string) bool {
+	return chatter.MatchString(line) && (processLabel.MatchString(line) || !valueCell.MatchString(line))
+}
 
 // WithoutChatter empties the lines that communication libraries and launchers print among a program's own.
 func WithoutChatter(content string) string {
@@ -72,7 +81,7 @@ func WithoutChatter(content string) string {
 	kept.Grow(len(content))
 	for line := range strings.Lines(content) {
 		// A cell or a string may quote such a message.
-		if start, _, _ := strings.Cut(line[:min(len(line), 200)], `"`); !marked(start) || !chatter.MatchString(start) {
+		if start, _, _ := strings.Cut(line[:min(len(line), 200)], `"`); !marked(start) || !isChatter(start) {
 			kept.WriteString(line)
 		} else if strings.HasSuffix(line, "\n") {
 			kept.WriteByte('\n')

@@ -139,3 +139,15 @@ func TestALogOfSeveralToolsGivesEachOnesResults(t *testing.T) {
 		}
 	}
 }
+
+func TestABenchmarkNamedLikeChatterIsKept(t *testing.T) {
+	const chatter = "srun: error: n1: tasks 0,1,2: Killed\n##[group]Run bench\nn1:7:7 [0] NCCL INFO rings,all,2\n"
+	for _, name := range []string{"NCCL version check", "parse NCCL INFO lines", "srun: start", "##[error]x"} {
+		for _, value := range []string{"12.5", "oom"} {
+			runs, err := formats.Read("a.csv", strings.NewReader("benchmark,unit,value\nload,ms,3\n"+chatter+name+",ms,"+value+"\n"))
+			if err != nil || len(runs[0].Results) != 2 || runs[0].Results[1].Benchmark != name {
+				t.Errorf("%s, %s: got %+v, %v", name, value, runs, err)
+			}
+		}
+	}
+}

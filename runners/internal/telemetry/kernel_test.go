@@ -140,7 +140,7 @@ func TestAHogOnOurCoreIsContention(t *testing.T) {
 }
 
 func TestANamespaceThatTheSuiteEnters(t *testing.T) {
-	unshare := enginetest.OwnNetwork(t, "ip link add a type veth")
+	unshare := enginetest.OwnNetwork(t, "ip link add near type veth")
 	// What is sent at the very end is counted, though no process is left to be asked.
 	means := watchScript(t, unshare+` bash -ec 'ip link add near type veth peer far
 		ip address add 192.0.2.1/24 dev near; ip link set near mtu 1400 up; ip link set far up
