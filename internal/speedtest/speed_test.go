@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"gatehouse/internal/enginetest"
+	"gatehouse/internal/spelling"
 )
 
 const (
@@ -24,7 +25,7 @@ func BenchmarkIngest(b *testing.B) {
 			f.history("history.csv", f.repository(c.runs)[:c.runs], c.order == "series")
 			sideBySide(b, c.rounds, func() outcome {
 				f.remove(".gatehouse")
-				return f.expect(f.run(gatehouse, "ingest", "history.csv"), fmt.Sprintf("Stored %d runs with %d results", c.runs, c.runs*seriesCount))
+				return f.expect(f.run(gatehouse, "ingest", "history.csv"), "Stored "+spelling.Count(c.runs, "run", "runs")+" with "+spelling.Count(c.runs*seriesCount, "result", "results"))
 			}, func() outcome {
 				f.remove("plain.duckdb")
 				return f.run(duckdb, "plain.duckdb", plainLoad)
