@@ -28,6 +28,6 @@ elif [ ! -x "$python" ]; then
   left_out "mypy" "the libraries whose types it needs are missing; run scripts/frameworks.sh"
 else
   version=$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')
-  mypy --config-file scripts/mypy.ini --no-error-summary --cache-dir "${XDG_CACHE_HOME:-$HOME/.cache}/gatehouse/mypy" \
+  mypy --config-file scripts/mypy.ini --no-error-summary --cache-dir .tools/mypy-cache \
     --python-executable "$python" --python-version "$version" "${files[@]}"
 fi
