@@ -78,10 +78,10 @@ func TestEverySignalPassesPromtool(t *testing.T) {
 }
 
 func TestEverySignalIsInTheManual(t *testing.T) {
-	manual, _ := os.ReadFile("../../../docs/telemetry.md")
+	manual, _ := os.ReadFile("../../../docs/dashboards.md")
 	for _, signal := range signals.Names() {
 		if !bytes.Contains(manual, []byte("`"+signal+"`")) {
-			t.Errorf("docs/telemetry.md lacks %s", signal)
+			t.Errorf("docs/dashboards.md lacks %s", signal)
 		}
 	}
 }
