@@ -1,0 +1,215 @@
+package main
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/enginetest"
+)
+
+// eachPage has a subtest for each page.
+func eachPage(t *testing.T, check func(*testing.T, manualPage)) {
+	for _, page := range readManual(t) {
+		if _, err := os.Stat(filepath.Join("testdata/manual", page.name()+".txtar")); err == nil {
+			t.Run(page.name(), func(t *testing.T) { check(t, page) })
+		}
+	}
+}
+
+func TestManualBlocksAreValid(t *testing.T) {
+	eachPage(t, func(t *testing.T, page manualPage) {
+		for _, block := range page.blocks {
+			if err := checkBlock(t, block); err != nil {
+				t.Errorf("%s: %v", block.place(), err)
+			}
+		}
+	})
+}
+
+func checkBlock(t *testing.T, block passage) (err error) {
+	switch block.language {
+	case "sh", "sql", "text": // TestManual runs the first two
+	case "yaml":
+		if steps := strings.HasPrefix(block.text, "- "); steps || regexp.MustCompile(`(?m)^jobs:`).MatchString(block.text) {
+			return checkWorkflow(t, block.text, steps)
+		}
+		if _, err = config.Read("gatehouse.yaml", strings.NewReader(block.text)); err != nil {
+			if _, asSuite := config.ReadSuites("suite.yaml", strings.NewReader(block.text)); asSuite == nil {
+				return nil
+			} else if !strings.Contains(block.text, "suites:") {
+				return errors.Join(err, asSuite)
+			}
+		}
+	case "go":
+		return checkGo(t, block.text)
+	case "python":
+		return complaintOf(exec.Command(enginetest.Program(t, "python3"), "-c", "import ast, sys; ast.parse(sys.argv[1])", block.text))
+	case "json":
+		return json.Unmarshal([]byte(block.text), new(any))
+	case "csv":
+		_, err = csv.NewReader(strings.NewReader(block.text)).ReadAll()
+	default:
+		return fmt.Errorf("no test reads the language %q: commands are sh, and output is text", block.language)
+	}
+	return err
+}
+
+func complaintOf(command *exec.Cmd) error {
+	if said, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, said)
+	}
+	return nil
+}
+
+// checkWorkflow lints a workflow, or a list of steps, with this checkout's Action in the place of any copy.
+func checkWorkflow(t *testing.T, text string, stepsAlone bool) error {
+	if stepsAlone {
+		text = "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n" + regexp.MustCompile(`(?m)^(.)`).ReplaceAllString(text, "      $1")
+	}
+	lint := exec.Command(enginetest.Program(t, "actionlint"), "-ignore", `label ".+" is unknown`, "-stdin-filename", ".github/workflows/test.yml", "-")
+	lint.Dir, lint.Stdin = checkout, strings.NewReader(regexp.MustCompile(`uses: \S+/gatehouse@\S+`).ReplaceAllString(text, "uses: ./"))
+	return complaintOf(lint)
+}
+
+// checkGo vets a whole program. Anything less must be an excerpt of a Go file in the checkout, which is compiled there.
+func checkGo(t *testing.T, text string) error {
+	if strings.Contains(text, "package main\n") {
+		file := filepath.Join(t.TempDir(), "main.go")
+		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+			return err
+		}
+		return complaintOf(exec.Command("go", "vet", file))
+	}
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for path, source := range sourceFiles(t) {
+		if filepath.Ext(path) == ".go" && strings.Contains(words(source), words(text)) {
+			return nil
+		}
+	}
+	return errors.New("this is neither a whole program nor an excerpt of a Go file")
+}
+
+// sourceFiles returns the text of the checkout's code and settings, by path.
+func sourceFiles(t *testing.T) map[string]string {
+	files, root := map[string]string{}, os.DirFS(checkout)
+	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && regexp.MustCompile(`^(\..+|bin|dist|node_modules|testdata)$`).MatchString(entry.Name()) && path != ".github":
+			return fs.SkipDir
+		case slices.Contains([]string{".go", ".py", ".sh", ".sql", ".ts", ".yaml", ".yml", ".json", ".html", ".tmpl"}, filepath.Ext(path)):
+			var content []byte
+			content, err = fs.ReadFile(root, path)
+			files[path] = string(content)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+var codeSpan = regexp.MustCompile("`([^`]+)`")
+
+func TestManualProseNamesRealCommands(t *testing.T) {
+	eachPage(t, func(t *testing.T, page manualPage) {
+		for _, line := range page.prose {
+			for _, span := range codeSpan.FindAllStringSubmatch(line.text, -1) {
+				if !strings.HasPrefix(span[1], "gatehouse ") && !strings.HasPrefix(span[1], "go test ") {
+					continue
+				}
+				if err := checkCommand(span[1]); err != nil {
+					t.Errorf("%s: `%s`: %v", line.place(), span[1], err)
+				}
+			}
+		}
+	})
+}
+
+var (
+	gatehouseCall = regexp.MustCompile(`(?m)(?:^|[\s/'(])gatehouse ([a-z-][^|&;<>#'"\n]*)`)
+	makeCall      = regexp.MustCompile(`(?m)(?:^|\s)make ([a-z][\w-]*)`)
+	goTestCall    = regexp.MustCompile(`go test (\./[\w/]+)(?:.* -(?:run|bench) '?(\w+))?`)
+)
+
+// checkCommand checks, without running it, that the commands, flags, targets and tests that it names exist.
+func checkCommand(text string) (err error) {
+	text = strings.ReplaceAll(text, "\\\n", " ")
+	for _, call := range gatehouseCall.FindAllStringSubmatch(text, -1) {
+		// The last word is a value for any flag that is named without one.
+		_, wrong := flagsFirst(newApp(), slices.Concat([]string{"gatehouse"}, strings.Fields(call[1]), []string{"--help"}))
+		err = errors.Join(err, wrong)
+	}
+	for _, call := range makeCall.FindAllStringSubmatch(text, -1) {
+		if rules, _ := os.ReadFile(filepath.Join(checkout, "Makefile")); !bytes.Contains(rules, []byte("\n"+call[1]+":")) {
+			err = errors.Join(err, fmt.Errorf("the Makefile has no target %s", call[1]))
+		}
+	}
+	for _, call := range goTestCall.FindAllStringSubmatch(text, -1) {
+		files, _ := filepath.Glob(filepath.Join(checkout, call[1], "*_test.go"))
+		if !slices.ContainsFunc(files, func(file string) bool {
+			source, _ := os.ReadFile(file)
+			return regexp.MustCompile(`func \w*` + call[2]).Match(source)
+		}) {
+			err = errors.Join(err, fmt.Errorf("%s has no test or benchmark %s", call[1], call[2]))
+		}
+	}
+	return err
+}
+
+func TestManualLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, page manualPage) {
+		for _, line := range page.prose {
+			for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(codeSpan.ReplaceAllString(line.text, ""), -1) {
+				target := filepath.Join(filepath.Dir(page.path), link[1])
+				if strings.HasPrefix(link[1], "#") {
+					target = page.path + link[1]
+				}
+				if err := checkLink(t, target); err != nil {
+					t.Errorf("%s: %v", line.place(), err)
+				}
+			}
+		}
+	})
+}
+
+func TestManualHasThePagesThatTheCodeNames(t *testing.T) {
+	for path, source := range sourceFiles(t) {
+		for _, target := range regexp.MustCompile(`\bdocs/[a-z-]+\.md(#[\w-]+)?`).FindAllString(source, -1) {
+			if err := checkLink(t, target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
+
+var notInAnchors = regexp.MustCompile(`[^\pL\pN_ -]`)
+
+// checkLink takes a path from the root of the checkout, with or without an anchor as GitHub makes them.
+func checkLink(t *testing.T, target string) error {
+	path, anchor, _ := strings.Cut(target, "#")
+	if _, err := os.Stat(filepath.Join(checkout, path)); err != nil {
+		return fmt.Errorf("there is no %s", path)
+	}
+	if anchor == "" || slices.ContainsFunc(readManualPage(t, path).prose, func(line passage) bool {
+		heading := strings.TrimSpace(notInAnchors.ReplaceAllString(strings.ToLower(line.text), ""))
+		return strings.HasPrefix(line.text, "#") && strings.ReplaceAll(heading, " ", "-") == anchor
+	}) {
+		return nil
+	}
+	return fmt.Errorf("%s has no heading for #%s", path, anchor)
+}
