@@ -5,22 +5,28 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 # The linter's cache names files by absolute path, so one shared with another checkout reports that checkout's files.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
-VERSION := $(shell git describe --tags --long --always --dirty --abbrev=12 2>/dev/null || echo development)
+# A copy inside another repository must not take that one's commit.
+VERSION := $(if $(wildcard .git),$(shell git describe --tags --long --always --dirty --abbrev=12 2>/dev/null))
 PREFIX ?= /usr/local
+# Not every shell expands the ~ in PREFIX=~/.local.
+DESTINATION := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 WEB := dashboards/web
 
-.PHONY: build install dist charts openapi engines demo test lint bench gpu-check
+.PHONY: build install dist compilers charts openapi engines demo test lint bench gpu-check
 
-build: charts
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
+build: compilers charts
+	go build -buildvcs=false -ldflags "-s -w -X main.version=$(VERSION)" -o bin/gatehouse ./cmd/gatehouse
 	@scripts/licences.sh >bin/THIRD-PARTY-LICENSES
 
 # Under sudo it installs what `make build` left, since root may have no Go and should own nothing here.
 install: $(if $(SUDO_USER),,build)
-	scripts/install.sh "$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+	@scripts/install.sh "$(DESTINATION)"
 
 dist: build
-	scripts/dist.sh
+	@scripts/dist.sh
+
+compilers:
+	@scripts/compilers.sh
 
 charts:
 	@scripts/charts.sh
@@ -31,11 +37,11 @@ openapi:
 engines:
 	@scripts/engines.sh
 
-demo: engines
+demo: compilers engines
 	@$(MAKE) --no-print-directory build
 	bin/gatehouse demo
 
-test: engines
+test: compilers engines
 	@$(MAKE) --no-print-directory charts openapi
 	go test -timeout 25m ./...
 
