@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/internal/cudatest"
+	"gatehouse/internal/enginetest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -116,7 +116,7 @@ func TestThreeRanksOnMPI(t *testing.T) {
 func TestMPIFaults(t *testing.T) {
 	wrapped, err := exec.Command("mpicc", "-show").Output()
 	if err != nil {
-		cudatest.Missing(t, err)
+		enginetest.Missing(t, err)
 	}
 	library := filepath.Join(t.TempDir(), "faulty.so")
 	includes := slices.DeleteFunc(strings.Fields(string(wrapped)), func(word string) bool { return !strings.HasPrefix(word, "-I") })

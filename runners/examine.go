@@ -12,7 +12,7 @@ import (
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/telemetry"
 )

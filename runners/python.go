@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"gatehouse/internal/digest"
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"

@@ -17,8 +17,8 @@ import (
 	"slices"
 	"time"
 
+	"gatehouse/internal/native"
 	"gatehouse/internal/spelling"
-	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/worker"

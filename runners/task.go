@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/native"
 	"gatehouse/internal/spelling"
-	"gatehouse/native"
 	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"

@@ -9,13 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
 
+	"gatehouse/internal/enginetest"
 	"gatehouse/internal/githubtest"
 )
 
@@ -47,9 +47,8 @@ type Site struct {
 
 // New makes an empty repository on the branch main.
 func New(t *testing.T) *Site {
-	_, source, _, _ := runtime.Caller(0)
 	s := &Site{Server: githubtest.New(t), Dir: t.TempDir(), Home: t.TempDir(), ServerURL: "https://github.com", Vars: object{},
-		t: t, actionPath: filepath.Join(filepath.Dir(source), "../..")}
+		t: t, actionPath: enginetest.InCheckout()}
 	s.Git("init", "--quiet", "--initial-branch=main")
 	s.Git("config", "uploadpack.allowAnySHA1InWant", "true")
 	return s

@@ -8,8 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
+
+	"gatehouse/internal/enginetest"
 )
 
 // Kit is the folder that holds them.
@@ -18,21 +19,11 @@ type Kit string
 // Find skips the test if there is no kit, unless GATEHOUSE_REQUIRE_ENGINES is 1.
 func Find(t testing.TB) Kit {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	kit := cmp.Or(os.Getenv("GATEHOUSE_CUDA_KIT"), filepath.Join(filepath.Dir(source), "../../.cuda-kit"))
+	kit := cmp.Or(os.Getenv("GATEHOUSE_CUDA_KIT"), enginetest.InCheckout(".cuda-kit"))
 	if _, err := os.Stat(filepath.Join(kit, "include/nccl.h")); err != nil {
-		Missing(t, "there is no CUDA kit: run scripts/cuda-kit.sh")
+		enginetest.Missing(t, "there is no CUDA kit: run scripts/cuda-kit.sh")
 	}
 	return Kit(kit)
-}
-
-// Missing skips the test, or fails it where engines are required.
-func Missing(t testing.TB, reason any) {
-	t.Helper()
-	if os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1" {
-		t.Fatal(reason)
-	}
-	t.Skip(reason)
 }
 
 // Path returns the one file in the kit that a pattern matches.

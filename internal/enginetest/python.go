@@ -2,8 +2,6 @@ package enginetest
 
 import (
 	"os"
-	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -11,8 +9,7 @@ import (
 // installs, "frameworks" or "tensorflow", or calls Missing.
 func Python(t testing.TB, environment string) string {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "../../.tools", environment, "bin/python")
+	path := InCheckout(".tools", environment, "bin/python")
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "there is no environment "+environment+": run scripts/frameworks.sh")
 	}

@@ -9,9 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,13 +17,14 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+
+	"gatehouse/internal/enginetest"
 )
 
 // description is the part of GitHub's OpenAPI description that the routes use.
 // The whole of it would take kin-openapi many seconds to load.
 var description = sync.OnceValues(func() (*openapi3.T, error) {
-	_, source, _, _ := runtime.Caller(0)
-	content, err := os.ReadFile(filepath.Join(filepath.Dir(source), "openapi/node_modules/@octokit/openapi/generated/api.github.com.json"))
+	content, err := os.ReadFile(enginetest.InCheckout("internal/githubtest/openapi/node_modules/@octokit/openapi/generated/api.github.com.json"))
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's OpenAPI description is not installed, which `make openapi` does: %w", err)
 	}

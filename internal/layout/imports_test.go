@@ -16,7 +16,7 @@ import (
 // mayImport lists the parts that each part may import. A part is a folder with all below it that is not listed itself.
 var mayImport = map[string][]string{
 	"warehouse/result":  {},
-	"native":            {},
+	"internal/native":   {},
 	"warehouse/formats": {"warehouse/result"},
 	"warehouse":         {"warehouse/result"},
 	"baselines":         {"warehouse/result"},
@@ -24,7 +24,7 @@ var mayImport = map[string][]string{
 	"gate":              {"warehouse/result", "baselines", "gate/cause"},
 	"gate/render":       {"warehouse/result", "baselines", "gate/cause", "gate"},
 	"gate/github":       {"warehouse/result", "baselines", "gate/cause", "gate", "gate/render"},
-	"runners":           {"warehouse/result", "warehouse/formats", "native"},
+	"runners":           {"warehouse/result", "warehouse/formats", "internal/native"},
 	"dashboards":        {"warehouse/result", "baselines", "gate/cause", "gate", "warehouse"},
 }
 
@@ -117,7 +117,7 @@ func TestJudgingIsPure(t *testing.T) {
 
 func TestAllCgoIsInNative(t *testing.T) {
 	for pkg, imported := range imports(t) {
-		if slices.Contains(imported, "C") && partOf(pkg) != "native" {
+		if slices.Contains(imported, "C") && partOf(pkg) != "internal/native" {
 			t.Errorf("%s uses cgo", pkg)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

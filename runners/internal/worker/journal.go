@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/warehouse/result"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/process"
 )
 

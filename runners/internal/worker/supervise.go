@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/warehouse/result"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

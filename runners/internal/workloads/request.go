@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/native"
 	"gatehouse/internal/spelling"
-	"gatehouse/native"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

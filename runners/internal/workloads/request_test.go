@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/native"
+	"gatehouse/internal/native"
 	"gatehouse/warehouse/result"
 )
 
