@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -24,7 +25,6 @@ type Baseline struct {
 
 	decisions []result.Decision
 	byKey     map[string][]*Series // one for each unit
-	typical   map[string]stats.Noise
 }
 
 // Series is one series' past. Its Track holds only the runs in which it worked
@@ -39,6 +39,9 @@ type Series struct {
 	// all of late were, so that this is how the series is measured, and they stay in.
 	LeftOut         int
 	AlwaysDisturbed bool
+	// Typical is the run-to-run noise of all the series in this unit, where 0.01
+	// is about 1%, and the degrees of freedom behind it. It steadies a short history.
+	Typical struct{ Sigma, Freedom float64 }
 
 	Pin     *Anchor // what it is compared with instead of its present level
 	Release *Anchor // where it stood at the last tag
@@ -70,7 +73,10 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 		b.Series = append(b.Series, s)
 		b.byKey[s.Key()] = append(b.byKey[s.Key()], s)
 	}
-	b.typical = typicalNoise(b.Series)
+	typical := typicalNoise(b.Series)
+	for _, s := range b.Series {
+		s.Typical = typical[s.Unit]
+	}
 	return b
 }
 
@@ -113,7 +119,7 @@ func (b *Baseline) anchor(then *Baseline, name string, pin *result.Decision) {
 		if old == nil || old.Unit != s.Unit || len(old.Values) == 0 {
 			continue
 		}
-		fit := then.Fit(old, result.Lower)
+		fit := fitting.Of(&old.Track, old.Typical, result.Lower)
 		level, last := fit.Level, fit.Costs[len(fit.Costs)-1]
 		run := then.Runs[len(then.Runs)-1]
 		anchor := &Anchor{Name: name, Commit: run.Commit, Time: run.Time, Runs: fit.LevelRuns}
@@ -127,4 +133,22 @@ func (b *Baseline) anchor(then *Baseline, name string, pin *result.Decision) {
 			s.Pin = anchor
 		}
 	}
+}
+
+// typicalNoise pools the noise of the series that share a unit.
+func typicalNoise(series []*Series) map[string]stats.Noise {
+	byUnit := map[string][]stats.Noise{}
+	for _, s := range series {
+		if values := fitting.Recent(s.Values, fitting.Window); len(values) > 1 && s.Restates == "" && slices.Min(values) > 0 {
+			// A series that never moves says nothing about those that do.
+			if noise := stats.NoiseOf(stats.CostFor(false, values).OfAll(values)); noise.Sigma > 0 {
+				byUnit[s.Unit] = append(byUnit[s.Unit], noise)
+			}
+		}
+	}
+	typical := make(map[string]stats.Noise, len(byUnit))
+	for unit, noises := range byUnit {
+		typical[unit] = stats.Typical(noises)
+	}
+	return typical
 }

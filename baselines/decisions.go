@@ -2,7 +2,6 @@ package baselines
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -37,24 +36,13 @@ func (b *Baseline) Muted(series result.Series, now time.Time) *result.Decision {
 	return nil
 }
 
-// sameLevelPercent is how far main may move before an acceptance is spent.
-const sameLevelPercent = 5
-
-// Accepted returns the decision that covers a series' slowdown from one cost to
-// another, or nil. The pull request is 0 for a step that is already on main.
-func (b *Baseline) Accepted(s *Series, fit *Fit, from, to float64, pullRequest int) *result.Decision {
+// Accepted returns the first acceptance of a slowdown in a series that covers this one, or nil. Covers is
+// given the level that was accepted from, and the percent. The pull request is 0 for a step that is already on main.
+func (b *Baseline) Accepted(series result.Series, pullRequest int, covers func(level, percent float64) bool) *result.Decision {
 	for i, decision := range b.decisions {
-		value, ok := decision.Levels[b.Testbed][s.Key()]
-		if !ok || decision.Kind != result.Accept || pullRequest != 0 && decision.PullRequest != 0 && pullRequest != decision.PullRequest {
-			continue
-		}
-		level := fit.Cost.Of(value)
-		allowed := fit.Cost.Gap(level, decision.Percent)
-		// Measuring the accepted code again must not turn it red by noise alone.
-		slack := 2 * fit.Noise.Sigma
-		unspent := math.Abs(from-level) <= max(slack, min(allowed/2, fit.Cost.Gap(level, sameLevelPercent)))
-		// A change from zero has no percentage to exceed.
-		if unspent && (value == 0 || to <= level+allowed+slack) {
+		level, ok := decision.Levels[b.Testbed][series.Key()]
+		forAnother := pullRequest != 0 && decision.PullRequest != 0 && pullRequest != decision.PullRequest
+		if ok && decision.Kind == result.Accept && !forAnother && covers(level, decision.Percent) {
 			return &b.decisions[i]
 		}
 	}

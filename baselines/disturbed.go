@@ -3,6 +3,7 @@ package baselines
 import (
 	"slices"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
@@ -35,8 +36,8 @@ func troubledRuns(history result.History) map[int]blame {
 		}
 	}
 	for _, runs := range bySuite {
-		for ; len(runs) > 0; runs = runs[:max(len(runs)-Window, 0)] {
-			blameAmong(history.Runs, recent(runs, Window), marked, troubled)
+		for ; len(runs) > 0; runs = runs[:max(len(runs)-fitting.Window, 0)] {
+			blameAmong(history.Runs, fitting.Recent(runs, fitting.Window), marked, troubled)
 		}
 	}
 	return troubled
@@ -83,7 +84,7 @@ func (s *Series) leaveOutDisturbed(troubled map[int]blame) {
 
 // leaveOut drops some runs, unless nearly all the recent ones are like that.
 func (s *Series) leaveOut(disturbed func(run int) bool) bool {
-	latest, count := recent(s.Runs, levelRuns), 0
+	latest, count := fitting.Recent(s.Runs, fitting.MostLevelRuns), 0
 	for _, run := range latest {
 		if disturbed(run) {
 			count++

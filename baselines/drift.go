@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -22,9 +23,9 @@ func (b *Baseline) Drift(s *Series, better result.Direction, threshold float64) 
 	if anchor == nil || len(s.Values) == 0 {
 		return nil
 	}
-	fit := b.Fit(s, better, anchor.Value)
+	fit := fitting.Of(&s.Track, s.Typical, better, anchor.Value)
 	// The level of a drifting series lags behind its last runs.
-	last := recent(fit.Costs, min(ThinBelow, fit.LevelRuns))
+	last := fitting.Recent(fit.Costs, min(fitting.ThinBelow, fit.LevelRuns))
 	from, to := fit.Cost.Of(anchor.Value), stats.Median(last)
 	unexplained := to - from
 	if unexplained < fit.Cost.Gap(from, threshold) {

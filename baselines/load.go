@@ -9,12 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/warehouse/result"
 )
-
-// Window is how many of a series' runs its noise is taken from: enough to
-// know it to about a tenth, and few enough to forget a runner that was mended.
-const Window = 60
 
 // Source holds runs and decisions. A *warehouse.Warehouse is one.
 type Source interface {
@@ -32,7 +29,7 @@ type Query struct {
 	Ancestry func(commits []string) (Ancestry, error)
 	Branch   string
 	Before   time.Time // zero for no limit
-	Commits  int       // how far back to read for each suite; 0 for Window
+	Commits  int       // how far back to read for each suite; 0 for 60
 }
 
 // Load picks the mainline runs on one testbed that came before the query's commit.
@@ -58,7 +55,7 @@ func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
 		history, err := source.History(ctx, newest(line, commits))
 		return New(q.Testbed, history, decisions), err
 	}
-	b, err := load(line, cmp.Or(q.Commits, Window))
+	b, err := load(line, cmp.Or(q.Commits, fitting.Window))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +66,7 @@ func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
 	}
 
 	if released := upToRelease(line, ancestry); len(released) > 0 && len(released) < len(line) {
-		then, err := load(released, levelRuns)
+		then, err := load(released, fitting.MostLevelRuns)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +76,7 @@ func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
 		if decision.Kind != result.Pin {
 			continue
 		}
-		then, err := load(upToCommit(line, decision.Commit), levelRuns)
+		then, err := load(upToCommit(line, decision.Commit), fitting.MostLevelRuns)
 		if err != nil {
 			return nil, err
 		}

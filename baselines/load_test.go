@@ -118,16 +118,6 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 	}
 }
 
-func TestSameCommit(t *testing.T) {
-	for pair, want := range map[[2]string]bool{
-		{"3f2a1c9", "3F2A1C9d00"}: true, {"c1", "c1"}: true, {"c1", "c10"}: false, {"", ""}: false, {"commit-1", "commit-10"}: false,
-	} {
-		if baselines.SameCommit(pair[0], pair[1]) != want {
-			t.Errorf("%q: want %t", pair, want)
-		}
-	}
-}
-
 func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
 	s := shelfOf(1, 2, 3, 4)
 	s.runs[1].Results[0].Benchmark, s.runs[3].Results[0].Benchmark = "train", "train"

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
@@ -20,24 +21,24 @@ type score struct {
 	amongOthers bool // other machines ran both before and after it
 }
 
-// scores lists the last Window runs of each suite.
+// scores lists the last fitting.Window runs of each suite.
 func (b *Baseline) scores() map[string][]score {
 	costs := make([][]float64, len(b.Runs))
 	for _, s := range b.Series {
-		values := recent(s.Values, Window)
+		values := fitting.Recent(s.Values, fitting.Window)
 		if s.Better == "" || s.Restates != "" || len(values) == 0 || slices.Min(values) <= 0 || !symptoms.Timed(s.Unit) {
 			continue
 		}
 		own := stats.CostFor(s.Better == result.Higher, values).OfAll(values)
 		usual := stats.Median(own)
-		for i, run := range recent(s.Runs, Window) {
+		for i, run := range fitting.Recent(s.Runs, fitting.Window) {
 			costs[run] = append(costs[run], own[i]-usual)
 		}
 	}
 	bySuite := map[string][]score{}
 	for i := range b.Runs {
 		if run := &b.Runs[i]; len(costs[i]) > 0 && len(runnersOf(run)) > 0 {
-			bySuite[run.Suite] = recent(append(bySuite[run.Suite], score{run: i, machine: machineOf(run), cost: stats.Median(costs[i])}), Window)
+			bySuite[run.Suite] = fitting.Recent(append(bySuite[run.Suite], score{run: i, machine: machineOf(run), cost: stats.Median(costs[i])}), fitting.Window)
 		}
 	}
 	return bySuite

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -67,7 +68,7 @@ func runnersOf(run *result.Run) (runners []Runner) {
 }
 
 // Runners compares each host and card with the others, in each suite's last
-// Window runs. Slow ones come first, then each host before its cards.
+// fitting.Window runs. Slow ones come first, then each host before its cards.
 func (b *Baseline) Runners() []Runner {
 	chosen := map[[2]string]Runner{}
 	bySuite := b.scores()
@@ -122,6 +123,6 @@ func (r *Runner) estimate(runs []score) {
 	}
 	// The variance of a median, and as much again for the runs that it is compared with.
 	freedom := float64(len(runs) - 1)
-	margin := stats.Estimate{Error: max(stats.Scale(offsets), LeastNoise) * math.Sqrt(math.Pi/freedom), Freedom: freedom}.Margin(0.95)
+	margin := stats.Estimate{Error: max(stats.Scale(offsets), fitting.LeastNoise) * math.Sqrt(math.Pi/freedom), Freedom: freedom}.Margin(0.95)
 	r.Margin, r.Slow = new(100*margin), offset >= slowOffset && offset > margin
 }

@@ -3,9 +3,9 @@ package baselines
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"gatehouse/internal/commitid"
 	"gatehouse/warehouse/result"
 )
 
@@ -76,7 +76,7 @@ func newest(line []result.Run, commits int) []string {
 // upToCommit cuts the line after a commit's last run. It is empty if there is none.
 func upToCommit(line []result.Run, commit string) []result.Run {
 	for i, run := range slices.Backward(line) {
-		if SameCommit(run.Commit, commit) {
+		if commitid.Same(run.Commit, commit) {
 			return line[:i+1]
 		}
 	}
@@ -91,11 +91,4 @@ func upToRelease(line []result.Run, ancestry Ancestry) []result.Run {
 		}
 	}
 	return nil
-}
-
-// SameCommit reports whether two ids name one commit, allowing for git's abbreviations.
-func SameCommit(a, b string) bool {
-	const shortest = 7
-	n := min(len(a), len(b))
-	return a != "" && (a == b || n >= shortest && strings.EqualFold(a[:n], b[:n]) && strings.Trim(strings.ToLower(a+b), "0123456789abcdef") == "")
 }

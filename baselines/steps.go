@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -36,14 +37,12 @@ func (b *Baseline) Steps(s *Series, better result.Direction, threshold float64) 
 	if len(s.Values) == 0 {
 		return nil
 	}
-	cost := stats.CostFor(better == result.Higher, s.Values)
-	fit := fitCosts(cost.OfAll(s.Values), b.typical[s.Unit])
-	fit.Cost = cost
-	levels := levelsOf(fit.Costs, fit.Steps)
+	fit := fitting.OfAll(&s.Track, s.Typical, better)
+	cost, levels := fit.Cost, fit.Levels()
 	var steps []Step
 	for i, at := range fit.Steps {
-		before := stats.Centre(recent(levels[i], levelRuns), fit.Noise.Sigma)
-		after := stats.Centre(levels[i+1][:min(levelRuns, len(levels[i+1]))], fit.Noise.Sigma)
+		before := stats.Centre(fitting.Recent(levels[i], fitting.MostLevelRuns), fit.Noise.Sigma)
+		after := stats.Centre(levels[i+1][:min(fitting.MostLevelRuns, len(levels[i+1]))], fit.Noise.Sigma)
 		gap := cost.Gap(before, threshold)
 		if math.Abs(after-before) < gap {
 			continue
@@ -59,7 +58,7 @@ func (b *Baseline) Steps(s *Series, better result.Direction, threshold float64) 
 			step.State = Improvement
 		case recovered(levels[i+2:], fit.Noise.Sigma, before+min(gap, (after-before)/2)):
 			step.State = Fixed
-		case b.Accepted(s, fit, before, after, 0) != nil:
+		case b.Accepted(s.Series, 0, fit.Within(before, after)) != nil:
 			step.State = Accepted
 		}
 		steps = append(steps, step)

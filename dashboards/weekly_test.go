@@ -15,7 +15,7 @@ import (
 	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/dashboards/internal/pasttest"
-	"gatehouse/gate/github"
+	"gatehouse/internal/github"
 	"gatehouse/internal/verdicttest"
 )
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/warehouse/result"
 )
 
@@ -167,7 +168,7 @@ func (r replayer) before(commit int) *baselines.Baseline {
 	history := result.History{Runs: r.runs[:r.starts[commit]]}
 	for _, s := range r.Series {
 		if end := r.firstAt(s, commit); end > 0 {
-			start, track := max(end-baselines.Window, 0), s.Track
+			start, track := max(end-fitting.Window, 0), s.Track
 			track.Runs, track.Values, track.CVs = s.Runs[start:end], s.Values[start:end], nil
 			history.Tracks = append(history.Tracks, track)
 		}
@@ -186,7 +187,7 @@ func (r replayer) innocent(commit int) (series []*baselines.Series) {
 		}
 		past := *s
 		past.Runs, past.Values = s.Runs[:i], s.Values[:i]
-		fit := r.Fit(&past, better, s.Values[later:later+hindsight]...)
+		fit := fitting.Of(&past.Track, past.Typical, better, s.Values[later:later+hindsight]...)
 		after := slices.Sorted(slices.Values(fit.Cost.OfAll(s.Values[later : later+hindsight])))[hindsight/2]
 		if after-fit.Level <= math.Max(fit.Cost.Gap(fit.Level, rule.Tiers.Low)/2, fit.Noise.Sigma) {
 			series = append(series, s)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 )
 
@@ -59,9 +59,9 @@ func (c *seriesCase) paired() comparison {
 		differences[i] = c.fit.Cost.Of(*p.change.Value) - bases[i]
 	}
 	// A few pairs can agree by luck; two pairs' worth of the expected noise keeps that from convicting.
-	expected := stats.Noise{Sigma: math.Sqrt2 * baselines.AssumedNoise, Freedom: 2}
+	expected := stats.Noise{Sigma: math.Sqrt2 * fitting.AssumedNoise, Freedom: 2}
 	if c.onMain {
-		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, baselines.AssumedNoise)
+		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, fitting.AssumedNoise)
 	}
 	estimate := stats.TrimmedMean(differences, expected)
 	return c.comparisonWith(FromPairs, stats.Median(bases), estimate, estimate.Margin(c.rule.Confidence))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -26,7 +27,7 @@ type seriesCase struct {
 	failure    *measurement // of this very series
 	screening
 
-	fit       *baselines.Fit
+	fit       *fitting.Fit
 	byHistory float64 // its distance from main's level, as a cost
 	worse     float64 // in percent, for sorting
 	cleared   bool    // history said regressed, and the base commit is as slow
@@ -104,7 +105,7 @@ func (c *seriesCase) take(m *measured, first measurement) {
 		if c.past.Pin != nil {
 			others = append(others, c.past.Pin.Value)
 		}
-		c.fit = c.baseline.Fit(c.past, c.Better, others...)
+		c.fit = fitting.Of(&c.past.Track, c.past.Typical, c.Better, others...)
 	}
 }
 
@@ -119,7 +120,7 @@ func (c *seriesCase) fail(failure *result.Result) {
 // showLevel gives the baseline of a series that has no value to compare.
 func (c *seriesCase) showLevel() {
 	c.Unit = c.past.Unit
-	fit := c.baseline.Fit(c.past, c.Better)
+	fit := fitting.Of(&c.past.Track, c.past.Typical, c.Better)
 	c.Baseline = new(fit.Cost.Value(fit.Level))
 }
 
@@ -145,7 +146,7 @@ func (j *judge) addRelated(c *seriesCase, restated []measurement) {
 			source = j.reference[c.Testbed]
 		}
 		if past := source.Find(first.Series, first.Unit); past != nil && past.Unit == first.Unit && len(past.Values) > 0 {
-			fit := source.Fit(past, result.Lower)
+			fit := fitting.Of(&past.Track, past.Typical, result.Lower)
 			related.Baseline = new(fit.Cost.Value(fit.Level))
 			if past.Pin != nil {
 				related.Baseline = &past.Pin.Value
@@ -193,7 +194,7 @@ func (j *judge) acceptance(c *seriesCase) string {
 		}
 	}
 	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
-	if accepted := j.history[c.Testbed].Accepted(c.past, c.fit, from, to, cmp.Or(j.verdict.PullRequest, -1)); accepted != nil {
+	if accepted := j.history[c.Testbed].Accepted(c.past.Series, cmp.Or(j.verdict.PullRequest, -1), c.fit.Within(from, to)); accepted != nil {
 		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))
 	}
 	return ""

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -59,7 +59,7 @@ func (c *seriesCase) sideBySide() comparison {
 	}
 	level, estimate := c.fit.Level, c.fit.Estimate(stat.Mean(after, nil))
 	if len(before) > 1 && len(after) > 1 {
-		level, estimate = stat.Mean(before, nil), stats.Welch(before, after, baselines.LeastNoise)
+		level, estimate = stat.Mean(before, nil), stats.Welch(before, after, fitting.LeastNoise)
 	}
 	return c.comparisonWith(basis, level, estimate, estimate.Margin(c.rule.Confidence))
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 )
 
@@ -19,14 +19,14 @@ func agreeing(attempts int) int { return min(attempts, max(confirming, attempts/
 type test struct {
 	*seriesCase
 	comparison
-	model     *baselines.Fit
+	model     *fitting.Fit
 	distances []float64 // of each attempt from the level, worst first
 	// moved says that the level is not the model's, so the model's modes and
 	// last run say nothing about it.
 	moved bool
 }
 
-func (c *seriesCase) newTest(basis Basis, model *baselines.Fit, costs []float64, level float64, levelRuns int) *test {
+func (c *seriesCase) newTest(basis Basis, model *fitting.Fit, costs []float64, level float64, levelRuns int) *test {
 	t := &test{seriesCase: c, model: model}
 	for _, cost := range costs {
 		t.distances = append(t.distances, cost-level)
@@ -46,7 +46,7 @@ func (c *seriesCase) newTest(basis Basis, model *baselines.Fit, costs []float64,
 // runs share with the attempts, else with main's established level.
 func (c *seriesCase) historyTest() *test {
 	f, costs := c.fit, c.fit.Cost.OfAll(valuesOf(c.alone))
-	if len(f.Costs) < baselines.ThinBelow {
+	if len(f.Costs) < fitting.ThinBelow {
 		f.Noise.Sigma = max(f.Noise.Sigma, c.samplingError())
 	}
 	if pin := c.past.Pin; pin != nil {
@@ -54,7 +54,7 @@ func (c *seriesCase) historyTest() *test {
 		return c.newTest(FromHistory, f, costs, c.heldTo(), pin.Runs)
 	}
 	established := c.newTest(FromHistory, f, costs, f.Level, f.LevelRuns)
-	if n := len(f.Costs); n >= baselines.ThinBelow {
+	if n := len(f.Costs); n >= fitting.ThinBelow {
 		last, reach := f.Costs[n-2:], stats.Stray*f.Noise.Sigma
 		fresh := c.newTest(FromHistory, f, costs, stats.Median(last), len(last))
 		shift := fresh.level - f.Level
@@ -100,7 +100,7 @@ func (t *test) alibi(distance float64, attempts int) string {
 		return "Main's last run was about as slow, or slower, so main may just have moved."
 	}
 	// A spell of good luck looks like an improvement for a few runs.
-	if before := len(f.Costs) - f.LevelRuns - 1; f.LevelRuns < baselines.ThinBelow && before >= 0 {
+	if before := len(f.Costs) - f.LevelRuns - 1; f.LevelRuns < fitting.ThinBelow && before >= 0 {
 		if earlier := f.Costs[before] - f.Residuals[before]; earlier > f.Level && cost < earlier+max(t.gap, noise) {
 			return fmt.Sprintf("Main was about as slow, or slower, until %d runs ago: too few to hold a change to its new level.", f.LevelRuns)
 		}
@@ -214,7 +214,7 @@ func (t *test) whyUnstable(cutoff float64) string {
 	switch {
 	case bad == 0 && t.margin < t.gap:
 		return fmt.Sprintf("It is too close to the threshold of %g%% to tell.", t.rule.Tiers.Low)
-	case bad == 0 && len(t.model.Costs) < baselines.ThinBelow:
+	case bad == 0 && len(t.model.Costs) < fitting.ThinBelow:
 		return fmt.Sprintf("Its history is too short to rule out %g%%.", t.rule.Tiers.Low)
 	case bad == 0:
 		return fmt.Sprintf("It varies too much from run to run to rule out %g%%.", t.rule.Tiers.Low)

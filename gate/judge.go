@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/warehouse/result"
 )
 
@@ -180,7 +181,7 @@ func (j *judge) attachHistory(c *seriesCase, offsets map[*baselines.Baseline]int
 			v.Timeline = append(v.Timeline, PastRun{run.ID, run.Commit, run.Time})
 		}
 	}
-	start := max(len(c.past.Values)-baselines.Window, 0)
+	start := max(len(c.past.Values)-fitting.Window, 0)
 	c.History.Values = c.past.Values[start:]
 	for _, run := range c.past.Runs[start:] {
 		c.History.Runs = append(c.History.Runs, offsets[c.baseline]+run)

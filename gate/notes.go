@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
-	"gatehouse/warehouse/result"
+	"gatehouse/internal/units"
 )
 
 func (j *judge) note(code, format string, args ...any) {
@@ -102,7 +103,7 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 
 func (j *judge) noteHistories() {
 	j.noteSeries("thin_history", "History is thin: %d series had under five baseline runs, so their noise is partly assumed (%s).", func(c *seriesCase) string {
-		return named(c, c.Basis == FromHistory && c.BaselineRuns < baselines.ThinBelow)
+		return named(c, c.Basis == FromHistory && c.BaselineRuns < fitting.ThinBelow)
 	})
 	j.noteSeries("cleared_by_base", "%d series looked regressed against history, but not against the base commit on this runner: %s.", func(c *seriesCase) string {
 		return named(c, c.cleared)
@@ -159,7 +160,7 @@ func riseInVariance(c *seriesCase) string {
 	if now < max(2*slices.Max(past), smallestCV) {
 		return ""
 	}
-	return fmt.Sprintf("%s from %s%% to %s%%", c.Series, result.Format(100*usual, ""), result.Format(100*now, ""))
+	return fmt.Sprintf("%s from %s%% to %s%%", c.Series, units.Format(100*usual, ""), units.Format(100*now, ""))
 }
 
 func listOf(names []string) string {

@@ -5,17 +5,17 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 )
 
 // peerSearch finds the series that can tell a slow machine from slow code.
 type peerSearch struct {
 	bySuite map[[2]string][]*test
-	byFit   map[*baselines.Fit]*test
+	byFit   map[*fitting.Fit]*test
 }
 
 func newPeerSearch(tests []*test) peerSearch {
-	s := peerSearch{map[[2]string][]*test{}, map[*baselines.Fit]*test{}}
+	s := peerSearch{map[[2]string][]*test{}, map[*fitting.Fit]*test{}}
 	for _, t := range tests {
 		suite := [2]string{t.Testbed, t.Suite}
 		s.bySuite[suite], s.byFit[t.model] = append(s.bySuite[suite], t), t
@@ -26,7 +26,7 @@ func newPeerSearch(tests []*test) peerSearch {
 // relativeTest takes out of t's attempts the shift that its peers had in the
 // same runs. It returns nil if the series has no peers that help.
 func (s peerSearch) relativeTest(t *test) (*test, []*test) {
-	var candidates []*baselines.Fit
+	var candidates []*fitting.Fit
 	for _, other := range s.bySuite[[2]string{t.Testbed, t.Suite}] {
 		// The sizes of one sweep would slow down together, and hide each other.
 		if other.Benchmark != t.Benchmark {

@@ -73,7 +73,7 @@ func TestCommandResults(t *testing.T) {
 		},
 		"the suite's own series asks for everything": {
 			suite:   runners.Suite{Command: header + "echo save,s,1${GATEHOUSE_BENCHMARKS+0}"},
-			options: runners.Options{Only: append(load, result.Series{Benchmark: "own", Metric: runners.SuiteMetric})},
+			options: runners.Options{Only: append(load, result.Series{Benchmark: "own", Metric: result.SuiteMetric})},
 			want:    []string{"save time: 1 s"},
 		},
 		"nothing to say about what is wanted": {
@@ -92,7 +92,7 @@ func TestCommandResults(t *testing.T) {
 				t.Error(diff)
 			}
 			if test.message != "" {
-				wantText(t, find(t, run, runners.SuiteMetric).Message, test.message)
+				wantText(t, find(t, run, result.SuiteMetric).Message, test.message)
 			}
 		})
 	}

@@ -25,7 +25,7 @@ func TestShardingFitsUnderALimitThatReplicasDoNot(t *testing.T) {
 		outcomes[r.Params["mode"]+" "+r.Metric] = r.Outcome
 	}
 	for figure, want := range map[string]result.Outcome{"ddp step_time": result.OutOfMemory, "fsdp step_time": result.OK,
-		"fsdp scaling_efficiency": result.Skipped, " " + runners.SuiteMetric: ""} {
+		"fsdp scaling_efficiency": result.Skipped, " " + result.SuiteMetric: ""} {
 		if outcomes[figure] != want {
 			t.Errorf("%s is %q, want %q: %v", figure, outcomes[figure], want, summary(run))
 		}

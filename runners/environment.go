@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gatehouse/internal/cells"
 )
 
 // withheld matches the variables with which measured code could speak for the
@@ -20,16 +22,11 @@ const (
 // Linux refuses to start a process with a variable over 128 KiB.
 const longestVariable = 100_000
 
-// MatrixVariable names the variable in which a suite's processes see an axis of its grid.
-func MatrixVariable(axis string) string {
-	return "MATRIX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(axis))
-}
-
 // chosenVariables are those that the suite sets, which other hosts need too.
 func (t task) chosenVariables() map[string]string {
 	variables := map[string]string{}
 	for name, value := range t.Params {
-		variables[MatrixVariable(name)] = value
+		variables[cells.Variable(name)] = value
 	}
 	maps.Copy(variables, t.Env)
 	if t.P2P != nil {

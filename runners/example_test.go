@@ -6,7 +6,6 @@ import (
 	"log"
 
 	"gatehouse/runners"
-	"gatehouse/warehouse/result"
 )
 
 func ExampleMeasure() {
@@ -36,6 +35,6 @@ func ExampleMeasure_command() {
 		log.Fatal(err)
 	}
 	load := run.Results[0]
-	fmt.Println(load.Series, result.Format(*load.Value, load.Unit), "from", len(load.Samples), "samples")
-	// Output: load time 13 ms from 3 samples
+	fmt.Println(load.Series, *load.Value, load.Unit, "from", len(load.Samples), "samples")
+	// Output: load time 0.013 s from 3 samples
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gatehouse/internal/enginetest"
+	"gatehouse/internal/units"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -88,7 +89,7 @@ def step(device, quick, batch, rate: float, name: str, fused: bool | None, label
 func TestAFunctionsPeakMemoryIsThatOfItsSteps(t *testing.T) {
 	suite, options := ownStep(t, "def step(): b'x' * (100 << 20)")
 	if peak := *find(t, measure(t, suite, options), "peak_memory").Value; peak < 100<<20 || peak > 160<<20 {
-		t.Errorf("got %s for a step that holds 100 MiB", result.Format(peak, "B"))
+		t.Errorf("got %s for a step that holds 100 MiB", units.Format(peak, "B"))
 	}
 	suite.Choices.LimitVRAMGB = 0.0625
 	if got := find(t, measure(t, suite, options), "step_time"); got.Outcome != result.OutOfMemory {
@@ -125,7 +126,7 @@ func TestAFunctionThatGoesWrongIsARecordedResult(t *testing.T) {
 				t.Errorf("it is %s, want %s", got.Outcome, test.outcome)
 			}
 			wantText(t, got.Message, test.message)
-			if last := run.Results[len(run.Results)-1]; (last.Metric == runners.SuiteMetric) != (test.outcome == result.Failed) {
+			if last := run.Results[len(run.Results)-1]; (last.Metric == result.SuiteMetric) != (test.outcome == result.Failed) {
 				t.Errorf("only a crash counts against the suite: %v", summary(run))
 			}
 		})
@@ -171,7 +172,7 @@ func TestCancellingAFunctionLeavesOutWhatIsUnfinished(t *testing.T) {
 		return len(ids) > 0
 	})
 	cancel()
-	if err := <-ended; !errors.Is(err, context.Canceled) || slices.ContainsFunc(run.Results, func(r result.Result) bool { return r.Metric != runners.SuiteMetric }) {
+	if err := <-ended; !errors.Is(err, context.Canceled) || slices.ContainsFunc(run.Results, func(r result.Result) bool { return r.Metric != result.SuiteMetric }) {
 		t.Errorf("got %v and %v", summary(run), err)
 	}
 	wantGone(t, strings.Fields(read(t, options.Dir, "ids")))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"gatehouse/internal/units"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -46,7 +47,7 @@ func summary(run result.Run) []string {
 	for _, r := range run.Results {
 		state := string(r.Outcome)
 		if r.Value != nil {
-			state = result.Format(*r.Value, r.Unit)
+			state = units.Format(*r.Value, r.Unit)
 		}
 		lines = append(lines, r.String()+": "+state)
 	}

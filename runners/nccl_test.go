@@ -146,11 +146,11 @@ func TestNCCLOnSeveralHosts(t *testing.T) {
 	}
 
 	run, log = across("freeze", "node1", "node2")
-	wantText(t, find(t, run, runners.SuiteMetric).Message, "rank 1 (node1) stopped answering")
+	wantText(t, find(t, run, result.SuiteMetric).Message, "rank 1 (node1) stopped answering")
 	wantGone(t, rankProcesses(log))
 
 	run, _ = across("", "localhost", "unplugged")
-	wantText(t, find(t, run, runners.SuiteMetric).Message, "status 255 on rank", "(unplugged)", "no route to host")
+	wantText(t, find(t, run, result.SuiteMetric).Message, "status 255 on rank", "(unplugged)", "no route to host")
 }
 
 // cancellingLog cancels once two ranks have reported.
@@ -179,7 +179,7 @@ func TestCancellingEndsEveryRank(t *testing.T) {
 func TestNCCLWithMoreRanksThanGPUs(t *testing.T) {
 	suite := standIn(t)("", 4, 2)
 	run := measure(t, suite, runners.Options{})
-	wantText(t, find(t, run, runners.SuiteMetric).Message, "rank 3: CUDA sees 3 GPUs")
+	wantText(t, find(t, run, result.SuiteMetric).Message, "rank 3: CUDA sees 3 GPUs")
 	if first := run.Results[0]; first.Outcome != result.OK || first.Params["ranks"] != "2" {
 		t.Errorf("the smaller count was not spared: %v", summary(run))
 	}

@@ -80,11 +80,6 @@ type Options struct {
 	Live      *Live // receives a training run's progress; nil: none
 }
 
-// SuiteMetric is the metric of the result that stands for a suite as a whole.
-// A run has one, under the suite's name, only if the suite crashed, hung or was
-// killed. Naming it in Options.Only measures everything again.
-const SuiteMetric = result.SuiteMetric
-
 // ErrNoEngine is wrapped in an error that says what a suite lacks on this
 // machine, and how to install it.
 var ErrNoEngine = native.ErrNoEngine
@@ -124,7 +119,7 @@ func Check(ctx context.Context, s Suite, o Options) error {
 // Measure runs a suite. The caller adds the commit, branch and role.
 //
 // A suite that crashes, hangs or exits non-zero is no error: the run keeps what
-// finished and gains a failed SuiteMetric. Errors are bad settings, a missing
+// finished and gains a failed result.SuiteMetric. Errors are bad settings, a missing
 // engine, a failed Setup, and a command that succeeds without readable output.
 // If ctx is cancelled, what finished is returned beside the error. The run has
 // no results if the suite yields none of the series in Options.Only.
@@ -178,7 +173,7 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 	if ending.Outcome != result.OK {
 		t.logf("%s", ending.Reason)
 		run.Results = append(run.Results, result.Result{
-			Series:  result.Series{Benchmark: t.Name, Metric: SuiteMetric},
+			Series:  result.Series{Benchmark: t.Name, Metric: result.SuiteMetric},
 			Outcome: ending.Outcome,
 			Message: "the suite " + ending.String(),
 		})

@@ -72,7 +72,7 @@ func TestServingRecordsAServerThatFails(t *testing.T) {
 			if c.outcome == result.TimedOut {
 				server.StartTimeout = 50 * time.Millisecond
 			}
-			got := find(t, measure(t, runners.Suite{Builtin: "serving", Serving: runners.Serving{Server: server}}, runners.Options{}), runners.SuiteMetric)
+			got := find(t, measure(t, runners.Suite{Builtin: "serving", Serving: runners.Serving{Server: server}}, runners.Options{}), result.SuiteMetric)
 			if wantText(t, got.Message, c.says); got.Outcome != c.outcome {
 				t.Errorf("the outcome is %s", got.Outcome)
 			}
@@ -83,7 +83,7 @@ func TestServingRecordsAServerThatFails(t *testing.T) {
 		suite.Serving.Server.Command = withChild + suite.Serving.Server.Command
 		run := measure(t, suite, options)
 		wantGone(t, strings.Fields(read(t, options.Dir, "child")))
-		wantText(t, find(t, run, runners.SuiteMetric).Message, "lost its server, which exited with status 3", "the engine died")
+		wantText(t, find(t, run, result.SuiteMetric).Message, "lost its server, which exited with status 3", "the engine died")
 		for _, r := range run.Results {
 			if r.Metric == "ttft_p50" && (r.Outcome == result.OK) != (r.Params["concurrency"] == "1") {
 				t.Errorf("%s is %s", r.Series, r.Outcome)
@@ -125,7 +125,7 @@ func TestServingARunningServer(t *testing.T) {
 	defer server.Close()
 	suite := runners.Suite{Builtin: "serving", Timeout: 500 * time.Millisecond, Env: map[string]string{"WHERE": server.URL, "KEY": "k"}}
 	suite.Serving.Server = runners.Server{URL: "$WHERE/v1/", Model: "m", APIKeyEnv: "KEY"}
-	if got := find(t, measure(t, suite, runners.Options{}), runners.SuiteMetric); got.Outcome != result.TimedOut {
+	if got := find(t, measure(t, suite, runners.Options{}), result.SuiteMetric); got.Outcome != result.TimedOut {
 		t.Errorf("got %+v", got)
 	}
 

@@ -45,7 +45,7 @@ func newTask(s Suite, o Options) (task, error) {
 		}
 	}
 	if len(t.Only) == 0 || slices.ContainsFunc(t.Only, func(series result.Series) bool {
-		return series.Benchmark == t.Name && series.Metric == SuiteMetric
+		return series.Benchmark == t.Name && series.Metric == result.SuiteMetric
 	}) {
 		t.Only = nil
 	}

@@ -4,8 +4,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/listing"
+	"gatehouse/cmd/internal/project"
 )
 
 func backtestCommand() *cli.Command {
@@ -19,12 +20,12 @@ gate would have been red for nothing, how much it would have caught, and which s
    gatehouse backtest --threshold 10% --max-attempts 1`,
 		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), testbedFlag(), baseFlag(),
 			&cli.StringFlag{Name: "changes", Value: "200", Usage: "replay up to `N` commits, evenly spread"}}, strictnessFlags()),
-		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
 			var changes config.Count
 			if err := parse(c, "changes", &changes); err != nil {
 				return err
 			}
-			reports, err := p.Backtest(c.Context, int(changes))
+			reports, err := history.Backtest(c.Context, p, int(changes))
 			return show(c, reports, err, listing.Backtests)
 		}),
 	}

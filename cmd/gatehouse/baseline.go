@@ -7,8 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/listing"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/text"
 	"gatehouse/warehouse/result"
 )
@@ -19,12 +20,12 @@ func baselineCommand() *cli.Command {
 		Usage:       "what each series is compared with and why, and the steps and drift on main",
 		Description: `In a benchmark's name, * stands for any text.` + "\n\n" + `   gatehouse baseline show "nccl/*" --param size=1073741824`,
 		Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}, selectorFlags()),
-		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err
 			}
-			standings, err := p.Standings(c.Context, selector)
+			standings, err := history.Standings(c.Context, p, selector)
 			return show(c, standings, err, listing.Standings)
 		}),
 	}
@@ -37,15 +38,15 @@ func baselineCommand() *cli.Command {
 		Subcommands: append([]*cli.Command{showing, {
 			Name: "log", Usage: "list the decisions", Description: "   gatehouse baseline log",
 			Flags: projectFlags([]cli.Flag{formatFlag("text", "json")}),
-			Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
-				decisions, err := p.Decisions(c.Context)
+			Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+				decisions, err := history.Decisions(c.Context, p)
 				return show(c, decisions, err, listing.Decisions)
 			}),
 		}, {
 			Name: "runners", Usage: "each host's and card's offset from its testbed on main, slow ones first", Description: "   gatehouse baseline runners",
 			Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}),
-			Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
-				runners, err := p.Runners(c.Context)
+			Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+				runners, err := history.Runners(c.Context, p)
 				return show(c, runners, err, listing.Runners)
 			}),
 		}}, decisionCommands()...),
@@ -137,14 +138,14 @@ func (d decider) command() *cli.Command {
 		Flags: projectFlags(d.flags, []cli.Flag{
 			&cli.StringFlag{Name: "reason", Usage: "why, in `WORDS` that are shown with each verdict it affects"},
 			&cli.StringFlag{Name: "by", Usage: "the `NAME` of who decided (default: from GitHub Actions or git)"}, testbedFlag(), baseFlag()}),
-		Action: inProject(d.fewest, d.most, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(d.fewest, d.most, func(c *cli.Context, p *project.Project) error {
 			if i := slices.IndexFunc(d.required, func(flag string) bool { return c.String(flag) == "" }); i >= 0 {
 				return usageError(c, "--%s is needed, as in: gatehouse baseline %s", d.required[i], d.example)
 			}
 			decision := result.Decision{Kind: d.kind, Reason: c.String("reason"), Author: c.String("by")}
 			err := d.fill(c, &decision)
 			if err == nil {
-				decision, err = p.Decide(c.Context, decision)
+				decision, err = history.Decide(c.Context, p, decision)
 			}
 			if err == nil {
 				_, err = fmt.Fprintln(c.App.Writer, decision.ID)

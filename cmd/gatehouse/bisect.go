@@ -5,6 +5,7 @@ import (
 
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/listing"
+	"gatehouse/cmd/internal/project"
 )
 
 func bisectCommand() *cli.Command {
@@ -21,7 +22,7 @@ does not build is skipped. Without --good, it takes the range of the benchmark's
 			&cli.StringFlag{Name: "bad", Usage: "a later `COMMIT` that is slow (default: HEAD)"},
 			&cli.StringFlag{Name: "suite", Usage: "the `NAME` of the suite to run (default: all)"},
 			formatFlag("text", "json"), quickFlag(), testbedFlag(), strictnessFlags()[0]}, selectorFlags(), pairFlags()),
-		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err
@@ -30,7 +31,7 @@ does not build is skipped. Without --good, it takes the range of the benchmark's
 			if p.Suite != "" {
 				search.Suites = []string{p.Suite}
 			}
-			culprit, err := p.Bisect(c.Context, search)
+			culprit, err := jobs.Bisect(c.Context, p, search)
 			return show(c, culprit, err, listing.Culprit)
 		}),
 	}

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/cmd/internal/workflow"
 	"gatehouse/gate"
 )
@@ -31,8 +32,8 @@ regression against the base commit on this runner before going red. It writes .g
 			if err != nil {
 				return workflow.Abandon(c.Context, options, err)
 			}
-			v, err := workflow.CI(c.Context, options, c.Args().Slice(), func(p *jobs.Project, v *gate.Verdict) (jobs.Files, error) {
-				return present(c, p, v, p.DefaultFiles(), textOptions(c))
+			v, err := workflow.CI(c.Context, options, c.Args().Slice(), func(p *project.Project, v *gate.Verdict) (verdicts.Files, error) {
+				return present(c, p, v, verdicts.DefaultFiles(p), textOptions(c))
 			})
 			if v == nil || err != nil {
 				return err

@@ -3,7 +3,9 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 )
 
 func compareCommand() *cli.Command {
@@ -16,15 +18,15 @@ within a run, which it then says. Like gate, it exits 1 on a regression.
    gatehouse compare before.csv after.csv
    gatehouse compare v1.4.0 HEAD`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(), readingFlags(), []cli.Flag{testbedFlag()}),
-		Action: inProject(2, 2, readingFiles(func(c *cli.Context, p *jobs.Project) error {
-			p.NameAlike(c.Args().Slice())
-			v, err := p.Compare(c.Context, c.Args().Get(0), c.Args().Get(1))
+		Action: inProject(2, 2, readingFiles(func(c *cli.Context, p *project.Project) error {
+			ingest.NameAlike(p, c.Args().Slice())
+			v, err := verdicts.Compare(c.Context, p, c.Args().Get(0), c.Args().Get(1))
 			if err != nil {
 				return err
 			}
 			text := textOptions(c)
 			text.All = text.All || !c.IsSet("all")
-			return finish(c, p, v, jobs.Files{}, text)
+			return finish(c, p, v, verdicts.Files{}, text)
 		})),
 	}
 }

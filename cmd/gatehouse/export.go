@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/export"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
@@ -35,7 +35,7 @@ output. parquet writes the whole warehouse to a folder.
 	}
 }
 
-func exportRuns(c *cli.Context, p *jobs.Project) error {
+func exportRuns(c *cli.Context, p *project.Project) error {
 	format, out := c.String("format"), c.String("out")
 	if format == "parquet" {
 		if out == "" || out == "-" || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, c.IsSet) {
@@ -43,14 +43,14 @@ func exportRuns(c *cli.Context, p *jobs.Project) error {
 		}
 		return p.ExportParquet(c.Context, out)
 	}
-	runs, err := p.RunsToExport(c.Context, export.Choice{Suites: c.Args().Slice(), IDs: c.StringSlice("run"),
+	runs, err := export.Runs(c.Context, p, export.Choice{Suites: c.Args().Slice(), IDs: c.StringSlice("run"),
 		Commit: c.String("commit"), Branch: c.String("branch"), Testbed: c.String("testbed"), All: c.Bool("all")})
 	write := map[string]func(io.Writer, []result.Run) error{"wide": export.WriteWide, "csv": export.WriteLong, "json": formats.Write}[format]
 	switch {
 	case err != nil:
 		return err
 	case format == "wide" && out != "-":
-		return p.WriteGrids(runs, out)
+		return export.WriteGrids(p, runs, out)
 	case out == "" || out == "-":
 		return write(c.App.Writer, runs)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/scrape"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
@@ -147,7 +147,7 @@ func optional(c *cli.Context, name string) *bool {
 
 // inProject makes a command's action from one that needs the project. It takes
 // from fewest to most operands; a negative most is no limit.
-func inProject(fewest, most int, action func(*cli.Context, *jobs.Project) error) cli.ActionFunc {
+func inProject(fewest, most int, action func(*cli.Context, *project.Project) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if c.NArg() < fewest || most >= 0 && c.NArg() > most {
 			return usageError(c, "it is used as: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
@@ -156,20 +156,20 @@ func inProject(fewest, most int, action func(*cli.Context, *jobs.Project) error)
 		if err != nil {
 			return err
 		}
-		project, err := jobs.Open(c.Context, options)
+		p, err := project.Open(c.Context, options)
 		if err != nil {
 			return err
 		}
-		return action(c, project)
+		return action(c, p)
 	}
 }
 
-func optionsOf(c *cli.Context) (o jobs.Options, err error) {
-	o = jobs.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
+func optionsOf(c *cli.Context) (o project.Options, err error) {
+	o = project.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
 		DB: c.String("db"), Store: c.String("store"), Config: c.String("config"), Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
 		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role")),
 		DefaultDB: c.String("default-db"),
-		Posting:   jobs.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")},
+		Posting:   project.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")},
 		Quick:     c.Bool("quick"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
 	var pullRequest config.Count
 	for name, into := range map[string]encoding.TextUnmarshaler{

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/baselines"
 	"gatehouse/internal/actionstest"
 	"gatehouse/internal/enginetest"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/storetest"
 )
 
@@ -142,7 +142,7 @@ func TestKeepingIssuesFetchesRecentHistoryAlone(t *testing.T) {
 	s, store := newSite(t, "gpu"), filepath.Join(t.TempDir(), "store")
 	s.giveInputs("store: " + store)
 	rows := "commit,time,benchmark,unit,value\n"
-	for i := range 2 * baselines.Window {
+	for i := range 2 * fitting.Window {
 		s.Git("commit", "--quiet", "--allow-empty", "--message", "old")
 		rows += fmt.Sprintf("%s,%s,step,us,10000\n", s.Git("rev-parse", "HEAD"), time.Now().AddDate(0, -2, i-200).Format(time.RFC3339))
 	}
@@ -153,7 +153,7 @@ func TestKeepingIssuesFetchesRecentHistoryAlone(t *testing.T) {
 	s.gatehouse("ingest", "--db", filepath.Join(s.work, "old"), "--store", store, "--suite", "own", history)
 	s.exited(s.PushMain("step.cost=150"), 0)
 	s.issuesAre(false)
-	s.is(s.sql("SELECT count(*) FROM runs"), fmt.Sprint(baselines.Window+1))
+	s.is(s.sql("SELECT count(*) FROM runs"), fmt.Sprint(fitting.Window+1))
 }
 
 // serve starts the explorer, and returns its address.

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 )
 
 func gateCommand() *cli.Command {
@@ -17,12 +18,12 @@ been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to
    gatehouse gate --max-attempts 3 --format json first.csv second.csv`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(),
 			[]cli.Flag{attemptsFlag("1"), toggle("save", "store the files' runs and the verdict"), suiteFlag()}, readingFlags(), placeFlags()),
-		Action: inProject(0, -1, readingFiles(func(c *cli.Context, p *jobs.Project) error {
-			v, err := p.Gate(c.Context, c.Args().Slice(), c.Bool("save"))
+		Action: inProject(0, -1, readingFiles(func(c *cli.Context, p *project.Project) error {
+			v, err := verdicts.Gate(c.Context, p, c.Args().Slice(), c.Bool("save"))
 			if err != nil {
 				return err
 			}
-			return finish(c, p, v, jobs.Files{}, textOptions(c))
+			return finish(c, p, v, verdicts.Files{}, textOptions(c))
 		})),
 	}
 }

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tables"
 )
 
@@ -21,11 +22,11 @@ the common GPU, AI and general benchmarks by its content, any CSV or TSV table, 
    gatehouse ingest sweep.csv --benchmark train --column stages=param --column step=ms`,
 		Flags: projectFlags([]cli.Flag{&cli.BoolFlag{Name: "dry-run", Usage: "list what the files hold, and store nothing", DisableDefaultText: true},
 			formatFlag(tables.Formats...)}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
-		Action: inProject(1, -1, readingFiles(func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(1, -1, readingFiles(func(c *cli.Context, p *project.Project) error {
 			if c.Bool("dry-run") {
-				return p.Preview(c.Context, c.App.Writer, c.String("format"), c.Args().Slice())
+				return ingest.Preview(c.Context, p, c.App.Writer, c.String("format"), c.Args().Slice())
 			}
-			return p.Ingest(c.Context, c.Args().Slice())
+			return ingest.Store(c.Context, p, c.Args().Slice())
 		})),
 	}
 }

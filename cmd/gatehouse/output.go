@@ -9,7 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 )
@@ -38,21 +39,21 @@ func textOptions(c *cli.Context) render.TextOptions {
 }
 
 // finish prints a verdict, writes its files, and returns its exit code as an error.
-func finish(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) error {
+func finish(c *cli.Context, p *project.Project, v *gate.Verdict, usual verdicts.Files, text render.TextOptions) error {
 	if _, err := present(c, p, v, usual, text); err != nil {
 		return err
 	}
 	return exitFor(v)
 }
 
-func present(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files, text render.TextOptions) (files jobs.Files, err error) {
-	files = jobs.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
-	if files != (jobs.Files{}) || c.String("format") == "json" {
-		p.Illustrate(c.Context, v)
+func present(c *cli.Context, p *project.Project, v *gate.Verdict, usual verdicts.Files, text render.TextOptions) (files verdicts.Files, err error) {
+	files = verdicts.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
+	if files != (verdicts.Files{}) || c.String("format") == "json" {
+		verdicts.Illustrate(c.Context, p, v)
 	}
 	switch c.String("format") {
 	case "json":
-		err = jobs.WriteJSON(c.App.Writer, v)
+		err = verdicts.WriteJSON(c.App.Writer, v)
 	case "markdown":
 		_, err = io.WriteString(c.App.Writer, render.Markdown(v, render.MarkdownOptions{}))
 	default:
@@ -61,7 +62,7 @@ func present(c *cli.Context, p *jobs.Project, v *gate.Verdict, usual jobs.Files,
 	if err != nil {
 		return files, err
 	}
-	return files, p.WriteFiles(v, files)
+	return files, verdicts.WriteFiles(p, v, files)
 }
 
 func exitFor(v *gate.Verdict) error {

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/cmd/internal/workflow"
 )
 
@@ -35,12 +36,12 @@ The token comes from GITHUB_TOKEN. It exits 0 once the verdict is posted, whatev
 	}
 }
 
-func postVerdict(c *cli.Context, p *jobs.Project) error {
-	v, err := p.ReadVerdict(c.Args().First())
+func postVerdict(c *cli.Context, p *project.Project) error {
+	v, err := verdicts.Read(p, c.Args().First())
 	if err != nil {
 		return err
 	}
-	return p.Post(c.Context, v)
+	return verdicts.Post(c.Context, p, v)
 }
 
 func accountFlags() []cli.Flag {

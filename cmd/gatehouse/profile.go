@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/profile"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/summary"
 )
 
@@ -32,15 +32,15 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
 			&cli.BoolFlag{Name: "merge", Usage: "show the reports that are named, or the stored profiles of --job, as one", DisableDefaultText: true},
 			formatFlag("text", "json"),
 		}, placeFlags()),
-		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {
-			files := jobs.ProfileFiles{Report: c.String("report-path"), Metrics: c.String("metrics-path")}
+		Action: inProject(0, -1, func(c *cli.Context, p *project.Project) error {
+			files := profile.Files{Report: c.String("report-path"), Metrics: c.String("metrics-path")}
 			switch merge := c.Bool("merge"); {
 			case merge && c.NArg() == 0 && c.String("job") == "":
 				return usageError(c, "--merge needs the nodes' reports, or --job")
 			case merge:
-				report, err := p.MergeProfiles(c.Context, c.String("job"), c.Args().Slice())
+				report, err := profile.MergeJob(c.Context, p, c.String("job"), c.Args().Slice())
 				if err == nil {
-					err = p.WriteProfile(report, files)
+					err = profile.WriteFiles(p, report, files)
 				}
 				return show(c, report, err, profile.WriteSummary)
 			case c.NArg() == 0:
@@ -53,13 +53,13 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
 	}
 }
 
-func recordProfile(c *cli.Context, p *jobs.Project, files jobs.ProfileFiles) error {
+func recordProfile(c *cli.Context, p *project.Project, files profile.Files) error {
 	var interval config.Duration
 	if err := parse(c, "sample-interval", &interval); err != nil {
 		return err
 	}
 	options := profile.Options{Command: c.Args().Slice(), Node: c.String("node"), Interval: time.Duration(interval)}
-	code, err := p.Profile(c.Context, options, c.String("job"), files)
+	code, err := profile.Run(c.Context, p, options, c.String("job"), files)
 	if code == 0 {
 		return err
 	}

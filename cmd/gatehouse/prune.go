@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse"
 )
 
@@ -27,7 +27,7 @@ or 1y, or is a date. The store is left as it is, and runs that have not reached 
 			&cli.StringFlag{Name: "pull-requests", Usage: "delete the runs of pull requests whose last run has this `AGE`"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "say what would be deleted, and delete nothing", DisableDefaultText: true},
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
 			var all, samples, telemetry, pullRequests config.Cutoff
 			err := cmp.Or(parse(c, "older-than", &all), parse(c, "samples", &samples), parse(c, "telemetry", &telemetry), parse(c, "pull-requests", &pullRequests))
 			if err != nil {

@@ -6,7 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/formats"
 )
 
@@ -23,8 +24,8 @@ func readingFlags() []cli.Flag {
 }
 
 // readingFiles passes readingFlags to the project before the action.
-func readingFiles(action func(*cli.Context, *jobs.Project) error) func(*cli.Context, *jobs.Project) error {
-	return func(c *cli.Context, p *jobs.Project) error {
+func readingFiles(action func(*cli.Context, *project.Project) error) func(*cli.Context, *project.Project) error {
+	return func(c *cli.Context, p *project.Project) error {
 		flags := config.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
 		if err := parse(c, "better", &flags.Better); err != nil {
 			return err
@@ -50,7 +51,7 @@ func readingFiles(action func(*cli.Context, *jobs.Project) error) func(*cli.Cont
 			}
 			flags.Params[name] = value
 		}
-		p.ReadAs(flags)
+		ingest.ReadAs(p, flags)
 		return action(c, p)
 	}
 }

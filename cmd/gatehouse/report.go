@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 )
 
@@ -21,7 +22,7 @@ func reportCommand() *cli.Command {
 			&cli.StringFlag{Name: "site", Usage: "write the explorer of the whole warehouse instead, as static files in this `DIR`"},
 		}, placeFlags()),
 		Subcommands: []*cli.Command{weeklyCommand()},
-		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) (err error) {
+		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) (err error) {
 			if c.IsSet("site") {
 				if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
 					return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
@@ -30,14 +31,14 @@ func reportCommand() *cli.Command {
 			}
 			var v *gate.Verdict
 			if c.Args().Present() {
-				v, err = p.ReadVerdict(c.Args().First())
-			} else if v, err = p.Gate(c.Context, nil, false); err == nil {
-				p.Illustrate(c.Context, v)
+				v, err = verdicts.Read(p, c.Args().First())
+			} else if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
+				verdicts.Illustrate(c.Context, p, v)
 			}
 			if err != nil {
 				return err
 			}
-			return p.WriteFiles(v, jobs.Files{HTML: c.String("out")})
+			return verdicts.WriteFiles(p, v, verdicts.Files{HTML: c.String("out")})
 		}),
 	}
 }

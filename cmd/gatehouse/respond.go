@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/verdicts"
 )
 
 func respondCommand() *cli.Command {
@@ -22,7 +22,7 @@ that a job left pending. On pull_request_target it accepts a slowdown, or withdr
 			if err != nil {
 				return err
 			}
-			return jobs.Respond(c.Context, options)
+			return verdicts.Respond(c.Context, options)
 		},
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/listing"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/units"
 	"gatehouse/runners"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
@@ -34,16 +36,16 @@ A suite with a matrix is measured cell by cell, and the same command resumes it 
 		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json"), filterFlag(), dryRunFlag(), metricsFlag(),
 			toggle("fresh", "start an interrupted grid again"),
 		}, placeFlags()),
-		Action: inProject(0, -1, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, -1, func(c *cli.Context, p *project.Project) error {
 			selection, err := selectionOf(c)
 			if err != nil {
 				return err
 			}
 			if c.Bool("dry-run") {
-				plan, err := p.Plan(c.Context, selection)
+				plan, err := jobs.Plan(c.Context, p, selection)
 				return show(c, plan, err, printPlan)
 			}
-			runs, err := p.Run(c.Context, selection)
+			runs, err := jobs.Run(c.Context, p, selection)
 			if len(runs) == 0 {
 				return err
 			}
@@ -85,7 +87,7 @@ func printRuns(c *cli.Context, runs []result.Run) error {
 		for _, res := range run.Results {
 			value, samples := string(res.Outcome)+": "+res.Message, ""
 			if res.Value != nil {
-				value = result.Format(*res.Value, res.Unit)
+				value = units.Format(*res.Value, res.Unit)
 			}
 			if spread := res.Spread(); spread.Samples > 1 {
 				samples = fmt.Sprintf("%d, ±%.1f%%", spread.Samples, 100*spread.CV)

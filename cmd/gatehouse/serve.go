@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
 )
 
@@ -19,19 +20,19 @@ func serveCommand() *cli.Command {
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", EnvVars: variable("listen"), Usage: "the `ADDRESS`; a bare port is one on loopback"},
 			&cli.StringSliceFlag{Name: "allow-host", Usage: "also answer to this `NAME` on loopback, as behind a proxy; may be repeated"},
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
 			stop, err := p.Follow(c.Context)
 			if err != nil {
 				return err
 			}
 			defer stop()
-			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Metrics: p.Metrics(),
+			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Metrics: history.Metrics(p),
 				Address: c.String("listen"), Hosts: c.StringSlice("allow-host"), Log: c.App.ErrWriter})
 		}),
 	}
 }
 
-func writeSite(c *cli.Context, p *jobs.Project, dir string) error {
+func writeSite(c *cli.Context, p *project.Project, dir string) error {
 	if err := p.FetchAll(c.Context); err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse"
 )
 
@@ -24,7 +24,7 @@ that as they need on their own. docs/fleet.md says how to set a store up.
 			&cli.BoolFlag{Name: "compact", Usage: "upload, then merge the store's small files; fetch nothing", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "full", Usage: "list the whole store again, and upload whatever it has lost", DisableDefaultText: true},
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
 			switch upload := c.Bool("upload-only") || c.Bool("compact"); {
 			case upload && (c.Bool("full") || c.Bool("fetch-only")):
 				return usageError(c, "--full and --fetch-only fetch, and --upload-only and --compact do not: run one after the other")

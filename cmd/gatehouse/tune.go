@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
 )
 
@@ -31,16 +32,16 @@ SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the s
 			&cli.BoolFlag{Name: "verbose", Usage: "show what each trial prints", DisableDefaultText: true},
 			confidenceFlag(), filterFlag(), dryRunFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
 		}),
-		Action: inProject(0, 1, func(c *cli.Context, p *jobs.Project) error {
+		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
 			t, err := tuningOf(c)
 			if err != nil {
 				return err
 			}
 			if c.Bool("dry-run") {
-				plan, err := p.Plan(c.Context, t.Selection)
+				plan, err := jobs.Plan(c.Context, p, t.Selection)
 				return show(c, plan, err, printPlan)
 			}
-			report, err := p.Tune(c.Context, t)
+			report, err := jobs.Tune(c.Context, p, t)
 			if report == nil {
 				return err
 			}

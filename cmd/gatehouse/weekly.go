@@ -10,8 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/mainline"
+	"gatehouse/cmd/internal/project"
 )
 
 func weeklyCommand() *cli.Command {
@@ -38,8 +39,8 @@ noisiest benchmarks, what went silent, and how often the gate went red.
 	}
 }
 
-func weekly(c *cli.Context, p *jobs.Project) error {
-	week, err := p.Week(c.Context)
+func weekly(c *cli.Context, p *project.Project) error {
+	week, err := history.Week(c.Context, p)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -75,7 +76,7 @@ func bySize(collectives group, subject result.Series) []ranked {
 	if len(slower) == 0 || len(unchanged) == 0 {
 		return nil
 	}
-	bytes := func(size uint64) string { return result.Format(float64(size), "B") }
+	bytes := func(size uint64) string { return units.Format(float64(size), "B") }
 	figures := func(slow, steady uint64) []Figure {
 		slowEnd, steadyEnd := "largest", "smallest"
 		if slow > steady {

@@ -64,3 +64,8 @@ func Label(series result.Series, cell result.Params, named []string) result.Seri
 	series.Params = params
 	return series
 }
+
+// Variable names the variable in which a suite's processes see an axis of its grid.
+func Variable(axis string) string {
+	return "MATRIX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(axis))
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -80,7 +81,7 @@ func (f figures) value(metric string) float64 {
 
 func (f figures) shown(metric string) string {
 	if r := f.metrics[metric]; r.Value != nil {
-		return result.Format(*r.Value, r.Unit)
+		return units.Format(*r.Value, r.Unit)
 	}
 	return ""
 }

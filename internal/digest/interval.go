@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -28,7 +29,7 @@ func withInterval(r result.Result) string {
 	if r.Value == nil {
 		return ""
 	}
-	shown, display := result.Format(*r.Value, r.Unit), result.DisplayFor(r.Unit, *r.Value)
+	shown, display := units.Format(*r.Value, r.Unit), units.DisplayFor(r.Unit, *r.Value)
 	if low, high, found := medianInterval(r.Samples); found {
 		shown += fmt.Sprintf(" (%s to %s)", display.Number(low), display.Number(high))
 	}

@@ -23,7 +23,8 @@ var mayImport = map[string][]string{
 	"gate/cause":        {"warehouse/result"},
 	"gate":              {"warehouse/result", "baselines", "gate/cause"},
 	"gate/render":       {"warehouse/result", "baselines", "gate/cause", "gate"},
-	"gate/github":       {"warehouse/result", "baselines", "gate/cause", "gate", "gate/render"},
+	"gate/github":       {"warehouse/result", "baselines", "gate/cause", "gate", "gate/render", "internal/github"},
+	"internal/github":   {"warehouse/result", "baselines", "gate/cause", "gate", "gate/render"},
 	"runners":           {"warehouse/result", "warehouse/formats", "internal/native"},
 	"dashboards":        {"warehouse/result", "baselines", "gate/cause", "gate", "warehouse"},
 }

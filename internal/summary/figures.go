@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"gatehouse/gate"
-	"gatehouse/warehouse/result"
+	"gatehouse/internal/units"
 )
 
 // Metric is a metric's name as people read it.
@@ -32,7 +32,7 @@ func Known(figure *float64) bool {
 func Figures(baseline, value *float64, unit string, quote Quote) string {
 	join := func(numbers, label string) string { return strings.TrimSpace(numbers + " " + quote(label)) }
 	alone := func(figure float64) string {
-		display := result.DisplayFor(unit, figure)
+		display := units.DisplayFor(unit, figure)
 		return join(display.Number(figure), display.Label)
 	}
 	switch {
@@ -47,7 +47,7 @@ func Figures(baseline, value *float64, unit string, quote Quote) string {
 	if min(from, to)*100 < max(from, to) {
 		return alone(*baseline) + " → " + alone(*value) // too far apart to share a prefix
 	}
-	display := result.DisplayFor(unit, min(from, to))
+	display := units.DisplayFor(unit, min(from, to))
 	return join(display.Number(*baseline)+" → "+display.Number(*value), display.Label)
 }
 

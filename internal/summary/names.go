@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -54,7 +55,7 @@ func (b *benchmark) add(f *gate.Finding) {
 		}
 	}
 	if size, ok := sizeOf(f); ok {
-		short := result.Format(float64(size), "B")
+		short := units.Format(float64(size), "B")
 		if other, seen := b.sizes[short]; seen && other != size {
 			b.alike[short] = true
 		}
@@ -63,7 +64,7 @@ func (b *benchmark) add(f *gate.Finding) {
 }
 
 func (b *benchmark) sizeName(size uint64) string {
-	if short := result.Format(float64(size), "B"); !b.alike[short] {
+	if short := units.Format(float64(size), "B"); !b.alike[short] {
 		return short
 	}
 	return strconv.FormatUint(size, 10) + " B"

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"gatehouse/internal/signals"
-	"gatehouse/warehouse/result"
+	"gatehouse/internal/units"
 )
 
 // Describe words the worst source of the first few signals as one sentence.
@@ -71,8 +71,8 @@ func Format(value float64, signal string) string {
 		{"_bytes", "B", "", 1}, {"_hertz", "", " MHz", 1e-6}, {"_watts", "W", "", 1}, {"_celsius", "°C", "", 1}, {"_lanes", "lanes", "", 1},
 	} {
 		if strings.HasSuffix(signal, unit.ending) {
-			return result.Format(value*unit.scale, unit.base) + unit.after
+			return units.Format(value*unit.scale, unit.base) + unit.after
 		}
 	}
-	return result.Format(value, "")
+	return units.Format(value, "")
 }

@@ -30,17 +30,6 @@ func TestUnits(t *testing.T) {
 	}
 }
 
-func TestFormat(t *testing.T) {
-	for want, got := range map[string]string{
-		"412 ms": result.Format(0.4123, "s"), "1 s": result.Format(0.9999, "s"), "64 MiB": result.Format(64<<20, "B"), "0 B": result.Format(0, "B"),
-		"468 GB/s": result.Format(468e9, "B/s"), "21304 tokens/s": result.Format(21304.4, "tokens/s"), "-2.5 µs/op": result.Format(-2.5e-6, "s/op"),
-	} {
-		if got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestSpreadCountsOutliersAndLeavesOutWarmUp(t *testing.T) {
 	res := result.Result{Warmup: []float64{900}, Samples: []float64{10, 11, 9, 10, 30}}
 	res.Normalize()

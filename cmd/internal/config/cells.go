@@ -99,7 +99,7 @@ func (s Suite) combinations() ([][]Setting, error) {
 func (s Suite) checkAxes(axes [][]Setting) error {
 	variables := map[string]bool{}
 	for _, values := range axes {
-		variable := runners.MatrixVariable(values[0].Axis)
+		variable := cells.Variable(values[0].Axis)
 		if variables[variable] {
 			return s.blameSetting(values[0], fmt.Errorf("the axis %q is there twice: keep one", values[0].Axis))
 		}
@@ -202,11 +202,11 @@ func (s Suite) cell(settings []Setting) (Cell, error) {
 		switch {
 		case err != nil, setting.Value == "":
 		case setting.Env:
-			env[setting.Axis], env[runners.MatrixVariable(setting.Axis)] = setting.Value, setting.Value
+			env[setting.Axis], env[cells.Variable(setting.Axis)] = setting.Value, setting.Value
 		case key == nil:
 			free[setting.Axis] = setting.Value
 		default:
-			c.Keys, env[runners.MatrixVariable(setting.Axis)] = append(c.Keys, setting.Axis), setting.Value
+			c.Keys, env[cells.Variable(setting.Axis)] = append(c.Keys, setting.Axis), setting.Value
 			err = key.set(&changed, setting.Value)
 		}
 		if err != nil {

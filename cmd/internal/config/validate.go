@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/cells"
 	"gatehouse/internal/spelling"
 	"gatehouse/runners"
 )
@@ -79,7 +80,7 @@ var (
 // with which all cells would measure one thing under different names.
 func (s Suite) checkVariables(script string) error {
 	if found := actionsExpression.FindStringSubmatch(script); found != nil {
-		return fmt.Errorf("%s is known only to GitHub Actions: write $%s", found[0], runners.MatrixVariable(s.Respell(Setting{Axis: found[1]}).Axis))
+		return fmt.Errorf("%s is known only to GitHub Actions: write $%s", found[0], cells.Variable(s.Respell(Setting{Axis: found[1]}).Axis))
 	}
 	var axes []string
 	for _, found := range matrixVariable.FindAllStringSubmatch(script, -1) {
@@ -102,7 +103,7 @@ func (s Suite) checkVariables(script string) error {
 
 // variableNames lists what follows MATRIX_ in the variables that some cell has.
 func (s Suite) variableNames() (names []string) {
-	add := func(axis string) { names = append(names, strings.TrimPrefix(runners.MatrixVariable(axis), "MATRIX_")) }
+	add := func(axis string) { names = append(names, strings.TrimPrefix(cells.Variable(axis), "MATRIX_")) }
 	for _, values := range s.Matrix.axes {
 		add(s.Respell(values[0]).Axis)
 	}

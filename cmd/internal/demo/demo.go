@@ -13,6 +13,8 @@ import (
 
 	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/runners"
@@ -83,18 +85,18 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	d.say("3. A pull request that makes attention compute each score three times")
-	project, v, err := d.review(ctx, 2, guilty, gate.Fail)
+	p, v, err := d.review(ctx, 2, guilty, gate.Fail)
 	if err != nil {
 		return err
 	}
-	files := project.DefaultFiles()
-	project.Illustrate(ctx, v)
-	if err := project.WriteFiles(v, files); err != nil {
+	files := verdicts.DefaultFiles(p)
+	verdicts.Illustrate(ctx, p, v)
+	if err := verdicts.WriteFiles(p, v, files); err != nil {
 		return err
 	}
 	d.say("4. The comment that this pull request would get")
 	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\n",
-		render.Markdown(v, render.MarkdownOptions{}), files.HTML, project.Warehouse(), os.Args[0])
+		render.Markdown(v, render.MarkdownOptions{}), files.HTML, p.Warehouse(), os.Args[0])
 	return nil
 }
 
@@ -147,34 +149,34 @@ func (d *demo) commit(ctx context.Context, subject string, files map[string]stri
 }
 
 // ci runs `gatehouse ci` as a job for this pull request would, or for main if it is 0.
-func (d *demo) ci(ctx context.Context, pullRequest int) (*jobs.Project, *gate.Verdict, error) {
+func (d *demo) ci(ctx context.Context, pullRequest int) (*project.Project, *gate.Verdict, error) {
 	log := d.Log
 	if pullRequest == 0 {
 		log = io.Discard
 	}
 	// No variable may point the demo at a real warehouse or a real pull request.
-	project, err := jobs.Open(ctx, jobs.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: log, PullRequest: pullRequest})
+	p, err := project.Open(ctx, project.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: log, PullRequest: pullRequest})
 	if err != nil {
 		return nil, nil, err
 	}
-	v, err := project.CI(ctx, nil)
-	return project, v, err
+	end, err := jobs.CI(ctx, p, nil)
+	return p, end.Verdict, err
 }
 
-func (d *demo) review(ctx context.Context, pullRequest int, change edit, expected gate.Outcome) (*jobs.Project, *gate.Verdict, error) {
+func (d *demo) review(ctx context.Context, pullRequest int, change edit, expected gate.Outcome) (*project.Project, *gate.Verdict, error) {
 	if _, err := d.repo.Run(ctx, "checkout", "--quiet", "-b", change.branch, "main"); err != nil {
 		return nil, nil, err
 	}
 	if err := d.commit(ctx, change.subject, map[string]string{"bench.c": strings.Replace(benchmark, change.from, change.to, 1)}); err != nil {
 		return nil, nil, err
 	}
-	project, v, err := d.ci(ctx, pullRequest)
+	p, v, err := d.ci(ctx, pullRequest)
 	if err != nil {
 		return nil, nil, err
 	}
 	fmt.Fprintln(d.Out)
 	if err = render.Text(d.Out, v, d.Text); err == nil && v.Outcome != expected {
-		err = fmt.Errorf("the outcome was %s where it should have been %s; the measurements are in %s", v.Outcome, expected, project.Warehouse())
+		err = fmt.Errorf("the outcome was %s where it should have been %s; the measurements are in %s", v.Outcome, expected, p.Warehouse())
 	}
-	return project, v, err
+	return p, v, err
 }

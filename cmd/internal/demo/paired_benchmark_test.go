@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 )
 
@@ -20,7 +21,7 @@ func BenchmarkPaired(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	project := func(rows int) map[string]string {
+	filesFor := func(rows int) map[string]string {
 		return map[string]string{"bench.c": fmt.Sprintf("#define ROWS %d\n%s", rows, source), "gatehouse.yaml": settings}
 	}
 	for _, c := range []struct {
@@ -35,18 +36,19 @@ func BenchmarkPaired(b *testing.B) {
 				}
 			}
 			check(d.create(b.Context()))
-			check(d.commit(b.Context(), "base", project(400)))
+			check(d.commit(b.Context(), "base", filesFor(400)))
 			_, err := d.repo.Run(b.Context(), "checkout", "--quiet", "-b", "change")
 			check(err)
 			red, undecided, pairs := 0, 0, 0
 			for i := range comparisons {
 				// A commit each, or later comparisons would build on the earlier ones' pairs.
-				files := project(c.rows)
+				files := filesFor(c.rows)
 				files["NOTES"] = fmt.Sprint(i)
 				check(d.commit(b.Context(), "change", files))
-				p, err := jobs.Open(b.Context(), jobs.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: io.Discard, Paired: new(true), PairBudget: config.Duration(time.Hour)})
+				p, err := project.Open(b.Context(), project.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: io.Discard, Paired: new(true), PairBudget: config.Duration(time.Hour)})
 				check(err)
-				v, err := p.CI(b.Context(), nil)
+				end, err := jobs.CI(b.Context(), p, nil)
+				v := end.Verdict
 				check(err)
 				red, undecided, pairs = red+v.Counts[gate.Regressed], undecided+v.Counts[gate.Unstable], pairs+v.Series[0].Pairs
 			}

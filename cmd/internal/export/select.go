@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/baselines"
+	"gatehouse/internal/commitid"
 	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
@@ -55,7 +55,7 @@ func (c Choice) Pick(catalog []result.Run) (ids []string, err error) {
 
 func (c Choice) matches(run result.Run) bool {
 	return (len(c.Suites) == 0 || slices.Contains(c.Suites, run.Suite)) && (len(c.IDs) == 0 || slices.Contains(c.IDs, run.ID)) &&
-		(c.Commit == "" || baselines.SameCommit(c.Commit, run.Commit)) &&
+		(c.Commit == "" || commitid.Same(c.Commit, run.Commit)) &&
 		(c.Branch == "" || c.Branch == run.Branch) && (c.Testbed == "" || c.Testbed == run.Testbed)
 }
 

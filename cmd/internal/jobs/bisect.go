@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/history"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
@@ -46,20 +48,20 @@ type bisection struct {
 }
 
 // Bisect finds the commit that made a series slower. It stores nothing.
-func (p *Project) Bisect(ctx context.Context, s Search) (*Culprit, error) {
-	commits, err := p.suspectCommits(ctx, &s)
+func Bisect(ctx context.Context, p *project.Project, s Search) (*Culprit, error) {
+	commits, err := suspectCommits(ctx, p, &s)
 	if err != nil {
 		return nil, err
 	}
-	b := &bisection{bench: p.newBench(), policy: gate.Policy{Rules: p.policy(1).Rules}, picks: s.Selector}
-	if b.suites, err = p.suites(ctx, s.Suites); err != nil {
+	b := &bisection{bench: newBench(p), policy: gate.Policy{Rules: p.Policy().Rules}, picks: s.Selector}
+	if b.suites, err = resolveSuites(ctx, p, s.Suites); err != nil {
 		return nil, err
 	}
-	good, err := p.checkOut(ctx, commits[0], result.Reference, b.suites)
+	good, err := checkOut(ctx, p, commits[0], result.Reference, b.suites)
 	if err != nil {
 		return nil, err
 	}
-	defer p.remove(ctx, good)
+	defer removeCheckout(ctx, p, good)
 	whole, err := b.compare(ctx, good, commits[len(commits)-1])
 	if err != nil {
 		return nil, err
@@ -83,18 +85,18 @@ func (p *Project) Bisect(ctx context.Context, s Search) (*Culprit, error) {
 			return nil, err
 		}
 	}
-	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: p.repo.Subject(ctx, commits[high]),
+	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: p.Repo.Subject(ctx, commits[high]),
 		LastGood: commits[low], Change: last.Change, Confirmed: last.Status == gate.Regressed}, nil
 }
 
 // suspectCommits returns the good commit, then each one up to the bad.
-func (p *Project) suspectCommits(ctx context.Context, s *Search) ([]string, error) {
-	if p.repo == nil {
+func suspectCommits(ctx context.Context, p *project.Project, s *Search) ([]string, error) {
+	if p.Repo == nil {
 		return nil, errors.New("bisect needs a git repository: run it in a clone")
 	}
 	if s.Good == "" {
-		standings, err := p.Standings(ctx, s.Selector)
-		i := slices.IndexFunc(standings, func(s Standing) bool { return s.OpenStep() != nil })
+		standings, err := history.Standings(ctx, p, s.Selector)
+		i := slices.IndexFunc(standings, func(s history.Standing) bool { return s.OpenStep() != nil })
 		if i < 0 {
 			return nil, errors.Join(err, errors.New("no such series has an open regression on main: give the range with --good and --bad"))
 		}
@@ -103,17 +105,17 @@ func (p *Project) suspectCommits(ctx context.Context, s *Search) ([]string, erro
 		if s.Good = found.OpenStep().LastBefore; s.Bad == "" {
 			s.Bad = found.OpenStep().FirstAfter
 		}
-		if _, err := p.findSuite(found.Suite); err == nil && len(s.Suites) == 0 {
+		if _, err := p.FindSuite(found.Suite); err == nil && len(s.Suites) == 0 {
 			s.Suites = []string{found.Suite}
 		}
 	} else if s.Bad == "" {
 		s.Bad = "HEAD"
 	}
-	good, bad := p.repo.Commit(ctx, s.Good), p.repo.Commit(ctx, s.Bad)
-	if good == "" || bad == "" || good == bad || p.repo.MergeBase(ctx, good, bad) != good {
+	good, bad := p.Repo.Commit(ctx, s.Good), p.Repo.Commit(ctx, s.Bad)
+	if good == "" || bad == "" || good == bad || p.Repo.MergeBase(ctx, good, bad) != good {
 		return nil, fmt.Errorf("%q and %q are not a commit and a later one in this repository: check --good and --bad", s.Good, s.Bad)
 	}
-	between, err := p.repo.Between(ctx, good, bad)
+	between, err := p.Repo.Between(ctx, good, bad)
 	return append([]string{good}, between...), err
 }
 
@@ -137,7 +139,7 @@ func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string
 			return 0, 0, context.Cause(ctx)
 		case err != nil || f.Change == nil:
 			skipped[next] = true
-			b.logf("Skipping %.7s, which cannot be measured: %.200v", commits[next], err)
+			b.Logf("Skipping %.7s, which cannot be measured: %.200v", commits[next], err)
 		// Where the limits end an undecided comparison, the estimate is the best guess.
 		case f.Status == gate.Regressed, f.Status == gate.Unstable && worseBy(f, f.Change.Percent) >= f.Threshold:
 			high = next
@@ -148,21 +150,21 @@ func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string
 }
 
 func (b *bisection) confirm(ctx context.Context, lastGood, firstBad string) (gate.Finding, error) {
-	before, err := b.checkOut(ctx, lastGood, result.Reference, b.suites)
+	before, err := checkOut(ctx, b.Project, lastGood, result.Reference, b.suites)
 	if err != nil {
 		return gate.Finding{}, err
 	}
-	defer b.remove(ctx, before)
+	defer removeCheckout(ctx, b.Project, before)
 	return b.compare(ctx, before, firstBad)
 }
 
 // compare returns the worst of the picked series at a commit, against base.
 func (b *bisection) compare(ctx context.Context, base *checkout, commit string) (gate.Finding, error) {
-	change, err := b.checkOut(ctx, commit, result.Experiment, b.suites)
+	change, err := checkOut(ctx, b.Project, commit, result.Experiment, b.suites)
 	if err != nil {
 		return gate.Finding{}, err
 	}
-	defer b.remove(ctx, change)
+	defer removeCheckout(ctx, b.Project, change)
 	in := gate.Input{Policy: b.policy}
 	judge := func(maxPairs int) (*gate.Verdict, error) {
 		in.Policy.MaxPairs = maxPairs
@@ -190,6 +192,6 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 	if f.Change == nil {
 		return f, fmt.Errorf("%s is %s at %.7s. %s", f.Series, f.Status, commit, f.Reason)
 	}
-	b.logf("%.7s against %.7s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", commit, base.commit, f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
+	b.Logf("%.7s against %.7s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", commit, base.commit, f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
 	return f, nil
 }

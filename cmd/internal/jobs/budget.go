@@ -46,7 +46,7 @@ func (b *bench) affordable(only wanted) wanted {
 func (b *bench) exhaust(suite string) {
 	if a := b.allowances[suite]; !a.exhausted {
 		a.exhausted = true
-		b.note("budget", fmt.Sprintf("The suite %q reached its budget of %s, so its verdict rests on what was measured until then.", suite, a.budget))
+		b.Note("budget", fmt.Sprintf("The suite %q reached its budget of %s, so its verdict rests on what was measured until then.", suite, a.budget))
 	}
 }
 

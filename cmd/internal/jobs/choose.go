@@ -8,42 +8,43 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/runners"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
-func (p *Project) occasion() config.Occasion {
+func occasionOf(p *project.Project) config.Occasion {
 	switch {
 	case p.When != "":
 		return p.When
-	case p.event.Name == "merge_group":
+	case p.Event.Name == "merge_group":
 		return config.InQueue
-	case p.role != result.Mainline:
+	case p.Place.Role != result.Mainline:
 		return config.OnPullRequest
-	case p.event.Name == "schedule":
+	case p.Event.Name == "schedule":
 		return config.Nightly
 	}
 	return config.OnMain
 }
 
 // choose picks the suites that this job has to measure. Whatever is in doubt is measured.
-func (p *Project) choose(ctx context.Context, suites []config.Suite) (chosen []config.Suite, skipped []gate.Skipped) {
+func choose(ctx context.Context, p *project.Project, suites []config.Suite) (chosen []config.Suite, skipped []gate.Skipped) {
 	var added []config.Suite
 	for _, suite := range suites {
-		old, known := p.baseSuites[suite.Name]
-		_, inFile := p.file.Suites[suite.Name]
+		old, known := p.BaseSuites[suite.Name]
+		_, inFile := p.File.Suites[suite.Name]
 		switch {
 		case known:
 			suite.Schedule = old.Schedule
-		case p.baseSuites != nil && inFile:
+		case p.BaseSuites != nil && inFile:
 			suite.Paths = nil
 			added = append(added, suite)
-		case p.underReview():
+		case p.UnderReview():
 			suite.When, suite.Paths = nil, nil // there is only the change's own word for them
 		}
-		if reason := p.whySkip(ctx, suite); reason != "" {
+		if reason := whySkip(ctx, p, suite); reason != "" {
 			skipped = append(skipped, gate.Skipped{Suite: suite.Name, Reason: reason})
 		} else {
 			chosen = append(chosen, suite)
@@ -56,47 +57,47 @@ func (p *Project) choose(ctx context.Context, suites []config.Suite) (chosen []c
 		})
 	}
 	for _, suite := range skipped {
-		p.logf("Not measuring %s: %s.", suite.Suite, suite.Reason)
+		p.Logf("Not measuring %s: %s.", suite.Suite, suite.Reason)
 	}
 	return chosen, skipped
 }
 
-func (p *Project) whySkip(ctx context.Context, suite config.Suite) string {
-	occasion := p.occasion()
+func whySkip(ctx context.Context, p *project.Project, suite config.Suite) string {
+	occasion := occasionOf(p)
 	if !suite.RunsOn(occasion) {
 		return "it does not run " + map[config.Occasion]string{config.OnPullRequest: "on pull requests",
 			config.InQueue: "in the merge queue", config.OnMain: "on pushes to main", config.Nightly: "at night"}[occasion]
 	}
-	if len(suite.Paths) == 0 || occasion == config.Nightly || p.repo == nil || !p.event.InActions && p.repo.Dirty(ctx) {
+	if len(suite.Paths) == 0 || occasion == config.Nightly || p.Repo == nil || !p.Event.InActions && p.Repo.Dirty(ctx) {
 		return ""
 	}
-	since := p.mergeBase(ctx, &result.Run{Commit: p.commit, Branch: p.branch})
-	if p.role == result.Mainline {
-		since = p.lastMeasured(ctx, suite.Name)
+	since := p.MergeBase(ctx, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch})
+	if p.Place.Role == result.Mainline {
+		since = lastMeasured(ctx, p, suite.Name)
 	}
-	if since == "" || since == p.commit || p.repo.Fetch(ctx, since) != nil {
+	if since == "" || since == p.Place.Commit || p.Repo.Fetch(ctx, since) != nil {
 		return ""
 	}
-	changed, err := p.repo.Changed(ctx, since, p.commit)
-	if err != nil || slices.ContainsFunc(changed, func(file string) bool { return suite.Covers(file) || p.definesTheGate(file) }) {
+	changed, err := p.Repo.Changed(ctx, since, p.Place.Commit)
+	if err != nil || slices.ContainsFunc(changed, func(file string) bool { return suite.Covers(file) || definesTheGate(p, file) }) {
 		return ""
 	}
 	return "none of its paths changed"
 }
 
-func (p *Project) definesTheGate(file string) bool {
-	return filepath.Join(p.repo.Root, file) == p.configPath || strings.HasPrefix(file, ".github/workflows/gatehouse")
+func definesTheGate(p *project.Project, file string) bool {
+	return filepath.Join(p.Repo.Root, file) == p.ConfigPath || strings.HasPrefix(file, ".github/workflows/gatehouse")
 }
 
 // lastMeasured is the commit of a suite's newest run on this branch. Going by
 // it, and not by the push, makes up for jobs that were cancelled.
-func (p *Project) lastMeasured(ctx context.Context, suite string) (commit string) {
-	testbed := cmp.Or(p.Testbed, p.file.Testbed, runners.Machine().Name())
+func lastMeasured(ctx context.Context, p *project.Project, suite string) (commit string) {
+	testbed := cmp.Or(p.Testbed, p.File.Testbed, runners.Machine().Name())
 	// With no warehouse to read, there is no such run.
-	_ = p.read(ctx, func(w *warehouse.Warehouse) error {
+	_ = p.Read(ctx, func(w *warehouse.Warehouse) error {
 		catalog, err := w.Catalog(ctx)
 		for _, run := range catalog {
-			if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == p.branch {
+			if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == p.Place.Branch {
 				commit = run.Commit
 			}
 		}

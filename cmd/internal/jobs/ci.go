@@ -1,3 +1,4 @@
+// Package jobs does all that measures a checkout: run, ci, bisect and tune.
 package jobs
 
 import (
@@ -5,102 +6,110 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
+// Ending is what a CI job did.
+type Ending struct {
+	Verdict *gate.Verdict // nil on main
+	Done    string        // in words, where there is no verdict
+	Stored  bool          // it added to main's history
+
+	commit    string
+	confirmed *gate.Verdict // of that commit of main against the one before
+}
+
 // CI does a CI job's measuring, or takes the files in Results for it. On a
-// mainline branch it stores the runs and returns no verdict. Elsewhere it judges
+// mainline branch it stores the runs and gives no verdict. Elsewhere it judges
 // them, measures doubtful series again, and checks a would-be regression against
-// the base commit on this runner.
-func (p *Project) CI(ctx context.Context, names []string) (*gate.Verdict, error) {
-	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, p.event.Name) {
-		return nil, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.event.Name)
+// the base commit on this runner. The Ending holds beside an error too.
+func CI(ctx context.Context, p *project.Project, names []string) (Ending, error) {
+	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, p.Event.Name) {
+		return Ending{}, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.Event.Name)
 	}
-	// On a runner that keeps its workspace, a later step would take the last job's files for this one's.
-	for _, stale := range []string{p.DefaultFiles().HTML, p.DefaultFiles().JSON, p.beside(p.DefaultFiles().HTML, ".csv", ownCSV)} {
-		_ = os.Remove(stale)
+	verdicts.RemoveDefaultFiles(p)
+	if p.OnMainline() && p.KeepsNoHistory() {
+		end := Ending{Done: "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."}
+		p.Logf("%s To keep one, name a store, or use a self-hosted runner.", end.Done)
+		return end, nil
 	}
-	if p.role == result.Mainline && p.keepsNoHistory() {
-		p.Done = "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."
-		p.logf("%s To keep one, name a store, or use a self-hosted runner.", p.Done)
-		return nil, nil
+	if err := p.JoinFleet(ctx); err != nil {
+		return Ending{}, err
 	}
-	if err := p.joinFleet(ctx); err != nil {
-		return nil, err
-	}
-	job := p.measureAndJudge
+	job := measureAndJudge
 	if len(p.Results) > 0 {
-		job = p.judgeResults
+		job = judgeResults
 	}
-	v, err := job(ctx, names)
+	end, err := job(ctx, p, names)
+	v := end.Verdict
 	if v == nil {
-		if err == nil && p.fleet.unsent != nil && p.endsWithJob() {
-			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", maskedError{p.fleet.unsent})
+		if err == nil && p.Unsent() != nil && p.EndsWithJob() {
+			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", p.Unsent())
 		}
-		return nil, err
+		return end, err
 	}
-	v.HeadCommit, v.PullRequest = p.event.HeadCommit, cmp.Or(v.PullRequest, p.pullRequest)
-	p.acceptLate(ctx, v)
-	p.addSources(ctx, v)
-	if !p.storesResults() || len(v.Runs) == 0 {
-		return v, nil
+	v.HeadCommit, v.PullRequest = p.Event.HeadCommit, cmp.Or(v.PullRequest, p.Place.PullRequest)
+	acceptLate(ctx, p, v)
+	verdicts.AddSources(ctx, p, v)
+	if !p.StoresResults() || len(v.Runs) == 0 {
+		return end, nil
 	}
-	return v, p.write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, p.job(), v) })
+	return end, p.Write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, p.JobID(), v) })
 }
 
-func (p *Project) job() string {
-	if p.jobID == "" {
-		p.jobID = cmp.Or(p.event.Job, "local/"+time.Now().UTC().Format("20060102T150405.000000"))
-	}
-	return p.jobID
-}
-
-func (p *Project) measureAndJudge(ctx context.Context, names []string) (*gate.Verdict, error) {
+func measureAndJudge(ctx context.Context, p *project.Project, names []string) (Ending, error) {
 	start := time.Now()
-	suites, optional, err := p.namedSuites(names)
+	suites, optional, err := namedSuites(p, names)
 	if err != nil {
-		return nil, err
+		return Ending{}, err
 	}
 	// Chosen first, since a suite that is not for this job need not run on this machine.
-	suites, skipped := p.choose(ctx, suites)
-	if suites, err = p.runnable(ctx, suites, optional); err != nil {
-		return nil, err
+	suites, skipped := choose(ctx, p, suites)
+	if suites, err = runnable(ctx, p, suites, optional); err != nil {
+		return Ending{}, err
 	}
-	r := &review{bench: p.newBench(), change: p.ownCheckout(ctx, suites)}
+	r := &review{bench: newBench(p), change: ownCheckout(ctx, p, suites)}
 	r.setBudgets(suites)
 	switch onMain := r.change.role == result.Mainline; {
 	case onMain && len(suites) == 0:
-		p.Done = "Nothing to measure: no suite is for this commit."
-		return nil, nil
+		return Ending{Done: "Nothing to measure: no suite is for this commit."}, nil
 	case onMain:
-		runs, err := r.record(ctx, r.change)
-		if p.Stored = len(runs) > 0; err == nil && p.KeepsIssues() {
-			if err := r.confirm(ctx, runs); err != nil {
-				p.warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", err))
-			}
-		}
-		p.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
-		return nil, cmp.Or(err, crashIn(runs))
+		return r.storeMain(ctx, start)
 	case len(suites) == 0:
-		return &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.commit, Branch: p.branch,
-			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: p.notes, Skipped: skipped}, nil
+		return Ending{Verdict: &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.Place.Commit, Branch: p.Place.Branch,
+			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: p.Notes, Skipped: skipped}}, nil
 	}
 	v, err := r.decide(ctx)
 	if err != nil {
-		return nil, err
+		return Ending{}, err
 	}
 	v.Seconds, v.Skipped = time.Since(start).Round(time.Millisecond).Seconds(), skipped
-	return v, nil
+	return Ending{Verdict: v}, nil
+}
+
+func (r *review) storeMain(ctx context.Context, start time.Time) (Ending, error) {
+	runs, err := r.record(ctx, r.change)
+	end := Ending{Stored: len(runs) > 0, commit: r.Place.Commit}
+	if err == nil && end.Stored && KeepsIssues(r.Project) {
+		var doubt error
+		if end.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
+			r.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
+		}
+	}
+	end.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
+	return end, cmp.Or(err, crashIn(runs))
 }
 
 // crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.
@@ -120,32 +129,31 @@ func crashIn(runs []result.Run) error {
 }
 
 // judgeResults takes files that an earlier step wrote. Nothing can be measured again.
-func (p *Project) judgeResults(ctx context.Context, names []string) (*gate.Verdict, error) {
+func judgeResults(ctx context.Context, p *project.Project, names []string) (Ending, error) {
 	if len(names) > 0 {
-		return nil, fmt.Errorf("there are both files to judge and suites to measure (%s): give one or the other", strings.Join(names, ", "))
+		return Ending{}, fmt.Errorf("there are both files to judge and suites to measure (%s): give one or the other", strings.Join(names, ", "))
 	}
 	var paths []string
 	for _, pattern := range p.Results {
 		found, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
 		if err != nil || len(found) == 0 {
-			return nil, fmt.Errorf("no file matches %q: check that an earlier step wrote it", pattern)
+			return Ending{}, fmt.Errorf("no file matches %q: check that an earlier step wrote it", pattern)
 		}
 		slices.Sort(found)
 		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(paths, path) })...)
 	}
-	if p.role == result.Mainline {
-		err := p.Ingest(ctx, paths)
-		p.Done, p.Stored = fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), err == nil
-		return nil, err
+	if p.Place.Role == result.Mainline {
+		err := ingest.Store(ctx, p, paths)
+		return Ending{Done: fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}
 	p.MaxAttempts = 1
-	v, runs, err := p.judgeFiles(ctx, paths)
-	if (err == nil || errors.Is(err, errNoBaseline)) && p.storesResults() {
-		_, storeErr := p.store(ctx, runs...)
+	v, runs, err := verdicts.JudgeFiles(ctx, p, paths)
+	if (err == nil || errors.Is(err, project.ErrNoBaseline)) && p.StoresResults() {
+		_, storeErr := p.StoreRuns(ctx, runs...)
 		err = errors.Join(err, storeErr)
 	}
 	if err != nil {
-		return nil, err
+		return Ending{}, err
 	}
-	return v, nil
+	return Ending{Verdict: v}, nil
 }

@@ -45,13 +45,13 @@ func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(
 }
 
 func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
-	limit := int(cmp.Or(p.MaxPairs, p.file.MaxPairs, defaultMaxPairs))
-	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.file.PairBudget)), defaultPairBudget)
+	limit := int(cmp.Or(p.MaxPairs, p.File.MaxPairs, defaultMaxPairs))
+	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.File.PairBudget)), defaultPairBudget)
 	deadline := time.Now().Add(budget)
 	for target := min(first, limit); ; target = min(gate.NextPairs(target), limit) {
 		for p.pairs < target {
 			if p.pairs >= first && time.Now().After(deadline) {
-				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
+				p.Note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
 				return nil
 			}
 			measured, err := p.measurePair(ctx, only)
@@ -71,7 +71,7 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 		if len(only) == 0 || p.pairs >= limit {
 			return nil
 		}
-		p.logf("After %d pairs, %d series need more.", p.pairs, only.count())
+		p.Logf("After %d pairs, %d series need more.", p.pairs, only.count())
 	}
 }
 
@@ -129,7 +129,7 @@ func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, fai
 	switch p.dropped[suite] = nil; {
 	case p.base.lacks[suite]:
 	case p.worksAfresh(ctx, suite):
-		p.note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
+		p.Note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
 	default:
 		p.dropped[suite] = fmt.Errorf("at the base commit %.7s: %w\nIn a fresh checkout this change fails too: a suite finds untracked files under $GATEHOUSE_WORKSPACE", p.base.commit, failure)
 	}
@@ -138,11 +138,11 @@ func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, fai
 
 // worksAfresh tells a broken base from a suite that can run only in the user's own folder.
 func (p *pairing) worksAfresh(ctx context.Context, suite string) bool {
-	fresh, err := p.checkOut(ctx, p.change.commit, result.Reference, p.change.suites)
+	fresh, err := checkOut(ctx, p.Project, p.change.commit, result.Reference, p.change.suites)
 	if err != nil {
 		return false
 	}
-	defer p.remove(ctx, fresh)
+	defer removeCheckout(ctx, p.Project, fresh)
 	runs, err := p.measure(ctx, fresh, nil, suite)
 	return err == nil && len(runs) > 0 && worked(runs[0])
 }

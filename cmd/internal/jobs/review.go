@@ -9,11 +9,10 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
-
-const ciAttempts = 3
 
 // review gathers the evidence on one change.
 type review struct {
@@ -21,25 +20,33 @@ type review struct {
 	change   *checkout
 	in       gate.Input
 	measured []result.Run // by this job
+	accepted []gate.Acceptance
 }
 
 func (r *review) decide(ctx context.Context) (*gate.Verdict, error) {
-	r.accepted = r.ownAcceptances(ctx)
+	r.accepted = ownAcceptances(ctx, r.Project)
 	judge := r.againstHistory
-	if *cmp.Or(r.Paired, new(r.file.Paired || r.lacksHistory())) {
+	if *cmp.Or(r.Paired, new(r.File.Paired || r.LacksHistory())) {
 		judge = r.againstBase
 	}
 	v, err := judge(ctx)
 	if err == nil && len(r.accepted) > 0 {
 		// The label may have been taken off while the job measured.
-		r.in.Accepted, r.in.Policy.MaxAttempts = r.ownAcceptances(ctx), 1
-		v, err = r.judge(r.in)
+		r.in.Accepted, r.in.Policy.MaxAttempts = ownAcceptances(ctx, r.Project), 1
+		v, err = verdicts.Judge(r.Project, r.in)
 	}
-	if len(r.measured) > 0 && r.storesResults() {
-		_, storeErr := r.store(ctx, r.measured...)
+	if len(r.measured) > 0 && r.StoresResults() {
+		_, storeErr := r.StoreRuns(ctx, r.measured...)
 		err = errors.Join(err, storeErr)
 	}
 	return v, err
+}
+
+// loadHistory starts the gate's input from what has been measured so far.
+func (r *review) loadHistory(ctx context.Context, policy gate.Policy) (err error) {
+	r.in, err = verdicts.Input(ctx, r.Project, slices.Clone(r.measured), policy)
+	r.in.Accepted = r.accepted
+	return err
 }
 
 func (r *review) add(runs ...result.Run) {
@@ -52,10 +59,10 @@ func (r *review) againstHistory(ctx context.Context) (*gate.Verdict, error) {
 	if r.measured, err = r.measure(ctx, r.change, nil); err != nil {
 		return nil, err
 	}
-	if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(cmp.Or(r.file.MaxAttempts, ciAttempts))); err != nil {
+	if err := r.loadHistory(ctx, r.CIPolicy()); err != nil {
 		return nil, err
 	}
-	v, err := r.judge(r.in)
+	v, err := verdicts.Judge(r.Project, r.in)
 	if err == nil {
 		v, err = r.measureAgain(ctx, v)
 	}
@@ -73,17 +80,17 @@ func (r *review) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gate.Ver
 			break
 		}
 		r.attempt++
-		r.logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
+		r.Logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
 		runs, failure := r.measure(ctx, r.change, again)
 		if r.add(runs...); failure != nil {
 			return nil, failure
 		}
-		v, err = r.judge(r.in)
+		v, err = verdicts.Judge(r.Project, r.in)
 	}
 	if err == nil && v.Outcome == gate.Remeasure {
 		// A suite ran out of time, or did not report what it was asked for, so judge what there is.
 		r.in.Policy.MaxAttempts = 1
-		v, err = r.judge(r.in)
+		v, err = verdicts.Judge(r.Project, r.in)
 	}
 	return v, err
 }
@@ -99,18 +106,18 @@ func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict,
 	}
 	for _, pinned := range bases {
 		only := wantedOf(v, func(f gate.Finding) bool { return r.inDoubt(f) && f.Pinned == pinned })
-		r.logf("Measuring the base commit on this runner, for %d series.", only.count())
-		err := r.pairWith(ctx, cmp.Or(pinned, r.mergeBase(ctx, &r.measured[0])), only, checkPairs)
+		r.Logf("Measuring the base commit on this runner, for %d series.", only.count())
+		err := r.pairWith(ctx, cmp.Or(pinned, r.MergeBase(ctx, &r.measured[0])), only, checkPairs)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		if err != nil {
-			r.warn(err)
-			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
+			r.Warn(err)
+			r.Note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
 		}
 	}
 	r.in.Policy.MaxPairs = 0
-	return r.judge(r.in)
+	return verdicts.Judge(r.Project, r.in)
 }
 
 func (r *review) inDoubt(f gate.Finding) bool {
@@ -149,7 +156,7 @@ func (r *review) inDoubt(f gate.Finding) bool {
 // queuedOnUnmeasuredBase is true behind another entry of a merge queue, whose
 // speed-up would otherwise hide this one's slowdown.
 func (r *review) queuedOnUnmeasuredBase() bool {
-	return r.event.Name == "merge_group" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Behind > 0 || b.ByTime })
+	return r.Event.Name == "merge_group" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Behind > 0 || b.ByTime })
 }
 
 // worseBy turns a percentage in the metric's own terms so that worse is positive.
@@ -162,32 +169,37 @@ func worseBy(f gate.Finding, percent float64) float64 {
 
 // againstBase needs no history: it measures everything on both sides.
 func (r *review) againstBase(ctx context.Context) (*gate.Verdict, error) {
-	subject := &result.Run{Commit: r.commit, Branch: r.branch}
-	if err := r.pairWith(ctx, r.mergeBase(ctx, subject), nil, firstPairs); err != nil {
+	subject := &result.Run{Commit: r.Place.Commit, Branch: r.Place.Branch}
+	if err := r.pairWith(ctx, r.MergeBase(ctx, subject), nil, firstPairs); err != nil {
 		return nil, err
 	}
 	r.in.Policy.MaxPairs = 0
-	return r.judge(r.in)
+	return verdicts.Judge(r.Project, r.in)
 }
 
 func (r *review) pairWith(ctx context.Context, commit string, only wanted, first int) error {
 	if commit == "" {
-		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.baseBranch)
+		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.Place.BaseBranch)
 	}
-	base, err := r.checkOut(ctx, commit, result.Reference, r.change.suites)
+	base, err := checkOut(ctx, r.Project, commit, result.Reference, r.change.suites)
 	if err != nil {
 		return err
 	}
-	defer r.remove(ctx, base)
+	defer removeCheckout(ctx, r.Project, base)
 	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add}
 	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
 		if r.in.Now.IsZero() {
 			// Paired mode loads history only now, for its decisions and its charts.
-			if r.in, err = r.input(ctx, slices.Clone(r.measured), r.policy(1)); err != nil {
+			if err := r.loadHistory(ctx, r.Policy()); err != nil {
 				return nil, err
 			}
 		}
 		r.in.Policy.MaxPairs = maxPairs
-		return r.judge(r.in)
+		return verdicts.Judge(r.Project, r.in)
 	})
+}
+
+// storeHasNoBaseline is true on a new testbed, and also with the wrong store.
+func (r *review) storeHasNoBaseline(testbed string) bool {
+	return r.StoreAddress() != "" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Testbed == testbed && len(b.Runs) == 0 })
 }

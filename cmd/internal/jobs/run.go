@@ -6,57 +6,43 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
-// Selection says what to measure.
-type Selection struct {
-	Suites []string
-	Filter grid.Filter
-	Fresh  bool // an interrupted grid starts again
-}
-
 // Run measures suites once and stores each run.
-func (p *Project) Run(ctx context.Context, s Selection) ([]result.Run, error) {
-	suites, optional, err := p.selected(s)
+func Run(ctx context.Context, p *project.Project, s Selection) ([]result.Run, error) {
+	suites, optional, err := selectSuites(p, s)
 	if err == nil {
-		suites, err = p.runnable(ctx, suites, optional)
+		suites, err = runnable(ctx, p, suites, optional)
 	}
 	if err != nil {
 		return nil, err
 	}
-	b := p.newBench()
-	b.job = p.event.Job // separate local runs of one commit are attempts of one sitting
+	b := newBench(p)
+	b.job = p.Event.Job // separate local runs of one commit are attempts of one sitting
 	b.filter, b.fresh = s.Filter, s.Fresh
-	return b.record(ctx, p.ownCheckout(ctx, suites))
-}
-
-func (p *Project) selected(s Selection) (suites []config.Suite, optional bool, err error) {
-	if suites, optional, err = p.namedSuites(s.Suites); err == nil {
-		suites, err = s.Filter.Suites(suites)
-	}
-	return suites, optional, err
+	return b.record(ctx, ownCheckout(ctx, p, suites))
 }
 
 // Plan lists the cells that Run would measure. It runs no setup and stores nothing.
-func (p *Project) Plan(ctx context.Context, s Selection) (plan []grid.Planned, err error) {
-	suites, _, err := p.selected(s)
+func Plan(ctx context.Context, p *project.Project, s Selection) (plan []grid.Planned, err error) {
+	suites, _, err := selectSuites(p, s)
 	if err != nil {
 		return nil, err
 	}
-	b := p.newBench()
+	b := newBench(p)
 	b.filter, b.resumes = s.Filter, !s.Fresh
-	c := p.ownCheckout(ctx, suites)
+	c := ownCheckout(ctx, p, suites)
 	for _, suite := range suites {
 		suite.Quick = suite.Quick || p.Quick
 		g, err := b.gridOf(ctx, c, suite)
 		if err != nil {
 			return nil, err
 		}
-		planned, err := g.Plan(ctx, p.root)
+		planned, err := g.Plan(ctx, p.Root)
 		if err != nil {
 			return nil, suite.Blame(err)
 		}
@@ -67,16 +53,16 @@ func (p *Project) Plan(ctx context.Context, s Selection) (plan []grid.Planned, e
 
 func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 	b.attempt++
-	b.resumes = b.storesResults()
+	b.resumes = b.StoresResults()
 	runs, failure := b.measure(ctx, c, nil)
 	if b.resumes = false; len(runs) == 0 {
 		return nil, failure
 	}
-	added, err := b.store(ctx, runs...)
+	added, err := b.StoreRuns(ctx, runs...)
 	if err != nil {
 		return runs, errors.Join(failure, err)
 	}
-	b.logStored(runs, added)
+	b.LogStored(runs, added)
 	for _, journal := range b.journals {
 		journal.Close()
 	}
@@ -89,12 +75,12 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 // openJournal returns nil where it cannot be told later whether the code is still the same.
 func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid) *grid.Journal {
 	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
-	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.repo, Warehouse: b.Warehouse(),
+	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.Repo, Warehouse: b.Warehouse(),
 		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh,
-		Facts:   []string{c.commit, string(c.role), b.Testbed, b.file.Testbed, runners.Machine().Name()},
-		Prepare: func() error { return b.prepareFolder(dir) }})
+		Facts:   []string{c.commit, string(c.role), b.Testbed, b.File.Testbed, runners.Machine().Name()},
+		Prepare: func() error { return b.PrepareFolder(dir) }})
 	if err != nil {
-		b.logf("If this grid is interrupted it will start again: %v", err)
+		b.Logf("If this grid is interrupted it will start again: %v", err)
 		return nil
 	}
 	b.journals = append(b.journals, journal)

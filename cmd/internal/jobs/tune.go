@@ -14,6 +14,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/export"
 	"gatehouse/cmd/internal/grid"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
 	"gatehouse/internal/cells"
 	"gatehouse/runners"
@@ -30,8 +31,8 @@ type Tuning struct {
 
 // Tune searches a suite's matrix. It stores each trial as it ends, and writes
 // the trials even if the search is interrupted or finds nothing.
-func (p *Project) Tune(ctx context.Context, t Tuning) (*tune.Report, error) {
-	suite, err := p.suiteToTune(ctx, t)
+func Tune(ctx context.Context, p *project.Project, t Tuning) (*tune.Report, error) {
+	suite, err := suiteToTune(ctx, p, t)
 	if err != nil {
 		return nil, err
 	}
@@ -40,14 +41,14 @@ func (p *Project) Tune(ctx context.Context, t Tuning) (*tune.Report, error) {
 		return nil, err
 	}
 	name := filepath.Join(t.Out, export.FileName(suite.Name))
-	if err := p.prepareFolder(p.abs(name)); err != nil { // before the hours of measuring
+	if err := p.PrepareFolder(p.Abs(name)); err != nil { // before the hours of measuring
 		return nil, fmt.Errorf("cannot make the folder for --out: %w", err)
 	}
-	trials := tuner{bench: p.newBench(), suite: suite, verbose: t.Verbose,
-		own: &checkout{dir: p.root, commit: p.commit, branch: p.branch, role: result.Experiment, setUp: map[string]bool{}}}
+	trials := tuner{bench: newBench(p), suite: suite, verbose: t.Verbose,
+		own: &checkout{dir: p.Root, commit: p.Place.Commit, branch: p.Place.Branch, role: result.Experiment, setUp: map[string]bool{}}}
 	trials.job = export.TuningJob + time.Now().UTC().Format("20060102T150405.000000")
-	study := tune.Study{Suite: suite, Cells: t.Filter.Pick(suite, all), Measure: trials.measure, Logf: p.logf,
-		Confidence: float64(cmp.Or(p.Strictness.Confidence, p.file.Confidence, 0.95))}
+	study := tune.Study{Suite: suite, Cells: t.Filter.Pick(suite, all), Measure: trials.measure, Logf: p.Logf,
+		Confidence: float64(cmp.Or(p.Strictness.Confidence, p.File.Confidence, 0.95))}
 	report, err := study.Run(ctx)
 	if len(report.Trials) > 0 {
 		err = errors.Join(err, p.WriteFile(name+"_trials.csv", report.WriteTrials))
@@ -59,8 +60,8 @@ func (p *Project) Tune(ctx context.Context, t Tuning) (*tune.Report, error) {
 	return report, errors.Join(err, p.WriteFile(name+"_best.yaml", report.WriteBest), trials.keep(ctx, &summary, len(report.Trials)+1, "summary"))
 }
 
-func (p *Project) suiteToTune(ctx context.Context, t Tuning) (suite config.Suite, err error) {
-	suites, _, err := p.selected(t.Selection)
+func suiteToTune(ctx context.Context, p *project.Project, t Tuning) (suite config.Suite, err error) {
+	suites, _, err := selectSuites(p, t.Selection)
 	if err != nil {
 		return suite, err
 	}
@@ -90,7 +91,7 @@ func (p *Project) suiteToTune(ctx context.Context, t Tuning) (suite config.Suite
 	if err := plan.Check(); err != nil {
 		return suite, err
 	}
-	if suites, err = p.runnable(ctx, suites, false); err != nil {
+	if suites, err = runnable(ctx, p, suites, false); err != nil {
 		return suite, err
 	}
 	return suites[0], nil
@@ -134,9 +135,9 @@ func (t tuner) keep(ctx context.Context, run *result.Run, number int, stage stri
 	run.Environment["tune:metric"], run.Environment["tune:better"] = metric, string(better)
 	t.attempt = number
 	t.place(run, t.own)
-	if !t.storesResults() {
+	if !t.StoresResults() {
 		return nil
 	}
-	_, err := t.store(ctx, *run)
+	_, err := t.StoreRuns(ctx, *run)
 	return err
 }

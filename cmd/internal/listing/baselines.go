@@ -12,18 +12,20 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
 // Standings lists each testbed's baselines, then the steps on main, open ones first.
-func Standings(w io.Writer, standings []jobs.Standing) error {
+func Standings(w io.Writer, standings []history.Standing) error {
 	for len(standings) > 0 {
 		testbed := standings[0].Testbed
-		end := slices.IndexFunc(standings, func(s jobs.Standing) bool { return s.Testbed != testbed })
+		end := slices.IndexFunc(standings, func(s history.Standing) bool { return s.Testbed != testbed })
 		if end < 0 {
 			end = len(standings)
 		}
@@ -42,12 +44,12 @@ func Standings(w io.Writer, standings []jobs.Standing) error {
 	return nil
 }
 
-func levels(w io.Writer, standings []jobs.Standing) error {
+func levels(w io.Writer, standings []history.Standing) error {
 	var rows [][]any
 	for _, s := range standings {
 		why := []string{fmt.Sprintf("%s, %.7s to %.7s", spelling.Count(s.LevelRuns, "run", "runs"), s.First, s.Last)}
 		if s.Pinned != "" {
-			why[0] = fmt.Sprintf("pinned at %.7s; main is at %s", s.Pinned, result.Format(s.Level, s.Unit))
+			why[0] = fmt.Sprintf("pinned at %.7s; main is at %s", s.Pinned, units.Format(s.Level, s.Unit))
 		}
 		if s.Disturbed > 0 {
 			why = append(why, spelling.Count(s.Disturbed, "disturbed run", "disturbed runs")+" left out")
@@ -65,19 +67,19 @@ func levels(w io.Writer, standings []jobs.Standing) error {
 			why = append(why, `not gated: set "better"`)
 		}
 		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), spelling.Count(s.NoiseRuns, "run", "runs"))
-		if s.NoiseRuns < baselines.ThinBelow {
+		if s.NoiseRuns < fitting.ThinBelow {
 			noise += ", partly assumed"
 		}
-		rows = append(rows, []any{s.Series.String(), result.Format(s.Baseline, s.Unit), noise, strings.Join(why, "; ")})
+		rows = append(rows, []any{s.Series.String(), units.Format(s.Baseline, s.Unit), noise, strings.Join(why, "; ")})
 	}
 	return tables.Write(w, "table", []string{"series", "baseline", "noise", "from"}, rows)
 }
 
-func steps(w io.Writer, standings []jobs.Standing) error {
+func steps(w io.Writer, standings []history.Standing) error {
 	var open, others [][]any
 	for _, s := range standings {
 		for _, step := range slices.Backward(s.Steps) {
-			change := result.Format(step.Before, s.Unit) + " → " + result.Format(step.After, s.Unit)
+			change := units.Format(step.Before, s.Unit) + " → " + units.Format(step.After, s.Unit)
 			if step.Percent != nil {
 				change += fmt.Sprintf(" (%+g%%)", math.Round(*step.Percent*10)/10)
 			}
@@ -101,7 +103,7 @@ func steps(w io.Writer, standings []jobs.Standing) error {
 }
 
 // Decisions lists the decisions in the order made.
-func Decisions(w io.Writer, decisions []jobs.Recorded) error {
+func Decisions(w io.Writer, decisions []history.Recorded) error {
 	var rows [][]any
 	for _, d := range decisions {
 		series := result.Series{Benchmark: cmp.Or(d.Benchmark, "*"), Params: d.Params, Metric: d.Metric}.String()
@@ -109,7 +111,7 @@ func Decisions(w io.Writer, decisions []jobs.Recorded) error {
 			result.Pin:     fmt.Sprintf("%s at %.12s", series, d.Commit),
 			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
 			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
-			result.Exclude: jobs.Excluded(d.Decision),
+			result.Exclude: history.Excluded(d.Decision),
 			result.Rename:  d.Benchmark + " to " + d.NewName,
 			result.Undo:    d.Undoes,
 		}[d.Kind]

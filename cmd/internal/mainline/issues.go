@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/gate/github"
+	"gatehouse/internal/github"
 )
 
 // Loading years of history must not bury a repository in issues.
@@ -21,15 +23,15 @@ const (
 
 // keeper squares the issues with what one warehouse knows.
 type keeper struct {
-	project   *jobs.Project
+	project   *project.Project
 	tracker   *github.Tracker
-	standings []jobs.Standing
+	standings []history.Standing
 	steps     []step
 }
 
 // KeepIssues opens an issue for each new regression on main, closes those that
 // recovered or were accepted, and returns how many are open.
-func KeepIssues(ctx context.Context, p *jobs.Project) (open int, err error) {
+func KeepIssues(ctx context.Context, p *project.Project, job jobs.Ending) (open int, err error) {
 	k := &keeper{project: p}
 	event, options := p.GitHub()
 	if k.tracker, err = github.NewTracker(ctx, event, "regression", options); err != nil {
@@ -40,15 +42,16 @@ func KeepIssues(ctx context.Context, p *jobs.Project) (open int, err error) {
 		return 0, err
 	}
 	var known []*regression
-	reach := jobs.Reach{Since: time.Now().Add(-oldestNews)}
+	reach := history.Reach{Since: time.Now().Add(-oldestNews)}
 	for _, issue := range issues {
 		if r, ok := regressionIn(issue); ok {
 			known, reach.Commits = append(known, r), append(reach.Commits, r.LastBefore)
 		}
 	}
-	if k.standings, err = p.FleetStandings(ctx, reach); err != nil {
+	if k.standings, err = history.FleetStandings(ctx, p, reach); err != nil {
 		return 0, err
 	}
+	job.AddConfirmed(k.standings)
 	k.steps = slices.DeleteFunc(stepsOf(k.standings, p.Policy()), func(s step) bool { return s.State == baselines.Improvement })
 	for _, r := range known {
 		err = errors.Join(err, k.review(ctx, r))
@@ -92,7 +95,7 @@ func (k *keeper) review(ctx context.Context, r *regression) error {
 	}
 	// A step that is no longer found was a passing spell, or its runs were
 	// excluded. But a warehouse that never had those runs knows nothing of it.
-	if followed, err := k.project.HasFollowed(ctx, r.FirstAfter); err != nil {
+	if followed, err := history.HasFollowed(ctx, k.project, r.FirstAfter); err != nil {
 		return err
 	} else if followed {
 		k.settleVanished(r, found)
@@ -103,7 +106,7 @@ func (k *keeper) review(ctx context.Context, r *regression) error {
 
 func (k *keeper) accept(ctx context.Context, r *regression, by string) error {
 	steps := k.open(r.holds)
-	var early []jobs.Standing // whose step was confirmed by a job, and is not in history yet
+	var early []history.Standing // whose step was confirmed by a job, and is not in history yet
 	for _, s := range k.standings {
 		id := idOf(&s)
 		i := slices.IndexFunc(r.Entries, func(e entry) bool { return e.ID == id && e.State == baselines.Open })
@@ -113,7 +116,7 @@ func (k *keeper) accept(ctx context.Context, r *regression, by string) error {
 		}
 	}
 	steps = append(steps, stepsOf(early, k.project.Policy())...)
-	if err := k.project.AcceptSteps(ctx, findingsOf(steps), by, fmt.Sprintf("by a label on issue %d", r.issue.Number), 0); err != nil {
+	if err := history.AcceptSteps(ctx, k.project, findingsOf(steps), by, fmt.Sprintf("by a label on issue %d", r.issue.Number), 0); err != nil {
 		return err
 	}
 	for i := range r.Entries {
@@ -172,7 +175,7 @@ func (k *keeper) news(ctx context.Context, known []*regression) (fresh []*regres
 
 // unaccepted records in the warehouse what labels accepted in these commits, and returns the other steps.
 func (k *keeper) unaccepted(ctx context.Context, c commits, steps []step) ([]step, error) {
-	for _, a := range k.project.AcceptancesBetween(ctx, c.LastBefore, c.FirstAfter) {
+	for _, a := range jobs.AcceptancesBetween(ctx, k.project, c.LastBefore, c.FirstAfter) {
 		var covered []step
 		steps = slices.DeleteFunc(steps, func(s step) bool {
 			if a.Covers(&s.finding) {
@@ -181,7 +184,7 @@ func (k *keeper) unaccepted(ctx context.Context, c commits, steps []step) ([]ste
 			}
 			return false
 		})
-		if err := k.project.AcceptSteps(ctx, findingsOf(covered), a.By, "by a label", a.PullRequest); err != nil {
+		if err := history.AcceptSteps(ctx, k.project, findingsOf(covered), a.By, "by a label", a.PullRequest); err != nil {
 			return nil, err
 		}
 	}

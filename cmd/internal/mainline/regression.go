@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/jobs"
-	"gatehouse/gate/github"
+	"gatehouse/cmd/internal/history"
+	"gatehouse/internal/github"
 	"gatehouse/internal/summary"
 )
 
@@ -46,7 +46,7 @@ func (e entry) step() baselines.Step {
 
 const mostEntries = 100
 
-func idOf(s *jobs.Standing) string {
+func idOf(s *history.Standing) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Testbed+"\n"+s.Key())))
 }
 

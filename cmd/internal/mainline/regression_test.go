@@ -7,18 +7,18 @@ import (
 	"testing"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
-	"gatehouse/gate/github"
+	"gatehouse/internal/github"
 	"gatehouse/internal/verdicttest"
 	"gatehouse/warehouse/result"
 )
 
 func TestHugeRegressionFitsAndStaysText(t *testing.T) {
-	var standings []jobs.Standing
+	var standings []history.Standing
 	for i := range 10_000 {
 		percent := 10 + float64(i)/100
-		standings = append(standings, jobs.Standing{Testbed: "@team", Unit: "s", Better: result.Lower,
+		standings = append(standings, history.Standing{Testbed: "@team", Unit: "s", Better: result.Lower,
 			Series: result.Series{Benchmark: fmt.Sprintf("kernel%d @octocat %s", i, strings.ReplaceAll(verdicttest.Hostile, "`", "")), Metric: "time"},
 			Steps:  []baselines.Step{{State: baselines.Open, Before: 1, After: 1 + percent/100, Percent: &percent}}})
 	}

@@ -11,22 +11,22 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
-	"gatehouse/gate/github"
+	"gatehouse/internal/github"
 	"gatehouse/internal/summary"
 )
 
 // step is a lasting change of one series.
 type step struct {
 	baselines.Step
-	of *jobs.Standing
+	of *history.Standing
 	// finding is the step as the gate would judge it.
 	finding gate.Finding
 }
 
 // stepsOf lists all the series' steps, the largest first.
-func stepsOf(standings []jobs.Standing, policy gate.Policy) (steps []step) {
+func stepsOf(standings []history.Standing, policy gate.Policy) (steps []step) {
 	var v gate.Verdict
 	for i := range standings {
 		s := &standings[i]

@@ -3,8 +3,8 @@ package mainline
 import (
 	"context"
 
-	"gatehouse/cmd/internal/jobs"
-	"gatehouse/gate/github"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/github"
 	"gatehouse/internal/summary"
 )
 
@@ -13,7 +13,7 @@ const WeeklyBytes = github.MaxIssueBytes - 2000
 
 // PostWeekly puts a report in the step summary and in the one issue for it, and
 // returns that issue's number. The Action uploads the page, if one is named.
-func PostWeekly(ctx context.Context, p *jobs.Project, report, page string) (int, error) {
+func PostWeekly(ctx context.Context, p *project.Project, report, page string) (int, error) {
 	event, options := p.GitHub()
 	if page != "" {
 		if err := github.SetOutputs(event, map[string]string{"report": page, "artifact": github.ArtifactName(event, options)}); err != nil {

@@ -11,7 +11,7 @@ import (
 	"gatehouse/cmd/internal/tables"
 	"gatehouse/internal/signals"
 	"gatehouse/internal/summary"
-	"gatehouse/warehouse/result"
+	"gatehouse/internal/units"
 )
 
 // mostLines is the length of each list; the report has the rest.
@@ -101,7 +101,7 @@ func heading(report analysis.Report) string {
 	return fmt.Sprintf("%s on %s: %s, exit code %d", job, node.Name, seconds(node.Seconds), node.ExitCode)
 }
 
-func seconds(value float64) string { return result.Format(value, "s") }
+func seconds(value float64) string { return units.Format(value, "s") }
 
 func describeSteps(steps *analysis.Steps, on func(node string) string) (title string, periods []string) {
 	title = fmt.Sprintf("Steps take %s (95th percentile %s)", seconds(steps.Median), seconds(steps.P95))

@@ -19,7 +19,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
-	"gatehouse/gate/github"
+	"gatehouse/internal/github"
 	"gatehouse/warehouse"
 )
 

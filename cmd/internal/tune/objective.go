@@ -10,6 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/internal/spelling"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -105,7 +106,7 @@ func constrain(trial *Trial, c config.Constraint, found []result.Result) error {
 	trial.limits[c.Metric] = nearest
 	holds, err := c.Holds(*nearest.Value, nearest.Unit)
 	if !holds && trial.Reason == "" {
-		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, result.Format(*nearest.Value, nearest.Unit), c)
+		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, units.Format(*nearest.Value, nearest.Unit), c)
 	}
 	return err
 }

@@ -10,13 +10,14 @@ import (
 	"gatehouse/cmd/internal/export"
 	"gatehouse/cmd/internal/tables"
 	"gatehouse/internal/summary"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
 // Answer names the best cell, and says how far that can be trusted.
 func (r *Report) Answer() string {
 	top := r.Finalists[0]
-	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, result.Format(top.Value, r.Unit))
+	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, units.Format(top.Value, r.Unit))
 	var ties []string
 	for _, f := range r.Finalists {
 		if f.Fate == tied {
@@ -42,7 +43,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		if c := f.Change; c != nil {
 			change = fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", c.Percent, c.Low, c.High)
 		}
-		rows = append(rows, []any{f.Cell, result.Format(f.Value, r.Unit), change, string(f.Fate)})
+		rows = append(rows, []any{f.Cell, units.Format(f.Value, r.Unit), change, string(f.Fate)})
 	}
 	fmt.Fprintf(w, "%s\n\n", r.Answer())
 	if err := tables.Write(w, "table", []string{"finalist", r.Metric, "against the best", "fate"}, rows); err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -123,7 +124,7 @@ func (r *Report) try(ctx context.Context, goal *objective, cell int, stage Stage
 	r.Trials, r.Unit = append(r.Trials, trial), goal.unit
 	found := "out: " + firstLine(trial.Reason)
 	if trial.Reason == "" {
-		found = r.Metric + " " + result.Format(*trial.Value, r.Unit)
+		found = r.Metric + " " + units.Format(*trial.Value, r.Unit)
 	}
 	s.Logf("%s: trial %d (%s), %s: %s", r.Suite, number, stage, s.Cells[cell], found)
 	return trial, nil

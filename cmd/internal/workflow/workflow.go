@@ -13,15 +13,17 @@ import (
 
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/mainline"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
-	"gatehouse/gate/github"
 	"gatehouse/gate/render"
+	"gatehouse/internal/github"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )
 
 // Report shows a verdict, and returns the files that it wrote.
-type Report func(*jobs.Project, *gate.Verdict) (jobs.Files, error)
+type Report func(*project.Project, *gate.Verdict) (verdicts.Files, error)
 
 // step is where a job speaks to GitHub.
 type step struct {
@@ -30,8 +32,8 @@ type step struct {
 }
 
 // CI does a job's whole work. The verdict is nil on main.
-func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*gate.Verdict, error) {
-	p, err := jobs.Open(ctx, o)
+func CI(ctx context.Context, o project.Options, suites []string, report Report) (*gate.Verdict, error) {
+	p, err := project.Open(ctx, o)
 	if err != nil {
 		return nil, Abandon(ctx, o, err)
 	}
@@ -45,8 +47,9 @@ func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*g
 			s.warn(github.Start(ctx, s.event, s.options))
 		}
 	}
-	v, err := p.CI(ctx, suites)
-	var files jobs.Files
+	end, err := jobs.CI(ctx, p, suites)
+	v := end.Verdict
+	var files verdicts.Files
 	if v != nil {
 		var reportErr error
 		files, reportErr = report(p, v)
@@ -60,10 +63,10 @@ func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*g
 		s.end(ctx, github.Post(ctx, s.event, v, s.options), outputsOf(v, files))
 	case err != nil:
 		s.fail(ctx, err)
-		s.keepIssues(ctx, p) // for the suites that did work
+		s.keepIssues(ctx, p, end) // for the suites that did work
 	default:
-		outcome := map[bool]string{true: "stored", false: "skipped"}[p.Stored]
-		text := strings.TrimSpace(p.Done + " " + s.keepIssues(ctx, p))
+		outcome := map[bool]string{true: "stored", false: "skipped"}[end.Stored]
+		text := strings.TrimSpace(end.Done + " " + s.keepIssues(ctx, p, end))
 		s.options.ReportURL = "" // there is no report
 		s.end(ctx, github.PostStored(ctx, s.event, text, s.options), map[string]string{"outcome": outcome, "headline": text})
 	}
@@ -71,7 +74,7 @@ func CI(ctx context.Context, o jobs.Options, suites []string, report Report) (*g
 }
 
 // Abandon says on GitHub that a job ended without a verdict, and returns the cause.
-func Abandon(ctx context.Context, o jobs.Options, cause error) error {
+func Abandon(ctx context.Context, o project.Options, cause error) error {
 	if event, err := github.ReadEvent(o.Getenv); err == nil && event.InActions {
 		var s step
 		s.event, s.options = o.Destination(event)
@@ -81,7 +84,7 @@ func Abandon(ctx context.Context, o jobs.Options, cause error) error {
 }
 
 // PostError posts that a job ended without a verdict. It reads no settings, which may be what went wrong.
-func PostError(ctx context.Context, o jobs.Options, cause string) error {
+func PostError(ctx context.Context, o project.Options, cause string) error {
 	event, err := github.ReadEvent(o.Getenv)
 	if err != nil {
 		return err
@@ -112,11 +115,11 @@ func (s step) end(ctx context.Context, posting error, outputs map[string]string)
 	s.warn(github.SetOutputs(s.event, outputs))
 }
 
-func (s step) keepIssues(ctx context.Context, p *jobs.Project) string {
-	if !p.KeepsIssues() || ctx.Err() != nil {
+func (s step) keepIssues(ctx context.Context, p *project.Project, end jobs.Ending) string {
+	if !end.Stored || !jobs.KeepsIssues(p) || ctx.Err() != nil {
 		return ""
 	}
-	open, err := mainline.KeepIssues(ctx, p)
+	open, err := mainline.KeepIssues(ctx, p, end)
 	if s.warn(err); open == 0 {
 		return ""
 	}
@@ -132,7 +135,7 @@ func (s step) warn(err error) {
 	}
 }
 
-func outputsOf(v *gate.Verdict, files jobs.Files) map[string]string {
+func outputsOf(v *gate.Verdict, files verdicts.Files) map[string]string {
 	outputs := map[string]string{"outcome": string(v.Outcome), "severity": string(v.Severity), "headline": render.Headline(v),
 		"report": files.HTML, "verdict": files.JSON}
 	if len(v.Runs) == 0 {

@@ -9,6 +9,7 @@ import (
 	"gatehouse/dashboards/internal/page"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
+	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
 
@@ -31,7 +32,7 @@ func plainRun(run *result.Run) []page.Sheet {
 	for _, r := range run.Results {
 		value := string(r.Outcome)
 		if r.Value != nil {
-			value = result.Format(*r.Value, r.Unit)
+			value = units.Format(*r.Value, r.Unit)
 		}
 		results.Rows = append(results.Rows, page.SheetRow{Cells: []string{r.Benchmark, r.Params.String(), summary.Metric(r.Metric), value, r.Message}})
 	}
@@ -43,7 +44,7 @@ func plainRun(run *result.Run) []page.Sheet {
 	for _, s := range signalsOf(run, true) {
 		cells := []string{s.Source, s.Label}
 		for _, value := range s.Summary {
-			cells = append(cells, result.Format(value, s.Unit))
+			cells = append(cells, units.Format(value, s.Unit))
 		}
 		telemetry.Rows = append(telemetry.Rows, page.SheetRow{Cells: cells})
 	}

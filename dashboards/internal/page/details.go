@@ -9,7 +9,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
-	"gatehouse/warehouse/result"
+	"gatehouse/internal/units"
 )
 
 // details are what the series open to. They are embedded as JSON, which web/src/report/data.ts describes.
@@ -88,7 +88,7 @@ func newDetail(f *gate.Finding) detail {
 	}
 	all := append(slices.Concat(f.History.Values, attempts), 0)
 	first := all[slices.IndexFunc(all, drawable)]
-	d := detail{Metric: summary.Clean(summary.Metric(f.Metric)), Unit: summary.Clean(f.Unit), Scale: result.DisplayFor(f.Unit, first).Divisor,
+	d := detail{Metric: summary.Clean(summary.Metric(f.Metric)), Unit: summary.Clean(f.Unit), Scale: units.DisplayFor(f.Unit, first).Divisor,
 		Runs: []int{}, Blocking: f.Blocking, Paired: f.Basis == gate.FromPairs}
 	scaled := func(values ...float64) []figure {
 		figures := []figure{}
@@ -158,7 +158,7 @@ func facts(v *gate.Verdict, f *gate.Finding) []fact {
 		return ""
 	}
 	if band := f.Band; band != nil && summary.Finite(band.Low, band.High) {
-		display := result.DisplayFor(f.Unit, band.High)
+		display := units.DisplayFor(f.Unit, band.High)
 		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
 	}
 	add(f.Pairs > 0, "Baseline", "base commit, "+spelling.Count(f.Pairs, "pair", "pairs"))

@@ -9,6 +9,7 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/gate"
+	"gatehouse/internal/fitting"
 )
 
 // Two states besides a step's own. A muted regression stands but turns nothing
@@ -102,7 +103,7 @@ func (c *Course) moves() (moves []Move) {
 
 func (c *Course) unconfirmed() (step baselines.Step, found bool) {
 	at := len(c.costs) - 2
-	if at < baselines.ThinBelow || len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns {
+	if at < fitting.ThinBelow || len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns {
 		return step, false
 	}
 	before, _ := c.level(at)
@@ -115,7 +116,7 @@ func (c *Course) unconfirmed() (step baselines.Step, found bool) {
 	if percent, ok := c.cost.Percent(before, after); ok {
 		step.Percent = &percent
 	}
-	if c.baseline.Accepted(c.Series, c.baseline.Fit(c.Series, c.Direction), before, after, 0) != nil {
+	if c.baseline.Accepted(c.Series.Series, 0, fitting.Of(&c.Series.Track, c.Series.Typical, c.Direction).Within(before, after)) != nil {
 		step.State = baselines.Accepted
 	}
 	return step, true

@@ -8,6 +8,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/gate"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
@@ -74,7 +75,7 @@ func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (course
 func (c *Course) fit() {
 	c.cost = stats.CostFor(c.Direction == result.Higher, c.Values)
 	c.costs = c.cost.OfAll(c.Values)
-	c.sigma = max(stats.NoiseOf(c.costs).Sigma, baselines.LeastNoise)
+	c.sigma = max(stats.NoiseOf(c.costs).Sigma, fitting.LeastNoise)
 	c.steps = c.baseline.Steps(c.Series, c.Direction, c.Threshold)
 	at := 0
 	for _, step := range c.steps {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
 )
 
 // Drift is a benchmark that got worse by degrees. Its figures are those of its
@@ -119,10 +120,10 @@ const fewestNoisy = 5
 func noisiest(courses []*Course, now time.Time) (noisy []Noise) {
 	var all []Noise
 	for _, c := range courses {
-		if !c.Active || !c.measuredLately(now) || len(c.Values) < baselines.ThinBelow || !c.positive() {
+		if !c.Active || !c.measuredLately(now) || len(c.Values) < fitting.ThinBelow || !c.positive() {
 			continue
 		}
-		if fit := c.baseline.Fit(c.Series, c.Direction); fit.Noise.Sigma > baselines.LeastNoise {
+		if fit := fitting.Of(&c.Series.Track, c.Series.Typical, c.Direction); fit.Noise.Sigma > fitting.LeastNoise {
 			margin, _ := fit.Cost.Worse(fit.Level, fit.Level+fit.Margin(0.95))
 			all = append(all, Noise{c, 100 * fit.Noise.Sigma, margin})
 		}

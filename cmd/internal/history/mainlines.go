@@ -1,0 +1,87 @@
+// Package history answers questions about main's past, and records people's decisions on it.
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/fitting"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// Reach says how much history is needed: from a time on, and from each of some
+// commits on. The zero Reach is all of it.
+type Reach struct {
+	Since   time.Time
+	Commits []string
+}
+
+// commits is how many of each suite's to read, with a baseline's worth before the first that is needed.
+func (r Reach) commits(catalog []result.Run, testbed string) int {
+	if r.Since.IsZero() {
+		return math.MaxInt
+	}
+	reached, needed := false, map[string]bool{}
+	for _, run := range catalog {
+		if run.Role == result.Mainline && run.Testbed == testbed {
+			if reached = reached || run.Time.After(r.Since) || slices.Contains(r.Commits, run.Commit); reached {
+				needed[cmp.Or(run.Commit, run.ID)] = true
+			}
+		}
+	}
+	return len(needed) + fitting.Window
+}
+
+// mainlines loads each testbed's history up to this commit's base.
+func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, reach Reach) ([]*baselines.Baseline, error) {
+	catalog, err := w.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var testbeds []string
+	for _, run := range catalog {
+		if run.Role == result.Mainline && !slices.Contains(testbeds, run.Testbed) {
+			testbeds = append(testbeds, run.Testbed)
+		}
+	}
+	switch {
+	case len(testbeds) == 0:
+		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", p.Shown(p.Warehouse()))
+	case p.Testbed != "" && !slices.Contains(testbeds, p.Testbed):
+		return nil, fmt.Errorf("there is no mainline run on the testbed %q: use one of %q", p.Testbed, testbeds)
+	case p.Testbed != "":
+		testbeds = []string{p.Testbed}
+	}
+	var all []*baselines.Baseline
+	for _, testbed := range testbeds {
+		query := p.BaselineQuery(ctx, testbed, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch, Role: p.Place.Role, Time: p.Time})
+		query.Commits = reach.commits(catalog, testbed)
+		b, err := baselines.Load(ctx, w, query)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, b)
+	}
+	return all, nil
+}
+
+// HasFollowed reports whether this warehouse holds a mainline run of a commit
+// that is, for all that git knows, behind the present one.
+func HasFollowed(ctx context.Context, p *project.Project, commit string) (stored bool, err error) {
+	if known := p.Repo.Commit(ctx, commit); known != "" && p.Repo.MergeBase(ctx, known, p.Place.Commit) != known {
+		return false, nil
+	}
+	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		stored = slices.ContainsFunc(catalog, func(run result.Run) bool { return run.Role == result.Mainline && run.Commit == commit })
+		return err
+	})
+	return stored, err
+}

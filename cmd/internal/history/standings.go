@@ -1,0 +1,113 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
+	"gatehouse/internal/fitting"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// Standing is what one series is compared with, and why.
+type Standing struct {
+	Testbed string `json:"testbed"`
+	Suite   string `json:"suite"`
+	result.Series
+	Unit   string           `json:"unit"`
+	Better result.Direction `json:"better"`
+
+	Baseline  float64   `json:"baseline"` // the pinned value, else Level
+	Level     float64   `json:"level"`
+	Latest    []float64 `json:"latest"` // the values of the newest three runs
+	LevelRuns int       `json:"level_runs"`
+	// First and Last are the commits of the runs behind the level.
+	First     string  `json:"first"`
+	Last      string  `json:"last"`
+	Noise     float64 `json:"noise"` // of one run, in percent
+	NoiseRuns int     `json:"noise_runs"`
+	ByTime    bool    `json:"by_time"`
+	// Disturbed counts the runs left out for that. AlwaysDisturbed says that such runs are the rule, and stay in.
+	Disturbed       int  `json:"disturbed,omitempty"`
+	AlwaysDisturbed bool `json:"always_disturbed,omitempty"`
+
+	Pinned     string           `json:"pinned,omitempty"`
+	MutedUntil time.Time        `json:"muted_until,omitzero"`
+	Drift      *float64         `json:"drift,omitempty"` // in percent, since DriftSince
+	DriftSince string           `json:"drift_since,omitempty"`
+	Steps      []baselines.Step `json:"steps"`
+}
+
+// OpenStep returns the newest regression on main that is neither fixed nor accepted, or nil.
+func (s Standing) OpenStep() *baselines.Step {
+	for i, step := range slices.Backward(s.Steps) {
+		if step.State == baselines.Open {
+			return &s.Steps[i]
+		}
+	}
+	return nil
+}
+
+// Standings describes the baseline of each gated series that the selector picks.
+func Standings(ctx context.Context, p *project.Project, selector result.Selector) ([]Standing, error) {
+	return standings(ctx, p, selector, Reach{})
+}
+
+// FleetStandings describes every gated series, and fails if the store does.
+func FleetStandings(ctx context.Context, p *project.Project, reach Reach) ([]Standing, error) {
+	standings, err := standings(ctx, p, result.Selector{}, reach)
+	if err := p.CheckWholeFleet(); err != nil {
+		return nil, err
+	}
+	return standings, err
+}
+
+func standings(ctx context.Context, p *project.Project, selector result.Selector, reach Reach) (standings []Standing, err error) {
+	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+		standings = nil // the store may have failed midway
+		all, err := mainlines(ctx, p, w, reach)
+		for _, b := range all {
+			for _, s := range b.Series {
+				rule := p.Policy().RuleFor(b.Testbed, s.Series)
+				if rule.Better = cmp.Or(rule.Better, s.Better); selector.Matches(b.Testbed, s.Series) && s.Restates == "" && len(s.Values) > 0 {
+					standings = append(standings, standingOf(b, s, rule))
+				}
+			}
+		}
+		return err
+	})
+	if err == nil && len(standings) == 0 {
+		err = fmt.Errorf("no series with a baseline matches %q: `gatehouse baseline show` lists them, and * stands for any text",
+			result.Series{Benchmark: cmp.Or(selector.Benchmark, "*"), Params: selector.Params, Metric: selector.Metric})
+	}
+	return standings, err
+}
+
+func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Standing {
+	fit := fitting.Of(&s.Track, s.Typical, rule.Better)
+	level := fit.Cost.Value(fit.Level)
+	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: rule.Better,
+		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
+		First: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, Last: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
+	standing.Disturbed, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
+	if s.Pin != nil {
+		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
+	}
+	if mute := b.Muted(s.Series, time.Now()); mute != nil {
+		standing.MutedUntil = mute.Until
+	}
+	if rule.Better == "" {
+		return standing
+	}
+	standing.Steps = append(standing.Steps, b.Steps(s, rule.Better, rule.Tiers.Low)...)
+	if drift := b.Drift(s, rule.Better, rule.Tiers.Low); drift != nil {
+		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name
+	}
+	return standing
+}

@@ -1,0 +1,59 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+
+	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/units"
+	"gatehouse/warehouse/result"
+)
+
+// Preview lists the results that Ingest would store.
+func Preview(ctx context.Context, p *project.Project, w io.Writer, format string, paths []string) error {
+	sources, err := readSources(ctx, p, paths)
+	if err != nil {
+		return err
+	}
+	warnOfArchive(p, sources)
+	var all []result.Run
+	var rows [][]any
+	for _, s := range sources {
+		for _, run := range s.runs {
+			for _, res := range run.Results {
+				rows = append(rows, previewRow(p, s.path, &run, &res, format == "table"))
+			}
+		}
+		p.Logf("%s: read as %s: %s.", s.path, s.format, p.ReceiptFor(s.runs...))
+		all = append(all, s.runs...)
+	}
+	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome"}
+	if err := tables.Write(w, format, columns, rows); err != nil {
+		return err
+	}
+	p.WarnOfSurprises(p.ReceiptFor(all...))
+	p.Logf("Nothing was stored.")
+	return nil
+}
+
+func previewRow(p *project.Project, path string, run *result.Run, res *result.Result, forPeople bool) []any {
+	better := cmp.Or(p.Policy().RuleFor(run.Testbed, res.Series).Better, res.Better)
+	var value any
+	unit, commit := res.Unit, run.Commit
+	if res.Value != nil {
+		value = *res.Value
+	}
+	if forPeople {
+		if commit = fmt.Sprintf("%.7s", commit); res.Value != nil {
+			display := units.DisplayFor(res.Unit, *res.Value)
+			value, unit = json.Number(strconv.FormatFloat(*res.Value/display.Divisor, 'g', 6, 64)), display.Label
+		}
+	}
+	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)
+	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome)}
+}

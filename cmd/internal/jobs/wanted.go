@@ -1,0 +1,29 @@
+package jobs
+
+import (
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+)
+
+// wanted lists the series to measure, by suite. If it is nil, all are.
+type wanted map[string][]result.Series
+
+func wantedOf(v *gate.Verdict, pick func(gate.Finding) bool) wanted {
+	w := wanted{}
+	for _, f := range v.Series {
+		if pick(f) {
+			w[f.Suite] = append(w[f.Suite], f.Series)
+			for _, name := range f.FormerNames {
+				w[f.Suite] = append(w[f.Suite], result.Series{Benchmark: name, Params: f.Params, Metric: f.Metric})
+			}
+		}
+	}
+	return w
+}
+
+func (w wanted) count() (n int) {
+	for _, series := range w {
+		n += len(series)
+	}
+	return n
+}

@@ -1,0 +1,70 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// WriteFile writes a file whole or not at all. An empty path is skipped.
+func (p *Project) WriteFile(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	path = p.Abs(path)
+	err := errors.Join(write(&content), p.PrepareFolder(path))
+	if info, statErr := os.Lstat(path); err == nil && statErr == nil && !info.Mode().IsRegular() {
+		err = os.WriteFile(path, content.Bytes(), 0o666) // a link or a device, which a rename would replace
+	} else if temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid()); err == nil {
+		if err = os.WriteFile(temporary, content.Bytes(), 0o666); err == nil {
+			err = os.Rename(temporary, path)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", p.Shown(path), err)
+	}
+	p.Logf("Wrote %s", p.Shown(path))
+	return nil
+}
+
+// CheckWritable finds a wrong path before the job, not days later.
+func (p *Project) CheckWritable(path string) error {
+	if path == "" {
+		return nil
+	}
+	path = p.Abs(path)
+	err := p.PrepareFolder(path)
+	switch info, absent := os.Lstat(path); {
+	case err != nil:
+	case absent == nil && info.IsDir():
+		err = errors.New("it is a folder")
+	case absent != nil || info.Mode().IsRegular():
+		err = unix.Access(filepath.Dir(path), unix.W_OK)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s (%w): name another file; the command was not run", p.Shown(path), err)
+	}
+	return nil
+}
+
+// OpenFile opens a file that the user named, with errors that call it shown.
+func OpenFile(path, shown string) (*os.File, error) {
+	file, err := os.Open(path)
+	switch failure, _ := errors.AsType[*fs.PathError](err); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: there is no such file: check the path", shown)
+	case failure != nil:
+		return nil, fmt.Errorf("%s: cannot open it (%w): check its permissions", shown, failure.Err)
+	}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.Join(fmt.Errorf("%s is a folder: name the files in it, such as %s", shown, filepath.Join(shown, "*")), file.Close())
+	}
+	return file, err
+}

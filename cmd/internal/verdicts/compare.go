@@ -1,0 +1,74 @@
+package verdicts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
+	"gatehouse/internal/commitid"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// Compare judges one side against another. A side is a file, a folder, a stored run's
+// id, or a commit with stored runs.
+func Compare(ctx context.Context, p *project.Project, before, after string) (*gate.Verdict, error) {
+	readBefore, readAfter := ingest.ReadAhead(p, before), ingest.ReadAhead(p, after)
+	oldRuns, err := runsOfSide(ctx, p, before, readBefore)
+	if err != nil {
+		return nil, err
+	}
+	newRuns, err := runsOfSide(ctx, p, after, readAfter)
+	if err != nil {
+		return nil, err
+	}
+	for _, runs := range [][]result.Run{oldRuns, newRuns} {
+		if slices.ContainsFunc(runs, func(run result.Run) bool { return run.Testbed != runs[0].Testbed }) {
+			return nil, fmt.Errorf("one side has runs on several testbeds, such as %q: pick one with --testbed", runs[0].Testbed)
+		}
+	}
+	v, err := gate.Compare(oldRuns, newRuns, p.Policy())
+	if err == nil {
+		v.Baseline.Branch = before
+		if _, statErr := os.Stat(p.Abs(before)); statErr == nil || commitid.Same(before, v.Baseline.Commit) {
+			v.Baseline.Commit = ""
+		}
+	}
+	return v, err
+}
+
+func runsOfSide(ctx context.Context, p *project.Project, name string, read func(context.Context) ([]result.Run, error)) (runs []result.Run, err error) {
+	// A folder that is named like a branch or a tag gives way to it.
+	commit := p.Repo.Commit(ctx, name)
+	if info, err := os.Stat(p.Abs(name)); err == nil && (!info.IsDir() || commit == "") || name == "-" {
+		return read(ctx)
+	}
+	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		var ids []string
+		for _, run := range catalog {
+			if (commitid.Same(run.Commit, commit) || commitid.Same(run.Commit, name)) &&
+				run.Role != result.Experiment && (p.Testbed == "" || run.Testbed == p.Testbed) {
+				ids = append(ids, run.ID)
+			}
+		}
+		if id, err := project.FindRun(catalog, name); id == name || err == nil && ids == nil {
+			ids = []string{id}
+		}
+		runs, err = w.Runs(ctx, ids...)
+		return err
+	})
+	if len(runs) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		err = fmt.Errorf("%q is not a file, a folder, a stored run or a commit with stored runs: `gatehouse sql \"FROM runs\"` lists the runs", name)
+	}
+	return runs, err
+}

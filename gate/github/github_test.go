@@ -1,0 +1,24 @@
+package github_test
+
+import (
+	"strings"
+	"testing"
+
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/internal/githubtest"
+)
+
+func TestPostOutsideActionsGoesToTheVerdictsPullRequest(t *testing.T) {
+	t.Setenv("GITHUB_ACTIONS", "")
+	server, head := githubtest.New(t), strings.Repeat("1", 40)
+	server.SetHead(7, head)
+	v := &gate.Verdict{Outcome: gate.Pass, Commit: head, PullRequest: 7}
+
+	err := github.Post(t.Context(), v, github.Options{Token: "token-for-tests-only", APIURL: server.URL, Repository: "acme/trainer", Name: "kernels"})
+
+	statuses := server.Statuses(head)
+	if err != nil || len(statuses) != 1 || statuses[0].State != "success" || statuses[0].Context != "kernels" || len(server.Comments(7)) != 1 {
+		t.Errorf("got %v, the statuses %+v and the comments %+v", err, statuses, server.Comments(7))
+	}
+}

@@ -1,0 +1,17 @@
+package commitid_test
+
+import (
+	"testing"
+
+	"gatehouse/internal/commitid"
+)
+
+func TestSame(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"3f2a1c9", "3F2A1C9d00"}: true, {"c1", "c1"}: true, {"c1", "c10"}: false, {"", ""}: false, {"commit-1", "commit-10"}: false,
+	} {
+		if commitid.Same(pair[0], pair[1]) != want {
+			t.Errorf("%q: want %t", pair, want)
+		}
+	}
+}
