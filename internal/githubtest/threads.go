@@ -153,13 +153,24 @@ func (s *Server) listIssues(w http.ResponseWriter, r *http.Request) error {
 	}), (*Issue).asIssue))
 }
 
-func (s *Server) createIssue(w http.ResponseWriter, r *http.Request) error {
-	t := &Issue{Number: 100, Author: s.login}
+// AddIssue opens an issue.
+func (s *Server) AddIssue(author, body string) {
+	defer s.lock()()
+	t := s.openIssue(author)
+	t.Title, t.Body, t.updated = "an issue", body, s.tick()
+}
+
+func (s *Server) openIssue(author string) *Issue {
+	t := &Issue{Number: 100, Author: author}
 	for _, other := range s.threads {
 		t.Number = max(t.Number, other.Number+1)
 	}
 	s.threads = append(s.threads, t)
-	return s.writeIssue(w, r, t, http.StatusCreated)
+	return t
+}
+
+func (s *Server) createIssue(w http.ResponseWriter, r *http.Request) error {
+	return s.writeIssue(w, r, s.openIssue(s.login), http.StatusCreated)
 }
 
 func (s *Server) editIssue(w http.ResponseWriter, r *http.Request) error {

@@ -34,7 +34,7 @@ type keeper struct {
 func KeepIssues(ctx context.Context, p *project.Project, job jobs.Ending) (open int, err error) {
 	k := &keeper{project: p}
 	event, options := p.GitHub()
-	if k.tracker, err = github.NewTracker(ctx, event, "regression", options); err != nil {
+	if k.tracker, err = github.NewTracker(ctx, event, regressionKind, options); err != nil {
 		return 0, err
 	}
 	issues, err := k.tracker.Open(ctx)

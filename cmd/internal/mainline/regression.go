@@ -14,6 +14,9 @@ import (
 	"gatehouse/internal/summary"
 )
 
+// The kinds of issue, which their hidden markers name.
+const regressionKind, weeklyKind = "regression", "weekly"
+
 // regression is what one issue is about. It is kept in the issue, so that
 // runners with warehouses of their own add to it and do not overwrite it.
 type regression struct {

@@ -26,7 +26,7 @@ func PostWeekly(ctx context.Context, p *project.Project, report, page string) (i
 	if err := github.AddSummary(event, report); err != nil {
 		return 0, err
 	}
-	tracker, err := github.NewTracker(ctx, event, "weekly", options)
+	tracker, err := github.NewTracker(ctx, event, weeklyKind, options)
 	if err != nil {
 		return 0, err
 	}
