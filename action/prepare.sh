@@ -22,6 +22,8 @@ hash_sources() {
   done | git hash-object --stdin
 }
 
+[[ $INPUT_UPLOAD =~ ^(true|false|)$ ]] || fail "The input \"upload\" takes true or false."
+
 if [ -n "$INPUT_BINARY" ]; then
   binary=$(type -P -- "$INPUT_BINARY") || fail "The input \"binary\" does not name a program that can be run."
   [[ $binary == /* ]] || binary=$PWD/$binary

@@ -220,6 +220,9 @@ func TestMatrixOnEnterpriseServer(t *testing.T) {
 	s.commentsAre(p, "gatehouse (a100)", "gatehouse (h100)")
 	s.has(s.Statuses(p.Head), "{success gatehouse (a100) No baseline yet", "{success gatehouse (h100) No baseline yet", "https://github.example/team/project/actions/runs/1/attempts/2")
 	s.is(s.sql("SELECT count(DISTINCT job) FROM runs"), "4")
+
+	s.exited(s.PushMain("version=1"), 0, 0)
+	s.has(s.Statuses(s.Git("rev-parse", "main")), "{success gatehouse (a100) history ", "{success gatehouse (h100) history ")
 }
 
 func TestJobWithoutAVerdictLeavesAnError(t *testing.T) {
@@ -269,6 +272,19 @@ func TestVerdictSurvivesGitHubRefusing(t *testing.T) {
 	s.has(job.Log, "add `statuses: write`")
 	s.has(job.Summary, "1 regression")
 	s.is(job.Outputs["outcome"], "fail")
+}
+
+func TestActionRefusesWrongInputs(t *testing.T) {
+	for input, says := range map[string]string{"upload: no": "takes true or false", "command: gate": "takes ci, respond",
+		"working-directory: absent": "does not name a folder", "binary: absent": "does not name a program", "quick: yes please": "-quick"} {
+		t.Run(input, func(t *testing.T) {
+			s, p := newSite(t, "gpu"), &pull{Number: 7}
+			s.giveInputs(input)
+			s.Commit()
+			s.has(s.exited(s.Push(p, "notes.txt=text"), 2, 0).Log, says)
+			s.statusIs(p.Head, "error")
+		})
+	}
 }
 
 // The compiler is a stand-in that hands over this test's own binary.

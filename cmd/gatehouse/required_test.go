@@ -29,7 +29,7 @@ func TestMainHasItsOwnStatusAndACrashThereIsAnError(t *testing.T) {
 	s := newSiteWithHistory(t)
 	s.exited(s.PushMain(`gatehouse.yaml=suites: {own: {command: 'sh "$BENCH"'}, other: {command: exit 1}}`), 2, 0)
 	statuses := s.Statuses(s.Git("rev-parse", "main"))
-	if len(statuses) == 0 || statuses[0].Context != "gatehouse history" || statuses[0].State != "error" {
+	if len(statuses) != 1 || statuses[0].Context != "gatehouse history" || statuses[0].State != "error" {
 		t.Errorf("got %+v", statuses)
 	}
 }

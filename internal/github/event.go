@@ -59,6 +59,7 @@ type Run struct {
 	Started            time.Time
 	Repository, Branch string // of the head
 	ReadOnly           bool   // its token was, as for a fork or Dependabot
+	OnDefaultBranch    bool   // and not for a pull request from it
 }
 
 // ArtifactsURL is the part of the run's page that lists its files, or empty.
@@ -236,6 +237,7 @@ func (p payload) fill(e *Event) {
 		e.Run = &Run{ID: run.ID, Attempt: run.Attempt, URL: e.runURL(strconv.FormatInt(run.ID, 10), run.Attempt),
 			Conclusion: run.Conclusion, Started: run.Started, Repository: run.HeadRepository.FullName, Branch: run.HeadBranch,
 			ReadOnly: e.FromFork || run.Event == "pull_request" && run.Actor.Login == "dependabot[bot]"}
+		e.Run.OnDefaultBranch = !e.FromFork && run.Event != "pull_request" && run.HeadBranch == e.DefaultBranch
 	case p.Issue != nil && p.Issue.PullRequest != nil:
 		e.PullRequest, e.HeadCommit = p.Issue.Number, "" // the event does not give the head
 	}

@@ -45,6 +45,10 @@ func gateName(e Event, o Options) string {
 	return name
 }
 
+// HistoryName is the status of a job that only stores. Its commit may be a pull
+// request's head too, whose required status only a verdict may set.
+func HistoryName(e Event, o Options) string { return gateName(e, o) + " history" }
+
 func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
 
 func (p *poster) post(ctx context.Context, m message) error {

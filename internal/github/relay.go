@@ -37,6 +37,9 @@ func (p *poster) relay(ctx context.Context, policy gate.Policy) error {
 	if slices.Contains([]string{"", "skipped", "action_required"}, run.Conclusion) {
 		return nil // it has not run
 	}
+	if run.OnDefaultBranch {
+		return nil // it owes no verdict, and has a status of its own
+	}
 	if err := p.connect(ctx, ""); err != nil {
 		return err
 	}

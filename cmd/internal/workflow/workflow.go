@@ -4,7 +4,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +40,7 @@ func CI(ctx context.Context, o project.Options, suites []string, report Report) 
 	if s.event, s.options = p.GitHub(); s.event.InActions {
 		s.warn(github.SetOutputs(s.event, map[string]string{"artifact": github.ArtifactName(s.event, s.options), "warehouse": p.Warehouse()}))
 		if p.OnMainline() {
-			// This commit may be a pull request's head too, whose status only a verdict may set.
-			s.options.Name = cmp.Or(s.options.Name, "gatehouse") + " history"
+			s.options.Name = github.HistoryName(s.event, s.options)
 		} else if s.options.Token != "" {
 			s.warn(github.Start(ctx, s.event, s.options))
 		}
