@@ -25,12 +25,17 @@ type githubKey struct{}
 
 // The scripts drive the real command, in real git repositories, with a real warehouse.
 func TestScripts(t *testing.T) {
+	params := scriptParams(t)
+	params.Dir = "testdata/scripts"
+	testscript.Run(t, params)
+}
+
+func scriptParams(t *testing.T) testscript.Params {
 	files, err := filepath.Abs("testdata/files")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/scripts",
+	return testscript.Params{
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "FILES="+files, "HOME="+env.WorkDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
 			env.Setenv("GATEHOUSE_TELEMETRY", "off") // the scripts' figures are fixed, whatever else the machine is doing
@@ -42,7 +47,7 @@ func TestScripts(t *testing.T) {
 			"exits": exits, "status": status, "commit": commit, "capture": capture, "pull-request": pullRequest, "github": githubState,
 			"actionlint": actionlint,
 		},
-	})
+	}
 }
 
 // exits CODE ARG... runs gatehouse and checks its exit code.

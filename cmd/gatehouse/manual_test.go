@@ -21,7 +21,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gatehouse/internal/enginetest"
-	"gatehouse/internal/githubtest"
 	"gatehouse/internal/storetest"
 )
 
@@ -40,9 +39,9 @@ func TestManual(t *testing.T) {
 			scenes, pages[page.name()] = append(scenes, scene), page
 		}
 	}
-	params := sceneParams(t)
+	params := scriptParams(t)
 	setUp := params.Setup
-	params.Dir, params.Files = "", scenes
+	params.Files = scenes
 	params.Setup = func(env *testscript.Env) error {
 		test := env.T().(testing.TB)
 		return errors.Join(setUp(env), newReader(test, pages[filepath.Base(test.Name())], env))
@@ -60,26 +59,6 @@ func TestManual(t *testing.T) {
 		}
 	}
 	testscript.Run(t, params)
-}
-
-func sceneParams(t *testing.T) testscript.Params {
-	files, err := filepath.Abs("testdata/files")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return testscript.Params{
-		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "FILES="+files, "HOME="+env.WorkDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
-			env.Setenv("GATEHOUSE_TELEMETRY", "off")
-			env.Values[githubKey{}] = githubtest.New(t)
-			return os.WriteFile(filepath.Join(env.WorkDir, ".gitconfig"),
-				[]byte("[user]\nname = tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = false\n"), 0o666)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "status": status, "commit": commit, "capture": capture, "pull-request": pullRequest, "github": githubState,
-			"actionlint": actionlint,
-		},
-	}
 }
 
 type readerKey struct{}

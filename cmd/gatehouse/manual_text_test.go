@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/goccy/go-yaml"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/internal/enginetest"
@@ -185,6 +188,42 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The README's headline figures are quoted from the pages that have their methods.
+func TestManualAgreesWithTheREADME(t *testing.T) {
+	readme := readText(t, checkout+"/README.md")
+	for _, page := range readManual(t)[1:] {
+		if !strings.Contains(readme, "]("+page.path+") |") {
+			t.Errorf("the README's table lacks %s", page.path)
+		}
+	}
+	_, headlines, _ := strings.Cut(readme, "\n## How well it works\n")
+	headlines, _, _ = strings.Cut(headlines, "\n## ")
+	figures, pages := regexp.MustCompile(`\d+\.\d+(%| s)`).FindAllString(headlines, -1), readText(t, checkout+"/docs/method.md")+readText(t, checkout+"/docs/performance.md")
+	if len(figures) == 0 || slices.ContainsFunc(figures, func(figure string) bool { return !strings.Contains(pages, figure) }) {
+		t.Errorf("not all of the README's figures %q are in method.md or performance.md", figures)
+	}
+}
+
+func TestManualListsTheActionsInputsAndOutputs(t *testing.T) {
+	var action struct{ Inputs, Outputs map[string]any }
+	if err := yaml.Unmarshal([]byte(readText(t, checkout+"/action.yml")), &action); err != nil {
+		t.Fatal(err)
+	}
+	for heading, names := range map[string]map[string]any{"Inputs": action.Inputs, "Outputs": action.Outputs} {
+		_, section, _ := strings.Cut(readText(t, checkout+"/docs/github.md"), "\n### "+heading+"\n")
+		section, _, _ = strings.Cut(section, "\n#")
+		var listed []string
+		for _, cell := range regexp.MustCompile(`(?m)^\|[^|]+`).FindAllString(section, -1) {
+			for _, span := range codeSpan.FindAllStringSubmatch(cell, -1) {
+				listed = append(listed, span[1])
+			}
+		}
+		if slices.Sort(listed); !slices.Equal(listed, slices.Sorted(maps.Keys(names))) {
+			t.Errorf("docs/github.md has the %s %q, unlike action.yml", heading, listed)
+		}
+	}
 }
 
 func TestManualHasThePagesThatTheCodeNames(t *testing.T) {
