@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatehouse/internal/fitting"
+	"gatehouse/internal/renaming"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -17,14 +18,15 @@ type Baseline struct {
 	Branch  string
 	Runs    []result.Run // oldest first, without results
 	Series  []*Series
+	// Decisions are those in force, oldest first. Exclusions, renames and pins are applied already.
+	Decisions []result.Decision
 
 	ByTime  bool // some runs were picked by time, since git did not know their commits
 	Shallow bool // because the clone is shallow
 	Behind  int  // commits from the merge base back to the newest run
 	Unused  Unused
 
-	decisions []result.Decision
-	byKey     map[string][]*Series // one for each unit
+	byKey map[string][]*Series // one for each unit
 }
 
 // Series is one series' past. Its Track holds only the runs in which it worked
@@ -58,17 +60,20 @@ type Anchor struct {
 
 // New builds a baseline from runs that are already picked and in order.
 func New(testbed string, history result.History, decisions []result.Decision) *Baseline {
-	b := &Baseline{Testbed: testbed, Runs: history.Runs, decisions: InForce(decisions), byKey: map[string][]*Series{}}
+	b := &Baseline{Testbed: testbed, Runs: history.Runs, Decisions: InForce(decisions), byKey: map[string][]*Series{}}
 	lastCommit := map[string]string{}
 	for _, run := range b.Runs {
 		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
 	troubled := troubledRuns(history)
-	for _, track := range carriedOn(renamed(testbed, history.Tracks, b.decisions)) {
+	for _, track := range renaming.Tracks(testbed, history.Tracks, b.Decisions) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
-		s := &Series{Track: worked(track), Suite: run.Suite,
+		s := &Series{Track: track, Suite: run.Suite,
 			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite], Broken: math.IsNaN(track.Values[last])}
+		if slices.ContainsFunc(track.Values, math.IsNaN) {
+			s.drop(func(i int) bool { return math.IsNaN(track.Values[i]) })
+		}
 		s.leaveOutDisturbed(troubled)
 		b.Series = append(b.Series, s)
 		b.byKey[s.Key()] = append(b.byKey[s.Key()], s)
@@ -80,26 +85,19 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 	return b
 }
 
-func worked(track result.Track) result.Track {
-	if !slices.ContainsFunc(track.Values, math.IsNaN) {
-		return track
-	}
-	all := track
-	track.Runs, track.Values, track.CVs = nil, nil, nil
-	for i, value := range all.Values {
-		if !math.IsNaN(value) {
-			appendPoint(&track, all, i)
+// drop takes the values at some indexes out, leaving the history that they came from as it is.
+func (s *Series) drop(unwanted func(i int) bool) {
+	var kept result.Track
+	for i := range s.Runs {
+		if unwanted(i) {
+			continue
+		}
+		kept.Runs, kept.Values = append(kept.Runs, s.Runs[i]), append(kept.Values, s.Values[i])
+		if i < len(s.CVs) {
+			kept.CVs = append(kept.CVs, s.CVs[i])
 		}
 	}
-	return track
-}
-
-func appendPoint(to *result.Track, from result.Track, i int) {
-	cv := math.NaN()
-	if i < len(from.CVs) {
-		cv = from.CVs[i]
-	}
-	to.Runs, to.Values, to.CVs = append(to.Runs, from.Runs[i]), append(to.Values, from.Values[i]), append(to.CVs, cv)
+	s.Runs, s.Values, s.CVs = kept.Runs, kept.Values, kept.CVs
 }
 
 // Find returns a series' past in this unit, else in another, else nil.

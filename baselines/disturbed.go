@@ -94,14 +94,9 @@ func (s *Series) leaveOut(disturbed func(run int) bool) bool {
 		return false
 	}
 	if slices.ContainsFunc(s.Runs, disturbed) {
-		all := s.Track
-		s.Runs, s.Values, s.CVs = nil, nil, nil
-		for i, run := range all.Runs {
-			if !disturbed(run) {
-				appendPoint(&s.Track, all, i)
-			}
-		}
-		s.LeftOut += len(all.Runs) - len(s.Runs)
+		before := len(s.Runs)
+		s.drop(func(i int) bool { return disturbed(s.Runs[i]) })
+		s.LeftOut += before - len(s.Runs)
 	}
 	return true
 }

@@ -1,7 +1,6 @@
 package baselines_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,34 +9,19 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/verdicttest"
 	"gatehouse/warehouse/result"
 )
 
 var newYear = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// shelf is a Source in memory.
-type shelf struct {
-	runs      []result.Run
-	decisions []result.Decision
-}
-
-func (s *shelf) Catalog(context.Context) ([]result.Run, error)        { return s.runs, nil }
-func (s *shelf) Decisions(context.Context) ([]result.Decision, error) { return s.decisions, nil }
-func (s *shelf) History(_ context.Context, ids []string) (result.History, error) {
-	var runs []result.Run
-	for _, id := range ids {
-		runs = append(runs, s.runs[slices.IndexFunc(s.runs, func(run result.Run) bool { return run.ID == id })])
-	}
-	return result.HistoryOf(runs), nil
-}
-
 var step = result.Series{Benchmark: "step", Metric: "time"}
 
 // shelfOf stores the values an hour apart, as the runs r0, r1, ... of the commits c0, c1, ...
-func shelfOf(values ...float64) *shelf {
-	s := &shelf{}
+func shelfOf(values ...float64) *verdicttest.Shelf {
+	s := &verdicttest.Shelf{}
 	for i, value := range values {
-		s.runs = append(s.runs, result.Run{ID: fmt.Sprint("r", i), Commit: fmt.Sprint("c", i), Branch: "main", Testbed: "rig",
+		s.Runs = append(s.Runs, result.Run{ID: fmt.Sprint("r", i), Commit: fmt.Sprint("c", i), Branch: "main", Testbed: "rig",
 			Role: result.Mainline, Time: newYear.Add(time.Duration(i) * time.Hour),
 			Results: []result.Result{{Series: step, Unit: "s", Better: result.Lower, Outcome: result.OK, Value: &value}}})
 	}
@@ -54,7 +38,7 @@ func levels(values ...float64) (runs []float64) {
 	return runs
 }
 
-func load(t *testing.T, s *shelf, q baselines.Query) *baselines.Baseline {
+func load(t *testing.T, s *verdicttest.Shelf, q baselines.Query) *baselines.Baseline {
 	t.Helper()
 	q.Testbed, q.Branch = "rig", "main"
 	b, err := baselines.Load(t.Context(), s, q)
@@ -73,27 +57,27 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 	undo := result.Decision{ID: "d2", Kind: result.Undo, Undoes: "d1"}
 	for _, c := range []struct {
 		name   string
-		change func(*shelf)
+		change func(*verdicttest.Shelf)
 		query  baselines.Query
 		want   string
 		byTime bool
 	}{
 		{"by time", nil, baselines.Query{Before: newYear.Add(2 * time.Hour)}, "r0 r1 r2", true},
 		{"not the runs being judged", nil, baselines.Query{Without: []string{"r3"}}, "r0 r1 r2", true},
-		{"not other roles or testbeds", func(s *shelf) { s.runs[0].Role, s.runs[1].Testbed = result.Candidate, "other" }, baselines.Query{}, "r2 r3", true},
-		{"by time, not other branches", func(s *shelf) { s.runs[2].Branch = "release/1" }, baselines.Query{}, "r0 r1 r3", true},
+		{"not other roles or testbeds", func(s *verdicttest.Shelf) { s.Runs[0].Role, s.Runs[1].Testbed = result.Candidate, "other" }, baselines.Query{}, "r2 r3", true},
+		{"by time, not other branches", func(s *verdicttest.Shelf) { s.Runs[2].Branch = "release/1" }, baselines.Query{}, "r0 r1 r3", true},
 		{"in git's order, not the order of arrival", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Depth: map[string]int{"c0": 0, "c1": 5, "c3": 2}})}, "r1 r3 r0", false},
 		{"never a commit that git knows is later", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Unrelated: map[string]bool{"c0": true, "c1": true, "c2": true, "c3": true}})}, "", false},
 		{"a shallow clone adds the runs before its oldest", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Shallow: true, Depth: map[string]int{"c2": 0}})}, "r0 r1 r2", true},
-		{"a rare suite is not crowded out", func(s *shelf) { s.runs[0].Suite = "nightly" }, baselines.Query{Commits: 2}, "r0 r2 r3", true},
-		{"files of one commit count once", func(s *shelf) { s.runs[2].Commit = "c3" }, baselines.Query{Commits: 2}, "r1 r2 r3", true},
-		{"excluded", func(s *shelf) { s.decisions = []result.Decision{exclude} }, baselines.Query{}, "r0 r2 r3", true},
-		{"excluded and undone", func(s *shelf) { s.decisions = []result.Decision{exclude, undo} }, baselines.Query{}, "r0 r1 r2 r3", true},
-		{"the undo undone", func(s *shelf) {
-			s.decisions = []result.Decision{exclude, undo, {ID: "d3", Kind: result.Undo, Undoes: "d2"}}
+		{"a rare suite is not crowded out", func(s *verdicttest.Shelf) { s.Runs[0].Suite = "nightly" }, baselines.Query{Commits: 2}, "r0 r2 r3", true},
+		{"files of one commit count once", func(s *verdicttest.Shelf) { s.Runs[2].Commit = "c3" }, baselines.Query{Commits: 2}, "r1 r2 r3", true},
+		{"excluded", func(s *verdicttest.Shelf) { s.Decided = []result.Decision{exclude} }, baselines.Query{}, "r0 r2 r3", true},
+		{"excluded and undone", func(s *verdicttest.Shelf) { s.Decided = []result.Decision{exclude, undo} }, baselines.Query{}, "r0 r1 r2 r3", true},
+		{"the undo undone", func(s *verdicttest.Shelf) {
+			s.Decided = []result.Decision{exclude, undo, {ID: "d3", Kind: result.Undo, Undoes: "d2"}}
 		}, baselines.Query{}, "r0 r2 r3", true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -120,9 +104,9 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 
 func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
 	s := shelfOf(1, 2, 3, 4)
-	s.runs[1].Results[0].Benchmark, s.runs[3].Results[0].Benchmark = "train", "train"
-	s.runs[2].Results[0].Value = nil
-	s.decisions = []result.Decision{{ID: "d", Kind: result.Rename, Selector: result.Selector{Benchmark: "step"}, NewName: "train"}}
+	s.Runs[1].Results[0].Benchmark, s.Runs[3].Results[0].Benchmark = "train", "train"
+	s.Runs[2].Results[0].Value = nil
+	s.Decided = []result.Decision{{ID: "d", Kind: result.Rename, Selector: result.Selector{Benchmark: "step"}, NewName: "train"}}
 	b := load(t, s, baselines.Query{})
 	if got := b.Find(result.Series{Benchmark: "train", Metric: "time"}, "s"); b.Find(step, "s") != nil || !slices.Equal(got.Values, []float64{1, 2, 4}) {
 		t.Errorf("got %+v", b.Series)

@@ -58,7 +58,7 @@ func (b *Baseline) Steps(s *Series, better result.Direction, threshold float64) 
 			step.State = Improvement
 		case recovered(levels[i+2:], fit.Noise.Sigma, before+min(gap, (after-before)/2)):
 			step.State = Fixed
-		case b.Accepted(s.Series, 0, fit.Within(before, after)) != nil:
+		case fit.Acceptance(b.Decisions, b.Testbed, s.Series, before, after) != nil:
 			step.State = Accepted
 		}
 		steps = append(steps, step)

@@ -34,7 +34,7 @@ func TestStepsAndWhatBecameOfThem(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := shelfOf(c.values...)
-			s.decisions = c.decisions
+			s.Decided = c.decisions
 			b := load(t, s, baselines.Query{Commits: math.MaxInt})
 			var got []string
 			for _, step := range b.Steps(b.Series[0], result.Lower, 5) {
@@ -93,10 +93,10 @@ func TestDriftAddsUpAgainstAnAnchor(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := shelfOf(c.values...)
-			s.decisions = c.decisions
+			s.Decided = c.decisions
 			ancestry := baselines.Ancestry{Depth: map[string]int{}, Release: c.release, ReleaseDepth: len(c.values) - 8}
-			for i, run := range s.runs {
-				ancestry.Depth[run.Commit] = len(s.runs) - 1 - i
+			for i, run := range s.Runs {
+				ancestry.Depth[run.Commit] = len(s.Runs) - 1 - i
 			}
 			b, got := load(t, s, baselines.Query{Ancestry: git(ancestry)}), ""
 			if drift := b.Drift(b.Series[0], result.Lower, 5); drift != nil {

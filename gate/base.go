@@ -9,14 +9,6 @@ import (
 	"gatehouse/internal/stats"
 )
 
-// looks is how often a caller may look at a growing number of pairs. Each look
-// is a chance of a false alarm, so the budget is split among them. NextPairs
-// keeps within it up to 200 pairs.
-const looks = 10
-
-// NextPairs is how many pairs to have before asking for a verdict again.
-func NextPairs(pairs int) int { return pairs + max(pairs/2, 2) }
-
 // testAgainstBase settles the series whose base commit was measured too. That
 // comparison is free of the runner's speed and software, so it overrules history.
 func (j *judge) testAgainstBase() {
@@ -34,7 +26,7 @@ func (j *judge) testAgainstBase() {
 	budget := (1 - j.verdict.Confidence) / 2
 	perLook := budget
 	if !j.comparing {
-		perLook /= looks
+		perLook /= stats.Looks
 	}
 	cutoff := stats.Cutoff(pValues, risks, perLook)
 	// Under Welch's test each series has a quantile of its own, which is slow to find and then remembered.

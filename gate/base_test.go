@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gatehouse/gate"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
 
@@ -60,7 +61,7 @@ func TestAddingPairsUntilTheAnswerIsClear(t *testing.T) {
 		for range comparisons {
 			next := heavyTailed(r, 0.06)
 			var values []float64
-			for pairs := 5; ; pairs = min(gate.NextPairs(pairs), limit) {
+			for pairs := 5; ; pairs = min(stats.NextPairs(pairs), limit) {
 				for len(values) < 2*pairs {
 					values = append(values, slowdown*math.Exp(next()), math.Exp(next()))
 				}

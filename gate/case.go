@@ -8,6 +8,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/internal/fitting"
+	"gatehouse/internal/renaming"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -80,7 +81,7 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 		}
 	}
 	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
-		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: j.history[testbed].FormerNames(series)}
+		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: renaming.FormerNames(testbed, series, j.history[testbed].Decisions)}
 	if c.past != nil && c.Better == "" {
 		c.Better = c.past.Better
 	}
@@ -194,7 +195,10 @@ func (j *judge) acceptance(c *seriesCase) string {
 		}
 	}
 	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
-	if accepted := j.history[c.Testbed].Accepted(c.past.Series, cmp.Or(j.verdict.PullRequest, -1), c.fit.Within(from, to)); accepted != nil {
+	ours := slices.DeleteFunc(slices.Clone(c.baseline.Decisions), func(d result.Decision) bool {
+		return d.PullRequest != 0 && d.PullRequest != j.verdict.PullRequest
+	})
+	if accepted := c.fit.Acceptance(ours, c.Testbed, c.Series, from, to); accepted != nil {
 		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))
 	}
 	return ""

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gatehouse/gate/cause"
+	"gatehouse/gate/internal/diagnosis"
+	"gatehouse/internal/fitting"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
@@ -35,9 +37,8 @@ func (j *judge) addCauses() {
 		if !e.Paired {
 			e.SlowRunner, e.SlowerBy = j.slowRunner(c, &e.After[len(e.After)-1])
 		}
-		causes := slices.DeleteFunc(cause.Find(e), func(found cause.Cause) bool {
-			return c.failure != nil && !explainsFailure(found, c.failure.Outcome) ||
-				slices.ContainsFunc(j.verdict.Causes, func(told cause.Cause) bool { return told.Code == found.Code && told.Summary == found.Summary })
+		causes := slices.DeleteFunc(diagnosis.Causes(e), func(found cause.Cause) bool {
+			return slices.ContainsFunc(j.verdict.Causes, func(told cause.Cause) bool { return told.Code == found.Code && told.Summary == found.Summary })
 		})
 		j.verdict.Causes = append(j.verdict.Causes, causes[:min(len(causes), mostCauses)]...)
 	}
@@ -46,18 +47,18 @@ func (j *judge) addCauses() {
 	if len(explained) == 0 && doubtful >= 0 {
 		c := j.cases[doubtful]
 		name, by := j.slowRunner(c, c.alone[len(c.alone)-1].run)
-		j.verdict.Causes = cause.Find(cause.Evidence{Series: c.Series, SlowRunner: name, SlowerBy: by})
+		j.verdict.Causes = diagnosis.Causes(diagnosis.Evidence{Series: c.Series, SlowRunner: name, SlowerBy: by})
 	}
 }
 
-func (j *judge) evidence(c *seriesCase) cause.Evidence {
-	e := cause.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
+func (j *judge) evidence(c *seriesCase) diagnosis.Evidence {
+	e := diagnosis.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
 	switch {
 	case c.failure != nil:
-		e.After = []result.Run{*c.failure.run}
+		e.After, e.Failure = []result.Run{*c.failure.run}, c.failure.Outcome
 	case c.Basis == FromPairs && (e.Regressed || len(c.alone) == 0):
 		e.Paired, e.AlwaysDisturbed = true, false
-		for _, p := range c.pairs[max(len(c.pairs)-normRuns, 0):] {
+		for _, p := range fitting.Recent(c.pairs, fitting.MostLevelRuns) {
 			e.Before, e.After = append(e.Before, *p.base.run), append(e.After, *p.change.run)
 		}
 	default:
@@ -99,15 +100,4 @@ func (j *judge) slowRunner(c *seriesCase, run *result.Run) (name string, percent
 		}
 	}
 	return "", 0
-}
-
-// explainsFailure leaves out what only makes work slower, and what a run that was cut short shows anyway.
-func explainsFailure(c cause.Cause, outcome result.Outcome) bool {
-	switch {
-	case c.Kind == "environment" || c.Code == symptoms.GPUFault || c.Code == symptoms.BadLink:
-		return true
-	case outcome == result.OutOfMemory:
-		return takesMemory(c.Code) || c.Code == symptoms.MemoryGrowth
-	}
-	return outcome == result.TimedOut && c.Kind != "code"
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
@@ -169,14 +168,8 @@ func (j *judge) failureDisturbance(c *seriesCase, m measurement) string {
 		return ""
 	}
 	d := j.disturbance(c, m)
-	if m.Outcome == result.OutOfMemory && !slices.ContainsFunc(d.symptoms, func(s symptoms.Symptom) bool { return takesMemory(s.Trouble) }) {
+	if m.Outcome == result.OutOfMemory && !slices.ContainsFunc(d.symptoms, func(s symptoms.Symptom) bool { return symptoms.TakesMemory(s.Trouble) }) {
 		return ""
 	}
 	return d.evidence
 }
-
-func takesMemory(trouble string) bool {
-	return trouble == symptoms.GPUNeighbour || trouble == symptoms.MemoryPressure
-}
-
-func sentence(text string) string { return strings.TrimRight(strings.TrimSpace(text), ".") + "." }

@@ -20,6 +20,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/internal/fitting"
+	"gatehouse/internal/renaming"
 	"gatehouse/warehouse/result"
 )
 
@@ -61,8 +62,11 @@ func (j *judge) run() (*Verdict, error) {
 	}
 	j.Runs = withPresentBase(j.Runs)
 	for _, b := range j.Baselines {
+		hasPast := func(series result.Series) bool { return b.Find(series, "") != nil }
 		for i, run := range j.Runs {
-			j.Runs[i] = b.Renamed(run)
+			if run.Testbed == b.Testbed {
+				j.Runs[i] = renaming.Run(run, b.Decisions, hasPast)
+			}
 		}
 	}
 	j.gathered = gather(j.Runs)

@@ -4,12 +4,11 @@ import (
 	"fmt"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
-
-// normRuns is how many of a series' baseline runs show what is normal on its runners: those behind its level.
-const normRuns = 20
 
 // observer reads telemetry for a verdict, and only when asked. The series of a
 // suite share their runs and mostly their spans, so it keeps its answers.
@@ -47,7 +46,8 @@ func (o *observer) ask(c symptoms.Comparison) []symptoms.Symptom {
 	return remember(&o.answers, c, c.Disturbances)
 }
 
-func (c *seriesCase) normalRuns() []int { return c.past.Runs[max(len(c.past.Runs)-normRuns, 0):] }
+// normalRuns show what is normal on a series' runners: they are those behind its level.
+func (c *seriesCase) normalRuns() []int { return fitting.Recent(c.past.Runs, fitting.MostLevelRuns) }
 
 func (o *observer) norm(c *seriesCase) *symptoms.Norm {
 	return remember(&o.norms, normID{c.baseline, fmt.Sprint(c.normalRuns())}, func() *symptoms.Norm {
@@ -106,7 +106,7 @@ func (o *observer) mark(m measurement) disturbance {
 	if m.Disturbed == "" || len(o.ask(symptoms.Comparison{View: o.view(m)})) > 0 {
 		return disturbance{}
 	}
-	return disturbance{evidence: sentence(m.Disturbed)}
+	return disturbance{evidence: spelling.Sentence(m.Disturbed)}
 }
 
 // beside holds one side of a pair against the other.

@@ -15,3 +15,11 @@ func TestSame(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAHashIsShortened(t *testing.T) {
+	for id, want := range map[string]string{"3f2a1c9d00": "3f2a1c9", "build-10234": "build-10234", "a0-nightly-0a": "a0-nightly-0a", "c1": "c1"} {
+		if got := commitid.Short(id); got != want {
+			t.Errorf("%s became %s", id, got)
+		}
+	}
+}

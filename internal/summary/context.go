@@ -3,13 +3,13 @@ package summary
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"gatehouse/gate"
 	"gatehouse/gate/cause"
+	"gatehouse/internal/commitid"
 	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
@@ -39,7 +39,7 @@ func (s *Summary) timeSpent() string {
 func (s *Summary) testbeds(quote Quote) string {
 	testbeds := s.verdict.Testbeds
 	if len(testbeds) == 0 {
-		testbeds = s.names.testbeds
+		testbeds = s.names.Testbeds()
 	}
 	if len(testbeds) > 1 {
 		return Number(len(testbeds)) + " testbeds" // each row names its own
@@ -66,12 +66,10 @@ func (s *Summary) comparedWith(quote Quote) string {
 	return fmt.Sprintf("against %s (%s)", name, runs)
 }
 
-var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
-
 // Commit shortens a hash. Anything else is users' text.
 func Commit(commit string, quote Quote) string {
-	if commitHash.MatchString(commit) {
-		return commit[:7]
+	if commitid.IsHash(commit) {
+		return commitid.Short(commit)
 	}
 	return quote(commit)
 }
@@ -171,7 +169,7 @@ func (s *Summary) Causes(quote Quote) (remarks []Remark) {
 				summary = "for " + c.Series.Benchmark + ", " + summary
 			}
 		}
-		if text := quote(sentence(summary) + " " + sentence(c.Evidence) + " " + sentence(c.Next)); !seen[text] {
+		if text := quote(spelling.Sentence(summary) + " " + spelling.Sentence(c.Evidence) + " " + spelling.Sentence(c.Next)); !seen[text] {
 			seen[text], subject, remarks = true, c.Series.Key(), append(remarks, Remark{title, text})
 		}
 	}
@@ -188,7 +186,7 @@ func (s *Summary) Notes(quote Quote) []Remark {
 	for _, suite := range s.verdict.Skipped {
 		skipped = append(skipped, suite.Suite+" ("+suite.Reason+")")
 	}
-	return append(distinct("Note", texts, quote), distinct("Not measured", []string{sentence(strings.Join(skipped, ", "))}, quote)...)
+	return append(distinct("Note", texts, quote), distinct("Not measured", []string{spelling.Sentence(strings.Join(skipped, ", "))}, quote)...)
 }
 
 func distinct(title string, texts []string, quote Quote) []Remark {
@@ -201,11 +199,4 @@ func distinct(title string, texts []string, quote Quote) []Remark {
 		}
 	}
 	return remarks
-}
-
-func sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text[len(text)-1:], ".!?") {
-		return text
-	}
-	return text + "."
 }

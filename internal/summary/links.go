@@ -1,10 +1,14 @@
 package summary
 
-import "strings"
+import (
+	"strings"
+
+	"gatehouse/internal/commitid"
+)
 
 // CommitAddress is a commit's page in a repository on the web, or empty if there can be none.
 func CommitAddress(repository, commit string) string {
-	if !commitHash.MatchString(commit) {
+	if !commitid.IsHash(commit) {
 		return ""
 	}
 	return Address(repository, "/commit/"+commit)
@@ -12,7 +16,7 @@ func CommitAddress(repository, commit string) string {
 
 // RangeAddress is the page of the commits after one, up to another.
 func RangeAddress(repository, from, to string) string {
-	if !commitHash.MatchString(from) || !commitHash.MatchString(to) {
+	if !commitid.IsHash(from) || !commitid.IsHash(to) {
 		return ""
 	}
 	return Address(repository, "/compare/"+from+"..."+to)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
+	"gatehouse/internal/naming"
 	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
@@ -47,15 +48,15 @@ func (s *Summary) Remarks(r Row, quote Quote) []string {
 	var remarks []string
 	lead := r.Lead()
 	if len(r.Series) > 1 {
-		size, _ := sizeOf(lead)
-		which, at := "Worst", s.names.benchmarks[lead.Benchmark].sizeName(size)
+		size, _ := naming.SizeOf(lead.Series)
+		which, at := "Worst", s.names.Bytes(lead.Benchmark, size)
 		if lead.Change == nil {
 			which = "First"
 		} else if !Pressing(lead) {
 			which = "Largest change"
 		}
-		placement := lead.Params[placementParam]
-		if slices.ContainsFunc(r.Series, func(f *gate.Finding) bool { return f.Params[placementParam] != placement }) {
+		placement := lead.Params[naming.Placement]
+		if slices.ContainsFunc(r.Series, func(f *gate.Finding) bool { return f.Params[naming.Placement] != placement }) {
 			at = strings.TrimSpace(at + " " + quote(placement))
 		}
 		remarks = append(remarks, fmt.Sprintf("%s of %s series shown: %s.", which, Number(len(r.Series)), at))
@@ -108,8 +109,8 @@ func (b byPlacement) agree() bool {
 
 func fateOf(f *gate.Finding) fate {
 	rest := result.Series{Benchmark: f.Benchmark, Metric: f.Metric, Params: maps.Clone(f.Params)}
-	delete(rest.Params, sizeParam)
-	delete(rest.Params, placementParam)
+	delete(rest.Params, naming.Size)
+	delete(rest.Params, naming.Placement)
 	common := fate{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking, pressing: Pressing(f)}
 	if f.Status == gate.Failed {
 		common.failure = f.Reason
@@ -120,11 +121,11 @@ func fateOf(f *gate.Finding) fate {
 func (s *Summary) fold() []Row {
 	measured, shared, fates := map[sweep]byPlacement{}, map[fate]byPlacement{}, map[*gate.Finding]fate{}
 	for _, f := range s.Series {
-		if size, ok := sizeOf(f); ok {
+		if size, ok := naming.SizeOf(f.Series); ok {
 			common := fateOf(f)
 			fates[f] = common
-			addSize(measured, common.sweep, f.Params[placementParam], size)
-			addSize(shared, common, f.Params[placementParam], size)
+			addSize(measured, common.sweep, f.Params[naming.Placement], size)
+			addSize(shared, common, f.Params[naming.Placement], size)
 		}
 	}
 	together := map[fate]bool{}
@@ -144,7 +145,7 @@ func (s *Summary) fold() []Row {
 			rows = append(rows, Row{s.Name(f), []*gate.Finding{f}})
 			continue
 		}
-		placement := f.Params[placementParam]
+		placement := f.Params[naming.Placement]
 		key := rowKey{common, placement}
 		if together[common] {
 			key.placement = ""
@@ -156,9 +157,9 @@ func (s *Summary) fold() []Row {
 					maps.Copy(all, sizes)
 				}
 			}
-			ranges := s.names.benchmarks[f.Benchmark].ranges(shared[common][placement], all.sorted())
+			ranges := s.ranges(f.Benchmark, shared[common][placement], all.sorted())
 			index[key] = len(rows)
-			rows = append(rows, Row{Name: s.names.compose(f, key.placement, ranges)})
+			rows = append(rows, Row{Name: s.names.Sweep(f.Testbed, f.Series, key.placement, ranges)})
 		}
 		row := &rows[index[key]]
 		row.Series = append(row.Series, f)
@@ -169,7 +170,7 @@ func (s *Summary) fold() []Row {
 const maxRanges = 6
 
 // ranges names the chosen sizes. A range never spans one that was not chosen.
-func (b *benchmark) ranges(chosen sizeSet, all []uint64) string {
+func (s *Summary) ranges(benchmark string, chosen sizeSet, all []uint64) string {
 	var ranges []string
 	unnamed := len(chosen)
 	for i := 0; i < len(all) && len(ranges) < maxRanges; i++ {
@@ -180,9 +181,9 @@ func (b *benchmark) ranges(chosen sizeSet, all []uint64) string {
 		for i+1 < len(all) && chosen[all[i+1]] {
 			i++
 		}
-		name := b.sizeName(all[first])
+		name := s.names.Bytes(benchmark, all[first])
 		if i > first {
-			name += " to " + b.sizeName(all[i])
+			name += " to " + s.names.Bytes(benchmark, all[i])
 		}
 		ranges = append(ranges, name)
 		unnamed -= i - first + 1

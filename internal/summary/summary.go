@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"gatehouse/gate"
+	"gatehouse/internal/naming"
 )
 
 // Summary is a verdict, sorted and counted.
@@ -20,7 +21,7 @@ type Summary struct {
 
 	verdict *gate.Verdict
 	counts  map[gate.Status]int
-	names   names
+	names   naming.Names
 	rows    []Row
 }
 
@@ -29,13 +30,13 @@ func Of(v *gate.Verdict) *Summary {
 	if v == nil {
 		v = &gate.Verdict{}
 	}
-	s := &Summary{verdict: v, counts: map[gate.Status]int{}}
+	s := &Summary{verdict: v, names: naming.New(), counts: map[gate.Status]int{}}
 	for i := range v.Series {
 		s.Series = append(s.Series, &v.Series[i])
 		s.counts[v.Series[i].Status]++
+		s.names.Add(v.Series[i].Testbed, v.Series[i].Series)
 	}
 	slices.SortStableFunc(s.Series, worseFirst)
-	s.names = newNames(s.Series)
 	s.rows = s.fold()
 	return s
 }
@@ -77,6 +78,10 @@ func magnitude(f *gate.Finding) float64 {
 	}
 	return math.Abs(f.Change.Percent)
 }
+
+// Name is the shortest name that tells a series from the others of its metric.
+// It is users' text.
+func (s *Summary) Name(f *gate.Finding) string { return s.names.Row(f.Testbed, f.Series) }
 
 // Total is the number of series with a status.
 func (s *Summary) Total(status gate.Status) int { return s.counts[status] }

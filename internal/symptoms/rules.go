@@ -31,6 +31,9 @@ const (
 	MoreTraffic    = "more_traffic"
 )
 
+// TakesMemory reports whether a trouble could leave a benchmark short of memory.
+func TakesMemory(trouble string) bool { return trouble == GPUNeighbour || trouble == MemoryPressure }
+
 // test says whether a value is out of the ordinary. usual has no runs where nothing is known.
 type test func(value float64, usual spread) bool
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatehouse/gate"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
 
@@ -48,7 +49,7 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 	limit := int(cmp.Or(p.MaxPairs, p.File.MaxPairs, defaultMaxPairs))
 	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.File.PairBudget)), defaultPairBudget)
 	deadline := time.Now().Add(budget)
-	for target := min(first, limit); ; target = min(gate.NextPairs(target), limit) {
+	for target := min(first, limit); ; target = min(stats.NextPairs(target), limit) {
 		for p.pairs < target {
 			if p.pairs >= first && time.Now().After(deadline) {
 				p.Note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))

@@ -116,7 +116,7 @@ func (c *Course) unconfirmed() (step baselines.Step, found bool) {
 	if percent, ok := c.cost.Percent(before, after); ok {
 		step.Percent = &percent
 	}
-	if c.baseline.Accepted(c.Series.Series, 0, fitting.Of(&c.Series.Track, c.Series.Typical, c.Direction).Within(before, after)) != nil {
+	if fitting.Of(&c.Series.Track, c.Series.Typical, c.Direction).Acceptance(c.baseline.Decisions, c.Testbed, c.Series.Series, before, after) != nil {
 		step.State = baselines.Accepted
 	}
 	return step, true

@@ -1,4 +1,4 @@
-package cause
+package diagnosis
 
 import "gatehouse/internal/symptoms"
 

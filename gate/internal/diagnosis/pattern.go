@@ -1,11 +1,12 @@
-package cause
+package diagnosis
 
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"gatehouse/gate/cause"
+	"gatehouse/internal/naming"
 	"gatehouse/internal/units"
 	"gatehouse/warehouse/result"
 )
@@ -27,9 +28,9 @@ func (e Evidence) group(name string, prefixes ...string) group {
 func (g group) size() int    { return len(g.slower) + len(g.unchanged) }
 func (g group) steady() bool { return len(g.slower) == 0 && len(g.unchanged) > 0 }
 
-func figuresOf(groups ...group) (figures []Figure) {
+func figuresOf(groups ...group) (figures []cause.Figure) {
 	for _, g := range groups {
-		figures = append(figures, Figure{Source: g.name, Signal: "slower_ratio", Label: "the share of series that are slower", Value: float64(len(g.slower)) / float64(g.size())})
+		figures = append(figures, cause.Figure{Source: g.name, Signal: "slower_ratio", Label: "the share of series that are slower", Value: float64(len(g.slower)) / float64(g.size())})
 	}
 	return figures
 }
@@ -42,7 +43,7 @@ func (e Evidence) fromPattern() (found []ranked) {
 		collectives = e.group("collectives", "nccl/", "rccl/", "mpi/", "gloo/")
 	)
 	if len(canary.slower) > 1 && len(canary.unchanged) == 0 && !e.Paired {
-		found = append(found, ranked{Cause{Kind: "machine", Code: "canary", Summary: "the machine", Figures: figuresOf(canary),
+		found = append(found, ranked{cause.Cause{Kind: "machine", Code: "canary", Summary: "the machine", Figures: figuresOf(canary),
 			Evidence: "The built-in C operators are slower too, and they run none of the repository's code.",
 			Next:     "Look for other load on this runner, or a change to its clocks. `gatehouse ci` clears the change by measuring the base commit here too."}, runner})
 	}
@@ -50,12 +51,12 @@ func (e Evidence) fromPattern() (found []ranked) {
 		found = append(found, bySize(collectives, e.Series)...)
 	}
 	if len(collectives.slower) > 0 && operators.steady() {
-		found = append(found, ranked{Cause{Kind: "pattern", Code: "communication", Summary: "communication", Figures: figuresOf(collectives, operators),
+		found = append(found, ranked{cause.Cause{Kind: "pattern", Code: "communication", Summary: "communication", Figures: figuresOf(collectives, operators),
 			Evidence: fmt.Sprintf("%d of %d series of collectives are slower, and operators are unchanged.", len(collectives.slower), collectives.size()),
 			Next:     "Compare the library's version and settings, and the links between the ranks."}, pattern})
 	}
 	if 2*len(framework.slower) > framework.size() && canary.steady() {
-		found = append(found, ranked{Cause{Kind: "pattern", Code: "framework", Summary: "PyTorch or its device", Figures: figuresOf(framework, canary),
+		found = append(found, ranked{cause.Cause{Kind: "pattern", Code: "framework", Summary: "PyTorch or its device", Figures: figuresOf(framework, canary),
 			Evidence: fmt.Sprintf("%d of %d series of PyTorch's operators are slower, and the plain C ones are unchanged.", len(framework.slower), framework.size()),
 			Next:     "Compare the build of PyTorch, its thread settings and the driver."}, pattern})
 	}
@@ -66,7 +67,7 @@ func (e Evidence) fromPattern() (found []ranked) {
 func bySize(collectives group, subject result.Series) []ranked {
 	sizesOf := func(all []result.Series) (sizes []uint64) {
 		for _, s := range all {
-			if size, err := strconv.ParseUint(s.Params["size"], 10, 64); err == nil && s.Benchmark == subject.Benchmark && sameButForSize(s.Params, subject.Params) {
+			if size, ok := naming.SizeOf(s); ok && s.Benchmark == subject.Benchmark && sameButForSize(s.Params, subject.Params) {
 				sizes = append(sizes, size)
 			}
 		}
@@ -77,21 +78,21 @@ func bySize(collectives group, subject result.Series) []ranked {
 		return nil
 	}
 	bytes := func(size uint64) string { return units.Format(float64(size), "B") }
-	figures := func(slow, steady uint64) []Figure {
+	figures := func(slow, steady uint64) []cause.Figure {
 		slowEnd, steadyEnd := "largest", "smallest"
 		if slow > steady {
 			slowEnd, steadyEnd = steadyEnd, slowEnd
 		}
-		return []Figure{{Source: collectives.name, Signal: "slower_size_bytes", Label: "the " + slowEnd + " size that is slower", Value: float64(slow)},
+		return []cause.Figure{{Source: collectives.name, Signal: "slower_size_bytes", Label: "the " + slowEnd + " size that is slower", Value: float64(slow)},
 			{Source: collectives.name, Signal: "unchanged_size_bytes", Label: "the " + steadyEnd + " size that is unchanged", Value: float64(steady)}}
 	}
 	if slow, steady := slices.Max(slower), slices.Min(unchanged); slow < steady {
-		return []ranked{{Cause{Kind: "pattern", Code: "latency", Summary: "latency, not bandwidth", Figures: figures(slow, steady),
+		return []ranked{{cause.Cause{Kind: "pattern", Code: "latency", Summary: "latency, not bandwidth", Figures: figures(slow, steady),
 			Evidence: fmt.Sprintf("Small messages are slower, up to %s, and those from %s are unchanged.", bytes(slow), bytes(steady)),
 			Next:     "Look at the cost of each call: NCCL_PROTO and NCCL_ALGO, CPU affinity, and the hops between ranks."}, pattern}}
 	}
 	if slow, steady := slices.Min(slower), slices.Max(unchanged); slow > steady {
-		return []ranked{{Cause{Kind: "pattern", Code: "bandwidth", Summary: "bandwidth, not latency", Figures: figures(slow, steady),
+		return []ranked{{cause.Cause{Kind: "pattern", Code: "bandwidth", Summary: "bandwidth, not latency", Figures: figures(slow, steady),
 			Evidence: fmt.Sprintf("Large messages are slower, from %s, and those up to %s are unchanged.", bytes(slow), bytes(steady)),
 			Next:     "Look at the links' rates and widths, and at the number of channels."}, pattern}}
 	}
@@ -100,7 +101,7 @@ func bySize(collectives group, subject result.Series) []ranked {
 
 func sameButForSize(a, b result.Params) bool {
 	for name, value := range a {
-		if name != "size" && b[name] != value {
+		if name != naming.Size && b[name] != value {
 			return false
 		}
 	}

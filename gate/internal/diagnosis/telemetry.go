@@ -1,4 +1,4 @@
-package cause
+package diagnosis
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/gate/cause"
 	"gatehouse/internal/signals"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
@@ -64,9 +65,9 @@ var leadsTo = map[string][]string{
 	symptoms.SRIOVLimit: {symptoms.Congestion, symptoms.PacketLoss},
 }
 
-func shareSource(a, b Cause) bool {
-	return slices.ContainsFunc(a.Figures, func(f Figure) bool {
-		return slices.ContainsFunc(b.Figures, func(g Figure) bool { return f.Source == g.Source })
+func shareSource(a, b cause.Cause) bool {
+	return slices.ContainsFunc(a.Figures, func(f cause.Figure) bool {
+		return slices.ContainsFunc(b.Figures, func(g cause.Figure) bool { return f.Source == g.Source })
 	})
 }
 
@@ -99,9 +100,9 @@ func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 
 func (e Evidence) explain(name string, found []symptoms.Symptom, disturbs bool) ranked {
 	t, readings := troubles[name], symptoms.Readings(found)
-	r := ranked{Cause{Kind: t.kind, Code: name, Summary: t.summary + e.places(found), Evidence: symptoms.Describe(readings, e.against()), Next: t.next}, t.likelihood}
+	r := ranked{cause.Cause{Kind: t.kind, Code: name, Summary: t.summary + e.places(found), Evidence: symptoms.Describe(readings, e.against()), Next: t.next}, t.likelihood}
 	for _, reading := range readings {
-		r.Figures = append(r.Figures, Figure{reading.Source, reading.Signal, reading.Label, reading.Value, reading.Usual})
+		r.Figures = append(r.Figures, cause.Figure{Source: reading.Source, Signal: reading.Signal, Label: reading.Label, Value: reading.Value, Baseline: reading.Usual})
 	}
 	because := slices.IndexFunc(found, func(s symptoms.Symptom) bool { return s.Because != nil })
 	switch {

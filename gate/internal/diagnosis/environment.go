@@ -1,4 +1,4 @@
-package cause
+package diagnosis
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/gate/cause"
 	"gatehouse/internal/cells"
 	"gatehouse/internal/signals"
 )
@@ -19,7 +20,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	if len(e.Before) == 0 || len(e.After) == 0 {
 		return nil
 	}
-	var versions, settings []Change
+	var versions, settings []cause.Change
 	for _, change := range differences(e.Before[len(e.Before)-1].Environment, e.After[len(e.After)-1].Environment) {
 		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, signals.VariablePrefix), settingPrefix)
 		isSetting := name != change.Name || strings.Contains(name, "_") && name == strings.ToUpper(name)
@@ -33,9 +34,9 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	if e.Paired {
 		next = "That comes with the change: measure it once more without."
 	}
-	add := func(code, summary string, changes []Change) {
+	add := func(code, summary string, changes []cause.Change) {
 		if len(changes) > 0 {
-			found = append(found, ranked{Cause{Kind: "environment", Code: code, Summary: summary, Evidence: describe(changes), Next: next, Changes: changes}, changed})
+			found = append(found, ranked{cause.Cause{Kind: "environment", Code: code, Summary: summary, Evidence: describe(changes), Next: next, Changes: changes}, changed})
 		}
 	}
 	add("versions", "the software beneath", versions)
@@ -45,7 +46,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 
 // differences leaves out what only one side recorded: absent is not changed.
 // The exception is a variable, where both sides say that they list all that are set.
-func differences(before, after map[string]string) (changes []Change) {
+func differences(before, after map[string]string) (changes []cause.Change) {
 	_, listedBefore := signals.Variables(before)
 	_, listedAfter := signals.Variables(after)
 	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
@@ -55,13 +56,13 @@ func differences(before, after map[string]string) (changes []Change) {
 		now, hasNow := after[name]
 		known := hadOld && hasNow || listedBefore && listedAfter && strings.HasPrefix(name, signals.VariablePrefix)
 		if known && old != now && name != signals.VariablesKey && name != cells.Partial {
-			changes = append(changes, Change{name, old, now})
+			changes = append(changes, cause.Change{Name: name, Before: old, After: now})
 		}
 	}
 	return changes
 }
 
-func describe(changes []Change) string {
+func describe(changes []cause.Change) string {
 	const most, longest = 4, 40
 	var clauses []string
 	for _, c := range changes[:min(len(changes), most)] {

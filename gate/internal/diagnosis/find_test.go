@@ -1,4 +1,4 @@
-package cause_test
+package diagnosis_test
 
 import (
 	"maps"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gatehouse/gate/cause"
+	"gatehouse/gate/internal/diagnosis"
 	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
@@ -90,7 +91,7 @@ func TestEachFaultIsNamedAndNothingElse(t *testing.T) {
 		"code: throttling on gpu0, brought on by the job itself":   {"gpu0 " + signals.ThermalThrottle: 0.7, "gpu0 " + signals.Power: 690},
 		"code: congestion on mlx5_0, brought on by the job itself": {"mlx5_0 " + signals.CNPHandled: 40000, "mlx5_0 " + signals.TransmitBytes: 8e9},
 	} {
-		causes := cause.Find(cause.Evidence{Before: runsWith(6, nil), After: runsWith(1, fault)})
+		causes := diagnosis.Causes(diagnosis.Evidence{Before: runsWith(6, nil), After: runsWith(1, fault)})
 		if got := summaries(causes); got != want {
 			t.Errorf("%v gave %q, want %q", fault, got, want)
 		}
@@ -99,7 +100,7 @@ func TestEachFaultIsNamedAndNothingElse(t *testing.T) {
 				t.Errorf("%q lacks its evidence or a next step: %+v", want, c)
 			}
 		}
-		if same := cause.Find(cause.Evidence{Before: runsWith(6, fault), After: runsWith(1, fault)}); len(same) > 0 {
+		if same := diagnosis.Causes(diagnosis.Evidence{Before: runsWith(6, fault), After: runsWith(1, fault)}); len(same) > 0 {
 			t.Errorf("%v is the rule in the baseline, yet gave %q", fault, summaries(same))
 		}
 	}
@@ -108,7 +109,7 @@ func TestEachFaultIsNamedAndNothingElse(t *testing.T) {
 func TestEvidenceIsWordsAndData(t *testing.T) {
 	after := runsWith(1, state{"rank1 compute_seconds": 0.15})
 	after[0].Devices = []result.Device{{Host: "node-a"}, {Host: "node-b"}}
-	c := cause.Find(cause.Evidence{Before: runsWith(3, nil), After: after})[0]
+	c := diagnosis.Causes(diagnosis.Evidence{Before: runsWith(3, nil), After: after})[0]
 	if c.Summary != "a straggler on rank1 of node-b" || c.Evidence != "Compute time beyond the other ranks' on rank1 was 50%, against 0% in the baseline." {
 		t.Errorf("got %+v", c)
 	}
@@ -120,7 +121,7 @@ func TestEvidenceIsWordsAndData(t *testing.T) {
 func TestWhatIsSentAgainIsNotTheCodesOwnTraffic(t *testing.T) {
 	for retransmits, want := range map[float64]string{3000: "network: packet loss on eth0", 100: "code: packet loss on eth0, brought on by the job itself"} {
 		after := runsWith(1, state{"tcp " + signals.Retransmits: retransmits, "eth0 " + signals.TransmitBytes: 3e6})
-		if got := summaries(cause.Find(cause.Evidence{Before: runsWith(6, nil), After: after})); got != want {
+		if got := summaries(diagnosis.Causes(diagnosis.Evidence{Before: runsWith(6, nil), After: after})); got != want {
 			t.Errorf("%g retransmits a second gave %q, want %q", retransmits, got, want)
 		}
 	}
@@ -143,9 +144,9 @@ func TestALinkThatTheWorkDoesNotUseExcusesNothing(t *testing.T) {
 			return runsWith(count, state{"eth0 " + signals.TransmitBytes: traffic, "mlx5_0 " + signals.TransmitBytes: c.rdma, "mlx5_1 " + signals.TransmitBytes: c.rdma,
 				"tcp " + signals.Segments: 100, "tcp " + signals.Retransmits: retransmits})
 		}
-		e := cause.Evidence{Series: result.Series{Benchmark: c.benchmark}, Before: network(6, c.usual, 0), After: network(1, c.now, 5)}
+		e := diagnosis.Evidence{Series: result.Series{Benchmark: c.benchmark}, Before: network(6, c.usual, 0), After: network(1, c.now, 5)}
 		e.After[0].Results = []result.Result{{Series: e.Series}}
-		if got := summaries(cause.Find(e)); (got == "network: packet loss on eth0") != c.blamed {
+		if got := summaries(diagnosis.Causes(e)); (got == "network: packet loss on eth0") != c.blamed {
 			t.Errorf("%s gave %q", name, got)
 		}
 	}
@@ -154,19 +155,19 @@ func TestALinkThatTheWorkDoesNotUseExcusesNothing(t *testing.T) {
 func TestCountsAreWordedAsPlurals(t *testing.T) {
 	after := runsWith(1, state{"gpu0 " + signals.NVLinks: 12, "gpu0 " + signals.PCIeWidth: 8})
 	const want = "PCIe width on gpu0 was 8 lanes, against 16 lanes in the baseline; active NVLinks on gpu0 were 12, against 18 in the baseline."
-	if got := cause.Find(cause.Evidence{Before: runsWith(3, nil), After: after})[0].Evidence; got != want {
+	if got := diagnosis.Causes(diagnosis.Evidence{Before: runsWith(3, nil), After: after})[0].Evidence; got != want {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestNoCauseIsClaimedOnlyForWhatWasWatched(t *testing.T) {
-	e := cause.Evidence{Before: runsWith(3, nil), After: runsWith(3, nil), Regressed: true}
+	e := diagnosis.Evidence{Before: runsWith(3, nil), After: runsWith(3, nil), Regressed: true}
 	e.After[1] = runsWith(1, state{"host " + signals.IOPressure: 0.6})[0] // in one attempt of three
-	if got := summaries(cause.Find(e)); got != "code: the change itself" {
+	if got := summaries(diagnosis.Causes(e)); got != "code: the change itself" {
 		t.Errorf("got %q", got)
 	}
-	if e.Before = []result.Run{{}}; len(cause.Find(e)) > 0 {
-		t.Errorf("with no telemetry in the baseline, got %q", summaries(cause.Find(e)))
+	if e.Before = []result.Run{{}}; len(diagnosis.Causes(e)) > 0 {
+		t.Errorf("with no telemetry in the baseline, got %q", summaries(diagnosis.Causes(e)))
 	}
 }
 
@@ -174,7 +175,7 @@ func TestWhatChangedAroundTheCode(t *testing.T) {
 	before := map[string]string{"cuda": "12.4", "mpi": "5.0", "variables": "1", "$OMP_NUM_THREADS": "8", "setting:warmup": "5", "partial": "a"}
 	after := map[string]string{"cuda": "12.8", "variables": "1", "$NCCL_ALGO": "Tree", "setting:warmup": "0", "partial": "b"}
 	evidence := func() (all []string) {
-		for _, c := range cause.Find(cause.Evidence{Before: []result.Run{{Environment: before}}, After: []result.Run{{Environment: after}}}) {
+		for _, c := range diagnosis.Causes(diagnosis.Evidence{Before: []result.Run{{Environment: before}}, After: []result.Run{{Environment: after}}}) {
 			all = append(all, c.Evidence)
 		}
 		return all
@@ -205,7 +206,7 @@ func TestPatternsAcrossSuites(t *testing.T) {
 		"machine: the machine":                                     {slices.Concat(sweep(10), torch, canary), nil},
 		"":                                                         {sweep(10, 30), sweep(20)},
 	} {
-		if got := summaries(cause.Find(cause.Evidence{Series: sides[0][0], Slower: sides[0], Unchanged: sides[1]})); got != want {
+		if got := summaries(diagnosis.Causes(diagnosis.Evidence{Series: sides[0][0], Slower: sides[0], Unchanged: sides[1]})); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -214,18 +215,8 @@ func TestPatternsAcrossSuites(t *testing.T) {
 func TestSizesAreLabelledByTheirEnd(t *testing.T) {
 	small, large := []result.Series{{Benchmark: "nccl/all_reduce", Params: result.Params{"size": "8"}}}, []result.Series{{Benchmark: "nccl/all_reduce", Params: result.Params{"size": "1073741824"}}}
 	for want, sides := range map[string][2][]result.Series{"the largest size that is slower": {small, large}, "the smallest size that is slower": {large, small}} {
-		if got := cause.Find(cause.Evidence{Series: sides[0][0], Slower: sides[0], Unchanged: sides[1]})[0].Figures[0].Label; got != want {
+		if got := diagnosis.Causes(diagnosis.Evidence{Series: sides[0][0], Slower: sides[0], Unchanged: sides[1]})[0].Figures[0].Label; got != want {
 			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-func TestOnlyWhatTakesTimeIsMarked(t *testing.T) {
-	for unit, want := range map[string]bool{"s": true, "steps/s": true, "B": false, "steps": false, "restarts": false, "nats": false} {
-		run := runsWith(1, state{"host " + signals.CPUContention: 0.5})[0]
-		run.Results = []result.Result{{Unit: unit, Value: new(1.0)}}
-		if cause.Mark(&run); (run.Results[0].Disturbed != "") != want {
-			t.Errorf("a value in %s is marked %q", unit, run.Results[0].Disturbed)
 		}
 	}
 }

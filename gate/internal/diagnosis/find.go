@@ -1,10 +1,14 @@
-package cause
+// Package diagnosis suggests why a series is slower or failed: from telemetry,
+// from what changed around the code, and from which series slowed down together.
+// docs/method.md lists the rules.
+package diagnosis
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
+	"gatehouse/gate/cause"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
@@ -21,6 +25,8 @@ type Evidence struct {
 	Paired bool
 	// Regressed says that no disturbance accounts for the slowdown.
 	Regressed bool
+	// Failure is the outcome of a series that did not work, and empty for one that is slower.
+	Failure result.Outcome
 	// AlwaysDisturbed says that the series' baseline results were marked too.
 	AlwaysDisturbed bool
 	// Slower and Unchanged are the testbed's series that the gate can tell about.
@@ -44,23 +50,35 @@ const (
 )
 
 type ranked struct {
-	Cause
+	cause.Cause
 	likelihood int
 }
 
-// Find lists the likely causes, likeliest first. Finding none is a normal answer.
-func Find(e Evidence) []Cause {
+// Causes lists the likely causes, likeliest first. Finding none is a normal answer.
+func Causes(e Evidence) []cause.Cause {
 	found := slices.Concat(e.fromTelemetry(), e.fromRunner(), e.fromEnvironment(), e.fromPattern())
 	if !slices.ContainsFunc(found, func(r ranked) bool { return r.likelihood > pattern || r.Kind == "code" }) {
 		found = append(found, e.nothingElse()...)
 	}
 	slices.SortStableFunc(found, func(a, b ranked) int { return cmp.Compare(b.likelihood, a.likelihood) })
-	var causes []Cause
+	var causes []cause.Cause
 	for _, r := range found {
-		r.Series = e.Series
-		causes = append(causes, r.Cause)
+		if r.Series = e.Series; e.Failure == "" || couldFail(r.Cause, e.Failure) {
+			causes = append(causes, r.Cause)
+		}
 	}
 	return causes
+}
+
+// couldFail leaves out what only makes work slower, and what a run that was cut short shows anyway.
+func couldFail(c cause.Cause, outcome result.Outcome) bool {
+	switch {
+	case c.Kind == "environment" || c.Code == symptoms.GPUFault || c.Code == symptoms.BadLink:
+		return true
+	case outcome == result.OutOfMemory:
+		return symptoms.TakesMemory(c.Code) || c.Code == symptoms.MemoryGrowth
+	}
+	return outcome == result.TimedOut && c.Kind != "code"
 }
 
 func (e Evidence) against() string {
@@ -74,10 +92,10 @@ func (e Evidence) fromRunner() []ranked {
 	if e.SlowRunner == "" || e.Paired {
 		return nil
 	}
-	return []ranked{{Cause{Kind: "machine", Code: "slow_runner", Summary: "a slow runner",
+	return []ranked{{cause.Cause{Kind: "machine", Code: "slow_runner", Summary: "a slow runner",
 		Evidence: fmt.Sprintf("On main, %s is %.3g%% slower than the rest of its testbed.", e.SlowRunner, e.SlowerBy),
 		Next:     "Take it out of service. `gatehouse baseline runners` shows how to keep its runs out of the baseline.",
-		Figures:  []Figure{{Source: e.SlowRunner, Signal: "offset_ratio", Label: "offset from the testbed", Value: e.SlowerBy / 100, Baseline: new(0.0)}}}, runner}}
+		Figures:  []cause.Figure{{Source: e.SlowRunner, Signal: "offset_ratio", Label: "offset from the testbed", Value: e.SlowerBy / 100, Baseline: new(0.0)}}}, runner}}
 }
 
 // nothingElse speaks only where both sides were watched: absent never means healthy.
@@ -86,7 +104,7 @@ func (e Evidence) nothingElse() []ranked {
 	if !e.Regressed || !slices.ContainsFunc(e.Before, watched) || !slices.ContainsFunc(e.After, watched) {
 		return nil
 	}
-	return []ranked{{Cause{Kind: "code", Code: "none_found", Summary: "the change itself",
+	return []ranked{{cause.Cause{Kind: "code", Code: "none_found", Summary: "the change itself",
 		Evidence: "No cause was found around it: nothing in the versions, settings or telemetry accounts for the difference.",
 		Next:     "Profile " + e.Series.Benchmark + " before and after the change."}, pattern}}
 }

@@ -1,4 +1,4 @@
-package baselines
+package renaming
 
 import (
 	"maps"
@@ -69,30 +69,19 @@ func carriedOn(tracks []result.Track) []result.Track {
 	return slices.DeleteFunc(tracks, func(track result.Track) bool { return len(track.Runs) == 0 })
 }
 
-// underImportedNames returns a run in which each series that has no past but an imported one has that one's name.
-func (b *Baseline) underImportedNames(run result.Run) result.Run {
-	all := make([]result.Series, len(run.Results))
-	for i, res := range run.Results {
-		all[i] = res.Series
-	}
+// takeImportedNames gives each series that has no past but an imported one that one's name, and reports whether any took one.
+func takeImportedNames(all []result.Series, hasPast func(result.Series) bool) (took bool) {
 	byFormer := heirs(all)
 	if len(byFormer) == 0 {
-		return run
+		return false
 	}
 	for _, series := range all {
 		delete(byFormer, series.Key())
 	}
-	copied := false
 	for i, series := range all {
-		former, ok := imported(series)
-		if !ok || byFormer[former.Key()] == nil || b.byKey[former.Key()] == nil || b.byKey[series.Key()] != nil {
-			continue
+		if former, ok := imported(series); ok && byFormer[former.Key()] != nil && hasPast(former) && !hasPast(series) {
+			all[i], took = former, true
 		}
-		if !copied {
-			run.ID, _ = run.Identity()
-			run.Results, copied = slices.Clone(run.Results), true
-		}
-		run.Results[i].Series = former
 	}
-	return run
+	return took
 }

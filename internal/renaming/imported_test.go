@@ -1,10 +1,11 @@
-package baselines_test
+package renaming_test
 
 import (
 	"slices"
 	"testing"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/renaming"
 	"gatehouse/warehouse/result"
 )
 
@@ -26,10 +27,11 @@ func TestAnImportedHistoryIsCarriedOnByItsOneHeir(t *testing.T) {
 	baseline := func(runs ...result.Run) *baselines.Baseline { return baselines.New("ci", result.HistoryOf(runs), nil) }
 
 	imported := baseline(run(1, ""), run(2, ""))
-	if got := imported.Renamed(run(3, "a")).Results[0]; imported.Find(got.Series, "s") == nil {
+	hasPast := func(series result.Series) bool { return imported.Find(series, "s") != nil }
+	if got := renaming.Run(run(3, "a"), nil, hasPast).Results[0]; !hasPast(got.Series) {
 		t.Errorf("%s has no past", got.Series)
 	}
-	if got := imported.Renamed(run(3, "a", "b")).Results[0]; imported.Find(got.Series, "s") != nil {
+	if got := renaming.Run(run(3, "a", "b"), nil, hasPast).Results[0]; hasPast(got.Series) {
 		t.Error("one of two packages took the past")
 	}
 	if b := baseline(run(1, ""), run(2, ""), run(3, "a")); len(b.Series) != 1 || !slices.Equal(b.Find(sum("a"), "s").Values, []float64{1, 2, 3}) {
