@@ -57,7 +57,8 @@ func readManualPage(t *testing.T, path string) manualPage {
 	for i, line := range slices.Collect(strings.Lines(string(content))) {
 		switch language, fence := strings.CutPrefix(strings.TrimSpace(line), "```"); {
 		case fence && open == nil:
-			open, indent = &passage{path: path, line: i + 2, language: language}, line[:strings.Index(line, "`")]
+			open = &passage{path: path, line: i + 2, language: language}
+			indent, _, _ = strings.Cut(line, "`")
 		case fence:
 			page.blocks, open = append(page.blocks, *open), nil
 		case open != nil:
