@@ -35,9 +35,11 @@ func TestManual(t *testing.T) {
 	pages := map[string]manualPage{}
 	for _, page := range readManual(t) {
 		scene := filepath.Join("testdata/manual", page.name()+".txtar")
-		if _, err := os.Stat(scene); err == nil {
-			scenes, pages[page.name()] = append(scenes, scene), page
+		if _, err := os.Stat(scene); err != nil {
+			t.Run(page.name(), func(t *testing.T) { t.Errorf("%s needs the scene %s", page.path, scene) })
+			continue
 		}
+		scenes, pages[page.name()] = append(scenes, scene), page
 	}
 	params := scriptParams(t)
 	setUp := params.Setup

@@ -25,9 +25,7 @@ import (
 // eachPage has a subtest for each page.
 func eachPage(t *testing.T, check func(*testing.T, manualPage)) {
 	for _, page := range readManual(t) {
-		if _, err := os.Stat(filepath.Join("testdata/manual", page.name()+".txtar")); err == nil {
-			t.Run(page.name(), func(t *testing.T) { check(t, page) })
-		}
+		t.Run(page.name(), func(t *testing.T) { check(t, page) })
 	}
 }
 
@@ -48,13 +46,7 @@ func checkBlock(t *testing.T, block passage) (err error) {
 		if steps := strings.HasPrefix(block.text, "- "); steps || regexp.MustCompile(`(?m)^jobs:`).MatchString(block.text) {
 			return checkWorkflow(t, block.text, steps)
 		}
-		if _, err = config.Read("gatehouse.yaml", strings.NewReader(block.text)); err != nil {
-			if _, asSuite := config.ReadSuites("suite.yaml", strings.NewReader(block.text)); asSuite == nil {
-				return nil
-			} else if !strings.Contains(block.text, "suites:") {
-				return errors.Join(err, asSuite)
-			}
-		}
+		return checkSettings(block.text)
 	case "go":
 		return checkGo(t, block.text)
 	case "python":
@@ -67,6 +59,28 @@ func checkBlock(t *testing.T, block passage) (err error) {
 		return fmt.Errorf("no test reads the language %q: commands are sh, and output is text", block.language)
 	}
 	return err
+}
+
+// checkSettings reads a gatehouse.yaml or one suite's file, as if it stood at the root of the checkout.
+func checkSettings(text string) error {
+	file, err := config.Read("gatehouse.yaml", strings.NewReader(text))
+	suites := file.SuitesInOrder()
+	if err != nil {
+		var asSuite error
+		if suites, asSuite = config.ReadSuites("suite.yaml", strings.NewReader(text)); asSuite != nil {
+			return errors.Join(err, asSuite)
+		}
+	}
+	for _, suite := range suites {
+		cells, err := suite.Cells()
+		for _, cell := range cells {
+			err = errors.Join(err, suite.Validate(cell, checkout))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func complaintOf(command *exec.Cmd) error {
@@ -151,7 +165,7 @@ var (
 
 // checkCommand checks, without running it, that the commands, flags, targets and tests that it names exist.
 func checkCommand(text string) (err error) {
-	text = strings.ReplaceAll(text, "\\\n", " ")
+	text = strings.NewReplacer("\\\n", " ", " ...", "").Replace(text)
 	for _, call := range gatehouseCall.FindAllStringSubmatch(text, -1) {
 		// The last word is a value for any flag that is named without one.
 		_, wrong := flagsFirst(newApp(), slices.Concat([]string{"gatehouse"}, strings.Fields(call[1]), []string{"--help"}))
