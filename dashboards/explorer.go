@@ -8,15 +8,23 @@ import (
 	"gatehouse/dashboards/internal/page"
 )
 
-// Explorer serves pages about all of the warehouse at path, which need not exist
-// yet. It opens the file read-only, and only for the moments of a read. Its
-// addresses are relative, so http.StripPrefix can put it under any path.
-func Explorer(path string) http.Handler {
-	return explorer.Handler(path, page.EmbeddedBundle("explorer"))
+// Explorer is the pages about a whole warehouse. It opens the file read-only,
+// and only for the moments of a read.
+type Explorer struct {
+	Warehouse  string // the path of its file, which need not exist yet
+	Repository string // a web address, for links to commits; may be empty
 }
 
-// WriteSite writes the Explorer of the warehouse at path as static files, and
-// counts the runs in it. It replaces an earlier site in dir, and leaves other files alone.
-func WriteSite(ctx context.Context, path, dir string) (runs int, err error) {
-	return explorer.WriteSite(ctx, path, dir, page.EmbeddedBundle("explorer"))
+// Handler serves the pages, with new runs as they are stored. Its addresses are
+// relative, so http.StripPrefix can put it under any path.
+func (e Explorer) Handler() http.Handler { return explorer.Handler(e.Warehouse, e.frame()) }
+
+// WriteSite writes the pages as static files, and counts the runs in them. It
+// replaces an earlier site in dir, and leaves other files alone.
+func (e Explorer) WriteSite(ctx context.Context, dir string) (runs int, err error) {
+	return explorer.WriteSite(ctx, e.Warehouse, dir, e.frame())
+}
+
+func (e Explorer) frame() page.Frame {
+	return page.Frame{Bundle: page.EmbeddedBundle("explorer"), Repository: e.Repository}
 }

@@ -9,8 +9,9 @@ import (
 )
 
 func ExampleExplorer() {
+	explorer := dashboards.Explorer{Warehouse: "results.duckdb", Repository: "https://git.example/team/project"}
 	routes := http.NewServeMux()
-	routes.Handle("/benchmarks/", http.StripPrefix("/benchmarks", dashboards.Explorer("results.duckdb")))
+	routes.Handle("/benchmarks/", http.StripPrefix("/benchmarks", explorer.Handler()))
 
 	answer := httptest.NewRecorder()
 	routes.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/benchmarks/", nil))

@@ -35,7 +35,7 @@ func openReport(browser context.Context, t *testing.T, v *gate.Verdict) browsert
 	return openPage(browser, t, func(w io.Writer) error { return dashboards.WriteReport(w, v) })
 }
 
-// explained is a regression with links, a change point, and evidence for the cause of its training step.
+// explained is a regression with links, a step, and evidence for the cause of its training step.
 func explained() *gate.Verdict {
 	v := verdicttest.Regression()
 	v.Repository = "https://git.example/team/project"
@@ -91,7 +91,7 @@ func TestReportInBrowser(t *testing.T) {
 		p := openReport(browser, t, explained())
 		p.Expect(`all("header a")[0].href === "https://git.example/team/project/pull/7" && all("header a")[1].href.includes("/commit/")`)
 		p.Expect(`all(".facts a").length === 1 && /compare\/7902699\w{33}\.\.\.2c62423\w{33}$/.test(all(".facts a")[0].href)`)
-		p.Expect(`all(".legend").filter(key => key.textContent.includes("change point")).length === 1`)
+		p.Expect(`all(".legend").filter(key => key.textContent.includes("step")).length === 1`)
 		p.Expect(`all(".sheet tbody tr").map(row => [...row.cells].slice(0, 3).map(cell => cell.textContent).join()).join(";") ===
 			"gpu3: SM clock,1980 MHz,705 MHz;nccl,2.27.5,2.28.3;$NCCL_ALGO,not set,Tree"`)
 	})

@@ -22,7 +22,7 @@ import (
 const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed."
 
 func TestWeeklyMarkdown(t *testing.T) {
-	text := dashboards.NewWeek(pasttest.Eventful()).Markdown(github.MaxIssueBytes)
+	text := dashboards.WeekOf(pasttest.Eventful()).Markdown(github.MaxIssueBytes)
 	for _, part := range []string{"## Performance from 2026-05-25 to 2026-06-01", "**2 open regressions on main.** " + eventfulAnswer,
 		"The gate went red in 1 of 4 jobs, on 1 of 2 pull requests. Measuring again cleared 3 of 4 suspects.",
 		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
@@ -44,7 +44,7 @@ func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
 			run.Environment["nccl"] = "<b>@team"
 		}
 	}
-	week := dashboards.NewWeek(m)
+	week := dashboards.WeekOf(m)
 	if text := week.Markdown(github.MaxIssueBytes); !strings.Contains(text, ")<br><sub>`nccl 2.27.5 → <b>@team`</sub> |") {
 		t.Error(text)
 	}
@@ -61,7 +61,7 @@ func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
 		s.Unit = "@team"
 	}
 	for _, limit := range []int{10_000, github.MaxIssueBytes} {
-		text := dashboards.NewWeek(m).Markdown(limit)
+		text := dashboards.WeekOf(m).Markdown(limit)
 		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,") || !strings.Contains(text, "### The gate") {
 			t.Errorf("%d bytes of %d:\n%.2000s", len(text), limit, text)
 		}
@@ -84,7 +84,7 @@ func TestAnyHistoryMakesAWeek(t *testing.T) {
 				m.Baselines[0].Runs[i].Commit, m.Baselines[0].Runs[i].Time = "", pasttest.Day(1)
 			}
 		}
-		week := dashboards.NewWeek(m)
+		week := dashboards.WeekOf(m)
 		if text := week.Markdown(github.MaxIssueBytes); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || week.WriteHTML(io.Discard) != nil {
 			t.Fatal(text)
 		}
@@ -95,7 +95,7 @@ func TestWeeklyInBrowser(t *testing.T) {
 	browser := browsertest.Start(t)
 
 	t.Run("an eventful week", func(t *testing.T) {
-		p := openPage(browser, t, dashboards.NewWeek(pasttest.Eventful()).WriteHTML)
+		p := openPage(browser, t, dashboards.WeekOf(pasttest.Eventful()).WriteHTML)
 		p.Expect(`text("h1") === "2 open regressions on main" && text(".detail") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,5,25%,75%"`)
 		p.Expect(`all("#suites table")[0].getBoundingClientRect().bottom < 720 && ` + painted("series-0"))
 		p.Press(`[href="#drift"]`, kb.Enter)
@@ -107,7 +107,7 @@ func TestWeeklyInBrowser(t *testing.T) {
 	})
 
 	t.Run("2000 series with hostile names", func(t *testing.T) {
-		week := dashboards.NewWeek(pasttest.Crowded(2000, "</script><script>window.pwned=1</script><img src=x>"))
+		week := dashboards.WeekOf(pasttest.Crowded(2000, "</script><script>window.pwned=1</script><img src=x>"))
 		p := openPage(browser, t, week.WriteHTML)
 		p.Expect(`all("#regressions tbody tr").length === 10 && text("td.name").includes(` + strconv.Quote("<img src=x>") + `) && all("canvas").length > 0`)
 		p.Press("summary", kb.Enter)

@@ -58,7 +58,7 @@ func TestServeShowsRunsAsTheyAreStored(t *testing.T) {
 	expect("rebound.example", "/data/index.json", "--allow-host")
 	expect("rebound.example", "/metrics", "--allow-host")
 
-	if said, err := gatehouse("serve", "--listen", address).CombinedOutput(); err == nil || !strings.Contains(string(said), "give --listen a free port") {
+	if said, err := gatehouse("serve", "--listen", address).CombinedOutput(); err == nil || !strings.Contains(string(said), "give a free port") {
 		t.Errorf("on a port that is taken: %v, %s", err, said)
 	}
 	_ = server.Process.Signal(os.Interrupt)

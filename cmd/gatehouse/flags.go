@@ -11,7 +11,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/scrape"
+	"gatehouse/cmd/internal/serve"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 	"gatehouse/runners"
@@ -201,7 +201,7 @@ func optionsOf(c *cli.Context) (o project.Options, err error) {
 	}
 	if address := c.String("metrics-listen"); address != "" {
 		o.Live = runners.NewLive()
-		if err := scrape.Serve(address, o.Live, o.Log); err != nil {
+		if err := serve.Live(address, o.Live, o.Log); err != nil {
 			return o, fmt.Errorf("--metrics-listen: %w", err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/serve"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 )
@@ -27,7 +28,7 @@ func reportCommand() *cli.Command {
 				if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
 					return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
 				}
-				return writeSite(c, p, c.String("site"))
+				return serve.WriteSite(c.Context, p, c.String("site"))
 			}
 			var v *gate.Verdict
 			if c.Args().Present() {

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
 )
@@ -21,20 +20,7 @@ func serveCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "allow-host", Usage: "also answer to this `NAME` on loopback, as behind a proxy; may be repeated"},
 		}),
 		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
-			stop, err := p.Follow(c.Context)
-			if err != nil {
-				return err
-			}
-			defer stop()
-			return serve.Run(c.Context, serve.Options{Warehouse: p.Warehouse(), Metrics: history.Metrics(p),
-				Address: c.String("listen"), Hosts: c.StringSlice("allow-host"), Log: c.App.ErrWriter})
+			return serve.Run(c.Context, p, serve.Options{Address: c.String("listen"), Hosts: c.StringSlice("allow-host")})
 		}),
 	}
-}
-
-func writeSite(c *cli.Context, p *project.Project, dir string) error {
-	if err := p.FetchAll(c.Context); err != nil {
-		return err
-	}
-	return serve.WriteSite(c.Context, p.Warehouse(), dir, c.App.ErrWriter)
 }

@@ -1,5 +1,4 @@
 // Bundles the scripts into the folder that the Go binary embeds.
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { build } from "esbuild";
 
@@ -9,7 +8,7 @@ const pages = ["report", "weekly", "explorer"];
 const licence = await readFile("node_modules/uplot/LICENSE", "utf8");
 
 await build({
-  entryPoints: pages.map((page) => `src/${page}.ts`).filter((entry) => existsSync(entry)),
+  entryPoints: pages.map((page) => `src/${page}.ts`),
   outdir: "../internal/page/static/bundle",
   bundle: true,
   minify: true,

@@ -32,7 +32,7 @@ func WriteMetrics(w io.Writer, report analysis.Report) error {
 			}
 			gauges[name].WithLabelValues(values...).Set(value)
 		}
-		set("profile_start_time_seconds", "When the command began, since 1970.", float64(node.Time.UnixMilli())/1000)
+		set("profile_start_timestamp_seconds", "When the command began, since 1970.", float64(node.Time.UnixMilli())/1000)
 		set("profile_duration_seconds", "How long the command ran.", node.Seconds)
 		set("profile_exit_code", "The command's exit code.", float64(node.ExitCode))
 		set("profile_anomalies", "Signals with an anomaly.", float64(len(node.Anomalies)))

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -19,6 +22,12 @@ import (
 
 // visitor adds the explorer's own gestures to a tab.
 type visitor struct{ browsertest.Tab }
+
+func explorerOf(path string) dashboards.Explorer {
+	return dashboards.Explorer{Warehouse: path, Repository: "https://git.example/team/project/"}
+}
+
+func served(path string) http.Handler { return explorerOf(path).Handler() }
 
 func serve(t testing.TB, handler http.Handler) string {
 	server := httptest.NewServer(handler)
@@ -68,13 +77,13 @@ const (
 	runs    = "tbody .id"
 )
 
-var everyPage = []string{"runs", "communication", "training", "direct", "service", "operators", "sweeps", "trade-off", "tuning", "trends"}
+var everyPage = []string{"runs", "communication", "training", "inference", "serving", "operators", "sweeps", "tradeoff", "tuning", "trends"}
 
 func TestExplorerInBrowser(t *testing.T) {
 	browser := browsertest.Start(t)
 	path, dir := store(t, newPath(t), sample()...), t.TempDir()
-	live := serve(t, dashboards.Explorer(path))
-	if _, err := dashboards.WriteSite(t.Context(), path, dir); err != nil {
+	live := serve(t, served(path))
+	if _, err := explorerOf(path).WriteSite(t.Context(), dir); err != nil {
 		t.Fatal(err)
 	}
 
@@ -86,6 +95,8 @@ func TestExplorerInBrowser(t *testing.T) {
 	})
 	t.Run("finding and comparing", func(t *testing.T) { findAndCompare(visit(browser, t, live)) })
 
+	t.Run("promised addresses", func(t *testing.T) { openPromisedAddresses(t, visit(browser, t, live)) })
+
 	t.Run("narrow", func(t *testing.T) {
 		v := visit(browser, t, live)
 		v.Do(chromedp.EmulateViewport(360, 800))
@@ -96,7 +107,7 @@ func TestExplorerInBrowser(t *testing.T) {
 	})
 
 	t.Run("empty and astray", func(t *testing.T) {
-		v := visit(browser, t, serve(t, dashboards.Explorer(newPath(t))))
+		v := visit(browser, t, serve(t, served(newPath(t))))
 		for _, view := range everyPage {
 			v.goTo("#/" + view)
 			v.Expect(`text(".empty code").startsWith("gatehouse ")`)
@@ -108,7 +119,7 @@ func TestExplorerInBrowser(t *testing.T) {
 	})
 
 	t.Run("imported", func(t *testing.T) {
-		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), allImported(t)...))))
+		v := visit(browser, t, serve(t, served(store(t, newPath(t), allImported(t)...))))
 		for name, page := range importedPages {
 			v.goTo(fmt.Sprintf("#/%s?run=%s0", page, name))
 			v.Expect(`all("figure :is(.canvas, .bars)").length > 0 && all(".tiles b").some(e => /\d/.test(e.textContent)) && !/NaN|undefined/.test(text("main"))`)
@@ -116,15 +127,21 @@ func TestExplorerInBrowser(t *testing.T) {
 	})
 
 	t.Run("when it got slower, and what changed", func(t *testing.T) {
-		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), upgraded()...)))+"#/communication")
+		v := visit(browser, t, serve(t, served(store(t, newPath(t), upgraded()...))))
+		v.sees("[aria-label=Slowdowns] li + li", "nccl/all_reduce time +25% on 2026-03-07")
+		v.Press("[type=search]", "allreduce")
+		v.follow("nccl/all_reduce")
+		v.sees(".answer", "Time last got worse on 2026-03-07, by +25% in 1 of 8 series (size 1 KiB). Commits: c0ffee5..c0ffee6. Changed with it: nccl 2.27.5 → 2.28.3.")
+		v.Expect(`all(".answer a")[0].href === "https://git.example/team/project/compare/c0ffee5...c0ffee6"`)
+		v.follow("Communication")
 		v.follow("Trend")
-		v.choose("metric", "time")
-		v.sees("[aria-label=Steps] td", "2026-03-07 12:00|+25% worse5.12 µs → 6.4 µs|c0ffee5..c0ffee6Compare the two runs|nccl 2.27.5 → 2.28.3|size=1 KiB1 of 8 series moved")
+		v.sees("[aria-label=Steps] td", "2026-03-07 12:00|+25% worse5.12 µs → 6.4 µs|c0ffee5..c0ffee6Compare the two runs|nccl 2.27.5 → 2.28.3|size=1 KiB")
 		v.sees(".legend li", "nccl/all_reduce")
 		v.follow("size=1 KiB")
-		v.sees(".legend li", "nccl/all_reduce|a step")
+		v.sees(".legend li", "nccl/all_reduce|step")
 		v.follow("Compare the two runs")
 		v.sees("[aria-label=Differences] tr:last-child td", "Environment|nccl|2.27.5|2.28.3")
+		v.Expect(`all("[aria-label=Differences] a")[1].href === "https://git.example/team/project/commit/c0ffee6"`)
 		v.goTo("#/trends?from=2026-03-08")
 		v.Expect(`text("main").includes("None was found")`)
 	})
@@ -141,7 +158,7 @@ func TestExplorerInBrowser(t *testing.T) {
 		for _, blocks := range []string{"1", "2", "4"} {
 			run.Results = append(run.Results, timed("kernel/copy", result.Params{"blocks": blocks}))
 		}
-		v := visit(browser, t, serve(t, dashboards.Explorer(store(t, newPath(t), run)))+"#/operators")
+		v := visit(browser, t, serve(t, served(store(t, newPath(t), run)))+"#/operators")
 		v.sees("figure :is(b, li)", "Time against blocks|kernel/copy")
 		v.follow("Training")
 		v.sees(".bars dt", "type=bf16|type=fp32")
@@ -149,7 +166,7 @@ func TestExplorerInBrowser(t *testing.T) {
 
 	t.Run("hostile names", func(t *testing.T) {
 		path, dir := store(t, newPath(t), hostile(1), hostile(2)), t.TempDir()
-		if _, err := dashboards.WriteSite(t.Context(), path, dir); err != nil {
+		if _, err := explorerOf(path).WriteSite(t.Context(), dir); err != nil {
 			t.Fatal(err)
 		}
 		v := visit(browser, t, "file://"+dir+"/index.html")
@@ -158,11 +175,34 @@ func TestExplorerInBrowser(t *testing.T) {
 		v.Expect(harmless)
 		v.act(`all(".id")[0].click()`)
 		v.Expect(harmless)
-		for _, page := range []string{"runs", "training", "sweeps", "trade-off", "trends"} {
+		for _, page := range []string{"runs", "training", "sweeps", "tradeoff", "trends"} {
 			v.goTo("#/" + page)
 			v.Expect(harmless)
 		}
 	})
+}
+
+// openPromisedAddresses requires each setting to reach its control, and each run to be named.
+func openPromisedAddresses(t *testing.T, v visitor) {
+	list, err := os.ReadFile("testdata/addresses.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range strings.Split(strings.TrimSpace(string(list)), "\n")[1:] {
+		address, err := url.Parse(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		v.goTo("#/" + line)
+		v.Expect(fmt.Sprintf(`all("main")[0].dataset.page === %q && text("h1") !== "Not available"`, address.Path))
+		for name, values := range address.Query() {
+			if last := values[len(values)-1]; name == "run" {
+				v.Expect(fmt.Sprintf(`all("h1, .chips .id").some(e => e.textContent.endsWith(%q))`, last))
+			} else {
+				v.Expect(fmt.Sprintf(`all('[name=%q]')[0]?.value === %q`, name, last))
+			}
+		}
+	}
 }
 
 // upgraded has only its smallest size slower from day 6, when NCCL changed. A pull request before that was as slow.
@@ -203,7 +243,7 @@ func clickThrough(v visitor) {
 
 	v.follow("Inference")
 	v.sees(titles, "Throughput against batch")
-	v.follow("Service")
+	v.follow("Serving")
 	v.sees(titles, "TTFT p50 against concurrency|Latency p50 against concurrency|Latency p99 against concurrency|Output throughput against concurrency|"+
 		"Latency p50 against output throughput|TTFT percentiles|Latency percentiles")
 	v.reads(kb.Home+kb.ArrowRight+kb.ArrowRight, "320 ms · 16 requests · serving/llama")
@@ -242,7 +282,7 @@ func clickThrough(v visitor) {
 func findAndCompare(v visitor) {
 	const allLinks, allLevels = "links-4|links-3|links-2|links-1", "load-9|load-8|load-7"
 	for query, want := range map[string]string{
-		"q=allreduce": allLinks, "q=service": allLevels, "q=ALL+Reduce+upgrade": "links-4", "q=alreduce": allLinks, "q=serivce": allLevels, "q=nks-2": "links-2",
+		"q=allreduce": allLinks, "q=service": allLevels, "kind=serving": allLevels, "q=ALL+Reduce+upgrade": "links-4", "q=alreduce": allLinks, "q=serivce": allLevels, "q=nks-2": "links-2",
 		"q=zzzz": "", "framework=vLLM": allLevels, "model=gpt-mini": "train-6|train-5", "devices=8": allLinks, "branch=upgrade": "links-4", "testbed=other": "",
 		"from=2026-03-03&to=2026-03-04": "links-3|links-2", "kind=training&sort=Time+(UTC)": "train-5|train-6",
 	} {

@@ -15,8 +15,8 @@ import (
 const (
 	communication = "communication"
 	training      = "training"
-	direct        = "direct"
-	service       = "service"
+	inference     = "inference"
+	serving       = "serving"
 	operators     = "operators"
 	sweeps        = "sweeps"
 )
@@ -76,9 +76,9 @@ func pagesOf(s result.Series, measures []measure) []string {
 	infers = infers || pages == nil && (has("scenario") && named("offline", "stream") || counts("tokens/s", "images/s", "queries/s"))
 	switch {
 	case named("serving", "service"), has("scenario") && named("server", "interactive"), infers && has("concurrency", "rate", "request_rate", "qps"):
-		pages = append(pages, service)
+		pages = append(pages, serving)
 	case infers:
-		pages = append(pages, direct)
+		pages = append(pages, inference)
 	case pages == nil && counts("FLOP/s"):
 		pages = append(pages, operators)
 	}
@@ -121,7 +121,7 @@ func tagsOf(s result.Series, measures []measure) tags {
 	switch {
 	case s.Params["model"] != "":
 		t.Models = []string{s.Params["model"]}
-	case model != "" && model != "mlperf" && frameworksIn(model) == nil && slices.Contains([]string{training, direct, service}, t.Pages[0]):
+	case model != "" && model != "mlperf" && frameworksIn(model) == nil && slices.Contains([]string{training, inference, serving}, t.Pages[0]):
 		t.Models = []string{model}
 	}
 

@@ -10,7 +10,7 @@ import (
 
 var errNoDocument = errors.New("the warehouse does not have this, or no longer: reload the page")
 
-// document returns "index", "runs/KEY", "collections/KEY" or "trends/KEY".
+// document returns "index", "slowdowns", "runs/KEY", "collections/KEY" or "trends/KEY".
 func (r *reader) document(ctx context.Context, name string) (document any, err error) {
 	kind, key, _ := strings.Cut(name, "/")
 	var (
@@ -21,6 +21,8 @@ func (r *reader) document(ctx context.Context, name string) (document any, err e
 		switch {
 		case name == "index":
 			document = l.shelve().index
+		case name == "slowdowns":
+			document = l.slowdowns()
 		case kind == "trends" && l.trends[key] != nil:
 			document = l.trends[key].document()
 		case kind == "runs":

@@ -15,12 +15,12 @@ import (
 )
 
 // Handler serves the explorer of the warehouse at path, which need not exist yet.
-func Handler(path string, bundle page.Bundle) http.Handler {
+func Handler(path string, frame page.Frame) http.Handler {
 	r := &reader{path: path}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", answer(func(ctx context.Context, w io.Writer, _ string) error {
-		if bundle.Script != "" {
-			return page.WriteExplorer(w, bundle, true)
+		if frame.Script != "" {
+			return page.WriteExplorer(w, frame, true)
 		}
 		all, err := r.index(ctx)
 		if err != nil {
@@ -63,7 +63,7 @@ func (r *reader) writeData(ctx context.Context, w io.Writer, file string) error 
 	key := strings.TrimSuffix(strings.TrimPrefix(file, "runs/"), ".html")
 	if err := r.consult(ctx, func(l *library) { run = l.runs[key] }); err != nil {
 		return err
-	} else if run == nil {
+	} else if run == nil || file != "runs/"+key+".html" {
 		return errNoDocument
 	}
 	return r.eachRun(ctx, []string{run.ID}, func(run *result.Run) error { return page.WritePlainExplorer(w, plainRun(run)) })

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,9 +18,10 @@ import (
 	"gatehouse/dashboards/internal/page"
 	"gatehouse/internal/verdicttest"
 	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
 )
 
-var someBundle = page.Bundle{Script: "void 0"}
+var someFrame = page.Frame{Bundle: page.Bundle{Script: "void 0"}}
 
 func ask(handler http.Handler, method, target string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
@@ -57,7 +59,7 @@ func ids(runs []listed) string {
 // Each write here would wait for ever if the explorer kept the warehouse open.
 func TestItFollowsTheWarehouse(t *testing.T) {
 	path := newPath(t)
-	handler := explorer.Handler(path, someBundle)
+	handler := explorer.Handler(path, someFrame)
 	expect := func(runs, latest string) {
 		t.Helper()
 		all := get[index](t, handler, "index")
@@ -88,9 +90,35 @@ func TestItFollowsTheWarehouse(t *testing.T) {
 	expect("load-7 load-6 load-5 links-3 links-1", "load-7 load-6 links-3")
 }
 
+func TestAWholeFailureIsLatestUntilAPartOfItWorks(t *testing.T) {
+	failure := func(day int, benchmark, metric string, params result.Params) result.Run {
+		return runOn(day, fmt.Sprint("failed-", day), "links", result.Result{Series: result.Series{Benchmark: benchmark, Params: params, Metric: metric}, Outcome: result.Failed})
+	}
+	path := store(t, newPath(t), failure(1, "links", result.SuiteMetric, nil), failure(2, "nccl/all_reduce", "time", result.Params{"ranks": "8"}),
+		failure(3, "nccl/all_reduce", "time", result.Params{"ranks": "16"}), failure(4, "nccl/broadcast", "time", nil), links(5, 400, ""),
+		failure(6, "nccl/all_reduce", "time", nil))
+	handler := explorer.Handler(path, someFrame)
+	latest := get[[]listed](t, handler, "collections/"+get[index](t, handler, "index").Collections[0].Key)
+	if got, want := ids(latest), "failed-6 links-5 failed-4 failed-3"; got != want {
+		t.Errorf("the latest runs are %q, want %q", got, want)
+	}
+}
+
+func TestASlowdownIsListedUntilItRecovers(t *testing.T) {
+	path := store(t, newPath(t), upgraded()...)
+	handler := explorer.Handler(path, someFrame)
+	if got := get[[]struct{ Change float64 }](t, handler, "slowdowns"); len(got) != 1 || math.Abs(got[0].Change-0.25) > 1e-6 {
+		t.Errorf("the slowdowns are %v, want one of 25%%", got)
+	}
+	store(t, path, links(10, 1.6, ""), links(11, 1.6, ""), links(12, 1.6, ""), links(13, 1.6, ""))
+	if got := get[[]any](t, handler, "slowdowns"); len(got) != 0 {
+		t.Errorf("after the fix they are %v", got)
+	}
+}
+
 func TestImportedResultsFindTheirPages(t *testing.T) {
 	path := newPath(t)
-	handler := explorer.Handler(store(t, path, allImported(t)...), someBundle)
+	handler := explorer.Handler(store(t, path, allImported(t)...), someFrame)
 	all := get[index](t, handler, "index")
 	for name, want := range importedPages {
 		run := all.Runs[slices.IndexFunc(all.Runs, func(run listed) bool { return run.ID == name+"0" })]
@@ -107,7 +135,7 @@ func TestNoRequestWritesOrReadsAnythingElse(t *testing.T) {
 	}
 	t.Chdir(filepath.Dir(path))
 	before, _ := os.ReadFile(path)
-	handler := explorer.Handler(path, someBundle)
+	handler := explorer.Handler(path, someFrame)
 	for _, target := range []string{
 		"/secret.json", "/data/secret.json", "/data/../secret.json", "/data/%2e%2e/secret.json", "/data/runs/..%2f..%2fsecret.json", "/results.duckdb",
 		"/data/runs/'%20OR%201=1--.json", "/data/trends/';DROP%20VIEW%20runs;--.json", "/data/runs/links-1.json", "/data/runs/.html", "/data/", "/sql?q=FROM%20runs",
@@ -131,7 +159,7 @@ func TestDamagedWarehouseIsNamed(t *testing.T) {
 	if err := os.WriteFile(path, []byte("not a database"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	answer := ask(explorer.Handler(path, someBundle), http.MethodGet, "/data/index.json")
+	answer := ask(explorer.Handler(path, someFrame), http.MethodGet, "/data/index.json")
 	if answer.Code != http.StatusInternalServerError || !strings.Contains(answer.Body.String(), path) {
 		t.Errorf("%d %s", answer.Code, answer.Body)
 	}
@@ -141,10 +169,10 @@ func TestWithoutTheBundleTheTablesRemain(t *testing.T) {
 	run := links(1, 400, verdicttest.Hostile)
 	run.Branch = verdicttest.Hostile
 	path, dir := store(t, newPath(t), run), t.TempDir()
-	if _, err := explorer.WriteSite(t.Context(), path, dir, page.Bundle{}); err != nil {
+	if _, err := explorer.WriteSite(t.Context(), path, dir, page.Frame{}); err != nil {
 		t.Fatal(err)
 	}
-	for _, handler := range []http.Handler{explorer.Handler(path, page.Bundle{}), http.FileServer(http.Dir(dir))} {
+	for _, handler := range []http.Handler{explorer.Handler(path, page.Frame{}), http.FileServer(http.Dir(dir))} {
 		first := ask(handler, http.MethodGet, "/").Body.String()
 		link := regexp.MustCompile(`href="(data/[^"]+)">links-1<`).FindStringSubmatch(first)
 		if link == nil {
@@ -166,7 +194,7 @@ func TestSiteReplacesOnlyItsOwnFiles(t *testing.T) {
 		for day := range runs {
 			store(t, path, links(day, 400, ""))
 		}
-		n, err := explorer.WriteSite(t.Context(), path, dir, someBundle)
+		n, err := explorer.WriteSite(t.Context(), path, dir, someFrame)
 		files, _ := filepath.Glob(filepath.Join(dir, "data", "runs", "*"))
 		return fmt.Sprintf("%d runs, %d files", n, len(files)), err
 	}

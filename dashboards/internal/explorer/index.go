@@ -55,13 +55,7 @@ func (l *library) shelve() *shelves {
 		return l.shelved
 	}
 	s := &shelves{index{[]listedRun{}, []*tags{}, []*collection{}, []listedTrend{}}, map[string]*collection{}}
-	latest := map[*entry]map[string]bool{}
-	for at, run := range l.latest {
-		if latest[run] == nil {
-			latest[run] = map[string]bool{}
-		}
-		latest[run][at.lineage] = true
-	}
+	latest := l.latestCases()
 	listed := map[*tags]int{}
 	for _, run := range slices.SortedFunc(maps.Values(l.runs), newestFirst) {
 		if _, known := listed[run.tags]; !known {

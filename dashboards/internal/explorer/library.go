@@ -14,7 +14,7 @@ import (
 type library struct {
 	runs          map[string]*entry // by key
 	trends        map[string]*trend // by key
-	latest        map[place]*entry
+	latest        map[place]sighting
 	tags          map[string]*tags             // most runs have the same as many others
 	circumstances map[string]map[string]string // likewise
 	shelved       *shelves                     // nil after a change
@@ -39,11 +39,8 @@ type tags struct {
 	Devices    []int    `json:"devices,omitempty"`
 }
 
-// place is a case as one suite measures it on one testbed.
-type place struct{ suite, testbed, lineage string }
-
 func newLibrary() *library {
-	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]*entry{}, tags: map[string]*tags{},
+	return &library{runs: map[string]*entry{}, trends: map[string]*trend{}, latest: map[place]sighting{}, tags: map[string]*tags{},
 		circumstances: map[string]map[string]string{}}
 }
 
@@ -76,23 +73,23 @@ func (l *library) add(history result.History, order map[string]int) {
 	}
 	for _, tracks := range cases {
 		var measures []measure
-		holders := map[int]bool{}
+		worked := map[int]bool{} // by the runs that hold the case
 		for _, track := range tracks {
 			measures = append(measures, measure{track.Metric, track.Unit})
 			for i, run := range track.Runs {
-				holders[run] = true
-				entries[run].results++
-				if math.IsNaN(track.Values[i]) {
+				absent := math.IsNaN(track.Values[i])
+				worked[run] = worked[run] || !absent
+				if entries[run].results++; absent {
 					entries[run].absent++
 				}
 			}
 		}
 		own, lineage := tagsOf(tracks[0].Series, measures), lineageOf(tracks[0].Series)
-		for run := range holders {
+		for run := range worked {
 			found[run].include(own)
 			at := place{entries[run].Suite, entries[run].Testbed, lineage}
-			if entries[run].supersedes(l.latest[at]) {
-				l.latest[at] = entries[run]
+			if entries[run].supersedes(l.latest[at].run) {
+				l.latest[at] = sighting{entries[run], tracks[0].Series, worked[run]}
 			}
 		}
 	}
@@ -103,17 +100,6 @@ func (l *library) add(history result.History, order map[string]int) {
 		}
 		entries[i].tags = l.share(t)
 	}
-}
-
-// supersedes puts the mainline first, so that a pull request never stands for a suite.
-func (e *entry) supersedes(other *entry) bool {
-	if e.tuning || other == nil {
-		return !e.tuning
-	}
-	if mainline := e.Role == result.Mainline; mainline != (other.Role == result.Mainline) {
-		return mainline
-	}
-	return e.order > other.order
 }
 
 func (t *tags) include(more tags) {

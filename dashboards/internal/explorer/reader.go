@@ -12,10 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
 	"time"
 
+	"gatehouse/dashboards/internal/filestamp"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -25,7 +25,7 @@ type reader struct {
 	path string
 
 	mutex   sync.Mutex
-	stamp   string // of the file when library was last complete
+	stamp   *filestamp.Stamp // of the file that library holds all of; nil if it holds only a part
 	library *library
 }
 
@@ -86,23 +86,15 @@ func (r *reader) eachRun(ctx context.Context, ids []string, use func(*result.Run
 func (r *reader) consult(ctx context.Context, work func(*library)) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if stamp := stampOf(r.path) + stampOf(r.path+".wal"); r.library == nil || stamp != r.stamp {
-		r.stamp = "incomplete"
+	if stamp := filestamp.Of(r.path); r.stamp == nil || stamp != *r.stamp {
+		r.stamp = nil
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
-		r.stamp = stamp
+		r.stamp = &stamp
 	}
 	work(r.library)
 	return nil
-}
-
-func stampOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "absent"
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), " ")
 }
 
 func (r *reader) catchUp(ctx context.Context) error {

@@ -167,8 +167,8 @@ func imported(t *testing.T, name string) []result.Run {
 var importedPages = map[string]string{
 	"nccl-tests.json": "communication", "osu.log": "communication", "perftest.log": "communication", "nvbandwidth.json": "communication",
 	"megatron.log": "training", "torchtitan.log": "training", "trainer-state.json": "training", "mlperf-training.log": "training",
-	"llama-bench.json": "direct", "vllm-latency.json": "direct", "vllm-throughput.json": "direct",
-	"vllm-serve.json": "service", "sglang.jsonl": "service", "nvbench.json": "operators",
+	"llama-bench.json": "inference", "vllm-latency.json": "inference", "vllm-throughput.json": "inference",
+	"vllm-serve.json": "serving", "sglang.jsonl": "serving", "nvbench.json": "operators",
 }
 
 func allImported(t *testing.T) (runs []result.Run) {

@@ -23,7 +23,7 @@ type site struct {
 }
 
 // WriteSite writes the explorer of the warehouse at path into dir, and counts its runs.
-func WriteSite(ctx context.Context, path, dir string, bundle page.Bundle) (runs int, err error) {
+func WriteSite(ctx context.Context, path, dir string, frame page.Frame) (runs int, err error) {
 	if old, err := os.ReadFile(filepath.Join(dir, "index.html")); err == nil && !bytes.Contains(old, []byte(page.ExplorerMark)) {
 		return 0, fmt.Errorf("%s has an index.html that gatehouse did not write: name another folder, such as %s", dir, filepath.Join(dir, "benchmarks"))
 	}
@@ -33,10 +33,10 @@ func WriteSite(ctx context.Context, path, dir string, bundle page.Bundle) (runs 
 		return 0, err
 	}
 	write := s.writeExplorer
-	if bundle.Script == "" {
+	if frame.Script == "" {
 		write = s.writePlain
 	}
-	if err := write(ctx, r, all, bundle); err != nil {
+	if err := write(ctx, r, all, frame); err != nil {
 		return 0, err
 	}
 	return len(all.Runs), s.removeStale()
@@ -51,12 +51,12 @@ func (all index) ids() []string {
 }
 
 // writeExplorer leaves the index for last, so that it never lists what is not there.
-func (s *site) writeExplorer(ctx context.Context, r *reader, all index, bundle page.Bundle) error {
+func (s *site) writeExplorer(ctx context.Context, r *reader, all index, frame page.Frame) error {
 	err := r.eachRun(ctx, all.ids(), func(run *result.Run) error { return s.writeDocument("runs/"+keyOf(run.ID), documentOf(run, true)) })
 	if err != nil {
 		return err
 	}
-	var names []string
+	names := []string{"slowdowns"}
 	for _, c := range all.Collections {
 		names = append(names, "collections/"+c.Key)
 	}
@@ -75,10 +75,10 @@ func (s *site) writeExplorer(ctx context.Context, r *reader, all index, bundle p
 	if err := s.writeDocument("index", all); err != nil {
 		return err
 	}
-	return s.write("index.html", func(w io.Writer) error { return page.WriteExplorer(w, bundle, false) })
+	return s.write("index.html", func(w io.Writer) error { return page.WriteExplorer(w, frame, false) })
 }
 
-func (s *site) writePlain(ctx context.Context, r *reader, all index, _ page.Bundle) error {
+func (s *site) writePlain(ctx context.Context, r *reader, all index, _ page.Frame) error {
 	err := r.eachRun(ctx, all.ids(), func(run *result.Run) error {
 		return s.write("data/runs/"+keyOf(run.ID)+".html", func(w io.Writer) error { return page.WritePlainExplorer(w, plainRun(run)) })
 	})

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -62,8 +61,9 @@ func BenchmarkExplorer(b *testing.B) {
 					work()
 					b.ReportMetric(float64(time.Since(began).Milliseconds()), name+"-ms")
 				}
-				handler, all := dashboards.Explorer(path), index{}
+				handler, all := served(path), index{}
 				timed("start", func() { all = get[index](b, handler, "index") })
+				timed("slowdowns", func() { get[[]any](b, handler, "slowdowns") })
 				var memory runtime.MemStats
 				runtime.GC()
 				runtime.ReadMemStats(&memory)
@@ -82,11 +82,11 @@ func BenchmarkExplorer(b *testing.B) {
 					})
 				}
 				timed("site", func() {
-					if _, err := dashboards.WriteSite(b.Context(), path, b.TempDir()); err != nil {
+					if _, err := explorerOf(path).WriteSite(b.Context(), b.TempDir()); err != nil {
 						b.Fatal(err)
 					}
 				})
-				wait := longestWait(b, path, func() { ask(dashboards.Explorer(path), "GET", "/data/index.json") })
+				wait := longestWait(b, path, func() { ask(served(path), "GET", "/data/index.json") })
 				b.ReportMetric(float64(wait.Milliseconds()), "writer-wait-ms")
 			}
 		})

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/circumstances"
+	"gatehouse/internal/circumstances"
 	"gatehouse/warehouse/result"
 )
 
@@ -23,26 +23,29 @@ type stepDocument struct {
 	With   []circumstances.Change `json:"with,omitempty"`
 }
 
-// steps are found as the gate finds them. They are the mainline's, or all runs' where it has none.
-func (k *track) steps(indexOf map[*entry]int) (steps []stepDocument) {
-	counted := k.counted()
-	// A step names its runs by their commits, and a commit may have several runs or none. So keys stand in for commits.
-	past, series, positions := baselines.Baseline{Runs: make([]result.Run, len(counted))}, baselines.Series{}, map[string]int{}
-	runs := make([]*entry, len(counted))
-	for position, i := range counted {
-		runs[position], positions[k.runs[i].Key] = k.runs[i], position
-		past.Runs[position] = result.Run{Commit: k.runs[i].Key, Time: time.Unix(k.runs[i].Time, 0)}
+// steps are found as the gate finds them, among the runs returned. Each one's FirstAfter is the key of a run.
+func (k *track) steps(least float64) (steps []baselines.Step, runs []*entry) {
+	var past baselines.Baseline
+	var series baselines.Series
+	for position, i := range k.counted() {
+		runs, past.Runs = append(runs, k.runs[i]), append(past.Runs, result.Run{Commit: k.runs[i].Key, Time: time.Unix(k.runs[i].Time, 0)})
 		series.Runs, series.Values = append(series.Runs, position), append(series.Values, k.values[i])
 	}
-	for _, step := range past.Steps(&series, k.better, leastStep) {
-		at := positions[step.FirstAfter]
-		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
-		steps = append(steps, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with})
-	}
-	return steps
+	return past.Steps(&series, k.better, least), runs
 }
 
-// counted returns the indexes of the values in which to look for steps, oldest first.
+func (k *track) stepDocuments(indexOf map[*entry]int) (documents []stepDocument) {
+	steps, runs := k.steps(leastStep)
+	for _, step := range steps {
+		at := slices.IndexFunc(runs, func(run *entry) bool { return run.Key == step.FirstAfter })
+		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
+		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with})
+	}
+	return documents
+}
+
+// counted returns the indexes of the values in which to look for steps, oldest first:
+// the mainline's, or all where it has none.
 func (k *track) counted() (indexes []int) {
 	hasMainline := slices.ContainsFunc(k.runs, func(run *entry) bool { return run.Role == result.Mainline })
 	disturbed := map[*entry]bool{}

@@ -13,6 +13,7 @@ type trend struct {
 	testbed, benchmark string
 	tracks             map[[2]string]*track // by series and unit
 	newest             *entry
+	slowdowns          []slowdown // nil until it is asked for, and after a change
 }
 
 type track struct {
@@ -54,9 +55,10 @@ func (l *library) extendTrends(from *result.Track, entries []*entry) {
 func (l *library) trackFor(run *entry, from *result.Track) (*trend, *track) {
 	key, series := keyOf(run.Testbed, from.Benchmark), [2]string{from.Key(), from.Unit}
 	if l.trends[key] == nil {
-		l.trends[key] = &trend{run.Testbed, from.Benchmark, map[[2]string]*track{}, run}
+		l.trends[key] = &trend{testbed: run.Testbed, benchmark: from.Benchmark, tracks: map[[2]string]*track{}, newest: run}
 	}
 	t := l.trends[key]
+	t.slowdowns = nil
 	if t.tracks[series] == nil {
 		t.tracks[series] = &track{Series: from.Series, unit: from.Unit}
 	}
@@ -100,7 +102,7 @@ func (t *trend) document() trendDocument {
 		k := t.tracks[key]
 		runs := indexes(k.runs)
 		document.Tracks = append(document.Tracks,
-			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, runs, k.values, indexes(k.disturbed), k.steps(known)})
+			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, runs, k.values, indexes(k.disturbed), k.stepDocuments(known)})
 	}
 	return document
 }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"gatehouse/dashboards/internal/filestamp"
 	"gatehouse/dashboards/internal/trends"
 )
 
@@ -38,9 +38,9 @@ type exporter struct {
 
 	mutex   sync.Mutex
 	metrics []prometheus.Metric
-	version version       // of the file when it was last read
-	read    time.Time     // when that began
-	took    time.Duration // and how long it took
+	stamp   filestamp.Stamp // of the file when it was last read
+	read    time.Time       // when that began
+	took    time.Duration   // and how long it took
 	success time.Time
 	failed  bool
 	reading chan struct{} // closed when the reading under way ends; nil without one
@@ -52,17 +52,6 @@ func New(path string, load Load) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(e)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
-}
-
-type version [4]int64
-
-func versionOf(path string) (v version) {
-	for i, file := range []string{path, path + ".wal"} {
-		if info, err := os.Stat(file); err == nil {
-			v[2*i], v[2*i+1] = info.Size(), info.ModTime().UnixNano()
-		}
-	}
-	return v
 }
 
 // Describe leaves the metrics unchecked, since which there are depends on the warehouse.
@@ -94,10 +83,10 @@ func (e *exporter) Collect(out chan<- prometheus.Metric) {
 func (e *exporter) refresh() <-chan struct{} {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	now, age := versionOf(e.path), time.Since(e.read)
-	due := now != e.version || age > oldest || e.failed && age > retry
+	now, age := filestamp.Of(e.path), time.Since(e.read)
+	due := now != e.stamp || age > oldest || e.failed && age > retry
 	if e.reading == nil && due && (e.took < brief || age > rest*e.took) {
-		e.reading, e.version, e.read = make(chan struct{}), now, time.Now()
+		e.reading, e.stamp, e.read = make(chan struct{}), now, time.Now()
 		go e.reload()
 	}
 	if e.took > patience {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +85,7 @@ func metricsOf(m trends.Mainline) []prometheus.Metric {
 	p, week := &page{seen: map[string]bool{}}, trends.Of(m)
 	regressions, regressed := openRegressions(week)
 	for _, move := range bounded(p, "regressions", regressions, mostRegressions) {
-		p.add(regression, size(move), append(labelsOf(move.Course), string(move.Severity))...)
+		p.add(regression, move.Size()/100, append(labelsOf(move.Course), string(move.Severity))...)
 	}
 	for _, c := range bounded(p, "results", worthShowing(week, regressed), mostResults) {
 		p.add(latest, c.Values[len(c.Values)-1], labelsOf(c)...)
@@ -126,13 +125,6 @@ func metricsOf(m trends.Mainline) []prometheus.Metric {
 	return p.metrics
 }
 
-func size(move trends.Move) float64 {
-	if move.Percent == nil {
-		return 0
-	}
-	return math.Abs(*move.Percent) / 100
-}
-
 // openRegressions has the largest of each series, largest first.
 func openRegressions(week *trends.Week) (moves []trends.Move, regressed map[*trends.Course]bool) {
 	var all []trends.Move
@@ -141,7 +133,7 @@ func openRegressions(week *trends.Week) (moves []trends.Move, regressed map[*tre
 			all = append(all, change.Moves...)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b trends.Move) int { return cmp.Compare(size(b), size(a)) })
+	slices.SortStableFunc(all, func(a, b trends.Move) int { return cmp.Compare(b.Size(), a.Size()) })
 	regressed = map[*trends.Course]bool{}
 	for _, move := range all {
 		if !regressed[move.Course] {

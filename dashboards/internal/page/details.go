@@ -167,7 +167,7 @@ func facts(v *gate.Verdict, f *gate.Finding) []fact {
 	const mostSteps = 3
 	for _, step := range f.History.Steps[max(len(f.History.Steps)-mostSteps, 0):] {
 		from, to := commitAt(step-1), commitAt(step)
-		add(from != "" && to != "", "Change point", summary.Commit(from, summary.Clean)+".."+summary.Commit(to, summary.Clean), summary.RangeAddress(v.Repository, from, to))
+		add(from != "" && to != "", "Step", summary.Commit(from, summary.Clean)+".."+summary.Commit(to, summary.Clean), summary.RangeAddress(v.Repository, from, to))
 	}
 	add(true, "Better", string(f.Better))
 	add(f.Threshold > 0, "Threshold", summary.Percent(f.Threshold))

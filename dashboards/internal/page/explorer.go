@@ -1,6 +1,10 @@
 package page
 
-import "io"
+import (
+	"io"
+
+	"gatehouse/internal/summary"
+)
 
 // ExplorerMark is in every page of the explorer.
 const ExplorerMark = `<meta name="generator" content="gatehouse explorer">`
@@ -18,16 +22,23 @@ type SheetRow struct {
 	Cells []string
 }
 
+// Frame is what the explorer's one page holds besides its documents.
+type Frame struct {
+	Bundle
+	Repository string // a web address, for links to commits; may be empty
+}
+
 type explorer struct {
 	assets
-	Live   bool
-	Sheets []Sheet
+	Repository string
+	Live       bool
+	Sheets     []Sheet
 }
 
 // WriteExplorer writes the explorer's one page. If it is live it fetches its
 // documents, and otherwise it loads them as scripts.
-func WriteExplorer(w io.Writer, bundle Bundle, live bool) error {
-	page := explorer{assets: bundle.assets("explorer"), Live: live}
+func WriteExplorer(w io.Writer, frame Frame, live bool) error {
+	page := explorer{assets: frame.assets("explorer"), Repository: summary.Address(frame.Repository, ""), Live: live}
 	// The policy ends in script-src.
 	if live {
 		page.Policy += "; connect-src 'self'"

@@ -58,7 +58,7 @@ func Creeping(daily float64) func(int) float64 {
 
 // Of measures the series for so many days.
 func Of(days int, series []Series, decisions ...result.Decision) trends.Mainline {
-	m, random := trends.Mainline{Now: Now, Repository: "https://git.example/team/project"}, rand.New(rand.NewPCG(1, 2))
+	m, random := trends.Mainline{Now: Now, Repository: "https://git.example/team/project", Decisions: decisions}, rand.New(rand.NewPCG(1, 2))
 	var testbeds []string
 	for ago := days - 1; ago >= 0; ago-- {
 		tonight := map[[2]string]int{}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/gate"
+	"gatehouse/internal/circumstances"
 	"gatehouse/internal/fitting"
 )
 
@@ -138,7 +138,8 @@ func grade(moves []Move, policy gate.Policy) {
 	}
 }
 
-func (m Move) size() float64 {
+// Size is in percent, and 0 for a change from zero.
+func (m Move) Size() float64 {
 	if m.Percent == nil {
 		return 0
 	}
@@ -147,7 +148,7 @@ func (m Move) size() float64 {
 
 func fold(moves []Move) (changes []Change) {
 	slices.SortStableFunc(moves, func(a, b Move) int {
-		return cmp.Or(cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State)), cmp.Compare(b.size(), a.size()))
+		return cmp.Or(cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State)), cmp.Compare(b.Size(), a.Size()))
 	})
 	for _, alike := range groups(moves, func(m Move) [6]string {
 		return [6]string{m.Testbed, m.Benchmark, m.LastBefore, m.FirstAfter, m.Time.Format(time.DateOnly), string(m.State)}

@@ -14,12 +14,13 @@ import (
 
 const day = 24 * time.Hour
 
-// Mainline is all that is known at one moment.
+// Mainline is all that is known at one moment. dashboards.Mainline describes its fields.
 type Mainline struct {
 	Now        time.Time
-	Repository string                // its web address, for links to commits; may be empty
-	Baselines  []*baselines.Baseline // one for each testbed, with its whole history up to Now
-	Runs       []result.Run          // of every role up to Now, oldest first, without results
+	Repository string
+	Baselines  []*baselines.Baseline
+	Runs       []result.Run
+	Decisions  []result.Decision
 	Jobs       []Job
 	Policy     gate.Policy
 }

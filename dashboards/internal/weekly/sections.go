@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/circumstances"
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/gate"
+	"gatehouse/internal/circumstances"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
 )

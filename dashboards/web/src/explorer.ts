@@ -1,24 +1,24 @@
 import { empty, heading, link } from "./explorer/controls";
 import { forget, loadIndex, Trouble } from "./explorer/load";
 import { comparePage } from "./explorer/pages/compare";
+import { communicationPage, inferencePage, operatorsPage, servingPage, trainingPage } from "./explorer/pages/kinds";
 import { runPage } from "./explorer/pages/run";
 import { runsPage } from "./explorer/pages/runs";
-import { communicationPage, directPage, operatorsPage, servicePage, trainingPage } from "./explorer/pages/subjects";
 import { sweepsPage } from "./explorer/pages/sweeps";
 import { tradeOffPage } from "./explorer/pages/tradeoff";
 import { trendsPage } from "./explorer/pages/trends";
 import { tuningPage } from "./explorer/pages/tuning";
 import { address, type Page, View } from "./explorer/view";
-import { type Child, el, find } from "./kit/dom";
+import { type Child, el, fill, find } from "./kit/dom";
 
 /** Each entry of the menu leads to the first of its pages. */
 const menu = Object.entries<Record<string, Page>>({
   Runs: { runs: runsPage, run: runPage, compare: comparePage },
   Communication: { communication: communicationPage },
   Training: { training: trainingPage },
-  Inference: { direct: directPage, service: servicePage },
+  Inference: { inference: inferencePage, serving: servingPage },
   Operators: { operators: operatorsPage },
-  Sweeps: { sweeps: sweepsPage, "trade-off": tradeOffPage, tuning: tuningPage },
+  Sweeps: { sweeps: sweepsPage, tradeoff: tradeOffPage, tuning: tuningPage },
   Trends: { trends: trendsPage },
 });
 const pages = new Map(menu.flatMap(([, own]) => Object.entries(own)));
@@ -58,7 +58,7 @@ async function show(): Promise<void> {
     return;
   }
   const focused = document.activeElement?.getAttribute("name");
-  main.replaceChildren(...content.filter((part) => part instanceof Node));
+  fill(main, ...content);
   main.ariaBusy = "false";
   main.dataset.page = view.page;
   document.title = `${find(main, "h1", HTMLElement).textContent} · gatehouse`;

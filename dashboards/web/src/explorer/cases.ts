@@ -1,6 +1,7 @@
 import { moment } from "../kit/units";
 import type { Header, Metric, Pairs, Result, Run } from "./data";
 import { asDimension, countOf, dimensionsOf, groupBy, type Placed, sizeInBytes, spoken, unique, varying } from "./dimensions";
+import { shortCommit } from "./repository";
 
 /** A benchmark with one choice of parameters, as one run measured it. */
 export interface Case extends Placed {
@@ -15,7 +16,7 @@ type Stored = Run["cases"][number];
 
 export const shortId = ({ id }: Header): string => (/^[0-9a-f]{12,}$/.test(id) ? id.slice(0, 8) : id);
 export const runName = (run: Header): string => [shortId(run), run.branch].filter(Boolean).join(" ");
-export const runNote = (run: Header): string => [run.branch, run.commit?.slice(0, 7), moment(run.time)].filter(Boolean).join(" · ");
+export const runNote = (run: Header): string => [run.branch, run.commit && shortCommit(run.commit), moment(run.time)].filter(Boolean).join(" · ");
 
 /** The run is a dimension only where it has to be, so that runs of one level each join into a line. */
 export function casesOf(runs: Run[], byRun = false): Case[] {
@@ -67,6 +68,8 @@ function withFailedCells(stored: Stored[]): Stored[] {
 
 const outcomes = new Map([["oom", "out of memory"], ["timeout", "timed out"], ["wrong", "wrong output"]]);
 
+export const worked = ({ results }: Case): boolean => results.some(({ value }) => value !== null);
+
 export const failureOf = ({ outcome }: Result): string | undefined => (outcome === "ok" ? undefined : (outcomes.get(outcome) ?? outcome));
 
 /** Finds the result of a case that plays some part, whatever its tool calls it. */
@@ -85,5 +88,6 @@ export function metricsOf(cases: Case[]): string[] {
 }
 
 export const labelOf = ({ metric }: Pick<Metric, "metric">): string => spoken(metric);
+export const metricOptions = (metrics: string[]) => metrics.map((metric) => [metric, labelOf({ metric })] as const);
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const betterNote = ({ better }: Metric): string => (better ? `${better} is better` : "");

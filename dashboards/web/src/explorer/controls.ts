@@ -1,9 +1,10 @@
 import { type Child, el } from "../kit/dom";
-import type { Header } from "./data";
 import { runNote, shortId } from "./cases";
+import type { Header } from "./data";
+import { unique } from "./dimensions";
 import { address, type View } from "./view";
 
-export type Option = string | readonly [value: string, text: string];
+type Option = string | readonly [value: string, text: string];
 
 export function field(label: string, control: HTMLElement): HTMLElement {
   return el("label", { className: "field" }, el("span", {}, label), control);
@@ -51,6 +52,14 @@ export function tabs(view: View, pages: [page: string, text: string][]): HTMLEle
 
 export function runChip(run: Header, brief: boolean, ...more: Child[]): HTMLElement {
   return el("li", { title: `${run.testbed} · ${runNote(run)}` }, runLink(run), el("small", {}, brief ? run.branch : runNote(run)), ...more);
+}
+
+/** The way from some benchmarks to their history. */
+export function trendLinks(benchmarks: string[], testbed = ""): Child {
+  const [all, most] = [unique(benchmarks), 6];
+  return all.length > 0 && el("ul", { className: "chips", ariaLabel: "Trends" }, el("li", {}, "When did it change? See the trend of"),
+    ...all.slice(0, most).map((benchmark) => el("li", {}, link(address("trends", { benchmark, testbed }), benchmark))),
+    all.length > most && el("li", {}, `and ${all.length - most} more under Trends`));
 }
 
 /** What to do about a page that has nothing to show. */

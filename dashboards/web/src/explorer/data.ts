@@ -91,13 +91,20 @@ export interface Run extends Header {
   signals: Signal[];
 }
 
+/** Of a version, a setting, a variable or the host. */
+export interface Change {
+  name: string;
+  before: string;
+  after: string;
+}
+
 /** A lasting change between two runs, which are indexes into the trend's. */
 export interface Step {
   last: number;
   first: number;
   before: number;
   after: number;
-  with?: { name: string; before: string; after: string }[];
+  with?: Change[];
 }
 
 export interface Track extends Metric {
@@ -112,4 +119,14 @@ export interface Track extends Metric {
 export interface Trend {
   runs: string[];
   tracks: Track[];
+}
+
+/** A benchmark's newest step for the worse from which it has not recovered. */
+export interface Slowdown {
+  benchmark: string;
+  testbed: string;
+  metric: string;
+  time: number;
+  /** In the metric's own terms: 0.14 for 14% more. */
+  change: number;
 }

@@ -106,6 +106,16 @@ export function splitting(items: Placed[], x: string): string[] {
   return varying(items).filter((name) => name !== x && !(x && follows(name)));
 }
 
+/** The numbers that vary within some benchmark, the likeliest first. */
+export function axesOf(items: Placed[], preferred: string[]): string[] {
+  const swept = (name: string) => {
+    const having = items.filter((item) => at(item, name));
+    return isOrdered(items, name) && countOf(having, ["benchmark", name]) > countOf(having, ["benchmark"]);
+  };
+  const names = varying(items).filter((name) => !["rev", "root", "device"].includes(name) && swept(name));
+  return unique([...preferred.filter((name) => names.includes(name)), ...names.sort((a, b) => countOf(items, [b]) - countOf(items, [a]))]);
+}
+
 export function axisOf(items: Placed[], dimension: string, label = spoken(dimension)): { axis: Axis; place: (item: Placed) => number } {
   const values = setValues(items, dimension);
   if (isParameter(dimension) && values.every((value) => Number.isFinite(numberOf(value)))) {

@@ -1,9 +1,9 @@
 // A page shows as much as can be read, and has a list for each dimension to choose what.
 import { select } from "./controls";
 import { at, countOf, dimensionsOf, groupBy, isChoice, isParameter, type Placed, shown, spoken, valuesOf, varying } from "./dimensions";
-import type { View } from "./view";
+import { none, type View } from "./view";
 
-export interface Room<Item> {
+interface Room<Item> {
   /** Whether these are too many to draw. */
   crowded(items: Item[]): boolean;
   /** The dimensions that the charts lay out. They get no list. */
@@ -16,7 +16,6 @@ export interface Room<Item> {
 }
 
 const all = "*";
-const unset = "-";
 const minor = ["placement", "op", "root", "device", "threads"];
 
 /** A parameter says nothing about a benchmark that does not have it. */
@@ -38,7 +37,7 @@ export function narrow<Item extends Placed>(view: View, given: Item[], room: Roo
   };
   const asked = (dimension: string) => view.get(`in.${dimension}`);
   const obey = (dimension: string) => {
-    const value = asked(dimension) === unset ? "" : asked(dimension);
+    const value = asked(dimension) === none ? "" : asked(dimension);
     if (asked(dimension) && items.some((item) => at(item, dimension)) && !room.free(items).includes(dimension) && items.some((item) => at(item, dimension) === value)) {
       choose(dimension, value);
     }
@@ -73,8 +72,8 @@ export function narrow<Item extends Placed>(view: View, given: Item[], room: Roo
     const among = isParameter(name) ? family : given;
     const having = new Set(among.filter((item) => at(item, name)).map((item) => at(item, "benchmark")));
     const values = valuesOf(among.filter((item) => having.has(at(item, "benchmark"))), name);
-    const options = values.map((value) => [value || unset, name === "sweep" && !value ? "full" : shown(name, value)] as const);
-    const current = chosen.get(name) === "" ? unset : (chosen.get(name) ?? all);
+    const options = values.map((value) => [value || none, name === "sweep" && !value ? "full" : shown(name, value)] as const);
+    const current = chosen.get(name) === "" ? none : (chosen.get(name) ?? all);
     const offered = values.length > 1 && (chosen.has(name) || isChoice(among, name));
     return offered ? select(view, `in.${name}`, spoken(name), [[all, "all"], ...options], current) : [];
   });

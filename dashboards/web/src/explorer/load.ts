@@ -1,7 +1,7 @@
 import { el } from "../kit/dom";
-import type { Collection, Index, Listed, Run, Trend } from "./data";
+import type { Collection, Index, Listed, Run, Slowdown, Trend } from "./data";
 
-export const live = "live" in document.body.dataset;
+const live = "live" in document.body.dataset;
 
 /** A mistake in the address, or a document that cannot be had. */
 export class Trouble extends Error {}
@@ -52,6 +52,7 @@ export function forget(): void {
 
 export const loadIndex = () => load("index") as Promise<Index>;
 export const loadCollection = ({ key }: Collection) => load(`collections/${key}`) as Promise<Run[]>;
+export const loadSlowdowns = () => load("slowdowns") as Promise<Slowdown[]>;
 export const loadTrend = (key: string) => load(`trends/${key}`) as Promise<Trend>;
 
 /** Finds a run by its id, or by a beginning that no other has. */

@@ -4,6 +4,9 @@ import { picker } from "./cases";
 const seconds = /^s$/;
 const any = /(?:)/;
 
+/** The telemetry that stands in where a benchmark reports no memory of its own. */
+export const gpuMemorySignal = "memory_used_bytes";
+
 export const bandwidth = picker(/^B\/s$/, /^bus/i, /^bandwidth$/i, /^(?!.*by_size)/);
 export const latency = picker(seconds, /^(e2e_|forward_|direct_)?latency(_p50)?$/i, /^time$/i, /latency_(mean|avg)|(mean|avg)_latency/i, /^(?!.*by_size).*latency/i);
 export const duration = picker(seconds, /^duration$/i);

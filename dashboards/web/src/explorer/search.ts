@@ -4,26 +4,36 @@ import type { Index, Listed } from "./data";
 /** Leaves out case and punctuation, so that "allreduce" is in "nccl/all_reduce". */
 const bare = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}\n]/gu, "");
 
-const pageWords = new Map([["direct", "inference direct"], ["service", "inference service"], ["sweeps", ""]]);
+const pageWords = new Map([["inference", "inference direct"], ["serving", "inference serving service"], ["sweeps", ""]]);
 
-export function searcher({ runs, tags }: Index): (query: string) => { found: Listed[]; near: boolean } {
+type Test = (text: string) => boolean;
+
+interface Matches {
+  runs: Listed[];
+  /** Those whose own names match. */
+  benchmarks: string[];
+  /** Nothing matched exactly, so slips were allowed. */
+  near: boolean;
+}
+
+export function searcher({ runs, tags, trends }: Index): (query: string) => Matches {
   const shared = tags.map(({ benchmarks = [], pages = [], frameworks = [], models = [] }) =>
     bare([...benchmarks, ...pages.map((page) => pageWords.get(page) ?? page), ...frameworks, ...models].join("\n")));
   const own = new Map(runs.map((run) => [run, bare([run.id, run.suite, run.testbed, run.branch, run.commit, run.host, run.job, run.pullRequest].join("\n"))]));
 
-  const matching = (tests: ((text: string) => boolean)[]) =>
-    tests.reduce((left, test) => {
+  const matching = (tests: Test[], near: boolean): Matches => ({
+    near,
+    benchmarks: trends.map(({ benchmark }) => benchmark).filter((name) => tests.length > 0 && tests.every((test) => test(bare(name)))),
+    runs: tests.reduce((left, test) => {
       const tagged = shared.map(test);
       return left.filter((run) => tagged[run.tags] === true || test(own.get(run) ?? ""));
-    }, runs);
+    }, runs),
+  });
 
   return (query) => {
     const words = query.split(/\s+/).map(bare).filter(Boolean).slice(0, 12);
-    const found = matching(words.map((word) => (text) => text.includes(word)));
-    if (found.length > 0) {
-      return { found, near: false };
-    }
-    return { found: matching(words.map(nearly).map((pattern) => (text) => pattern.test(text))), near: true };
+    const exact = matching(words.map((word) => (text) => text.includes(word)), false);
+    return exact.runs.length > 0 ? exact : matching(words.map(nearly).map((pattern) => (text) => pattern.test(text)), true);
   };
 }
 

@@ -8,7 +8,7 @@ import { unique, varying } from "./dimensions";
 import { loadCollection, loadRuns } from "./load";
 import { address, type View } from "./view";
 
-export interface Source {
+interface Source {
   cases: Case[];
   list: Child;
   /** The dimensions in which chosen runs differ as wholes. To narrow one down would hide a run. */

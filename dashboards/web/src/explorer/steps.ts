@@ -1,15 +1,16 @@
 // When a benchmark's results moved to a new level, and what changed at the same run.
 import { type Child, el } from "../kit/dom";
 import { type Column, table } from "../kit/table";
-import { change, count, format, moment } from "../kit/units";
-import { shortId } from "./cases";
+import { change, count, day, format, moment } from "../kit/units";
+import { capital, labelOf } from "./cases";
 import { link } from "./controls";
-import type { Listed, Step, Track } from "./data";
-import { groupBy } from "./dimensions";
+import type { Change, Listed, Step, Track } from "./data";
+import { groupBy, isOrdered, type Placed, shown, valuesOf, varying } from "./dimensions";
+import { commitLink, rangeLink } from "./repository";
 import { address } from "./view";
 
 /** A step of one series, between two runs. */
-export interface Move {
+export interface Move extends Placed {
   benchmark: string;
   name: string;
   track: Track;
@@ -21,48 +22,90 @@ export interface Move {
 }
 
 /** The series that moved the same way at the same run, under the one that moved most. */
-type Row = Move & { series: number };
+type Row = Move & { extent: string; several: boolean };
 
 const shift = ({ step: { before, after } }: Move) => (before === 0 ? null : (after - before) / Math.abs(before));
 const rose = ({ step }: Move) => step.after > step.before;
+const verdictOn = (move: Move) => move.track.better && (rose(move) === (move.track.better === "higher") ? "better" : "worse");
 const mostChanges = 5;
 
-export function stepTable(moves: Move[], series: number): Child {
+/** Newest first. */
+export function stepsOf(moves: Move[], series: Placed[]): Row[] {
   const largestFirst = [...moves].sort((a, b) => Math.abs(shift(b) ?? 0) - Math.abs(shift(a) ?? 0));
-  const rows = [...groupBy(largestFirst, (move) => `${move.first.key} ${rose(move)}`).values()]
-    .flatMap((alike) => (alike[0] ? { ...alike[0], series: alike.length } : []))
+  return [...groupBy(largestFirst, (move) => `${move.first.key} ${rose(move)}`).values()]
+    .flatMap((alike) => (alike[0] ? { ...alike[0], extent: extentOf(alike, series), several: alike.length > 1 } : []))
     .sort((a, b) => b.first.time - a.first.time);
-  const share = (row: Row) => series > 1 && el("small", {}, `${row.series} of ${count(series, "series", "series")} moved${row.series > 1 ? ", this one most" : ""}`);
+}
+
+/** Says which of the series moved, as in "4 of 10 series (size 64 MiB to 1 GiB)". */
+function extentOf(moved: Move[], series: Placed[]): string {
+  const limits = varying(series).flatMap((name) => {
+    const [own, all] = [valuesOf(moved, name), valuesOf(series, name)];
+    const texts = own.map((value) => shown(name, value));
+    const unbroken = isOrdered(series, name) && all.indexOf(own.at(-1) ?? "") - all.indexOf(own[0] ?? "") === own.length - 1;
+    if (own.length === all.length || (own.length > 3 && !unbroken)) {
+      return [];
+    }
+    return `${name} ${unbroken && own.length > 2 ? `${texts[0] ?? ""} to ${texts.at(-1) ?? ""}` : texts.join(" and ")}`;
+  });
+  return series.length > 1 ? `${moved.length} of ${count(series.length, "series", "series")}${limits.length > 0 ? ` (${limits.join("; ")})` : ""}` : "";
+}
+
+/** The last step for the worse, or else the last of any kind, in a sentence. */
+export function latestStep(steps: Row[]): Child {
+  const row = steps.find((step) => verdictOn(step) === "worse") ?? steps[0];
+  if (!row) {
+    return null;
+  }
+  const [size, changes, later] = [shift(row), row.step.with ?? [], steps.filter(({ first }) => first.time > row.first.time).length];
+  const way = verdictOn(row);
+  return el("p", { className: "card answer" },
+    el("b", {}, `${capital(labelOf(row.track))} last ${way ? `got ${way}` : "changed"} on ${day(row.first.time)}`),
+    size !== null && `, by ${row.several ? "up to " : ""}${change(size)}`, row.extent && ` in ${row.extent}`, ". Commits: ", commitsOf(row), ". ",
+    changes.length > 0 ? `Changed with it: ${changes.slice(0, mostChanges).map((one) => one.name + valuesOfChange(one)).join(", ")}.` : "Nothing in the recorded environment changed with it.",
+    later > 0 && ` It has had ${count(later, "step")} since.`);
+}
+
+export function stepTable(steps: Row[]): Child {
   const columns: Column<Row>[] = [
     { name: "First seen (UTC)", className: "when", cell: ({ first }) => moment(first.time).slice(0, -4), key: ({ first }) => first.time },
     { name: "Change", className: "word", cell: changeCell, key: shift },
     { name: "Commits", className: "word", cell: commitsCell },
     { name: "Changed with it", cell: ({ step }) => changesCell(step) },
-    { name: "Series", cell: (row) => el("span", {}, link(row.href, row.name), share(row)), key: ({ name }) => name },
+    { name: "Series", key: ({ name }) => name,
+      cell: ({ href, name, extent, several }) => el("span", {}, link(href, name), several && el("small", {}, `moved most of ${extent}`)) },
   ];
-  return rows.length > 0 ? table("Steps", columns, rows) : el("p", { className: "muted" }, "None was found. A step is a change of 2% or more, beyond the noise, with three runs on each side.");
+  return steps.length > 0 ? table("Steps", columns, steps) : el("p", { className: "muted" }, "None was found. A step is a change of 2% or more, beyond the noise, with three runs on each side.");
 }
 
 function changeCell(move: Move): Child {
-  const { track: { unit, better }, step: { before, after } } = move;
-  const verdict = better && (rose(move) === (better === "higher") ? "better" : "worse");
-  const size = shift(move);
+  const { track: { unit }, step: { before, after } } = move;
+  const [size, verdict] = [shift(move), verdictOn(move)];
   return el("span", {}, el("b", { className: verdict === "worse" ? "failure" : "" }, [size !== null && change(size), verdict].filter(Boolean).join(" ")),
     el("small", {}, `${format(before, unit)} → ${format(after, unit)}`));
 }
 
-function commitsCell({ benchmark, last, first }: Move): Child {
-  const [from, to] = [last, first].map((run) => run.commit?.slice(0, 7) ?? `run ${shortId(run)}`);
-  return el("span", {}, el("span", { className: "id" }, from === to ? `both at ${from}` : `${from}..${to}`),
-    el("small", {}, link(address("compare", { run: [last.id, first.id], "in.benchmark": benchmark }), "Compare the two runs")));
+function commitsOf({ last, first }: Move): HTMLElement {
+  if (!last.commit || !first.commit) {
+    return el("span", { className: "muted" }, "not recorded");
+  }
+  return last.commit === first.commit ? el("span", {}, "both at ", commitLink(first.commit)) : rangeLink(last.commit, first.commit);
+}
+
+function commitsCell(move: Move): Child {
+  const { benchmark, last, first } = move;
+  return el("span", {}, commitsOf(move), el("small", {}, link(address("compare", { run: [last.id, first.id], "in.benchmark": benchmark }), "Compare the two runs")));
+}
+
+function valuesOfChange({ before, after }: Change): string {
+  const brief = (value: string) => (value.length > 40 ? `${value.slice(0, 40)}…` : value || "not set");
+  return brief(before) === brief(after) ? " changed" : ` ${brief(before)} → ${brief(after)}`;
 }
 
 function changesCell({ with: changes = [] }: Step): Child {
   if (changes.length === 0) {
     return el("span", { className: "muted" }, "nothing in the recorded environment");
   }
-  const brief = (value: string) => (value.length > 40 ? `${value.slice(0, 40)}…` : value || "not set");
-  const values = (before: string, after: string) => (brief(before) === brief(after) ? " changed" : ` ${brief(before)} → ${brief(after)}`);
-  return el("div", {}, ...changes.slice(0, mostChanges).map(({ name, before, after }) => el("div", {}, el("b", {}, name), values(before, after))),
+  return el("div", {}, ...changes.slice(0, mostChanges).map((one) => el("div", {}, el("b", {}, one.name), valuesOfChange(one))),
     changes.length > mostChanges && el("small", {}, `and ${changes.length - mostChanges} more`));
 }

@@ -2,10 +2,11 @@ import { type Child, el } from "../kit/dom";
 import { type Column, facts, table } from "../kit/table";
 import { format } from "../kit/units";
 import { capital, type Case, exactly, failureOf, labelOf, metricsOf, runName } from "./cases";
+import { remarkOn } from "./charts";
 import { link, runLink } from "./controls";
 import type { Pairs, Result, Run } from "./data";
 import { asDimension, at, byDimensions, dimensionsOf, isChoice, isParameter, shown, unique, valuesOf, varying } from "./dimensions";
-import { remarkOn } from "./figures";
+import { commitLink } from "./repository";
 import { address, type View } from "./view";
 
 export function valueCell(result: Result | undefined): Child {
@@ -18,7 +19,7 @@ export function valueCell(result: Result | undefined): Child {
     : el("span", { title }, format(result.value, result.unit), result.disturbed && el("small", {}, "disturbed"));
 }
 
-export function dimensionColumns(cases: Case[]): Column<Case>[] {
+function dimensionColumns(cases: Case[]): Column<Case>[] {
   const names = varying(cases).filter((name) => name !== "run" && isChoice(cases, name));
   return (names.length > 0 ? names : ["benchmark"]).map((name) => {
     const values = valuesOf(cases, name);
@@ -26,7 +27,7 @@ export function dimensionColumns(cases: Case[]): Column<Case>[] {
   });
 }
 
-export function metricColumn(metric: string): Column<Case> {
+function metricColumn(metric: string): Column<Case> {
   const pick = exactly(metric);
   return { name: capital(labelOf({ metric })), className: "number", cell: (one) => valueCell(pick(one)), key: (one) => pick(one)?.value ?? null };
 }
@@ -49,12 +50,12 @@ function listed(values: string[]): string {
 }
 
 /** The values that each parameter has in these cases. */
-export function settingsOf(cases: Case[]): Map<string, string> {
+function settingsOf(cases: Case[]): Map<string, string> {
   const values = (name: string) => listed(valuesOf(cases, name).filter(Boolean).map((value) => shown(name, value)));
   return new Map(dimensionsOf(cases).filter(isParameter).map((name) => [name, values(name)]));
 }
 
-export function hardwareOf({ testbed, host = "", devices = [] }: Run): [string, string][] {
+function hardwareOf({ testbed, host = "", devices = [] }: Run): [string, string][] {
   const models = unique(devices.map(({ model }) => model)).map((model) => `${devices.filter((device) => device.model === model).length} × ${model}`);
   return [["testbed", testbed], ["host", host], ["devices", models.join(", ")]];
 }
@@ -87,7 +88,7 @@ export function differences(runs: Run[], cases: Case[]): Child {
   const described = runs.map((run) => {
     const own = cases.filter((one) => one.run === run);
     const kinds: [string, Iterable<[string, string]>][] = [
-      ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit?.slice(0, 12) ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
+      ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
       ["Setting", [...otherSettingsOf(run), ...settingsOf(own)]], ["Hardware", hardwareOf(run)], ["Environment", environmentOf(run)],
     ];
     return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [[kind, name].join(" "), value] as const)));
@@ -97,10 +98,10 @@ export function differences(runs: Run[], cases: Case[]): Child {
   const rows = unique(described.flatMap((values) => [...values.keys()]))
     .filter((row) => unique(described.map((values) => values.get(row) ?? "")).length > 1)
     .sort((a, b) => kinds.indexOf(kindOf(a)) - kinds.indexOf(kindOf(b)));
-  const cell = (value = "") => (value === "" ? el("span", { className: "muted" }, "not set") : value);
+  const cell = (row: string, value = "") => (value === "" ? el("span", { className: "muted" }, "not set") : row === "Run commit" ? commitLink(value) : value);
   const columns: Column<string>[] = [
     { name: "Kind", className: "wide muted", cell: kindOf }, { name: "Name", cell: (row) => row.slice(kindOf(row).length + 1) },
-    ...runs.map((run, i) => ({ name: runName(run), cell: (row: string) => cell(described[i]?.get(row)) })),
+    ...runs.map((run, i) => ({ name: runName(run), cell: (row: string) => cell(row, described[i]?.get(row)) })),
   ];
   return rows.length > 0 ? table("Differences", columns, rows) : el("p", { className: "notice" }, "These runs have the same commit, settings, hardware and environment.");
 }

@@ -2,7 +2,10 @@
 import type { Child } from "../kit/dom";
 import type { Index } from "./data";
 
-export type Changes = Record<string, string | string[]>;
+type Changes = Record<string, string | string[]>;
+
+/** The value of a setting that asks for nothing, where an empty one would ask for the default. */
+export const none = "-";
 
 export type Page = (view: View, index: Index) => Child[] | Promise<Child[]>;
 

@@ -21,8 +21,13 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.filter((child) => typeof child === "string" || child instanceof Node));
+  fill(element, ...children);
   return element;
+}
+
+/** Replaces what an element holds. */
+export function fill(element: Element, ...children: Child[]): void {
+  element.replaceChildren(...children.filter((child) => typeof child === "string" || child instanceof Node));
 }
 
 /** Orders text as people do: "batch=8" comes before "batch=16". */

@@ -60,6 +60,8 @@ export function moment(seconds: number): string {
   return `${new Date(1000 * seconds).toISOString().slice(0, -8).replace("T", " ")} UTC`;
 }
 
+export const day = (seconds: number): string => moment(seconds).slice(0, 10);
+
 export function count(n: number, one: string, many = `${one}s`): string {
   return `${whole.format(n)} ${n === 1 ? one : many}`;
 }

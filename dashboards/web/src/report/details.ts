@@ -34,7 +34,7 @@ function history(series: Series, { timeline, commit }: Details): HTMLElement {
     bands: band ? [{ name: "expected range", low: band[0] * scale, high: band[1] * scale, from: (steps.at(-1) ?? 0) - 0.5 }] : [],
     rules: [
       ...(baseline === undefined ? [] : [{ name: series.paired ? "base commit, same runner" : "baseline", y: baseline * scale }]),
-      ...steps.map((step) => ({ name: "change point", x: step - 0.5 })),
+      ...steps.map((step) => ({ name: "step", x: step - 0.5 })),
     ],
   });
 }

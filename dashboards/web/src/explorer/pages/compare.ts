@@ -1,17 +1,17 @@
 import { type Child, el } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { change } from "../../kit/units";
-import { type Case, casesOf, exactly, labelOf, metricsOf, runName, withinRuns } from "../cases";
+import { type Case, casesOf, exactly, labelOf, metricsOf, runName, withinRuns, worked } from "../cases";
 import { controls, empty, grid, heading, link, runChip, section } from "../controls";
 import type { Result, Run } from "../data";
-import { at, countOf, describe, groupBy, keyOf, splitting, telling, unique, varying } from "../dimensions";
+import { at, axesOf, countOf, describe, groupBy, keyOf, splitting, telling, unique, varying } from "../dimensions";
 import { narrow } from "../facets";
-import { against, curves, signalChart } from "../figures";
+import { against, curves, signalChart } from "../charts";
+import { pageButtons } from "../kinds";
 import { loadRuns } from "../load";
+import { gpuMemorySignal } from "../parts";
 import { differences, valueCell } from "../tables";
 import { address, type Page, type View } from "../view";
-import { kinds } from "./runs";
-import { axesOf, worked } from "./subject";
 
 export const comparePage: Page = async (view, index) => {
   const runs = await loadRuns(index, view.all("run"));
@@ -31,16 +31,15 @@ export const comparePage: Page = async (view, index) => {
   });
   const curved = unique(items.flatMap(({ results }) => results.filter(({ curve }) => curve && curve.axis !== "size").map(({ metric }) => metric)));
   const without = (run: Run) => el("a", { href: view.with({ run: ids.filter((id) => id !== run.id) }), ariaLabel: `Remove ${runName(run)}` }, "✕");
-  const pages = [...kinds].filter(([page]) => cases.some(({ pages }) => pages.includes(page)));
   return [
-    heading("Compare", el("div", { className: "actions" }, ...pages.map(([page, name]) => link(address(page, { run: ids }), name, "button")))),
+    heading("Compare", el("div", { className: "actions" }, ...pageButtons(cases.flatMap(({ pages }) => pages), ids))),
     el("ul", { className: "chips" }, ...runs.map((run) => runChip(run, false, without(run))), el("li", {}, link(address("runs", { run: ids }), "Choose runs"))),
     ...section("What differs", differences(runs, cases)),
     el("h2", {}, "Overlaid"), lists.length > 0 && controls(...lists),
     grid([
       ...curved.slice(0, 8).flatMap((metric) => curves(items, exactly(metric))),
       ...metricsOf(items).filter((metric) => !curved.includes(metric)).slice(0, 6).flatMap((metric) => against(items, exactly(metric), xOf(items))),
-      signalChart(runs, "memory_used_bytes"),
+      signalChart(runs, gpuMemorySignal),
     ]),
     ...section("Every result", results(view, runs, cases, within)),
     el("footer", {}, "A change is against the first run, and between single runs it includes their noise. ", el("code", {}, "gatehouse compare"), " gives intervals."),

@@ -6,26 +6,26 @@ import { betterNote, capital, casesOf, exactly, labelOf, shortId } from "../case
 import { controls, field, grid, heading, link, section, select } from "../controls";
 import type { Run, Signal } from "../data";
 import { describe, telling, unique, varying } from "../dimensions";
-import { curves, type Found, pointsOf, remarkOn, signalChart } from "../figures";
+import { curves, type Found, pointsOf, remarkOn, signalChart } from "../charts";
+import { pageButtons } from "../kinds";
 import { loadRuns, Trouble } from "../load";
+import { commitLink, pullRequestLink } from "../repository";
 import { configuration, panel, trendAddress, valueCell } from "../tables";
 import { address, type Page, type View } from "../view";
-import { kinds } from "./runs";
 
 export const runPage: Page = async (view, index) => {
   const [run] = await loadRuns(index, view.all("run").slice(0, 1));
   if (!run) {
-    throw new Trouble("This address names no run.");
+    throw new Trouble("This address names no run. Add one, as in #/run?run=3f2a1c9, or pick it from the list.");
   }
   const cases = casesOf([run]);
   const names = unique(["benchmark", ...telling(cases, varying(cases))]);
   const rows = cases.flatMap((one) => one.results.map((result) => ({ one, result, name: describe(one, names) })));
-  const pages = [...kinds, ["sweeps", "Sweeps"] as const].filter(([page]) => cases.some(({ pages }) => pages.includes(page)));
   const before = index.runs.slice(index.runs.findIndex(({ key }) => key === run.key) + 1)
     .find(({ suite, testbed, role }) => suite === run.suite && testbed === run.testbed && role === "mainline");
   return [
     heading(`${run.suite || "Run"} · ${shortId(run)}`, el("div", { className: "actions" },
-      ...pages.map(([page, name]) => link(address(page, { run: run.id }), name, "button")),
+      ...pageButtons(cases.flatMap(({ pages }) => pages), [run.id]),
       before && link(address("compare", { run: [before.id, run.id] }), "Compare with the mainline before", "button"))),
     about(run),
     ...section("Samples and curves", detail(view, rows)),
@@ -37,8 +37,8 @@ export const runPage: Page = async (view, index) => {
 
 function about(run: Run): HTMLElement {
   const card = panel("Run", [
-    ["time", moment(run.time)], ["testbed", run.testbed], ["branch", run.branch], ["commit", run.commit], ["role", run.role],
-    ["pull request", run.pullRequest?.toString()], ["job", run.job], ["attempt", run.attempt?.toString()], ["id", run.id],
+    ["time", moment(run.time)], ["testbed", run.testbed], ["branch", run.branch], ["commit", run.commit && commitLink(run.commit, run.commit)], ["role", run.role],
+    ["pull request", pullRequestLink(run)], ["job", run.job], ["attempt", run.attempt?.toString()], ["id", run.id],
   ]);
   card.classList.add("about");
   return card;
@@ -89,7 +89,7 @@ function statistics(view: View, rows: Row[]): HTMLElement {
     fill();
   } });
   fill();
-  return el("div", { className: "stack" }, rows.length > 20 && controls(field("filter", query)), holder);
+  return el("div", { className: "stack" }, (rows.length > 20 || query.value !== "") && controls(field("filter", query)), holder);
 }
 
 function telemetry(view: View, run: Run): HTMLElement {
@@ -103,5 +103,5 @@ function telemetry(view: View, run: Run): HTMLElement {
     figure("Least", 0), figure("Mean", 1), figure("Most", 2),
   ];
   const moving = unique(run.signals.filter(({ summary: [least, , most] }) => least !== most).map(({ name }) => name));
-  return el("div", { className: "stack compact" }, grid(moving.map((name) => signalChart([run], name))), table("Telemetry", columns, run.signals, view.sorting("signals")));
+  return el("div", { className: "stack compact" }, grid(moving.map((name) => signalChart([run], name))), table("Telemetry", columns, run.signals, view.sorting("sort.telemetry")));
 }

@@ -1,28 +1,39 @@
-import { collator, el } from "../../kit/dom";
+import { collator, el, fill } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
-import { count, moment } from "../../kit/units";
-import { shortId } from "../cases";
-import { controls, empty, field, heading, link, period, runLink, select } from "../controls";
+import { change, count, day, moment } from "../../kit/units";
+import { labelOf, shortId } from "../cases";
+import { controls, empty, field, heading, link, period, runLink, select, trendLinks } from "../controls";
 import type { Listed, Tags } from "../data";
 import { unique } from "../dimensions";
+import { kinds, pageButtons } from "../kinds";
+import { loadSlowdowns } from "../load";
+import { commitLink } from "../repository";
 import { searcher } from "../search";
 import { address, type Page } from "../view";
 
-export const kinds = new Map([
-  ["communication", "Communication"], ["training", "Training"], ["direct", "Direct inference"], ["service", "Inference service"], ["operators", "Operators"],
-]);
-
-const filters: [name: string, label: string, of: (run: Listed, tags: Tags) => string[]][] = [
-  ["kind", "kind", (_, { pages = [] }) => pages.filter((page) => kinds.has(page))],
-  ["framework", "framework", (_, { frameworks = [] }) => frameworks],
-  ["model", "model", (_, { models = [] }) => models],
-  ["devices", "devices", (_, { devices = [] }) => devices.map(String)],
-  ["testbed", "testbed", ({ testbed }) => [testbed]],
-  ["branch", "branch", ({ branch }) => (branch ? [branch] : [])],
+const filters: [name: string, of: (run: Listed, tags: Tags) => string[]][] = [
+  ["kind", (_, { pages = [] }) => pages.filter((page) => kinds.has(page))],
+  ["framework", (_, { frameworks = [] }) => frameworks],
+  ["model", (_, { models = [] }) => models],
+  ["devices", (_, { devices = [] }) => devices.map(String)],
+  ["testbed", ({ testbed }) => [testbed]],
+  ["branch", ({ branch }) => (branch ? [branch] : [])],
 ];
 
 function some(names: string[] = []): string {
   return names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${names.length - 2} more` : "");
+}
+
+/** Fills itself in later, since finding steps in a large warehouse must not hold up the list. */
+function slowdowns(): HTMLElement {
+  const [line, most] = [el("ul", { className: "chips", ariaLabel: "Slowdowns" }), 3];
+  loadSlowdowns().then((all) => {
+    fill(line, el("li", { className: all.length > 0 ? "failure" : "" }, all.length > 0 ? "Got worse, and stayed so:" : "No benchmark has stepped for the worse by 5% and stayed there."),
+      ...all.slice(0, most).map(({ benchmark, testbed, metric, time, change: size }) =>
+        el("li", { title: testbed }, link(address("trends", { benchmark, testbed, metric }), benchmark), ` ${labelOf({ metric })} ${change(size)} on ${day(time)}`)),
+      all.length > most && el("li", {}, `and ${count(all.length - most, "older one")}`));
+  }, (error: unknown) => { fill(line, el("li", {}, String(error))); });
+  return line;
 }
 
 export const runsPage: Page = (view, index) => {
@@ -32,15 +43,15 @@ export const runsPage: Page = (view, index) => {
   }
   const tagsOf = (run: Listed) => index.tags[run.tags] ?? {};
   const search = searcher(index);
-  const [total, results, tray] = [el("output"), el("div"), el("div", { className: "tray card" })];
+  const [total, results, tray] = [el("output"), el("div", { className: "stack" }), el("div", { className: "tray card" })];
 
   function showTray(): void {
     const run = view.all("run");
-    const pages = new Set(index.runs.filter(({ id }) => run.includes(id)).flatMap((one) => tagsOf(one).pages ?? []));
+    const pages = index.runs.filter(({ id }) => run.includes(id)).flatMap((one) => tagsOf(one).pages ?? []);
     tray.hidden = run.length === 0;
     tray.replaceChildren(el("b", {}, `${count(run.length, "run")} chosen`),
       run.length > 1 ? link(address("compare", { run }), "Compare", "button primary") : el("span", { className: "muted" }, "Choose another to compare."),
-      ...[...kinds, ["sweeps", "Sweeps"] as const].filter(([page]) => pages.has(page)).map(([page, name]) => link(address(page, { run }), name, "button")),
+      ...pageButtons(pages, run),
       el("button", { className: "button", onclick: () => { view.go({ run: "" }); } }, "Clear"));
   }
 
@@ -58,33 +69,33 @@ export const runsPage: Page = (view, index) => {
     { name: "Suite", cell: (run) => el("span", {}, run.suite, el("small", { className: "wide" }, some(tagsOf(run).benchmarks))), key: ({ suite }) => suite },
     { name: "Testbed", className: "wide", cell: ({ testbed }) => testbed, key: ({ testbed }) => testbed },
     { name: "Branch", className: "wide", key: ({ branch }) => branch ?? null,
-      cell: ({ branch, commit, role }) => el("span", {}, branch, el("small", { className: "word" }, [commit?.slice(0, 7), role].filter(Boolean).join(" · "))) },
+      cell: ({ branch, commit, role }) => el("span", {}, branch ?? el("span", { className: "muted" }, "–"), el("small", { className: "word" }, commit && commitLink(commit), commit && " · ", role)) },
     { name: "Results", className: "number wide", key: ({ results }) => results,
       cell: ({ results, absent }) => el("span", {}, results.toLocaleString("en"), absent ? el("small", {}, `${absent} without a value`) : null) },
     { name: "Time (UTC)", className: "when", cell: ({ time }) => moment(time).slice(0, -4), key: ({ time }) => time },
   ];
 
   function showResults(): void {
-    const { found, near } = search(view.get("q"));
+    const { runs, benchmarks, near } = search(view.get("q"));
     const asked = filters.filter(([name]) => view.get(name));
-    const rows = found.filter((run) => days.holds(run.time) && asked.every(([name, , of]) => of(run, tagsOf(run)).includes(view.get(name))));
+    const rows = runs.filter((run) => days.holds(run.time) && asked.every(([name, of]) => of(run, tagsOf(run)).includes(view.get(name))));
     total.textContent = `${rows.length < index.runs.length ? `${rows.length.toLocaleString("en")} of ` : ""}${count(index.runs.length, "run")}${near && rows.length > 0 ? ", by near matches" : ""}`;
     const none = empty("No run matches", "Try fewer words or filters. The search covers ids, suites, benchmarks, models, testbeds, branches and commits.");
     none.append(link(address("runs", { run: view.all("run") }), "Show all runs", "button"));
-    results.replaceChildren(rows.length > 0 ? table("Runs", columns, rows, view.sorting()) : none);
+    fill(results, trendLinks(benchmarks, view.get("testbed")), rows.length > 0 ? table("Runs", columns, rows, view.sorting()) : none);
   }
 
   const days = period(view, showResults);
-  const query = el("input", { type: "search", name: "q", value: view.get("q"), placeholder: "Part of an id or a name: allreduce, service", autocomplete: "off", oninput: () => {
+  const query = el("input", { type: "search", name: "q", value: view.get("q"), placeholder: "Part of an id or a name: allreduce, serving", autocomplete: "off", oninput: () => {
     view.note({ q: query.value });
     showResults();
   } });
-  const lists = filters.map(([name, label, of]) => {
+  const lists = filters.map(([name, of]) => {
     const values = unique([...index.runs.flatMap((run) => of(run, tagsOf(run))), view.get(name)]).filter(Boolean).sort(collator.compare);
     const options = values.map((value) => [value, (name === "kind" ? kinds.get(value) : undefined) ?? value] as const);
-    return values.length > 0 && select(view, name, label, [["", "all"], ...options], view.get(name));
+    return values.length > 0 && select(view, name, name, [["", "all"], ...options], view.get(name));
   });
   showResults();
   showTray();
-  return [heading("Runs", total), controls(field("search", query), ...lists, ...days.fields), results, tray];
+  return [heading("Runs", total), slowdowns(), controls(field("search", query), ...lists, ...days.fields), results, tray];
 };

@@ -1,24 +1,20 @@
 import type { Child } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
-import { capital, type Case, exactly, labelOf, metricsOf } from "../cases";
+import { capital, type Case, exactly, labelOf, metricOptions, metricsOf, worked } from "../cases";
 import { controls, empty, grid, heading, section, select, tabs } from "../controls";
-import { at, countOf, isOrdered, shown, splitting, spoken, telling, unique, valuesOf, varying } from "../dimensions";
+import { at, axesOf, countOf, isOrdered, shown, splitting, spoken, telling, unique, valuesOf, varying } from "../dimensions";
 import { narrow } from "../facets";
-import { against, Lines } from "../figures";
+import { against, Lines } from "../charts";
 import { throughput } from "../parts";
 import { sourceOf } from "../source";
 import { configuration, valueCell } from "../tables";
-import type { Page, View } from "../view";
-import { axesOf, worked } from "./subject";
+import { none, type Page, type View } from "../view";
 
 export const sweepsHeading = (view: View): HTMLElement =>
-  heading("Sweeps", tabs(view, [["sweeps", "Grid"], ["trade-off", "Trade-off"], ["tuning", "Tuner’s trials"]]));
-
-export const metricOptions = (metrics: string[]) => metrics.map((metric) => [metric, labelOf({ metric })] as const);
+  heading("Sweeps", tabs(view, [["sweeps", "Grid"], ["tradeoff", "Trade-off"], ["tuning", "Tuner’s trials"]]));
 
 const along = ["size", "batch", "global_batch", "concurrency", "rate", "ranks"];
 const splits = ["run", "gpu", "mode", "method", "testbed", "framework", "type"];
-const none = "-";
 
 /** What the address asks for, as far as these cases have it. */
 function layoutOf(view: View, cases: Case[]): { x: string; split: string } {

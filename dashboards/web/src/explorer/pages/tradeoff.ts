@@ -1,15 +1,14 @@
 import { chart, type Line } from "../../kit/chart";
-import { betterNote, capital, type Case, exactly, labelOf, metricsOf } from "../cases";
+import { betterNote, capital, type Case, exactly, labelOf, metricOptions, metricsOf, worked } from "../cases";
 import { controls, empty, grid, section, select } from "../controls";
 import type { Result } from "../data";
 import { describe, telling, varying } from "../dimensions";
 import { narrow } from "../facets";
-import { curves } from "../figures";
+import { curves } from "../charts";
 import { sourceOf } from "../source";
 import { caseTable } from "../tables";
 import type { Page } from "../view";
-import { worked } from "./subject";
-import { metricOptions, sweepsHeading } from "./sweeps";
+import { sweepsHeading } from "./sweeps";
 
 interface Choice {
   one: Case;
@@ -33,11 +32,11 @@ export const tradeOffPage: Page = async (view, index) => {
   const source = await sourceOf(view, index, "sweeps");
   const { items: cases, lists } = narrow(view, source.cases, { worked, spared: source.spared, free: () => [], crowded: (some) => some.length > 24 });
   const metrics = metricsOf(cases);
-  const yMetric = view.among("up", metrics, likely(metrics, /accuracy|quality/, /error$|perplexity|loss$/, /throughput|tokens_per|bandwidth/));
+  const yMetric = view.among("metric", metrics, likely(metrics, /accuracy|quality/, /error$|perplexity|loss$/, /throughput|tokens_per|bandwidth/));
   const others = metrics.filter((metric) => metric !== yMetric);
-  const xMetric = view.among("across", others, likely(others, /^(model_|weights?_)?size$/, /latency/, /memory|vram/, /time/));
-  const top = [sweepsHeading(view), controls(source.list, metrics.length > 1 && select(view, "up", "metric", metricOptions(metrics), yMetric),
-    metrics.length > 1 && select(view, "across", "against", metricOptions(others), xMetric), ...lists)];
+  const xMetric = view.among("x", others, likely(others, /^(model_|weights?_)?size$/, /latency/, /memory|vram/, /time/));
+  const top = [sweepsHeading(view), controls(source.list, metrics.length > 1 && select(view, "metric", "metric", metricOptions(metrics), yMetric),
+    metrics.length > 1 && select(view, "x", "against", metricOptions(others), xMetric), ...lists)];
 
   const both = cases.flatMap((one) => {
     const [x, y] = [exactly(xMetric)(one), exactly(yMetric)(one)];

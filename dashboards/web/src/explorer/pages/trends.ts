@@ -1,16 +1,17 @@
 import { chart, type Point } from "../../kit/chart";
-import { type Child, collator, el } from "../../kit/dom";
+import { type Child, collator, el, fill } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { change, format } from "../../kit/units";
-import { betterNote, labelOf } from "../cases";
+import { betterNote, labelOf, metricOptions } from "../cases";
+import { mostLines } from "../charts";
 import { controls, empty, grid, heading, period, section, select } from "../controls";
 import type { Listed, Track } from "../data";
 import { asDimension, at, byDimensions, describe, groupBy, telling, unique, varying } from "../dimensions";
 import { narrow } from "../facets";
 import { loadTrend } from "../load";
-import { type Move, stepTable } from "../steps";
-import { address, type Page } from "../view";
-import { metricOptions } from "./sweeps";
+import { shortCommit } from "../repository";
+import { latestStep, type Move, stepsOf, stepTable } from "../steps";
+import { address, none, type Page } from "../view";
 
 interface History {
   name: string;
@@ -33,9 +34,13 @@ export const trendsPage: Page = async (view, index) => {
   const known = new Map(index.runs.map((run) => [run.key, run]));
   const runs = trend.runs.map((key) => known.get(key));
 
-  const metrics = unique([...trend.tracks.filter(({ restates, better }) => better && !restates), ...trend.tracks].map(({ metric }) => metric));
-  const metric = view.among("metric", metrics);
-  const tracks = trend.tracks.filter((track) => track.metric === metric).map((track) => ({
+  // A series that never worked, such as that of a log that was cut off, has no trend.
+  const valued = trend.tracks.filter(({ values }) => values.some((value) => value !== null));
+  const all = valued.length > 0 ? valued : trend.tracks;
+  const judged = all.filter(({ restates, better }) => better && !restates);
+  const metrics = unique([...judged, ...all].map(({ metric }) => metric));
+  const metric = view.among("metric", metrics, judged.find(({ steps }) => steps)?.metric);
+  const tracks = all.filter((track) => track.metric === metric).map((track) => ({
     track, dimensions: new Map(track.params.map(([name, value]) => [asDimension(name), value])),
   }));
   const { items, lists } = narrow(view, tracks, { free: () => [], crowded: (some) => some.length > 8, worked: ({ track }) => Boolean(track.steps) });
@@ -49,8 +54,8 @@ export const trendsPage: Page = async (view, index) => {
   const apart = varying(tracks);
   const moves = tracks.flatMap((item) => (item.track.steps ?? []).flatMap((step): Move[] => {
     const [last, first] = [runs[step.last], runs[step.first]];
-    const href = view.with(Object.fromEntries(apart.map((name) => [`in.${name}`, at(item, name) || "-"])));
-    return last && first ? [{ benchmark, name: describe(item, apart) || benchmark, track: item.track, step, last, first, href }] : [];
+    const href = view.with(Object.fromEntries(apart.map((name) => [`in.${name}`, at(item, name) || none])));
+    return last && first ? [{ ...item, benchmark, name: describe(item, apart) || benchmark, step, last, first, href }] : [];
   }));
 
   const body = el("div", { className: "stack" });
@@ -58,12 +63,13 @@ export const trendsPage: Page = async (view, index) => {
     const histories = items.sort(byDimensions(names)).map((item) => ({
       name: describe(item, names) || benchmark, track: item.track, points: pointsOf(item.track, runs, counts),
     })).filter(({ points }) => points.length > 0);
-    const steps = moves.filter(({ first }) => counts(first));
+    const inPeriod = moves.filter(({ first }) => counts(first));
+    const steps = stepsOf(inPeriod, tracks);
     const parts = histories.length > 0
-      ? [grid([...groupBy(histories, ({ track }) => track.unit).values()].map((some) => historyChart(some, steps))),
-          ...section("Steps", stepTable(steps, tracks.length)), ...section("Series", table("Series", columns, histories, view.sorting()))]
+      ? [latestStep(steps), grid([...groupBy(histories, ({ track }) => track.unit).values()].map((some) => historyChart(some, inPeriod))),
+          ...section("Steps", stepTable(steps)), ...section("Series", table("Series", columns, histories, view.sorting()))]
       : [empty("No run is in this selection", "Choose another branch, or a longer period.")];
-    body.replaceChildren(...parts.filter((part) => part instanceof Node));
+    fill(body, ...parts);
   };
   const days = period(view, draw);
   draw();
@@ -83,17 +89,17 @@ function pointsOf(track: Track, runs: (Listed | undefined)[], counts: (run: List
     const [run, y = null] = [runs[position], track.values[i]];
     return run && counts(run) ? {
       x: run.time, y, failure: y === null ? "no value" : undefined, href: address("run", { run: run.id }),
-      note: [run.branch, run.commit?.slice(0, 7), disturbed.has(position) && "disturbed"].filter(Boolean).join(" · "),
+      note: [run.branch, run.commit && shortCommit(run.commit), disturbed.has(position) && "disturbed"].filter(Boolean).join(" · "),
     } : [];
   }).sort((a, b) => a.x - b.x);
 }
 
-function historyChart(histories: History[], steps: Move[]): Child {
+function historyChart(histories: History[], moves: Move[]): Child {
   const [first] = histories;
-  const stepped = unique(steps.filter(({ track }) => histories.some((history) => history.track === track)).map((move) => move.first.time));
+  const stepped = unique(moves.filter(({ track }) => histories.some((history) => history.track === track)).map((move) => move.first.time));
   return first && chart({
     title: `Trend of ${labelOf(first.track)}`, note: [betterNote(first.track), "a point leads to its run"].filter(Boolean).join(" · "),
-    lines: histories.slice(0, 16), rules: stepped.map((x) => ({ name: "a step", x })), x: { label: "time of the run", scale: "time" },
+    lines: histories.slice(0, mostLines), rules: stepped.map((x) => ({ name: "step", x })), x: { label: "time of the run", scale: "time" },
     y: { label: labelOf(first.track), unit: first.track.unit, scale: "auto", leastSpan: Math.abs(latest(first) ?? 0) / 10 },
   });
 }

@@ -33,8 +33,8 @@ function trialOf(run: Run, metric: string): Trial {
 
 export const tuningPage: Page = async (view, index) => {
   const searches = index.collections.filter(({ job }) => job);
-  const nameOf = ({ suite, job }: (typeof searches)[number]) => `${suite} · ${job?.replace(/^tune\//, "") ?? ""}`;
-  const search = searches.find((one) => nameOf(one) === view.get("search")) ?? searches[0];
+  const ofSuite = searches.filter(({ suite }) => suite === view.among("suite", searches.map(({ suite }) => suite)));
+  const search = ofSuite.find(({ job }) => job === view.get("job")) ?? ofSuite[0];
   if (!search) {
     return [sweepsHeading(view), empty("The tuner has not run yet", "It searches a suite’s matrix for the best settings, and each of its trials appears here.", "gatehouse tune SUITE --maximize throughput")];
   }
@@ -63,7 +63,8 @@ export const tuningPage: Page = async (view, index) => {
   }));
   return [
     sweepsHeading(view),
-    controls(select(view, "search", "suite and start", searches.map(nameOf), nameOf(search))),
+    controls(select(view, "suite", "suite", unique(searches.map(({ suite }) => suite)), search.suite),
+      select(view, "job", "search", ofSuite.map(({ job = "" }) => [job, job.replace(/^tune\//, "")] as const), search.job ?? "")),
     tiles([
       best && value !== null ? { name: `Best ${label}`, figure: format(value, unit), note: describe(best, axes) } : { name: `Best ${label}`, figure: "–", note: "the search reached no final" },
       ...finalists.filter((one) => one !== best).slice(0, 3).map((one) => {

@@ -1,20 +1,20 @@
 // What the pages about one kind of work have in common.
-import { type Child, el } from "../../kit/dom";
-import { tiles } from "../../kit/table";
-import { count, format } from "../../kit/units";
-import { capital, type Case, labelOf, type Picker } from "../cases";
-import { controls, empty, grid, heading, link, section, select } from "../controls";
-import { at, countOf, describe, isOrdered, splitting, spoken, telling, unique, varying } from "../dimensions";
-import { narrow } from "../facets";
-import { found, signalChart } from "../figures";
-import { memory } from "../parts";
-import { sourceOf } from "../source";
-import { caseTable, configuration } from "../tables";
-import { address, type Page, type View } from "../view";
+import { type Child, el } from "../kit/dom";
+import { tiles } from "../kit/table";
+import { count, format } from "../kit/units";
+import { capital, type Case, labelOf, type Picker, worked } from "./cases";
+import { controls, empty, grid, heading, link, section, select, trendLinks } from "./controls";
+import { at, axesOf, countOf, describe, splitting, spoken, telling, unique, varying } from "./dimensions";
+import { narrow } from "./facets";
+import { found, signalChart } from "./charts";
+import { gpuMemorySignal, memory } from "./parts";
+import { sourceOf } from "./source";
+import { caseTable, configuration } from "./tables";
+import { address, none, type Page, type View } from "./view";
 
 export type Tile = Parameters<typeof tiles>[0][number];
 
-export interface Subject {
+interface Kind {
   title: string;
   beside?(view: View): Child;
   /** The dimensions to plot against, the likeliest first. */
@@ -26,31 +26,16 @@ export interface Subject {
   advice: [string, ...string[]];
 }
 
-const asBars = "-";
-const gpuMemorySignal = "memory_used_bytes";
-
-export const worked = ({ results }: Case): boolean => results.some(({ value }) => value !== null);
-
-/** The numbers that vary within some benchmark on some testbed, the likeliest first. */
-export function axesOf(cases: Case[], preferred: string[]): string[] {
-  const swept = (name: string) => {
-    const having = cases.filter((one) => at(one, name));
-    return isOrdered(cases, name) && countOf(having, ["benchmark", name]) > countOf(having, ["benchmark"]);
-  };
-  const names = varying(cases).filter((name) => !["rev", "root", "device"].includes(name) && swept(name));
-  return unique([...preferred.filter((name) => names.includes(name)), ...names.sort((a, b) => countOf(cases, [b]) - countOf(cases, [a]))]);
-}
-
-export const subjectPage = (subject: Subject): Page => async (view, index) => {
+export const kindPage = (kind: Kind): Page => async (view, index) => {
   const source = await sourceOf(view, index, view.page);
-  const top = heading(subject.title, subject.beside?.(view));
+  const top = heading(kind.title, kind.beside?.(view));
   if (source.cases.length === 0) {
     const chosen = view.all("run").length > 0;
-    const nothing = empty(chosen ? "The chosen runs have no such results" : "Nothing of this kind has been stored yet", ...subject.advice);
+    const nothing = empty(chosen ? "The chosen runs have no such results" : "Nothing of this kind has been stored yet", ...kind.advice);
     nothing.append(...(chosen ? [link(address(view.page), "Show the latest", "button")] : []));
     return [top, nothing];
   }
-  const xOf = (cases: Case[]) => (view.get("x") === asBars ? "" : view.among("x", axesOf(cases, subject.along)));
+  const xOf = (cases: Case[]) => (view.get("x") === none ? "" : view.among("x", axesOf(cases, kind.along)));
   // Where benchmarks have axes of their own, a chart along any one would leave most cases out.
   const scattered = (some: Case[]) => {
     const x = xOf(some);
@@ -67,16 +52,17 @@ export const subjectPage = (subject: Subject): Page => async (view, index) => {
       return scattered(some) || countOf(placed, splitting(placed, x)) > (x || curved ? 8 : 40);
     },
   });
-  const [x, axes] = [xOf(cases), axesOf(cases, subject.along)];
+  const [x, axes] = [xOf(cases), axesOf(cases, kind.along)];
   const charted = cases.filter((one) => !x || at(one, x));
   const others = cases.length - charted.length;
   return [
     top,
-    controls(source.list, ...lists, axes.length > 0 && select(view, "x", "against", [...axes.map((name) => [name, spoken(name)] as const), [asBars, "nothing: bars"]], x || asBars)),
+    controls(source.list, ...lists, axes.length > 0 && select(view, "x", "against", [...axes.map((name) => [name, spoken(name)] as const), [none, "nothing: bars"]], x || none)),
     source.credit(cases),
-    tiles([...subject.tiles(cases), gpuMemory(cases)]),
-    grid([...subject.charts(charted, x), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal)]),
-    others > 0 && el("p", { className: "muted" }, `The charts leave out ${count(others, "case")} with no ${spoken(x)}. `, link(view.with({ x: asBars }), "Show all as bars")),
+    trendLinks(cases.map(({ benchmark }) => benchmark), cases[0]?.run.testbed),
+    tiles([...kind.tiles(cases), gpuMemory(cases)]),
+    grid([...kind.charts(charted, x), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal)]),
+    others > 0 && el("p", { className: "muted" }, `The charts leave out ${count(others, "case")} with no ${spoken(x)}. `, link(view.with({ x: none }), "Show all as bars")),
     ...section("Results", caseTable(view, cases)),
     ...section("Configuration", configuration(cases)),
   ];

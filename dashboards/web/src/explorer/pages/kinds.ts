@@ -2,10 +2,10 @@ import { count, format } from "../../kit/units";
 import type { Case, Picker } from "../cases";
 import { tabs } from "../controls";
 import { groupBy, spoken } from "../dimensions";
-import { against, curves, found, oneAgainstOther, percentiles } from "../figures";
+import { against, curves, found, oneAgainstOther, percentiles } from "../charts";
+import { extreme, kindPage, type Tile, unrecorded } from "../kindpage";
 import * as part from "../parts";
 import type { View } from "../view";
-import { extreme, subjectPage, type Tile, unrecorded } from "./subject";
 
 function averageLatency(cases: Case[]): Tile {
   const values = found(cases, part.latency).flat().flatMap(({ result }) => result.value ?? []);
@@ -24,7 +24,7 @@ function duration(cases: Case[]): Tile {
   return seconds.length > 0 ? { name: "Duration", figure: format(Math.max(...seconds), "s"), note } : unrecorded("Duration");
 }
 
-export const communicationPage = subjectPage({
+export const communicationPage = kindPage({
   title: "Communication",
   along: ["size", "ranks"],
   tiles: (cases) => [extreme("Peak bandwidth", cases, part.bandwidth, "highest"), averageLatency(cases), duration(cases)],
@@ -41,7 +41,7 @@ const perplexity: Picker = (one) => {
     : undefined);
 };
 
-export const trainingPage = subjectPage({
+export const trainingPage = kindPage({
   title: "Training",
   along: ["ranks", "num_gpus", "gpus", "world_size", "batch", "global_batch", "length", "size"],
   tiles: (cases) => [
@@ -56,14 +56,14 @@ export const trainingPage = subjectPage({
 
 const inference = {
   title: "Inference",
-  beside: (view: View) => tabs(view, [["direct", "Direct"], ["service", "Service"]]),
+  beside: (view: View) => tabs(view, [["inference", "Direct"], ["serving", "Serving"]]),
   tiles: (cases: Case[]) => [
     extreme("Best time to first token", cases, part.firstToken, "lowest"), extreme("Lowest latency", cases, part.latency, "lowest"),
     extreme("Best throughput", cases, part.throughput, "highest"),
   ],
 };
 
-export const directPage = subjectPage({
+export const inferencePage = kindPage({
   ...inference,
   along: ["batch", "length", "input_tokens", "depth", "size"],
   charts: (cases, x) => [
@@ -72,17 +72,17 @@ export const directPage = subjectPage({
   advice: ["Models that are called directly appear here: our own, llama-bench, MLPerf and vLLM’s offline benchmarks.", "gatehouse run --quick inference", "gatehouse ingest llama-bench.json"],
 });
 
-export const servicePage = subjectPage({
+export const servingPage = kindPage({
   ...inference,
   along: ["concurrency", "rate", "request_rate", "qps", "batch"],
   charts: (cases, x) => [
     ...[part.firstToken, part.latency, part.tailLatency, part.perToken, part.throughput, part.memory].flatMap((pick) => against(cases, pick, x)),
     ...oneAgainstOther(cases, (one) => part.latency(one) ?? part.perToken(one), part.throughput, x), ...percentiles(cases),
   ],
-  advice: ["Servers under load appear here: the serving suite, and the results of vLLM’s and SGLang’s clients.", "gatehouse run examples/suites/llama-cpp.yaml", "gatehouse ingest vllm-serve.json"],
+  advice: ["Servers under load appear here: the serving suite, and the results of vLLM’s and SGLang’s clients.", "gatehouse ingest vllm-serve.json"],
 });
 
-export const operatorsPage = subjectPage({
+export const operatorsPage = kindPage({
   title: "Operators",
   along: ["size", "n", "Elements"],
   tiles: (cases) => [

@@ -1,4 +1,4 @@
-package dashboards_test
+package exporter_test
 
 import (
 	"context"
@@ -13,8 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/dashboards"
+	"gatehouse/dashboards/internal/exporter"
 	"gatehouse/dashboards/internal/pasttest"
+	"gatehouse/dashboards/internal/trends"
 	"gatehouse/internal/enginetest"
 	"gatehouse/internal/verdicttest"
 )
@@ -32,8 +33,8 @@ func scrape(t *testing.T, metrics http.Handler, patterns ...string) string {
 	return page.Body.String()
 }
 
-func metricsOf(m dashboards.Mainline) http.Handler {
-	return dashboards.Metrics("", func(context.Context) (dashboards.Mainline, error) { return m, nil })
+func metricsOf(m trends.Mainline) http.Handler {
+	return exporter.New("", func(context.Context) (trends.Mainline, error) { return m, nil })
 }
 
 func TestMetricsOfAnEventfulWeek(t *testing.T) {
@@ -65,7 +66,7 @@ func TestMetricsAreBounded(t *testing.T) {
 
 func TestMetricsReadAgainOnlyAfterAChange(t *testing.T) {
 	path, reads, failure := filepath.Join(t.TempDir(), "results.duckdb"), 0, fs.ErrNotExist
-	metrics := dashboards.Metrics(path, func(context.Context) (dashboards.Mainline, error) {
+	metrics := exporter.New(path, func(context.Context) (trends.Mainline, error) {
 		reads++
 		return pasttest.Crowded(1, "b"), failure
 	})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/dashboards/internal/circumstances"
+	"gatehouse/internal/circumstances"
 	"gatehouse/warehouse/result"
 )
 

@@ -6,7 +6,7 @@ import { betterNote, capital, type Case, failureOf, labelOf, type Picker, runNam
 import type { Curve, Result, Run, Signal } from "./data";
 import { at, axisOf, byDimensions, describe, groupBy, isOrdered, keyOf, splitting, spoken, telling, unique, varying } from "./dimensions";
 
-const mostLines = 16;
+export const mostLines = 16;
 const mostBars = 60;
 
 export interface Found {
@@ -52,7 +52,7 @@ export class Lines {
   }
 }
 
-export function noteOn(result: Result, lines: number, most = mostLines): string {
+function noteOn(result: Result, lines: number, most = mostLines): string {
   return [lines > most && `the first ${most} of ${count(lines, "series", "series")}`, betterNote(result)].filter(Boolean).join(" · ");
 }
 
