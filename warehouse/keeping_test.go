@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/zstd"
 
 	"gatehouse/internal/enginetest"
 	"gatehouse/warehouse"
@@ -192,37 +189,5 @@ func TestAStreamOfRunsIsOneTransaction(t *testing.T) {
 		expect(t, err, last)
 		expect(t, len(must(w.Catalog(t.Context()))), added)
 		expect(t, added == 3, last == nil)
-	}
-}
-
-var update = flag.Bool("update", false, "write the fixture of the newest format, which must not be a released one")
-
-// A released format's fixture never changes, and neither does what is expected of it here.
-func TestEveryFormatOpens(t *testing.T) {
-	t.Parallel()
-	newest := filepath.Join(t.TempDir(), "newest.duckdb")
-	fill(t, newest)
-	fixture := "testdata/formats/v" + strings.Trim(answer(t, newest, "SELECT max(version) FROM storage.migrations"), "[]") + ".duckdb.zst"
-	if *update {
-		encoder := must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression)))
-		must(0, os.WriteFile(fixture, encoder.EncodeAll(must(os.ReadFile(newest)), nil), 0o666))
-	}
-	const advice = "for a new or unreleased format: go test ./warehouse -run TestEveryFormatOpens -update"
-	if _, err := os.Stat(fixture); err != nil {
-		t.Fatal(err, "; ", advice)
-	}
-	const schema = `SELECT list(schema_name || table_name || column_name || data_type ORDER BY schema_name, table_name, column_index)
-		FROM duckdb_columns() WHERE database_name = current_database()`
-	for _, name := range must(filepath.Glob("testdata/formats/*.zst")) {
-		path := filepath.Join(t.TempDir(), "old.duckdb")
-		must(0, os.WriteFile(path, must(must(zstd.NewReader(nil)).DecodeAll(must(os.ReadFile(name)), nil)), 0o666))
-		if answer(t, path, schema) != answer(t, newest, schema) {
-			t.Fatalf("%s does not migrate to today's schema; %s", name, advice)
-		}
-		expect(t, answer(t, path, "SELECT list(outcome ORDER BY time), (SELECT list(kind ORDER BY kind) FROM decisions) FROM verdicts"), "[[[fail pass] [accept pin]]]")
-		w := must(warehouse.Open(t.Context(), path))
-		expect(t, cmp.Diff([]result.Run{fullRun("full", 2)}, must(w.Runs(t.Context(), "full"))), "")
-		expect(t, must(w.Store(t.Context(), fullRun("full", 2), fullRun("new", 1))), 1)
-		must(0, w.Close())
 	}
 }

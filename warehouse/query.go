@@ -72,6 +72,9 @@ func queryOnce(ctx context.Context, path, query string) (table Table, err error)
 	if err != nil && errors.Is(context.Cause(ctx), errInTheWay) {
 		err = errInTheWay
 	}
+	if err != nil && strings.HasSuffix(err.Error(), "API error: empty name") {
+		err = errors.New("a column holds rows with no names, such as (a, b), which cannot be shown: write {a: a, b: b} or (a, b)::VARCHAR")
+	}
 	return table, database.Explain(err)
 }
 

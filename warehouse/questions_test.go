@@ -14,8 +14,7 @@ import (
 
 // planted has six commits on two testbeds, of which the H100 is twice as fast. At the last one
 // a new NCCL takes a quarter off the bandwidth. One operator is noisy, and one runs out of memory.
-func planted(t *testing.T) string {
-	var runs []result.Run
+func planted(t *testing.T, runs ...result.Run) string {
 	for i, commit := range []string{"aaaaaaa1", "aaaaaaa2", "aaaaaaa3", "aaaaaaa4", "3f2a1c9000", "8b41d07000"} {
 		for testbed, speed := range map[string]float64{"8x A100": 1, "8x H100": 2} {
 			run := result.Run{ID: fmt.Sprint(i, speed), Commit: commit, Testbed: testbed, Host: "node", Role: result.Mainline, Time: time.Unix(int64(i), 0),
@@ -60,7 +59,7 @@ func TestTheUsualQuestions(t *testing.T) {
 		"SELECT benchmark, round(percent), worse FROM movers('3F2A1C9', '8b41d07000ff') WHERE testbed = '8x H100' LIMIT 2": "[[nccl/all_reduce -25 true] [op/sort -10 false]]",
 		"SELECT benchmark, percent FROM movers('0 1', '5 1') LIMIT 1":                                                      "[[nccl/all_reduce -25]]",
 		"SELECT benchmark, round(noise_percent, 1) FROM noisiest() WHERE testbed = '8x A100' LIMIT 2":                      "[[op/sort 10.5] [nccl/all_reduce 0]]",
-		"SELECT size, speedup, efficiency FROM scaling() WHERE testbed = '8x A100'":                                        "[[1 1 1] [2 1.8 0.9] [8 6 0.75]]",
+		"SELECT scale, speedup, efficiency FROM scaling() WHERE testbed = '8x A100'":                                       "[[1 1 1] [2 1.8 0.9] [8 6 0.75]]",
 		"SELECT count(*), min(speedup), max(speedup) FROM versus('8x A100', '8x H100')":                                    "[[5 2 2]]",
 		"SELECT benchmark, speedup FROM versus('1', '8', param := 'ranks')":                                                "[[train/gpt-mini 6]]",
 		"FROM environment_between('3f2a1c9', '8b41d07')":                                                                   "[[8x A100 nccl 2.9.6 2.28.3] [8x H100 nccl 2.9.6 2.28.3]]",
@@ -74,16 +73,56 @@ func TestTheUsualQuestions(t *testing.T) {
 	}
 }
 
+// nights has a run for each time, and a new NCCL from the fourth on.
+func nights(benchmark string, seconds ...float64) (runs []result.Run) {
+	for i, value := range seconds {
+		run := result.Run{Testbed: benchmark, Commit: fmt.Sprint("night", i), Role: result.Mainline, Time: time.Unix(int64(i), 0),
+			Environment: map[string]string{"nccl": fmt.Sprint("2.", 27+min(i/3, 1))},
+			Results:     []result.Result{{Series: result.Series{Benchmark: benchmark}, Unit: "s", Value: &value}}}
+		run.Results[0].Normalize()
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+func TestStepsAreFoundOnceAndWhereTheyAre(t *testing.T) {
+	t.Parallel()
+	cases := []struct {
+		benchmark string
+		seconds   []float64
+		want      string
+	}{
+		{"upgrade", []float64{100, 101, 99, 130, 131, 129, 130}, "[[night2 night3 30 true nccl 2.27 → 2.28]]"},
+		{"there and back", []float64{10, 10, 10, 10, 10, 20, 20, 20, 20, 20, 10, 10, 10}, "[[night4 night5 100 true <nil>] [night9 night10 -50 false <nil>]]"},
+		{"spike before", []float64{10, 10, 10, 10, 20, 10, 10, 20, 20, 20, 20, 20}, "[[night6 night7 100 true <nil>]]"},
+		{"spike", []float64{10, 10, 10, 10, 50, 10, 10, 10}, "[]"},
+		{"noise", []float64{100, 80, 120, 90, 110, 140, 100, 125, 85, 115}, "[]"},
+		{"small", []float64{100, 100, 100, 104, 104, 104}, "[]"},
+		{"too new", []float64{10, 10, 10, 10, 10, 20, 20}, "[]"},
+		{"100%_[sure]!", []float64{0, 0, 0, 1, 1, 1}, "[[night2 night3 <nil> true nccl 2.27 → 2.28]]"},
+	}
+	var runs []result.Run
+	for _, c := range cases {
+		runs = append(runs, nights(c.benchmark, c.seconds...)...)
+	}
+	path := stored(t, runs...)
+	for _, c := range cases {
+		expect(t, answer(t, path, "SELECT previous_commit, commit, round(percent), worse, changed FROM steps('"+c.benchmark+"')"), c.want)
+	}
+	expect(t, answer(t, path, "SELECT list(benchmark ORDER BY benchmark), (SELECT count(*) FROM steps('%')) FROM steps('s*', threshold := 3)"), "[[[small spike before] 0]]")
+}
+
 func TestEveryRecipeHasAnAnswer(t *testing.T) {
 	t.Parallel()
-	path := planted(t)
-	recipes := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/recipes.md"))), -1)
-	if len(recipes) == 0 {
-		t.Fatal("there are no recipes")
+	path := planted(t, nights("nccl/all_reduce", 10, 10, 10, 13, 13, 13)...)
+	var recipes []string
+	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?);\n```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/sql.md"))), -1) {
+		recipes = append(recipes, strings.Split(block[1], ";\n")...)
 	}
+	expect(t, len(recipes) > 10, true)
 	for _, recipe := range recipes {
-		if table, err := warehouse.Query(t.Context(), path, recipe[1]); err != nil || len(table.Rows) == 0 || table.Rows[0][0] == nil {
-			t.Errorf("%s gives %v, %v", recipe[1], table.Rows, err)
+		if table, err := warehouse.Query(t.Context(), path, recipe); err != nil || len(table.Rows) == 0 || table.Rows[0][0] == nil {
+			t.Errorf("%s gives %v, %v", recipe, table.Rows, err)
 		}
 	}
 }

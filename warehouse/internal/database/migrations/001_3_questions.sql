@@ -1,4 +1,4 @@
--- The usual questions. docs/sql.md describes each, and docs/recipes.md puts them to use.
+-- The usual questions. docs/sql.md describes each, and puts it to use.
 
 CREATE MACRO includes(entries, wanted) AS
     list_has_all(map_entries(entries), map_entries(to_json(wanted)::MAP(VARCHAR, VARCHAR)));
@@ -13,6 +13,13 @@ CREATE MACRO without(entries, name) AS
 
 CREATE MACRO speedup(better, base, value) AS
     CASE WHEN base > 0 AND value > 0 THEN CASE better WHEN 'higher' THEN value / base WHEN 'lower' THEN base / value END END;
+
+-- As on the command line, * stands for any text and nothing else is special.
+CREATE MACRO storage.named(name, pattern) AS name LIKE replace(regexp_replace(pattern, '[%_!]', '!\0', 'g'), '*', '%') ESCAPE '!';
+
+CREATE MACRO storage.percent(before, after) AS 100 * (after - before) / nullif(abs(before), 0);
+
+CREATE MACRO storage.worse(better, before, after) AS CASE better WHEN 'lower' THEN after > before WHEN 'higher' THEN after < before END;
 
 -- The runs of a commit, which may be abbreviated on either side, or else one run.
 CREATE MACRO storage.runs_at(name) AS TABLE
@@ -40,7 +47,7 @@ WHERE r.role = 'mainline' AND r.value IS NOT NULL AND r.disturbed IS NULL
 GROUP BY ALL;
 
 CREATE VIEW levels AS
-SELECT testbed, benchmark, params, metric, unit, better, list_median("values") AS value, len("values") AS runs, time, restates
+SELECT testbed, benchmark, params, metric, unit, better, list_median("values") AS value, len("values") AS run_count, time, restates
 FROM storage.recent(5);
 
 CREATE VIEW environment_changes AS
@@ -58,36 +65,64 @@ ORDER BY time, name;
 CREATE MACRO history(benchmark, metric := NULL, params := MAP {}, testbed := NULL) AS TABLE
 SELECT r.time, r.commit, r.testbed, r.benchmark, r.params, r.metric, r.value, r.unit, r.outcome, r.run
 FROM results r
-WHERE r.role = 'mainline' AND r.benchmark = benchmark AND r.metric = coalesce(metric, r.metric)
+WHERE r.role = 'mainline' AND storage.named(r.benchmark, benchmark) AND r.metric = coalesce(metric, r.metric)
     AND r.testbed = coalesce(testbed, r.testbed) AND includes(r.params, params)
 ORDER BY r.time, r.testbed, r.params, r.metric;
 
+-- Medians on both sides of a run are apart for some runs around a step. It lies where the values cross
+-- from the one to the other, and of several such places where the means are furthest apart.
+CREATE MACRO steps(benchmark, threshold := 5) AS TABLE
+WITH sides AS (
+    SELECT r.*, row_number() OVER series AS place,
+           lag(r.run) OVER series AS previous_run, lag(r.commit) OVER series AS previous_commit, lag(r.value) OVER series AS previous_value,
+           list(r.value) OVER (series ROWS BETWEEN 5 PRECEDING AND 1 PRECEDING) AS earlier,
+           list(r.value) OVER (series ROWS BETWEEN CURRENT ROW AND 4 FOLLOWING) AS later
+    FROM results r
+    WHERE r.role = 'mainline' AND storage.named(r.benchmark, benchmark) AND r.restates IS NULL AND r.value IS NOT NULL AND r.disturbed IS NULL
+    WINDOW series AS (PARTITION BY r.testbed, r.benchmark, r.params, r.metric, r.unit ORDER BY r.time, r.run)
+), crossings AS (
+    SELECT *, list_median(earlier) AS before, list_median(later) AS after, abs(list_avg(later) - list_avg(earlier)) AS gap
+    FROM sides
+    WHERE len(earlier) >= 3 AND len(later) >= 3
+        AND abs(after - before) > greatest(abs(before) * threshold / 100, 4 * (list_mad(earlier) + list_mad(later)))
+        AND abs(value - after) < abs(value - before) AND abs(previous_value - before) < abs(previous_value - after)
+    QUALIFY place = arg_max(place, gap) OVER (PARTITION BY testbed, sides.benchmark, params, metric, unit, after > before
+        ORDER BY place RANGE BETWEEN 4 PRECEDING AND 4 FOLLOWING)
+)
+SELECT c.time, c.previous_commit, c.commit, c.testbed, c.benchmark, c.params, c.metric, c.unit, before, after,
+       storage.percent(before, after) AS percent, storage.worse(better, before, after) AS worse,
+       nullif(array_to_string([name || ' ' || coalesce(a.environment[name], 'none') || ' → ' || coalesce(b.environment[name], 'none')
+           FOR name IN list_sort(list_distinct(map_keys(a.environment) || map_keys(b.environment)))
+           IF a.environment[name] IS DISTINCT FROM b.environment[name]], ', '), '') AS changed,
+       c.previous_run, c.run
+FROM crossings c JOIN runs a ON a.run = c.previous_run JOIN runs b ON b.run = c.run
+ORDER BY c.time, abs(percent) DESC, c.testbed, c.benchmark, c.params, c.metric;
+
 CREATE MACRO movers(old, new) AS TABLE
 SELECT testbed, benchmark, params, metric, unit, a.value AS before, b.value AS after,
-       100 * (after - before) / nullif(abs(before), 0) AS percent,
-       CASE b.better WHEN 'lower' THEN after > before WHEN 'higher' THEN after < before END AS worse
+       storage.percent(before, after) AS percent, storage.worse(b.better, before, after) AS worse
 FROM storage.values_at(old) a JOIN storage.values_at(new) b USING (testbed, benchmark, params, metric, unit)
 ORDER BY before = 0 AND after <> 0 DESC, abs(percent) DESC, testbed, benchmark, params, metric;
 
 -- A step or a drift hardly shows in the median change from one run to the next,
 -- which for normal noise is 0.954 standard deviations.
 CREATE MACRO noisiest(last := 60) AS TABLE
-SELECT testbed, benchmark, params, metric, unit, list_median("values") AS value, len("values") AS runs,
+SELECT testbed, benchmark, params, metric, unit, list_median("values") AS value, len("values") AS run_count,
        100 / 0.954 * list_median(list_transform(range(1, len("values")), lambda i: abs("values"[i] - "values"[i + 1]))) / nullif(abs(value), 0) AS noise_percent
 FROM storage.recent(last)
-WHERE restates IS NULL AND runs >= 5
+WHERE restates IS NULL AND run_count >= 5
 ORDER BY noise_percent DESC, testbed, benchmark, params, metric;
 
 CREATE MACRO scaling(param := 'ranks') AS TABLE
-WITH sized AS (
-    SELECT testbed, benchmark, without(l.params, param) AS params, metric, unit, better, as_number(l.params[param]) AS size, value
-    FROM levels l WHERE size > 0
+WITH scaled AS (
+    SELECT testbed, benchmark, without(l.params, param) AS params, metric, unit, better, as_number(l.params[param]) AS scale, value
+    FROM levels l WHERE scale > 0
 )
-SELECT * EXCLUDE (better), speedup(better, first(value) OVER sweep, value) AS speedup, speedup * first(size) OVER sweep / size AS efficiency
-FROM sized
-WINDOW sweep AS (PARTITION BY testbed, benchmark, params, metric, unit ORDER BY size ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+SELECT * EXCLUDE (better), speedup(better, first(value) OVER sweep, value) AS speedup, speedup * first(scale) OVER sweep / scale AS efficiency
+FROM scaled
+WINDOW sweep AS (PARTITION BY testbed, benchmark, params, metric, unit ORDER BY scale ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 QUALIFY count(*) OVER sweep > 1
-ORDER BY testbed, benchmark, params, metric, size;
+ORDER BY testbed, benchmark, params, metric, scale;
 
 CREATE MACRO versus(base, other, param := NULL) AS TABLE
 WITH sides AS (

@@ -155,7 +155,7 @@ COMMENT ON COLUMN levels.unit IS 'The base unit of the value, such as s or B/s';
 COMMENT ON COLUMN levels.better IS 'lower or higher; NULL where the results do not say';
 COMMENT ON COLUMN levels.restates IS 'The metric that this one is computed from, and that is judged in its place';
 COMMENT ON COLUMN levels.value IS 'The median of its last five mainline results that worked and were not disturbed';
-COMMENT ON COLUMN levels.runs IS 'How many those are';
+COMMENT ON COLUMN levels.run_count IS 'How many those are';
 COMMENT ON COLUMN levels.time IS 'When the last of them was measured';
 
 COMMENT ON VIEW environment_changes IS 'A row for each entry of the environment that differs from the suite''s previous mainline run on that testbed';
@@ -171,9 +171,10 @@ COMMENT ON COLUMN environment_changes.after IS 'Its value in this run; NULL if i
 COMMENT ON COLUMN environment_changes.previous_commit IS 'The commit of the previous run';
 
 COMMENT ON MACRO TABLE history IS 'The mainline results of the series that match, oldest first';
+COMMENT ON MACRO TABLE steps IS 'The lasting changes on main of more than the threshold, in percent, and what changed in the environment with each';
 COMMENT ON MACRO TABLE movers IS 'Each series'' median at two commits or runs, with the largest change first';
 COMMENT ON MACRO TABLE noisiest IS 'Each series'' noise from run to run over its last mainline runs, as a standard deviation in percent';
-COMMENT ON MACRO TABLE scaling IS 'Each level against the one with the parameter''s smallest value; efficiency is the speedup over the growth in size';
+COMMENT ON MACRO TABLE scaling IS 'Each level against the one with the parameter''s smallest value; efficiency is the speedup over the growth in scale';
 COMMENT ON MACRO TABLE versus IS 'The levels on two testbeds, or at two values of a parameter; a speedup above 1 favours the other';
 COMMENT ON MACRO TABLE environment_between IS 'The entries of the environment that differ between two commits or runs';
 COMMENT ON MACRO includes IS 'Whether a map has all the entries of a struct or of another map';
