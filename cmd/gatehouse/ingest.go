@@ -6,6 +6,7 @@ import (
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tables"
+	"gatehouse/warehouse/formats"
 )
 
 func ingestCommand() *cli.Command {
@@ -16,17 +17,38 @@ func ingestCommand() *cli.Command {
 the common GPU, AI and general benchmarks by its content, any CSV or TSV table, and the folder that
 "export --format parquet" wrote. Either all the files are stored or none, and storing one twice changes nothing.
 
+Old results need --archive, which takes each file's time and commit from the file or its path. Where a path holds
+more, --path describes its end with the fields {time} (or {year}, {month} and {day}), {commit}, {branch}, {testbed},
+{benchmark}, {param.NAME} and {environment.NAME}, as in '{testbed}/{time}/*_{param.model}.json'.
+
    gatehouse ingest --dry-run results/
+   gatehouse ingest --archive --testbed dgx-h100 nightly/
    go test -bench . -count 5 | gatehouse ingest -
    gatehouse ingest --commit v1.4.0 --testbed dgx-h100 'old/**/*.log'
    gatehouse ingest sweep.csv --benchmark train --column stages=param --column step=ms`,
-		Flags: projectFlags([]cli.Flag{&cli.BoolFlag{Name: "dry-run", Usage: "list what the files hold, and store nothing", DisableDefaultText: true},
-			formatFlag(tables.Formats...)}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
+		Flags: projectFlags([]cli.Flag{
+			&cli.BoolFlag{Name: "dry-run", Usage: "list what the files hold, and store nothing", DisableDefaultText: true},
+			formatFlag(tables.Formats...),
+			&cli.BoolFlag{Name: "archive", Usage: "these are old results: give each its own time and commit, and not the checkout's", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "mtime", Usage: "with --archive, date a file that nothing else dates by when it was last changed", DisableDefaultText: true},
+			&cli.StringSliceFlag{Name: "path", Usage: "what the files' paths say, as a `TEMPLATE` such as '{testbed}/{time}/*.log'; may be repeated"},
+		}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
 		Action: inProject(1, -1, readingFiles(func(c *cli.Context, p *project.Project) error {
-			if c.Bool("dry-run") {
-				return ingest.Preview(c.Context, p, c.App.Writer, c.String("format"), c.Args().Slice())
+			request := ingest.Request{Paths: c.Args().Slice(), Archive: c.Bool("archive"), Mtime: c.Bool("mtime")}
+			if request.Mtime && !request.Archive {
+				return usageError(c, "--mtime is for old results: add --archive")
 			}
-			return ingest.Store(c.Context, p, c.Args().Slice())
+			for _, written := range c.StringSlice("path") {
+				var template formats.PathTemplate
+				if err := template.UnmarshalText([]byte(written)); err != nil {
+					return usageError(c, "--path: %w", err)
+				}
+				request.Templates = append(request.Templates, template)
+			}
+			if c.Bool("dry-run") {
+				return request.Preview(c.Context, p, c.App.Writer, c.String("format"))
+			}
+			return request.Store(c.Context, p)
 		})),
 	}
 }

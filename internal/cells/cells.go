@@ -4,7 +4,6 @@ package cells
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gatehouse/warehouse/result"
@@ -37,12 +36,7 @@ func has(series result.Series, axis, value string) bool {
 }
 
 // Same is true of equal texts, and of two spellings of one number.
-func Same(a, b string) bool {
-	x, notNumber := strconv.ParseFloat(a, 64)
-	y, neither := strconv.ParseFloat(b, 64)
-	// Versions such as 3.1 and 3.10 differ, so only another notation counts.
-	return a == b || notNumber == nil && neither == nil && x == y && (strings.ContainsAny(a+b, "eE") || strings.Contains(a, ".") != strings.Contains(b, "."))
-}
+func Same(a, b string) bool { return result.ParamValue(a) == result.ParamValue(b) }
 
 // Label returns a series that is Within the cell, adding what it does not say
 // itself. Only the axes in named may be said by a part of the benchmark's name.
@@ -52,6 +46,7 @@ func Label(series result.Series, cell result.Params, named []string) result.Seri
 		params = result.Params{}
 	}
 	for axis, value := range cell {
+		value = result.ParamValue(value)
 		_, reported := series.Params[axis]
 		switch {
 		case has(series, axis, value) && (reported || slices.Contains(named, axis)):

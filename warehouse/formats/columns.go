@@ -42,7 +42,7 @@ type tableColumn struct {
 	restates string
 	inCells  string // the unit after its first figure
 	inferred bool
-	verbatim bool // whether a parameter's cells are taken as they are written
+	declared bool // whether a known header or its title says that it is a parameter
 	counts   bool // whether they are whole numbers
 	numbers  table.Numbers
 }
@@ -115,7 +115,7 @@ func (f *roleFinder) stated(at int) tableColumn {
 	if said, ok := f.in.layout.Columns[f.Columns[at]]; ok {
 		c.Column, c.restates = said, ""
 	}
-	if c.at, c.verbatim = at, c.name != ""; c.role == roleParam && c.name == "" {
+	if c.at, c.declared = at, c.name != ""; c.role == roleParam && c.name == "" {
 		c.name = heading.Whole(title)
 	}
 	return c
@@ -251,7 +251,7 @@ func (f *roleFinder) report(long bool) error {
 		return text.Errorf(f.HeaderLine, `no column holds a measurement: name one "value", or %s`, roleHint)
 	}
 	if len(taken) > 0 {
-		f.in.warn(text.Errorf(f.HeaderLine, "went by the headings for %s: confirm or change that with --column, or in gatehouse.yaml", strings.Join(taken, ", ")))
+		f.in.warn(text.Errorf(f.HeaderLine, "went by the headings for %s: confirm or change that with \"columns\" under \"imports\" in gatehouse.yaml, or with ingest's --column", strings.Join(taken, ", ")))
 	}
 	return nil
 }

@@ -67,7 +67,20 @@ func hasRows(t *table.Table) bool {
 	failed := slices.ContainsFunc(row, isFailure)
 	filled := len(slices.DeleteFunc(slices.Clone(t.Titles), func(title string) bool { return title == "" }))
 	return filled >= 2 && (len(row) >= filled && len(row) <= len(t.Titles)+1 && slices.ContainsFunc(row, table.IsFigure) || failed) &&
-		!slices.ContainsFunc(t.Titles, sentence.MatchString)
+		!slices.ContainsFunc(t.Titles, sentence.MatchString) && !isLogLine(t.Titles, row)
+}
+
+var figures = regexp.MustCompile(`[-+]?\d[\d.]*(?:e[-+]?\d+)?`)
+
+// isLogLine is true of a line that, like the next, has each figure beside its own label, as in "loss 0.67 | 2224 img/s".
+func isLogLine(titles, row []string) bool {
+	alike := 0
+	for i, title := range titles[:min(len(titles), len(row))] {
+		if shape := figures.ReplaceAllString(title, "0"); figures.MatchString(title) && shape == figures.ReplaceAllString(row[i], "0") {
+			alike++
+		}
+	}
+	return 2*alike > len(titles)
 }
 
 // unknownFormat is the error for a file that no format recognises.

@@ -22,6 +22,10 @@ const (
 // ErrUnknownFormat is wrapped by the error for a file that is no benchmark's output.
 var ErrUnknownFormat = errors.New("not a format that gatehouse knows")
 
+// ErrNoModel is wrapped by the warning for a file that does not say which model it measured.
+// Its benchmark is named after its tool, so the files of two models would share a series.
+var ErrNoModel = errors.New("the file does not name its model")
+
 type format struct {
 	description string
 	suite       string // for runs that name none
@@ -181,6 +185,9 @@ func (f format) read(in *input) ([]result.Run, error) {
 		run := &runs[i]
 		if run.Suite == "" {
 			run.Suite = f.suite
+		}
+		if err := in.layout.fromPath.describe(run); err != nil {
+			return nil, err
 		}
 		if len(run.Results) > repeats.MaxSeries {
 			return nil, repeats.ErrTooMany

@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -43,6 +44,35 @@ func lines(runs []result.Run) (lines []string) {
 		}
 	}
 	return lines
+}
+
+func TestALogWithBarsIsNoTable(t *testing.T) {
+	const log = "Using cpu\nepoch 0 step 0/64 | loss 0.6701 | data 3.7ms | 2224 img/s\nepoch 0 step 5/64 | loss 0.7420 | data 12ms | 39372 img/s\n" +
+		"epoch 0 step 10/64 | loss 0.7 | data 0.7ms | 39000 img/s\n"
+	for _, separator := range []string{" | ", ", ", "\t", "; "} {
+		runs, err := formats.Read("file", strings.NewReader(strings.ReplaceAll(log, " | ", separator)))
+		if !errors.Is(err, formats.ErrUnknownFormat) || !strings.Contains(err.Error(), `"pattern"`) {
+			t.Errorf("with %q: got %q, %v", separator, lines(runs), err)
+		}
+	}
+}
+
+func TestAParameterHasOneSpelling(t *testing.T) {
+	for written, want := range map[string]string{"1024.0": "1024", "1024.00": "1024", "1.024e3": "1024", "1E-04": "0.0001", "-1.0": "-1", "3.10": "3.10", "1234e56": "1234e56"} {
+		for _, file := range []string{
+			"benchmark,param.n,unit,value\nb,%s,s,1\n",
+			`{"results": [{"benchmark": "b", "params": {"n": %s}, "unit": "s", "value": 1}]}`,
+			"Benchmark/n=%s 1 1 sec/op\n",
+			"# TYPE b_seconds gauge\nb_seconds{n=\"%s\"} 1\n",
+		} {
+			if got := read(t, fmt.Sprintf(file, written))[0].Results[0].Params["n"]; got != want {
+				t.Errorf(file+" gives n=%s, want %s", written, got, want)
+			}
+		}
+		if !(result.Params{"n": want}).Includes(result.Params{"n": written}) {
+			t.Errorf("n=%s does not select n=%s", written, want)
+		}
+	}
 }
 
 func encoded(e encoding.Encoding, content string) string {

@@ -67,9 +67,9 @@ func (n *namer) name(family, model, tool string) string {
 		return n.options.Benchmark
 	case model != "":
 		return family + "/" + model
-	case !n.warned:
+	case !n.warned && n.layout.Params["model"] == "":
 		n.warned = true
-		n.warn(fmt.Errorf("the file does not name its model, so its benchmark is %s/%s: if you measure several, name each with --benchmark", family, tool))
+		n.warn(fmt.Errorf("%w, so its benchmark is %s/%s: if you measure several, name each with --benchmark", ErrNoModel, family, tool))
 	}
 	return family + "/" + tool
 }

@@ -100,13 +100,27 @@ func (in *input) table(isHeader func(columns []string) bool) *table.Table {
 	return table.Find(in.content, isHeader)
 }
 
-// fileNameNoise matches what differs between the files of one benchmark: the extension, a date, and a commit.
-var fileNameNoise = regexp.MustCompile(`(\.[a-zA-Z]{2,5})?(\.gz)?$|[-_. ]*20\d\d-?[01]\d-?[0-3]\d([T_-]?\d\d([-:]?\d\d){1,2}Z?)?|[-_.][0-9a-f]{40}`)
+var (
+	extension  = regexp.MustCompile(`(\.[a-zA-Z]{2,5})?(\.gz)?$`)
+	separators = regexp.MustCompile(`([-_. ])[-_. ]+`)
+)
+
+// bareFileName leaves out what differs between the files of one benchmark: the extension, a date, and a commit.
+func bareFileName(path string) string {
+	name := extension.ReplaceAllString(filepath.Base(path), "")
+	stamps, _ := text.Stamps(name)
+	for _, stamp := range stamps {
+		if !stamp.Time.IsZero() || stamp.LooksLikeCommit() {
+			name = separators.ReplaceAllString(strings.Replace(name, stamp.Text, "", 1), "$1")
+		}
+	}
+	return strings.Trim(name, "-_. ")
+}
 
 // benchmarkOrFileName names results that the file does not name, and says so if it has to go by the file's name.
 func (in *input) benchmarkOrFileName() string {
 	if in.options.Benchmark == "" {
-		in.options.Benchmark = cmp.Or(strings.Trim(fileNameNoise.ReplaceAllString(filepath.Base(in.name), ""), "-_. "), "results")
+		in.options.Benchmark = cmp.Or(bareFileName(in.name), "results")
 		in.warn(fmt.Errorf("it names no benchmark, so its results are called %q: pass --benchmark if files of other names measure the same", in.options.Benchmark))
 	}
 	return in.options.Benchmark

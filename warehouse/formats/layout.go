@@ -19,6 +19,8 @@ import (
 type Layout struct {
 	// Files is a glob for the end of the paths that it is for. Empty: any file.
 	Files string
+	// Path says what their paths tell. If it is set, the layout is only for paths that match it.
+	Path PathTemplate
 	// Benchmark is Options.Benchmark for these files.
 	Benchmark string
 	// Params are added to every result.
@@ -36,9 +38,14 @@ type Layout struct {
 	Patterns []*regexp.Regexp
 	// Failure matches a line that shows that the patterns' log is of a failed run.
 	Failure *regexp.Regexp
+
+	fromPath fromPath // in a merged layout
 }
 
 func (l Layout) appliesTo(name string) bool {
+	if l.Path.pattern != nil && l.Path.Match(name) == nil {
+		return false
+	}
 	if l.Files == "" {
 		return true
 	}
@@ -49,12 +56,15 @@ func (l Layout) appliesTo(name string) bool {
 
 // layoutFor merges the layouts that apply to a file. Its Files is set if one with patterns names files.
 func layoutFor(name string, layouts []Layout) Layout {
-	merged := Layout{Params: result.Params{}, Columns: map[string]Column{}}
+	merged := Layout{Params: result.Params{}, Columns: map[string]Column{}, fromPath: fromPath{}}
 	for _, l := range layouts {
 		if !l.appliesTo(name) {
 			continue
 		}
-		merged.Benchmark, merged.Better = cmp.Or(l.Benchmark, merged.Benchmark), cmp.Or(l.Better, merged.Better)
+		fields := fromPath(l.Path.Match(name))
+		maps.Copy(merged.fromPath, fields)
+		maps.Copy(merged.Params, fields.named(paramPrefix))
+		merged.Benchmark, merged.Better = cmp.Or(l.Benchmark, fields["benchmark"], merged.Benchmark), cmp.Or(l.Better, merged.Better)
 		merged.Unit, merged.Decimal = cmp.Or(l.Unit, merged.Unit), cmp.Or(l.Decimal, merged.Decimal)
 		maps.Copy(merged.Params, l.Params)
 		for title, column := range l.Columns {
@@ -77,7 +87,8 @@ func (l Layout) adjust(res *result.Result) error {
 	}
 	res.Params = maps.Clone(res.Params)
 	for name, value := range l.Params {
-		if own, ok := res.Params[name]; ok && own != value {
+		value = result.ParamValue(value)
+		if own, ok := res.Params[name]; ok && result.ParamValue(own) != value {
 			return fmt.Errorf("%s has the parameter %q already: give the added one another name", res.Series, name)
 		}
 		res.Params = withParam(res.Params, name, value)

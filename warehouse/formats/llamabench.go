@@ -200,7 +200,7 @@ func (t llamaTest) about() result.Run {
 func (t llamaTest) record(setup *gather.Setup, files llamaFiles) {
 	params := result.Params{}
 	for field, value := range t.fields {
-		switch value = gather.Plain(value); strings.ToLower(value) {
+		switch value = result.ParamValue(strings.TrimSpace(value)); strings.ToLower(value) {
 		case "true":
 			value = "1"
 		case "false":

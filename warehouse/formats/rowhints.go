@@ -96,7 +96,7 @@ type mergedRow struct {
 
 // checkMerged keeps the rows under two merged cells from being taken for samples of one benchmark.
 func (t *rowReader) checkMerged(run *tableRun, row table.Row, series result.Series) error {
-	if len(t.params) == 0 || t.params[0].verbatim || slices.ContainsFunc(t.Titles[:t.params[0].at], func(title string) bool { return title != "" }) {
+	if len(t.params) == 0 || t.params[0].declared || slices.ContainsFunc(t.Titles[:t.params[0].at], func(title string) bool { return title != "" }) {
 		return nil
 	}
 	m, at := &t.merged, t.params[0].at

@@ -128,10 +128,6 @@ func (t *rowReader) add(row table.Row) error {
 		if c.counts {
 			value = t.Count(row, c.at)
 		}
-		// pandas writes 8 as 8.0 once its column has a gap.
-		if whole, ok := strings.CutSuffix(value, ".0"); ok && !c.verbatim && strings.Trim(whole, "0123456789") == "" {
-			value = whole
-		}
 		if value != "" {
 			shared.Params = withParam(shared.Params, c.name, value)
 		}

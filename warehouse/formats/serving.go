@@ -146,7 +146,7 @@ func (s *servingResult) losses() (failed, sent float64) {
 func (s *servingResult) params(worked bool) result.Params {
 	params := maps.Clone(s.metadata.Params)
 	set := func(name, value, standard string) {
-		if value = gather.Plain(strings.Replace(value, "Infinity", "inf", 1)); value != "" && value != standard {
+		if value = result.ParamValue(strings.Replace(strings.TrimSpace(value), "Infinity", "inf", 1)); value != "" && value != standard {
 			params[name] = value
 		}
 	}

@@ -204,6 +204,9 @@ func (w *spooler) finish() error {
 		if header.Suite == "" {
 			header.Suite = plainTable.suite
 		}
+		if err := w.in.layout.fromPath.describe(&header); err != nil {
+			return err
+		}
 		header.Results = []result.Result{w.kinds[spooled.firstKind].adjusted}
 		if spooled.troubled {
 			results, err := w.results(spooled.number)

@@ -73,12 +73,12 @@ type Curve struct {
 	Y    []float64 `json:"y"`
 }
 
-// Normalize puts r into the form that is stored: base units, a metric name, an
-// outcome, a value, and a direction where the unit implies one. Calling it
-// again changes nothing.
+// Normalize puts r into the form that is stored: base units, parameters as
+// ParamValue spells them, a metric name, an outcome, a value, and a direction
+// where the unit implies one. Calling it again changes nothing.
 func (r *Result) Normalize() {
 	unit := ParseUnit(r.Unit)
-	r.Unit = unit.Base
+	r.Unit, r.Params = unit.Base, r.Params.normalized()
 	r.Samples, r.Warmup, r.Curve.Y = unit.scaleAll(r.Samples), unit.scaleAll(r.Warmup), unit.scaleAll(r.Curve.Y)
 	if r.Metric == "" {
 		r.Metric = unit.metric()

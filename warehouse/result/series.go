@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,41 @@ func (p Params) String() string {
 		pairs = append(pairs, name+"="+p[name])
 	}
 	return strings.Join(pairs, " ")
+}
+
+var (
+	wholeNumber = regexp.MustCompile(`^(-?\d+)\.0+$`)
+	// The few digits keep a commit such as 1234e56 out.
+	scientific = regexp.MustCompile(`^-?\d{1,3}(\.\d+)?[eE][-+]?[01]?\d$`)
+)
+
+// ParamValue returns the spelling in which a parameter's value is stored, so that
+// 1024, 1024.0 and 1.024e3 name one series. 3.10 stays, since it may be a version.
+func ParamValue(written string) string {
+	if written == "" || written[0] > '9' || !strings.ContainsAny(written, ".eE") {
+		return written
+	}
+	if whole := wholeNumber.FindStringSubmatch(written); whole != nil {
+		return whole[1]
+	}
+	if number, err := strconv.ParseFloat(written, 64); err == nil && scientific.MatchString(written) {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return written
+}
+
+// normalized copies p if it changes anything, since results share their maps.
+func (p Params) normalized() Params {
+	for _, value := range p {
+		if ParamValue(value) != value {
+			p = maps.Clone(p)
+			for name, value := range p {
+				p[name] = ParamValue(value)
+			}
+			break
+		}
+	}
+	return p
 }
 
 // UnmarshalJSON takes numbers and booleans as the text in which they are written.
@@ -57,7 +93,7 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 // Includes reports whether p has every one of other's parameters, with the same value.
 func (p Params) Includes(other Params) bool {
 	for name, value := range other {
-		if own, ok := p[name]; !ok || own != value {
+		if own, ok := p[name]; !ok || own != value && ParamValue(own) != ParamValue(value) {
 			return false
 		}
 	}

@@ -29,6 +29,7 @@ func (i Imports) Layouts() (layouts []formats.Layout) {
 // Import is one entry under "imports", or what the flags of the same names say.
 type Import struct {
 	Files     string                    `yaml:"files"`
+	Path      formats.PathTemplate      `yaml:"path"`
 	Benchmark string                    `yaml:"benchmark"`
 	Params    map[string]string         `yaml:"params"`
 	Unit      string                    `yaml:"unit"`
@@ -56,7 +57,7 @@ func (i Import) check() error {
 
 // Layout returns the entry as the importers take it.
 func (i Import) Layout() formats.Layout {
-	layout := formats.Layout{Files: i.Files, Benchmark: i.Benchmark, Params: i.Params, Unit: i.Unit, Decimal: string(i.Decimal),
+	layout := formats.Layout{Files: i.Files, Path: i.Path, Benchmark: i.Benchmark, Params: i.Params, Unit: i.Unit, Decimal: string(i.Decimal),
 		Better: result.Direction(i.Better), Columns: i.Columns, Failure: i.Failure.compiled}
 	for _, pattern := range i.Pattern {
 		layout.Patterns = append(layout.Patterns, pattern.compiled)

@@ -43,6 +43,7 @@ Severity:
   critical: "Default: 50%."
 Import:
   files: "A glob for the end of the path. Default: every file."
+  path: "What the end of the path says of the results, such as {testbed}/{time}/*_{param.model}.json."
   benchmark: The name for results that the file does not name.
   params: Parameters to add to every result.
   unit: The unit of values that have none.

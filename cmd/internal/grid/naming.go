@@ -53,7 +53,7 @@ func (g Grid) asReported(cell config.Cell, wanted []result.Series) (asked []resu
 		default:
 			bare := series
 			bare.Params = maps.Clone(series.Params)
-			maps.DeleteFunc(bare.Params, func(name, value string) bool { return g.Suite.Params[name] == value })
+			maps.DeleteFunc(bare.Params, func(name, value string) bool { return result.ParamValue(g.Suite.Params[name]) == value })
 			asked = append(asked, series, bare)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tables"
@@ -14,13 +15,12 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Preview lists the results that Ingest would store.
-func Preview(ctx context.Context, p *project.Project, w io.Writer, format string, paths []string) error {
-	sources, err := readSources(ctx, p, paths)
+// Preview lists the results that Store would store.
+func (r Request) Preview(ctx context.Context, p *project.Project, w io.Writer, format string) error {
+	sources, err := r.read(ctx, p, func(s *source) { readSource(p, s) })
 	if err != nil {
 		return err
 	}
-	warnOfArchive(p, sources)
 	var all []result.Run
 	var rows [][]any
 	for _, s := range sources {
@@ -32,7 +32,7 @@ func Preview(ctx context.Context, p *project.Project, w io.Writer, format string
 		p.Logf("%s: read as %s: %s.", s.path, s.format, p.ReceiptFor(s.runs...))
 		all = append(all, s.runs...)
 	}
-	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome"}
+	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome", "time", "testbed"}
 	if err := tables.Write(w, format, columns, rows); err != nil {
 		return err
 	}
@@ -43,7 +43,10 @@ func Preview(ctx context.Context, p *project.Project, w io.Writer, format string
 
 func previewRow(p *project.Project, path string, run *result.Run, res *result.Result, forPeople bool) []any {
 	better := cmp.Or(p.Policy().RuleFor(run.Testbed, res.Series).Better, res.Better)
-	var value any
+	var value, stated any
+	if !run.Time.IsZero() {
+		stated = run.Time.UTC().Format(time.RFC3339)
+	}
 	unit, commit := res.Unit, run.Commit
 	if res.Value != nil {
 		value = *res.Value
@@ -55,5 +58,5 @@ func previewRow(p *project.Project, path string, run *result.Run, res *result.Re
 		}
 	}
 	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)
-	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome)}
+	return []any{path, commit, res.Benchmark, res.Params.String(), res.Metric, value, unit, string(better), judged, len(res.Samples), string(res.Outcome), stated, run.Testbed}
 }

@@ -27,9 +27,6 @@ func NameAlike(p *project.Project, paths []string) {
 	}
 }
 
-// mostShown is how many files that are bad, or were passed over, are named.
-const mostShown = 10
-
 // source is a file of results.
 type source struct {
 	path   string // as the user would type it; "-" is standard input
@@ -38,49 +35,52 @@ type source struct {
 	runs   []result.Run
 	spool  *formats.Spool // which has the runs' results, if the file was streamed
 	opened []string       // the other files that its format referred to
-	err    error
+	// unnamed says that its benchmark is named after its tool, for want of a model.
+	unnamed  bool
+	warnings []remark
+	err      error
 }
 
 // Read returns the runs in files, folders and globs, and the file that each came from.
 func Read(ctx context.Context, p *project.Project, paths []string) (runs []result.Run, origins []string, err error) {
-	sources, err := readSources(ctx, p, paths)
+	return readRuns(ctx, p, paths, func(s *source) { readSource(p, s) })
+}
+
+func readRuns(ctx context.Context, p *project.Project, paths []string, read func(*source)) (runs []result.Run, origins []string, err error) {
+	sources, err := readSources(ctx, p, paths, read)
+	if err == nil {
+		err = stampSources(ctx, p, sources)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, s := range sources {
 		runs, origins = append(runs, s.runs...), append(origins, slices.Repeat([]string{s.path}, len(s.runs))...)
 	}
-	return runs, origins, err
+	return runs, origins, nil
 }
 
-func readSources(ctx context.Context, p *project.Project, paths []string) ([]source, error) {
-	return readSourcesWith(ctx, p, paths, func(s *source) ([]result.Run, error) { return readSource(p, s) })
-}
-
-func readSourcesWith(ctx context.Context, p *project.Project, paths []string, read func(*source) ([]result.Run, error)) ([]source, error) {
+// readSources returns the files that hold results, with only what they say themselves.
+func readSources(ctx context.Context, p *project.Project, paths []string, read func(*source)) ([]source, error) {
 	sources, err := findSources(p, paths)
 	if err != nil {
 		return nil, err
 	}
 	var bad []error
-	for i := range sources {
+	var warnings []remark
+	for i := 0; i < len(sources) && len(bad) < mostShown; i++ {
 		s := &sources[i]
-		if s.runs, s.err = read(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
-			if bad = append(bad, s.err); len(bad) == mostShown {
-				break
-			}
+		if read(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
+			bad = append(bad, s.err)
 		}
-		if ctx.Err() != nil {
+		if warnings = append(warnings, s.warnings...); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
-	if len(bad) > 0 {
+	if warnOnce(p, "", warnings); len(bad) > 0 {
 		return nil, errors.Join(bad...)
 	}
-	if sources, err = withResults(p, sources); err != nil {
-		return nil, err
-	}
-	if err = stampSources(ctx, p, sources); err == nil {
-		warnOfLookalikes(p, sources)
-	}
-	return sources, err
+	return withResults(p, sources)
 }
 
 // watchedFolder notes which of its files are opened.
@@ -97,63 +97,35 @@ func (f watchedFolder) Open(name string) (fs.File, error) {
 	return file, err
 }
 
-func readSource(p *project.Project, s *source) ([]result.Run, error) {
-	options := formats.Options{Layouts: p.File.Layouts(), Warn: p.Warn, Recognised: func(format string) { s.format = format }}
-	if s.path == "-" {
-		return options.Read("standard input", p.Stdin)
-	}
-	if !s.named && isProjectFile(s.path) {
-		return nil, notResults{fmt.Errorf("%s: by its name it is code or documentation: name it by itself if it holds results", s.path)}
-	}
-	file, err := project.OpenFile(p.Abs(s.path), s.path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
+// options have the importers report to s.
+func (s *source) options(p *project.Project) formats.Options {
 	folder := filepath.Dir(p.Abs(s.path))
-	options.Siblings, options.Parent = watchedFolder{folder, &s.opened}, watchedFolder{filepath.Dir(folder), &s.opened}
-	if !s.named && isDocument(s.path) {
-		return readDocument(p, options, s.path, file)
+	options := formats.Options{Layouts: p.File.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
+		s.warnings, s.unnamed = append(s.warnings, remark{s.path, warning}), s.unnamed || errors.Is(warning, formats.ErrNoModel)
+	}}
+	if s.path != "-" {
+		options.Siblings, options.Parent = watchedFolder{folder, &s.opened}, watchedFolder{filepath.Dir(folder), &s.opened}
 	}
-	return options.Read(s.path, file)
+	return options
 }
 
-// withResults drops the files that are a part of another's results, and those that
-// merely lie in a folder. A file that the user named has to be one or the other.
-func withResults(p *project.Project, sources []source) (kept []source, err error) {
-	isPart, seen := map[string]bool{}, map[string]bool{}
-	for _, s := range sources {
-		for _, path := range s.opened {
-			isPart[path] = isPart[path] || s.err == nil
-		}
+func readSource(p *project.Project, s *source) {
+	if s.path == "-" {
+		s.runs, s.err = s.options(p).Read("standard input", p.Stdin)
+		return
 	}
-	var passedOver []error
-	for _, s := range sources {
-		switch {
-		case s.err != nil && isPart[p.Abs(s.path)]:
-		case s.err != nil && s.named:
-			return nil, s.err
-		case s.err != nil:
-			passedOver = append(passedOver, s.err)
-		case len(s.opened) == 0:
-			kept = append(kept, s)
-		default:
-			// Each of the files that hold one run between them gives that run.
-			if _, digest := s.runs[0].Identity(); !seen[digest] {
-				kept, seen[digest] = append(kept, s), true
-			}
-		}
+	if !s.named && isProjectFile(s.path) {
+		s.err = notResults{fmt.Errorf("%s: by its name it is code or documentation: name it by itself if it holds results", s.path)}
+		return
 	}
-	for _, reason := range passedOver[:min(len(passedOver), mostShown)] {
-		p.Warn(fmt.Errorf("passed over %w", reason))
+	var file *os.File
+	if file, s.err = project.OpenFile(p.Abs(s.path), s.path); s.err != nil {
+		return
 	}
-	if len(passedOver) > mostShown {
-		p.Warn(fmt.Errorf("passed over %d more files", len(passedOver)-mostShown))
+	defer file.Close()
+	if s.runs, s.err = s.options(p).Read(s.path, file); !s.named && isDocument(s.path) {
+		doubtDocument(s)
 	}
-	if len(kept) == 0 && len(sources) > 0 {
-		return nil, errors.New("none of the files holds results: check the path")
-	}
-	return kept, nil
 }
 
 // stampSources asks git once for all the files, since a history may have thousands.
@@ -168,11 +140,14 @@ func stampSources(ctx context.Context, p *project.Project, sources []source) err
 	if err := checkOneCommit(p, all); err != nil {
 		return fmt.Errorf("%s and the files after it: %w", sources[0].path, err)
 	}
-	err := p.Stamp(ctx, all)
+	if err := p.Stamp(ctx, all); err != nil {
+		return err
+	}
 	for i := range sources {
 		sources[i].runs, all = all[:len(sources[i].runs)], all[len(sources[i].runs):]
 	}
-	return err
+	warnOfLookalikes(p, sources)
+	return nil
 }
 
 // checkOneCommit keeps --commit from folding a history into one commit.

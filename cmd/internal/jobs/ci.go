@@ -143,7 +143,7 @@ func judgeResults(ctx context.Context, p *project.Project, names []string) (Endi
 		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(paths, path) })...)
 	}
 	if p.Place.Role == result.Mainline {
-		err := ingest.Store(ctx, p, paths)
+		err := ingest.Request{Paths: paths}.Store(ctx, p)
 		return Ending{Done: fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}
 	p.MaxAttempts = 1

@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"time"
 
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
@@ -43,6 +44,9 @@ func (r *Receipt) Add(run *result.Run) {
 		case res.Outcome != result.OK:
 			if r.failed++; r.failed == 1 {
 				r.firstFailed = fmt.Sprintf("%s (%s)", res.Series, res.Outcome)
+				if !run.Time.IsZero() && time.Since(run.Time) > 24*time.Hour {
+					r.firstFailed += " on " + run.Time.Format(time.DateOnly)
+				}
 			}
 		case res.Better == "" && r.policy.RuleFor(run.Testbed, res.Series).Better == "":
 			if r.ungated++; r.ungated == 1 {

@@ -57,6 +57,14 @@ func (p *Project) Stamp(ctx context.Context, runs []result.Run) error {
 	return nil
 }
 
+// LeaveCheckout makes Stamp take runs for old ones of the base branch, whatever is checked out.
+func (p *Project) LeaveCheckout() {
+	if p.Place.Commit = ""; p.Branch == "" && p.Repo != nil {
+		p.Place.Branch = p.Place.BaseBranch
+	}
+	p.Place.Role = cmp.Or(p.Role, p.roleOf(p.Place.Branch))
+}
+
 // placeOnTestbeds gives this machine's testbed to runs that name no hardware. A benchmark that
 // died before it listed its GPUs takes that of its suite's other runs: it would pass on one with no history.
 func (p *Project) placeOnTestbeds(ctx context.Context, unplaced []*result.Run, beside []result.Run) {

@@ -28,16 +28,6 @@ func Word(label string) string {
 	return strings.Trim(notWord.ReplaceAllString(strings.ToLower(label), "_"), "_")
 }
 
-// Plain spells a number in one way, so that 8 and 8.0 are the same parameter.
-func Plain(value string) string {
-	value = strings.TrimSpace(value)
-	isWhole := strings.HasSuffix(strings.TrimRight(value, "0"), ".")
-	if number, ok := Number(value); ok && (isWhole || strings.Contains(value, ".") && strings.ContainsAny(value, "eE")) {
-		return strconv.FormatFloat(number, 'f', -1, 64)
-	}
-	return value
-}
-
 // Time reads the time that a record states, or returns zero.
 func Time(spelling string) time.Time {
 	if spelling == "" {
@@ -82,7 +72,7 @@ func (s Settings) Set(name, value string) {
 	case strings.HasSuffix(word, "model") || word == "tokenizer":
 		s.Params[name] = Model(value)
 	case !incidental.MatchString(word) && !dated.MatchString(value):
-		s.Params[name] = Plain(value)
+		s.Params[name] = result.ParamValue(strings.TrimSpace(value))
 	}
 }
 

@@ -1,0 +1,171 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/spelling"
+	"gatehouse/warehouse/result"
+)
+
+// archive gives old results their own times and commits.
+type archive struct {
+	*project.Project
+	clues *clues
+	mtime bool
+
+	datedBy     map[string]int // files, by where their time came from
+	first, last time.Time
+	commits     map[string]bool // whether git knows each
+}
+
+// placeArchive returns the sources whose time can be told, and says what it went by.
+func placeArchive(ctx context.Context, p *project.Project, sources []source, mtime bool) (kept []source, err error) {
+	if p.Commit != "" || !p.Time.IsZero() {
+		return nil, errors.New("--archive gives each file its own commit and time: leave out --commit and --time, and unset GATEHOUSE_COMMIT and GATEHOUSE_TIME")
+	}
+	a := archive{Project: p, mtime: mtime, datedBy: map[string]int{}, commits: map[string]bool{}}
+	if a.clues, err = cluesIn(ctx, p, sources); err != nil {
+		return nil, err
+	}
+	var undated []remark
+	for _, s := range sources {
+		switch err := a.place(s); {
+		case err == nil:
+			kept = append(kept, s)
+		case errors.Is(err, errUndated) && !s.named:
+			undated = append(undated, remark{s.path, fmt.Errorf("%s: %w", s.path, err)})
+		default:
+			return nil, fmt.Errorf("%s: %w", s.path, err)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, undated[0].error
+	}
+	warnOnce(p, "passed over ", undated)
+	if err := checkHardware(p, kept); err != nil {
+		return nil, err
+	}
+	a.report(len(kept))
+	p.LeaveCheckout()
+	return kept, nil
+}
+
+var errUndated = errors.New("nothing says when it was measured: describe its path with --path, go by when files were last changed with --mtime, " +
+	"or ingest it alone with --time and --commit")
+
+func (a *archive) place(s source) error {
+	origin := "their content"
+	if a.clues.described[s.path] {
+		origin = "--path or their content"
+	}
+	for i := range s.runs {
+		run := &s.runs[i]
+		if run.Commit == "" {
+			var err error
+			if run.Commit, err = a.clues.commitIn(s.path); err != nil {
+				return err
+			}
+		}
+		if run.Time.IsZero() {
+			var err error
+			if run.Time, origin, err = a.date(s.path, run.Commit); err != nil {
+				return err
+			}
+		}
+	}
+	a.datedBy[origin]++
+	for _, run := range s.runs {
+		if a.first.IsZero() || run.Time.Before(a.first) {
+			a.first = run.Time
+		}
+		if run.Time.After(a.last) {
+			a.last = run.Time
+		}
+		if run.Commit != "" {
+			_, a.commits[run.Commit] = a.clues.known[run.Commit]
+		}
+	}
+	return nil
+}
+
+func (a *archive) date(path, commit string) (_ time.Time, origin string, _ error) {
+	if moment, err := a.clues.timeIn(path); err != nil || !moment.IsZero() {
+		return moment, "their paths", err
+	}
+	if known, ok := a.clues.known[commit]; ok {
+		return known.Time, "their commits", nil
+	}
+	if info, err := os.Stat(a.Abs(path)); a.mtime && err == nil {
+		return info.ModTime().UTC().Truncate(time.Second), "when they were last changed", nil
+	}
+	return time.Time{}, "", errUndated
+}
+
+func (a *archive) report(files int) {
+	var origins []string
+	for _, origin := range slices.Sorted(maps.Keys(a.datedBy)) {
+		origins = append(origins, fmt.Sprintf("%d by %s", a.datedBy[origin], origin))
+	}
+	a.Logf("Dated %s from %s to %s: %s.", spelling.Count(files, "file", "files"), a.first.Format(time.DateOnly), a.last.Format(time.DateOnly), strings.Join(origins, ", "))
+	if len(a.commits) == 0 {
+		a.Logf("They name no commit, so their order is that of time.")
+		return
+	}
+	known := 0
+	for _, isKnown := range a.commits {
+		if isKnown {
+			known++
+		}
+	}
+	a.Logf("They name %s, such as %.12s, of which git knows %d.", spelling.Count(len(a.commits), "commit", "commits"), slices.Min(slices.Collect(maps.Keys(a.commits))), known)
+}
+
+// checkHardware keeps old results from being filed under this machine, and two kinds of hardware under one name.
+func checkHardware(p *project.Project, sources []source) error {
+	var lacking, firstNamed, firstKind, example string
+	for _, s := range sources {
+		for _, run := range s.runs {
+			given, kind := p.Testbed, cmp.Or(run.Testbed, modelsOf(run.Devices))
+			if run.Testbed == "" {
+				given = cmp.Or(given, p.File.Testbed)
+			}
+			switch {
+			case kind == "" && given == "" && worked(run):
+				lacking = cmp.Or(lacking, s.path)
+			case kind == "":
+			case given == "":
+				example = cmp.Or(example, run.Testbed, result.Testbed{Devices: run.Devices}.Name())
+			case firstKind == "":
+				firstNamed, firstKind = s.path, kind
+			case kind != firstKind:
+				return fmt.Errorf("%s (%s) and %s (%s) would both be on the testbed %q: ingest each kind of hardware by itself, or name it with {testbed} in --path and leave out --testbed",
+					firstNamed, firstKind, s.path, kind, given)
+			}
+		}
+	}
+	if lacking != "" {
+		return fmt.Errorf("%s does not say what hardware it was measured on: name it, as in --testbed '%s', or with {testbed} in --path", lacking, cmp.Or(example, "dgx-h100"))
+	}
+	return nil
+}
+
+func modelsOf(devices []result.Device) string {
+	var models []string
+	for _, device := range devices {
+		models = append(models, strings.TrimPrefix(device.Model, "NVIDIA "))
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(models))), " + ")
+}
+
+func worked(run result.Run) bool {
+	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Value != nil })
+}

@@ -1,0 +1,136 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/text"
+	"gatehouse/warehouse/result"
+)
+
+const archiveAdvice = "for old results use `gatehouse ingest --archive`, or else confirm their commit with --commit"
+
+// refuseHistory keeps the files of several nights or commits from being filed under the present commit.
+// It only warns where one job could have named them so: across midnight, or with random ids.
+func refuseHistory(ctx context.Context, p *project.Project, sources []source) error {
+	if p.Commit != "" || !p.Time.IsZero() || len(sources) < 2 {
+		return nil
+	}
+	c, err := cluesIn(ctx, p, sources)
+	if err != nil {
+		return err
+	}
+	var doubt error
+	var times []time.Time
+	firstNamed := map[string]string{} // by the path less its stamps
+	for _, s := range sources {
+		if s.runs[0].Commit != "" || p.Place.Commit == "" && !s.runs[0].Time.IsZero() {
+			continue
+		}
+		if !s.runs[0].Time.IsZero() {
+			times = append(times, s.runs[0].Time)
+		}
+		_, name := text.Stamps(s.path)
+		first, seen := firstNamed[name]
+		if !seen {
+			firstNamed[name] = s.path
+			continue
+		}
+		// A path that is in doubt gives nothing here, and --archive explains it.
+		then, _ := c.timeIn(first)
+		now, _ := c.timeIn(s.path)
+		before, _ := c.commitIn(first)
+		after, _ := c.commitIn(s.path)
+		if apart := now.Sub(then).Abs(); apart >= day || before != after {
+			doubt = fmt.Errorf("%s and %s are named after different days or commits, yet would count as results of the present: %s", first, s.path, archiveAdvice)
+			if apart > day || before != after && (c.inGit || p.Repo == nil) {
+				return doubt
+			}
+		}
+	}
+	if slices.SortFunc(times, time.Time.Compare); len(times) > 1 && times[len(times)-1].Sub(times[0]) > 7*day {
+		return fmt.Errorf("the files date from %s to %s, yet would all count as results of the present commit: %s",
+			times[0].Format(time.DateOnly), times[len(times)-1].Format(time.DateOnly), archiveAdvice)
+	}
+	if doubt != nil {
+		p.Warn(doubt)
+	}
+	return nil
+}
+
+// counter matches what tells the repeats of one benchmark apart in a path.
+var counter = regexp.MustCompile(`(?i)(?:\b|_)(?:run|rep|repeat|attempt|trial|try|seed|job|node|host)?\d+(?:\b|_)`)
+
+// refuseNamesakes keeps files that name no model, such as llama.json and qwen.json, from sharing a series.
+func refuseNamesakes(p *project.Project, sources []source) error {
+	type owner struct{ path, name string }
+	owners := map[[2]string]owner{}
+	for _, s := range sources {
+		if !s.unnamed {
+			continue
+		}
+		name := strings.TrimSuffix(s.path, ".gz")
+		for _, field := range slices.Sorted(maps.Values(fieldsOf(p, s.path))) {
+			name = strings.Replace(name, field, "", 1)
+		}
+		_, name = text.Stamps(name)
+		name = strings.Join(strings.FieldsFunc(counter.ReplaceAllString(name, " "), func(r rune) bool { return strings.ContainsRune(" /._-", r) }), " ")
+		for _, run := range s.runs {
+			for _, res := range run.Results {
+				key := [2]string{run.Testbed, res.Key()}
+				if first, taken := owners[key]; !taken {
+					owners[key] = owner{s.path, name}
+				} else if first.name != name && res.Metric != result.SuiteMetric {
+					return fmt.Errorf("%s and %s do not name their model, and would share the series %s: "+
+						`tell them apart with {param.model} in --path or under "imports" in gatehouse.yaml, or, if they measure the same, pass --benchmark`, first.path, s.path, res.Series)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// warnOfLookalikes speaks up when two files of one commit give a series values too far apart for repeats of one benchmark.
+func warnOfLookalikes(p *project.Project, sources []source) {
+	const factor = 2
+	type measured struct {
+		path  string
+		value float64
+	}
+	occasion := func(run *result.Run) string {
+		return fmt.Sprint(run.Testbed, "\n", run.Commit, "\n", run.Role, "\n", run.Suite, "\n", run.Time.Truncate(day).Unix())
+	}
+	firstFile, shared := map[string]string{}, map[string]map[string]measured{}
+	for _, s := range sources {
+		for i := range s.runs {
+			if key := occasion(&s.runs[i]); firstFile[key] == "" {
+				firstFile[key] = s.path
+			} else if firstFile[key] != s.path {
+				shared[key] = map[string]measured{}
+			}
+		}
+	}
+	for _, s := range sources {
+		for i, run := range s.runs {
+			seen := shared[occasion(&s.runs[i])]
+			for _, res := range run.Results {
+				if seen == nil || res.Value == nil || res.Restates != "" || *res.Value <= 0 {
+					continue
+				}
+				if first, ok := seen[res.Key()]; !ok {
+					seen[res.Key()] = measured{s.path, *res.Value}
+				} else if first.path != s.path && max(first.value, *res.Value) > factor*min(first.value, *res.Value) {
+					p.Warn(fmt.Errorf("%s and %s count as repeats of %s, though one value is over twice the other: "+
+						`if they measure different things, give each its own --benchmark or --add-param, or its own entry under "imports"`, first.path, s.path, res.Series))
+					return
+				}
+			}
+		}
+	}
+}
