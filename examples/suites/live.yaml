@@ -4,5 +4,5 @@ builtin: distributed
 models: [gpt-mini, resnet18]
 modes: [ddp]
 iterations: 100
-min_samples: 100
+min_iterations: 100
 max_time: 2m

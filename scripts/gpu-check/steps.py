@@ -248,7 +248,7 @@ class Steps:
             raise Failed("the ranks did not start")
 
         limit = self.sized("20s", "5s")
-        endless = {"iterations": 10**9, "min_samples": 10**9, "max_time": "60s"}
+        endless = {"iterations": 10**9, "min_iterations": 10**9, "max_time": "60s"}
         keys = {**self.transport(), **endless, "collectives": "all_gather", "sizes": "16M", "rank_timeout": limit}
         last = self.tools.measure("collectives", freeze, **keys)["results"][-1]
         named = re.search(r"rank \d+ stopped answering.*?(?=;|$)", last.get("message", ""))

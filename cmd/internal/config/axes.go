@@ -72,7 +72,7 @@ func singular(plural string) string {
 }
 
 // functionKeys say how a function is run. Its other axes are its arguments.
-var functionKeys = []string{"ranks", "warmup", "iterations", "min_samples", "max_time", "limit_vram_gb"}
+var functionKeys = []string{"ranks", "warmup", "iterations", "min_iterations", "max_time", "limit_vram_gb"}
 
 func (s Suite) takes(k key) bool {
 	switch {

@@ -1,10 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"gatehouse/runners"
@@ -20,21 +16,21 @@ type Choices struct {
 	Lengths     []Count   `yaml:"lengths"`
 	LimitVRAMGB Gibibytes `yaml:"limit_vram_gb"`
 
-	Warmup     Count    `yaml:"warmup"`
-	Iterations Count    `yaml:"iterations"`
-	MinSamples Count    `yaml:"min_samples"`
-	MaxTime    Duration `yaml:"max_time"`
+	Warmup        Count    `yaml:"warmup"`
+	Iterations    Count    `yaml:"iterations"`
+	MinIterations Count    `yaml:"min_iterations"`
+	MaxTime       Duration `yaml:"max_time"`
 }
 
 func (c Choices) runner() runners.Choices {
 	return runners.Choices{
 		Models: c.Models, Sizes: c.Sizes, Types: c.Types, Operators: c.Operators,
-		Batches: numbers(c.Batches), Lengths: numbers(c.Lengths), LimitVRAMGB: float64(c.LimitVRAMGB),
-		Timing: runners.Timing{Warmup: int(c.Warmup), Iterations: int(c.Iterations), MinSamples: int(c.MinSamples), MaxTime: time.Duration(c.MaxTime)},
+		Batches: numbers[int](c.Batches), Lengths: numbers[int](c.Lengths), LimitVRAMGB: float64(c.LimitVRAMGB),
+		Timing: runners.Timing{Warmup: int(c.Warmup), Iterations: int(c.Iterations), MinSamples: int(c.MinIterations), MaxTime: time.Duration(c.MaxTime)},
 	}
 }
 
-// Group are the keys of the collectives suite.
+// Group are the keys that say which ranks work together, and how.
 type Group struct {
 	Transport   string   `yaml:"transport"`
 	Collectives []string `yaml:"collectives"`
@@ -45,26 +41,6 @@ type Group struct {
 }
 
 func (g Group) runner() runners.Group {
-	return runners.Group{Transport: g.Transport, Collectives: g.Collectives, Ranks: numbers(g.Ranks),
+	return runners.Group{Transport: g.Transport, Collectives: g.Collectives, Ranks: numbers[int](g.Ranks),
 		Hosts: g.Hosts, RemoteShell: g.RemoteShell, RankTimeout: time.Duration(g.RankTimeout)}
-}
-
-func numbers(counts []Count) (plain []int) {
-	for _, count := range counts {
-		plain = append(plain, int(count))
-	}
-	return plain
-}
-
-// Gibibytes is an amount of memory, written as a bare number.
-type Gibibytes float64
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (g *Gibibytes) UnmarshalText(text []byte) error {
-	value, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	if err != nil || !(value > 0) || math.IsInf(value, 0) {
-		return fmt.Errorf("%q is not a number of GiB above 0: write it like 24 or 0.5", text)
-	}
-	*g = Gibibytes(value)
-	return nil
 }

@@ -1,24 +1,22 @@
-// Package config reads gatehouse.yaml.
+// Package config reads gatehouse.yaml and suite files.
+//
+// A key is a field with a yaml tag, and a line in keys.yaml. The decoder, the JSON Schema, the hints for a
+// misspelt key and the axes of a matrix are all drawn from those fields. A value's type reads itself from
+// text, so a flag takes the same spellings as its key.
 package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/goccy/go-yaml"
-
-	"gatehouse/gate"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 	"gatehouse/runners"
-	"gatehouse/warehouse/result"
 )
 
 const maxFileBytes = 1 << 20
@@ -28,145 +26,6 @@ type File struct {
 	Settings
 	Imports
 	Suites map[string]Suite `yaml:"suites"`
-}
-
-// Settings are the part of the file that a pull request cannot change for itself.
-type Settings struct {
-	DB       string   `yaml:"db"`
-	Testbed  string   `yaml:"testbed"`
-	Base     string   `yaml:"base"`
-	Mainline []string `yaml:"mainline"`
-
-	MaxAttempts Count    `yaml:"max_attempts"`
-	Paired      bool     `yaml:"paired"`
-	MaxPairs    Count    `yaml:"max_pairs"`
-	PairBudget  Duration `yaml:"pair_budget"`
-	ReportOnly  bool     `yaml:"report_only"`
-
-	Comment     Comment `yaml:"comment"`
-	AcceptLabel string  `yaml:"accept_label"`
-	Issues      *bool   `yaml:"issues"`
-
-	Watching
-	Storage
-
-	Strictness
-	Benchmarks []Override `yaml:"benchmarks"`
-}
-
-// Strictness can be set for all benchmarks, and again for some.
-type Strictness struct {
-	Confidence Confidence   `yaml:"confidence"`
-	Severity   Severity     `yaml:"severity"`
-	FailOn     FailOn       `yaml:"fail_on"`
-	AlsoFailOn []AlsoFailOn `yaml:"also_fail_on"`
-	MinSamples Count        `yaml:"min_samples"`
-}
-
-// Severity holds the percent worse at which each tier starts.
-type Severity struct {
-	Low      Percent `yaml:"low"`
-	Medium   Percent `yaml:"medium"`
-	High     Percent `yaml:"high"`
-	Critical Percent `yaml:"critical"`
-}
-
-func (s Severity) check() error { return Strictness{Severity: s}.Rule().Check() }
-
-// Override is one entry under "benchmarks".
-type Override struct {
-	Match   string            `yaml:"match"`
-	Params  map[string]string `yaml:"params"`
-	Metric  string            `yaml:"metric"`
-	Testbed string            `yaml:"testbed"`
-	Better  Better            `yaml:"better"`
-	Source  Source            `yaml:"source"`
-	Strictness
-}
-
-func (o Override) check() error {
-	if o.Match == "" && o.Metric == "" && o.Testbed == "" && len(o.Params) == 0 {
-		return errors.New(`this entry picks no benchmarks: add "match", such as "nccl/*"`)
-	}
-	return nil
-}
-
-func (o Override) selector() result.Selector {
-	return result.Selector{Testbed: o.Testbed, Benchmark: o.Match, Params: o.Params, Metric: o.Metric}
-}
-
-// SourceOf returns the line that the last matching override gives a series, if any does.
-func (s Settings) SourceOf(testbed string, series result.Series) gate.Source {
-	for _, override := range slices.Backward(s.Benchmarks) {
-		if override.Source.Path != "" && override.selector().Matches(testbed, series) {
-			return gate.Source(override.Source)
-		}
-	}
-	return gate.Source{}
-}
-
-// Rule returns the settings as the gate takes them.
-func (s Strictness) Rule() gate.Rule {
-	rule := gate.Rule{Confidence: float64(s.Confidence), FailOn: gate.Severity(s.FailOn), MinSamples: int(s.MinSamples),
-		Tiers: gate.Tiers{Low: float64(s.Severity.Low), Medium: float64(s.Severity.Medium),
-			High: float64(s.Severity.High), Critical: float64(s.Severity.Critical)}}
-	if s.AlsoFailOn != nil {
-		rule.AlsoFailOn = []gate.Status{}
-	}
-	for _, status := range s.AlsoFailOn {
-		rule.AlsoFailOn = append(rule.AlsoFailOn, gate.Status(status))
-	}
-	return rule
-}
-
-// Rules returns the general settings, then each override.
-func (s Settings) Rules() []gate.Rule {
-	rules := []gate.Rule{s.Rule()}
-	for _, override := range s.Benchmarks {
-		rule := override.Rule()
-		rule.Better = result.Direction(override.Better)
-		rule.Selector = override.selector()
-		rules = append(rules, rule)
-	}
-	return rules
-}
-
-// Suite is one entry under "suites".
-type Suite struct {
-	Position
-	Name   string
-	source yaml.MapSlice  // its keys as written
-	lines  map[string]int // of each, with a dot between the levels of a nested one
-
-	Builtin   string            `yaml:"builtin"`
-	Command   string            `yaml:"command"`
-	Function  string            `yaml:"function"`
-	Setup     string            `yaml:"setup"`
-	Params    map[string]string `yaml:"params"`
-	SetupOnce bool              `yaml:"setup_once"`
-	Output    string            `yaml:"output"`
-	Python    string            `yaml:"python"`
-	Device    string            `yaml:"device"`
-	Env       map[string]string `yaml:"env"`
-	Timeout   Duration          `yaml:"timeout"`
-	Quick     bool              `yaml:"quick"`
-	P2P       *bool             `yaml:"p2p"`
-	Matrix    Matrix            `yaml:"matrix"`
-	Tune      Tune              `yaml:"tune"`
-	Schedule
-	Reading
-	Choices
-	Group
-	Workload
-	Serving
-}
-
-// Runner returns the suite as the runners take it.
-func (s Suite) Runner() runners.Suite {
-	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
-		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
-		Timeout: time.Duration(s.Timeout), Quick: s.Quick, P2P: s.P2P, Choices: s.Choices.runner(),
-		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner(), Formats: s.Reading.options()}
 }
 
 // Read reads a gatehouse.yaml. Errors name the file and the line.

@@ -16,26 +16,6 @@ import (
 	"gatehouse/internal/text"
 )
 
-// Position records where the file defines the struct that embeds it.
-type Position struct {
-	file string
-	line int
-}
-
-// Blame starts err with the file and line, if there are any. An error of
-// Suite.Validate has the line of the key at fault.
-func (p Position) Blame(err error) error {
-	if err == nil || p.file == "" {
-		return err
-	}
-	if wrong, ok := errors.AsType[keyError](err); ok {
-		p.line = wrong.line
-	}
-	return text.InFile(p.file, text.Errorf(p.line, "%w", err))
-}
-
-func (p *Position) setPosition(to Position) { *p = to }
-
 // decoder fills structs from the parsed tree. The library's own decoder turns
 // 1.10 into "1.1", and cannot say which keys an unknown one might have meant.
 type decoder struct {
@@ -218,8 +198,10 @@ func (d *decoder) fillStruct(e entry, target reflect.Value) error {
 			return err
 		}
 	}
-	if checked, ok := target.Interface().(interface{ check() error }); ok && checked.check() != nil {
-		return text.Errorf(e.line, "%w", checked.check())
+	if checked, ok := target.Interface().(interface{ Check() error }); ok {
+		if err := checked.Check(); err != nil {
+			return text.Errorf(e.line, "%w", err)
+		}
 	}
 	return nil
 }

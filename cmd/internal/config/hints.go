@@ -18,6 +18,7 @@ var elsewhere = map[string][]string{
 	"dtype": {"type", "types"}, "precision": {"type", "types"},
 	"world_size": {"ranks"}, "nproc_per_node": {"ranks"}, "num_gpus": {"ranks"},
 	"lr": {"learning_rate"}, "bucket_cap_mb": {"bucket_mb"}, "steps": {"iterations"},
+	"threshold": {"severity"}, "warehouse": {"db"},
 	"strategy": {"mode", "matrix"}, "run": {"command"}, "script": {"command"}, "environment": {"env"},
 	"max_concurrency": {"concurrency"}, "request_rate": {"rate"}, "num_prompts": {"requests"}, "max_tokens": {"output_tokens"}, "base_url": {"url"},
 }

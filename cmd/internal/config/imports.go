@@ -40,7 +40,8 @@ type Import struct {
 	Failure   Expression                `yaml:"failure"`
 }
 
-func (i Import) check() error {
+// Check returns the first key that cannot be followed.
+func (i Import) Check() error {
 	if !doublestar.ValidatePattern(i.Files) {
 		return fmt.Errorf(`"files" is not a glob: write it like sweeps/*.csv, not %q`, i.Files)
 	}
@@ -90,7 +91,7 @@ func (d *Decimal) UnmarshalText(text []byte) error {
 
 // Reading is how a suite's output is read.
 type Reading struct {
-	Import []Import `yaml:"import"`
+	Import []Import `yaml:"imports"`
 	shared Imports
 }
 

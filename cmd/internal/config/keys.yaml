@@ -60,7 +60,7 @@ Suite:
   setup_once: Run setup once for each checkout, and not before each cell or turn.
   params: Parameters to add to every result. A function gets them as arguments.
   output: "A glob of the files that the command writes. Default: its standard output."
-  import: How to read the command's output, if it is in no known format.
+  imports: How to read the command's output, if it is in no known format.
   python: "The interpreter whose environment supplies the engines. Default: python3."
   device: "cpu, cuda or cuda:N. Default: a GPU if the engine can use one."
   env: Variables for the setup and the measurement.
@@ -81,7 +81,7 @@ Suite:
   limit_vram_gb: The GiB of memory that each device is left with.
   warmup: Untimed iterations before the timed ones.
   iterations: The most timed iterations.
-  min_samples: The fewest timed iterations.
+  min_iterations: The fewest timed iterations.
   max_time: "Ends a case's warm-up and sampling in any event. Default: 300s."
   transport: "nccl or mpi. Default: NCCL if it has two GPUs."
   collectives: "Such as all_reduce or all_gather. Default: all."

@@ -30,8 +30,6 @@ func (t Tune) Objective() (metric string, better result.Direction) {
 	return t.Minimize, result.Lower
 }
 
-func (t Tune) check() error { return t.Check() }
-
 // Check returns the first setting that cannot be followed.
 func (t Tune) Check() error {
 	switch {

@@ -13,14 +13,6 @@ import (
 	"gatehouse/runners"
 )
 
-// keyError is a mistake whose line is known.
-type keyError struct {
-	error
-	line int
-}
-
-func (e keyError) Unwrap() error { return e.error }
-
 // Validate returns the first setting of a cell that is wrong on any machine.
 // Blame gives the error the line of the key at fault.
 func (s Suite) Validate(cell Cell, dir string) error {

@@ -11,15 +11,11 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// These types read themselves from text, so that a flag, a variable and a key
-// in the file all take the same spellings and give the same errors.
 type (
 	// Percent is written "5%" or "5".
 	Percent float64
 	// Confidence is written "95%", "95" or "0.95", and held as the last.
 	Confidence float64
-	// Count is a whole number from 1.
-	Count int
 	// Duration is written like "90s" or "1h30m".
 	Duration time.Duration
 	// FailOn is the mildest severity that turns the gate red.
@@ -63,16 +59,6 @@ func (c *Confidence) UnmarshalText(text []byte) error {
 	}
 	*c = Confidence(value)
 	return gate.Rule{Confidence: value}.Check()
-}
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (c *Count) UnmarshalText(text []byte) error {
-	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || value < 1 {
-		return fmt.Errorf("%q is not a whole number from 1 up", text)
-	}
-	*c = Count(value)
-	return nil
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

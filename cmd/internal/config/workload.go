@@ -1,10 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"gatehouse/runners"
@@ -41,15 +37,11 @@ type Workload struct {
 }
 
 func (w Workload) runner() runners.Workload {
-	var sparsities []float64
-	for _, sparsity := range w.Sparsities {
-		sparsities = append(sparsities, float64(sparsity))
-	}
 	return runners.Workload{Modes: words(w.Modes), LearningRate: float64(w.LearningRate), BucketMB: float64(w.BucketMB), Rendezvous: w.Rendezvous,
 		SlowRank: (*int)(w.SlowRank), SlowBy: time.Duration(w.SlowBy), KillRank: (*int)(w.KillRank), KillAtStep: int(w.KillAtStep),
 		CheckpointEvery: int(w.CheckpointEvery), CheckpointDir: w.CheckpointDir,
-		ImageSizes: numbers(w.ImageSizes), Phases: words(w.Phases), Executions: words(w.Executions), Threads: int(w.Threads),
-		Methods: words(w.Methods), Bits: numbers(w.Bits), Sparsities: sparsities,
+		ImageSizes: numbers[int](w.ImageSizes), Phases: words(w.Phases), Executions: words(w.Executions), Threads: int(w.Threads),
+		Methods: words(w.Methods), Bits: numbers[int](w.Bits), Sparsities: numbers[float64](w.Sparsities),
 		Frameworks: words(w.Frameworks), Pythons: w.Pythons, Scenarios: words(w.Scenarios),
 		LatencyBound: time.Duration(w.LatencyBound), MinDuration: time.Duration(w.MinDuration)}
 }
@@ -59,31 +51,4 @@ func words(written []string) (plain []string) {
 		plain = append(plain, word([]byte(text)))
 	}
 	return plain
-}
-
-type (
-	// Amount is a number above 0, such as 25 or 3e-4.
-	Amount float64
-	// Rank is a whole number from 0.
-	Rank int
-)
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (a *Amount) UnmarshalText(text []byte) error {
-	value, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	if err != nil || !(value > 0) || math.IsInf(value, 0) {
-		return fmt.Errorf("%q is not a number above 0: write it like 25, 0.001 or 3e-4", text)
-	}
-	*a = Amount(value)
-	return nil
-}
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (r *Rank) UnmarshalText(text []byte) error {
-	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || value < 0 {
-		return fmt.Errorf("%q is not a rank: give a whole number from 0 up", text)
-	}
-	*r = Rank(value)
-	return nil
 }
