@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -10,49 +13,74 @@ import (
 	"gatehouse/internal/spelling"
 )
 
-// flagsFirst moves flags to just after the command's name, the only place where
-// urfave/cli sees them. People also write them before it and after the files.
+// invocation is a command line, sorted into its parts.
+type invocation struct {
+	path     []string     // "gatehouse", then the commands
+	command  *cli.Command // the last of them
+	flags    []writtenFlag
+	operands []string
+	ended    bool // by "--"
+}
+
+type writtenFlag struct {
+	dashes, name, value string
+	hasValue            bool
+}
+
+// flagsFirst checks a command line, and moves its flags to just after the command's name, the
+// only place where urfave/cli sees them. People also write them before it and after the files.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	var path, flags, operands []string
-	var command *cli.Command
-	choices := app.Commands
-	for i := 1; i < len(args); i++ {
-		arg := args[i]
-		switch name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "="); {
-		case arg == "--":
-			operands, i = append(operands, args[i+1:]...), len(args)
-		case isFlag(arg):
-			if flags = append(flags, arg); !hasValue && takesValue(app.Commands, name) {
-				if i++; i == len(args) {
-					return nil, fmt.Errorf("%s needs a value", arg)
-				}
-				flags = append(flags, args[i])
-			}
-		case len(path) == 0 && (arg == "help" || arg == "h"):
-			flags = append(flags, "--help")
-		case command != nil && command.ArgsUsage != "" && !slices.Contains(commandNames(choices), arg):
-			operands = append(operands, arg)
-		case len(choices) > 0:
-			found := slices.IndexFunc(choices, func(c *cli.Command) bool { return c.HasName(arg) })
-			if found < 0 {
-				return nil, fmt.Errorf("there is no command %q: %s", strings.Join(append(path, arg), " "), spelling.Hint(arg, commandNames(choices)))
-			}
-			command = choices[found]
-			path, choices = append(path, arg), command.Subcommands
-		default:
-			operands = append(operands, arg)
-		}
+	in, err := sortArguments(app, args[1:])
+	if err == nil {
+		err = in.check(app)
 	}
-	if err := checkFlags(app, command, flags); err != nil {
-		if command != nil && command.Name == "profile" && len(operands) > 0 && !slices.Contains(args, "--") {
-			err = fmt.Errorf("%w\nIf it is the command's own flag, put -- before %s", err, operands[0])
-		}
+	if err != nil {
 		return nil, err
 	}
-	if len(operands) > 0 && !slices.Contains(flags, "--help") && !slices.Contains(flags, "-h") {
-		flags = append(append(flags, "--"), operands...)
+	sorted := slices.Concat(args[:1], in.path[1:])
+	if in.wantsHelp() {
+		return append(sorted, "--help"), nil
 	}
-	return slices.Concat(args[:1], path, flags), nil
+	for _, flag := range in.flags {
+		if sorted = append(sorted, "--"+flag.name); flag.hasValue {
+			sorted[len(sorted)-1] += "=" + flag.value
+		}
+	}
+	if len(in.operands) > 0 {
+		sorted = append(append(sorted, "--"), in.operands...)
+	}
+	return sorted, nil
+}
+
+func sortArguments(app *cli.App, args []string) (invocation, error) {
+	in := invocation{path: []string{app.Name}, command: &cli.Command{Subcommands: app.Commands, Flags: []cli.Flag{cli.VersionFlag}}}
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		switch subcommand := in.command.Command(arg); {
+		case arg == "--":
+			in.operands, in.ended = append(in.operands, args[i+1:]...), true
+			return in, nil
+		case isFlag(arg):
+			flag := readFlag(arg)
+			if !flag.hasValue && takesValue(findFlag(app.Commands, flag.name)) {
+				if i++; i == len(args) || strings.HasPrefix(args[i], "--") && findFlag(app.Commands, readFlag(args[i]).name) != nil {
+					return in, fmt.Errorf("%s needs a value after it (see `%s --help`)", arg, strings.Join(in.path, " "))
+				}
+				flag.value, flag.hasValue = args[i], true
+			}
+			in.flags = append(in.flags, flag)
+		case len(in.path) == 1 && (arg == "help" || arg == "version"):
+			in.flags = append(in.flags, writtenFlag{name: arg})
+		case subcommand != nil && len(in.operands) == 0:
+			in.path, in.command = append(in.path, arg), subcommand
+		case in.isMistakenCommand(arg):
+			return in, fmt.Errorf("there is no command %q: %s", strings.Join(slices.Concat(in.path[1:], []string{arg}), " "),
+				spelling.Hint(arg, commandNames(in.command.Subcommands)))
+		default:
+			in.operands = append(in.operands, arg)
+		}
+	}
+	return in, nil
 }
 
 // isFlag leaves "-" and a query that starts with a comment as operands.
@@ -61,38 +89,120 @@ func isFlag(arg string) bool {
 	return len(arg) > 1 && arg[0] == '-' && !strings.ContainsAny(name, " \n")
 }
 
-// takesValue can look at all commands, because a flag means the same in each.
-func takesValue(commands []*cli.Command, name string) bool {
-	return slices.ContainsFunc(commands, func(c *cli.Command) bool {
-		return takesValue(c.Subcommands, name) || slices.ContainsFunc(c.Flags, func(f cli.Flag) bool {
-			return slices.Contains(f.Names(), name) && f.(cli.DocGenerationFlag).TakesValue()
-		})
-	})
+func readFlag(arg string) (flag writtenFlag) {
+	rest := strings.TrimLeft(arg, "-")
+	flag.dashes = strings.TrimSuffix(arg, rest)
+	flag.name, flag.value, flag.hasValue = strings.Cut(rest, "=")
+	return flag
 }
 
-func checkFlags(app *cli.App, command *cli.Command, flags []string) error {
-	known := []string{"--help", "--version"}
-	if command != nil {
-		known = known[:1]
-		for _, flag := range command.Flags {
-			known = append(known, "--"+flag.Names()[0])
-		}
-	}
-	for i := 0; i < len(flags); i++ {
-		name, _, hasValue := strings.Cut(strings.TrimLeft(flags[i], "-"), "=")
-		if !slices.Contains(known, "--"+name) && name != "h" && (name != "v" || command != nil) {
-			return fmt.Errorf("there is no flag --%s here: %s", name, spelling.Hint("--"+name, known))
-		}
-		if !hasValue && takesValue(app.Commands, name) {
-			i++
+// findFlag can look at all commands, because a flag means the same in each.
+func findFlag(commands []*cli.Command, name string) cli.Flag {
+	for _, command := range commands {
+		if flag := cmp.Or(ownFlag(command, name), findFlag(command.Subcommands, name)); flag != nil {
+			return flag
 		}
 	}
 	return nil
 }
+
+func ownFlag(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func takesValue(flag cli.Flag) bool { return flag != nil && flag.(cli.DocGenerationFlag).TakesValue() }
 
 func commandNames(commands []*cli.Command) (names []string) {
 	for _, command := range commands {
 		names = append(names, command.Name)
 	}
 	return names
+}
+
+// isMistakenCommand tells `report weakly` from `report verdict.json`.
+func (in invocation) isMistakenCommand(arg string) bool {
+	names := commandNames(in.command.Subcommands)
+	if len(names) == 0 || len(in.operands) > 0 {
+		return false
+	}
+	_, absent := os.Stat(arg)
+	return in.command.ArgsUsage == "" || absent != nil && spelling.Nearest(arg, names) != ""
+}
+
+func (f writtenFlag) isHelp() bool { return slices.Contains(cli.HelpFlag.Names(), f.name) }
+
+func (in invocation) wantsHelp() bool { return slices.ContainsFunc(in.flags, writtenFlag.isHelp) }
+
+func (in invocation) check(app *cli.App) error {
+	if err := in.checkFlags(app); err != nil || in.wantsHelp() {
+		return err
+	}
+	if err := cmp.Or(in.checkOperands(), in.checkSwitches()); err != nil {
+		return pointToHelp(err, strings.Join(in.path, " "))
+	}
+	return nil
+}
+
+func (in invocation) checkFlags(app *cli.App) error {
+	known := []string{"--help"}
+	for _, flag := range in.command.VisibleFlags() {
+		known = append(known, "--"+flag.Names()[0])
+	}
+	for _, flag := range in.flags {
+		if flag.isHelp() || ownFlag(in.command, flag.name) != nil {
+			continue
+		}
+		hint := fmt.Sprintf("`%s --help` lists the flags", strings.Join(in.path, " "))
+		switch nearest := spelling.Nearest("--"+flag.name, known); {
+		case in.command.Name == "profile" && len(in.operands) > 0 && !in.ended:
+			hint = "if it is the command's own, put -- before " + in.operands[0]
+		case nearest != "" && len(flag.name) > 1 && findFlag(app.Commands, flag.name) == nil:
+			hint = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		return fmt.Errorf("there is no flag %s%s here: %s", flag.dashes, flag.name, hint)
+	}
+	return nil
+}
+
+// checkOperands holds the command to its own line of usage, such as "COMMIT [BENCHMARK]" or "FILE...".
+func (in invocation) checkOperands() error {
+	usage := in.command.ArgsUsage
+	words := strings.Fields(usage)
+	required, _, _ := strings.Cut(usage, "[")
+	switch given := len(in.operands); {
+	case given < len(strings.Fields(required)):
+		return fmt.Errorf("%s is missing: write %s %s", words[given], strings.Join(in.path, " "), usage)
+	case given <= len(words) || strings.Contains(usage, "..."):
+		return nil
+	case usage == "":
+		return fmt.Errorf("%q is not a flag, and %s takes nothing else", in.operands[0], strings.Join(in.path, " "))
+	}
+	return fmt.Errorf("%q is more than %s %s takes: put quotes around text with spaces or a *", in.operands[len(words)], strings.Join(in.path, " "), usage)
+}
+
+// checkSwitches comes before urfave/cli, whose message is about strconv.
+func (in invocation) checkSwitches() error {
+	check := func(source, value string) error {
+		if _, err := strconv.ParseBool(value); err != nil {
+			return fmt.Errorf("%s is %q: write true or false", source, value)
+		}
+		return nil
+	}
+	var err error
+	for _, flag := range in.flags {
+		if flag.hasValue && !takesValue(ownFlag(in.command, flag.name)) {
+			err = cmp.Or(err, check("--"+flag.name, flag.value))
+		}
+	}
+	for _, flag := range in.command.Flags {
+		if name := variableOf(flag); !takesValue(flag) && os.Getenv(name) != "" {
+			err = cmp.Or(err, check(name, os.Getenv(name)))
+		}
+	}
+	return err
 }

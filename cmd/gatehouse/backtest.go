@@ -18,9 +18,9 @@ gate would have been red for nothing, how much it would have caught, and which s
 
    gatehouse backtest
    gatehouse backtest --threshold 10% --max-attempts 1`,
-		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), testbedFlag(), baseFlag(),
+		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), onlyTestbedFlag(), baseFlag(),
 			&cli.StringFlag{Name: "changes", Value: "200", Usage: "replay up to `N` commits, evenly spread"}}, strictnessFlags()),
-		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			var changes config.Count
 			if err := parse(c, "changes", &changes); err != nil {
 				return err

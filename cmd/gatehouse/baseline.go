@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,6 @@ import (
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/result"
 )
 
@@ -19,8 +19,8 @@ func baselineCommand() *cli.Command {
 		Name: "show", ArgsUsage: "[BENCHMARK]",
 		Usage:       "what each series is compared with and why, and the steps and drift on main",
 		Description: `In a benchmark's name, * stands for any text.` + "\n\n" + `   gatehouse baseline show "nccl/*" --param size=1073741824`,
-		Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}, selectorFlags()),
-		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
+		Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), onlyTestbedFlag(), baseFlag()}, selectorFlags()),
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err
@@ -30,22 +30,26 @@ func baselineCommand() *cli.Command {
 		}),
 	}
 	return &cli.Command{
-		Name:        "baseline",
-		Usage:       "show baselines, and record decisions about them",
-		Description: "Each decision is recorded with who made it and when, and can be undone. On its own, this is `baseline show`.",
-		Flags:       showing.Flags,
-		Action:      showing.Action,
+		Name:  "baseline",
+		Usage: "show baselines, and record decisions about them",
+		Description: `On its own, this is "baseline show". Each decision is recorded with who made it and when, and can be undone.
+
+   gatehouse baseline
+   gatehouse baseline accept --help`,
+		Flags:  showing.Flags,
+		Action: showing.Action,
 		Subcommands: append([]*cli.Command{showing, {
-			Name: "log", Usage: "list the decisions", Description: "   gatehouse baseline log",
+			Name: "log", Usage: "list the decisions", Description: "Each has the id that undo takes.\n\n   gatehouse baseline log",
 			Flags: projectFlags([]cli.Flag{formatFlag("text", "json")}),
-			Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+			Action: inProject(func(c *cli.Context, p *project.Project) error {
 				decisions, err := history.Decisions(c.Context, p)
 				return show(c, decisions, err, listing.Decisions)
 			}),
 		}, {
-			Name: "runners", Usage: "each host's and card's offset from its testbed on main, slow ones first", Description: "   gatehouse baseline runners",
-			Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), testbedFlag(), baseFlag()}),
-			Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+			Name: "runners", Usage: "each host's and card's offset from its testbed on main, slow ones first",
+			Description: "\"baseline exclude\" keeps a slow one out of the baselines.\n\n   gatehouse baseline runners",
+			Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), onlyTestbedFlag(), baseFlag()}),
+			Action: inProject(func(c *cli.Context, p *project.Project) error {
 				runners, err := history.Runners(c.Context, p)
 				return show(c, runners, err, listing.Runners)
 			}),
@@ -57,7 +61,6 @@ func baselineCommand() *cli.Command {
 type decider struct {
 	kind                     result.DecisionKind
 	operands, usage, example string
-	fewest, most             int
 	flags                    []cli.Flag
 	required                 []string
 	fill                     func(*cli.Context, *result.Decision) error
@@ -65,15 +68,15 @@ type decider struct {
 
 func decisionCommands() (commands []*cli.Command) {
 	for _, d := range []decider{
-		{kind: result.Pin, operands: "COMMIT [BENCHMARK]", fewest: 1, most: 2, flags: selectorFlags(),
+		{kind: result.Pin, operands: "COMMIT [BENCHMARK]", flags: selectorFlags(),
 			usage: "compare with a fixed commit or tag, so that slow drift adds up", example: `pin v1.4.0 "train/*"`,
 			fill: func(c *cli.Context, d *result.Decision) (err error) {
 				d.Commit = c.Args().First()
 				d.Selector, err = selectorOf(c, c.Args().Get(1))
 				return err
 			}},
-		{kind: result.Accept, operands: "BENCHMARK", fewest: 1, most: 1, required: []string{"up-to", "reason"},
-			flags: append(selectorFlags(), pullRequestFlag(), &cli.StringFlag{Name: "up-to", Usage: "the largest slowdown accepted, in `PERCENT`"}),
+		{kind: result.Accept, operands: "BENCHMARK", required: []string{"up-to", "reason"},
+			flags: append(selectorFlags(), pullRequestFlag(), valueFlag("up-to", "the largest slowdown accepted, in `PERCENT`")),
 			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train/step --up-to 12% --reason "larger vocabulary"`,
 			fill: func(c *cli.Context, d *result.Decision) (err error) {
 				if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
@@ -81,30 +84,27 @@ func decisionCommands() (commands []*cli.Command) {
 				}
 				return parse(c, "up-to", (*config.Percent)(&d.Percent))
 			}},
-		{kind: result.Mute, operands: "BENCHMARK", fewest: 1, most: 1, required: []string{"until", "reason"},
-			flags: append(selectorFlags(), &cli.StringFlag{Name: "until", Usage: "the `DATE` on which it is gated again"}),
-			usage: "keep judging a benchmark, but never go red for it, until a date", example: `mute "io/*" --until 2027-03-01 --reason "disk is being replaced"`,
+		{kind: result.Mute, operands: "BENCHMARK", required: []string{"until", "reason"},
+			flags: append(selectorFlags(), valueFlag("until", "the `TIME` from which it is gated again, such as 2027-03-01")),
+			usage: "keep judging a benchmark, but never go red for it, until a date", example: `mute "io/*" --until "$(date -I -d '2 weeks')" --reason "disk is being replaced"`,
 			fill: func(c *cli.Context, d *result.Decision) (err error) {
-				if d.Until, err = text.Time(c.String("until")); err != nil {
-					return usageError(c, "--until: %w", err)
-				}
 				d.Selector, err = selectorOf(c, c.Args().First())
-				return err
+				return cmp.Or(err, parseTime(c, "until", &d.Until))
 			}},
-		{kind: result.Exclude, operands: "[RUN]", most: 1, fill: fillExclusion,
+		{kind: result.Exclude, operands: "[RUN]", fill: fillExclusion,
 			flags: []cli.Flag{
-				&cli.StringFlag{Name: "host", Usage: "every run on the host of this `NAME`, past and future"},
-				&cli.StringFlag{Name: "card", Usage: "every run on the GPU whose `ID` starts so, past and future"},
-				&cli.StringFlag{Name: "since", Usage: "only its runs from this `DATE` on"},
-				&cli.StringFlag{Name: "until", Usage: "only its runs before this `DATE`"}},
+				valueFlag("host", "every run on the host of this `NAME`, past and future"),
+				valueFlag("device", "every run on the GPU whose `ID` starts so, past and future"),
+				valueFlag("since", "only its runs from this `TIME` on"),
+				valueFlag("until", "only its runs before this `TIME`")},
 			usage: "keep a bad run, or the runs of a bad host or card, out of every baseline", example: `exclude --host gpu-07 --reason "fan failure"`},
-		{kind: result.Rename, operands: "OLD NEW", fewest: 2, most: 2,
+		{kind: result.Rename, operands: "OLD NEW",
 			usage: "carry a benchmark's history over to its new name", example: "rename train/step train/gpt/step",
 			fill: func(c *cli.Context, d *result.Decision) error {
 				d.Benchmark, d.NewName = c.Args().Get(0), c.Args().Get(1)
 				return nil
 			}},
-		{kind: result.Undo, operands: "DECISION", fewest: 1, most: 1,
+		{kind: result.Undo, operands: "DECISION",
 			usage: "withdraw a decision", example: "undo 7be01c44d2",
 			fill: func(c *cli.Context, d *result.Decision) error { d.Undoes = c.Args().First(); return nil }},
 	} {
@@ -113,22 +113,12 @@ func decisionCommands() (commands []*cli.Command) {
 	return commands
 }
 
-func fillExclusion(c *cli.Context, d *result.Decision) (err error) {
-	d.Run, d.Host, d.Device = c.Args().First(), c.String("host"), c.String("card")
+func fillExclusion(c *cli.Context, d *result.Decision) error {
+	d.Run, d.Host, d.Device = c.Args().First(), c.String("host"), c.String("device")
 	if (d.Run == "") == (d.Host+d.Device == "") || d.Run != "" && (c.IsSet("since") || c.IsSet("until")) {
-		return usageError(c, "name either one run, or a runner with --host or --card and perhaps --since and --until")
+		return usageError(c, "name either one run, or a runner with --host or --device and perhaps --since and --until")
 	}
-	if c.IsSet("since") {
-		if d.Since, err = text.Time(c.String("since")); err != nil {
-			return usageError(c, "--since: %w", err)
-		}
-	}
-	if c.IsSet("until") {
-		if d.Until, err = text.Time(c.String("until")); err != nil {
-			return usageError(c, "--until: %w", err)
-		}
-	}
-	return nil
+	return cmp.Or(parseTime(c, "since", &d.Since), parseTime(c, "until", &d.Until))
 }
 
 func (d decider) command() *cli.Command {
@@ -136,9 +126,9 @@ func (d decider) command() *cli.Command {
 		Name: string(d.kind), ArgsUsage: d.operands, Usage: d.usage,
 		Description: "It prints the decision's id.\n\n   gatehouse baseline " + d.example,
 		Flags: projectFlags(d.flags, []cli.Flag{
-			&cli.StringFlag{Name: "reason", Usage: "why, in `WORDS` that are shown with each verdict it affects"},
-			&cli.StringFlag{Name: "by", Usage: "the `NAME` of who decided (default: from GitHub Actions or git)"}, testbedFlag(), baseFlag()}),
-		Action: inProject(d.fewest, d.most, func(c *cli.Context, p *project.Project) error {
+			valueFlag("reason", "why, in `WORDS` that are shown with each verdict it affects"),
+			valueFlag("by", "the `NAME` of who decided (default: from GitHub Actions or git)"), onlyTestbedFlag(), baseFlag()}),
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			if i := slices.IndexFunc(d.required, func(flag string) bool { return c.String(flag) == "" }); i >= 0 {
 				return usageError(c, "--%s is needed, as in: gatehouse baseline %s", d.required[i], d.example)
 			}

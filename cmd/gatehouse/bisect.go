@@ -18,11 +18,11 @@ does not build is skipped. Without --good, it takes the range of the benchmark's
    gatehouse bisect train/step
    gatehouse bisect --good v1.4.0 --bad main --suite kernels "attention*"`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "good", Usage: "a `COMMIT` that is fast"},
-			&cli.StringFlag{Name: "bad", Usage: "a later `COMMIT` that is slow (default: HEAD)"},
-			&cli.StringFlag{Name: "suite", Usage: "the `NAME` of the suite to run (default: all)"},
-			formatFlag("text", "json"), quickFlag(), testbedFlag(), strictnessFlags()[0]}, selectorFlags(), pairFlags()),
-		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
+			valueFlag("good", "a `COMMIT` that is fast"),
+			valueFlag("bad", "a later `COMMIT` that is slow (default: HEAD)"),
+			setting("suite", "the `NAME` of the suite to run (default: all)"),
+			formatFlag("text", "json"), quickFlag(), testbedFlag(), thresholdFlag()}, selectorFlags(), pairFlags()),
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err

@@ -14,9 +14,6 @@ func completionCommand() *cli.Command {
 
    source <(gatehouse completion bash)`,
 		Action: func(c *cli.Context) error {
-			if c.NArg() != 1 {
-				return usageError(c, "name one shell: bash, zsh or fish")
-			}
 			return completion.Write(c.App.Writer, c.Args().First(), c.App)
 		},
 	}

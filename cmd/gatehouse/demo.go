@@ -13,10 +13,10 @@ func demoCommand() *cli.Command {
 		Description: `It measures a short history of main, an innocent change and a slow one. It needs git and a C compiler,
 and leaves out the built-in suites whose engines are missing.
 
-   gatehouse demo --dir demo`,
-		Flags: []cli.Flag{&cli.StringFlag{Name: "dir", Usage: "a new `FOLDER` for the repository (default: a temporary one)"}},
+   gatehouse demo --out demo`,
+		Flags: []cli.Flag{folderFlag("out", "the `PATH` of a new folder for the repository (default: a temporary one)")},
 		Action: func(c *cli.Context) error {
-			return demo.Run(c.Context, demo.Options{Dir: c.String("dir"), Out: c.App.Writer, Log: c.App.ErrWriter, Text: textOptions(c)})
+			return demo.Run(c.Context, demo.Options{Dir: c.String("out"), Out: c.App.Writer, Log: c.App.ErrWriter, Text: textOptions(c)})
 		},
 	}
 }

@@ -17,14 +17,10 @@ the store cannot be read.
    gatehouse doctor --python .venv/bin/python --format json`,
 		Flags: []cli.Flag{
 			formatFlag("text", "json"),
-			&cli.StringFlag{Name: "python", Usage: "look for engines in this `INTERPRETER`'s environment (default: a suite's, or python3)"},
-			setting("store", "the fleet's shared `STORE`: s3://BUCKET/PREFIX, a folder, or none"),
-			setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"),
+			valueFlag("python", "look for engines in this `INTERPRETER`'s environment (default: a suite's, or python3)"),
+			storeFlag(), configFlag(),
 		},
 		Action: func(c *cli.Context) error {
-			if c.NArg() > 0 {
-				return usageError(c, "it takes no operands")
-			}
 			report, err := doctor.Examine(c.Context, doctor.Options{Dir: ".", Config: c.String("config"), Python: c.String("python"), Store: c.String("store")})
 			if err = show(c, report, err, doctor.Write); err == nil && !report.Ready {
 				return exitCode(exitError)

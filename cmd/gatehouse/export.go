@@ -8,11 +8,14 @@ import (
 
 	"gatehouse/cmd/internal/export"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/writable"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
 func exportCommand() *cli.Command {
+	format := formatFlag("wide", "csv", "json", "parquet")
+	format.DefaultText = "wide, but json for an --out that ends in .json"
 	return &cli.Command{
 		Name: "export", ArgsUsage: "[SUITE...]",
 		Usage: "write stored runs as CSV, JSON or Parquet",
@@ -23,22 +26,25 @@ output. parquet writes the whole warehouse to a folder.
    gatehouse export sweep
    gatehouse export --format csv --all --branch main > history.csv
    gatehouse export --format parquet --out results`,
-		Flags: projectFlags([]cli.Flag{formatFlag("wide", "csv", "json", "parquet"),
-			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write, a folder for wide and parquet, or - for standard output"},
-			&cli.BoolFlag{Name: "all", Usage: "every run that fits, not just the newest", DisableDefaultText: true},
-			&cli.StringSliceFlag{Name: "run", Usage: "only the run with this `ID`; may be repeated"},
-			&cli.StringFlag{Name: "commit", Usage: "only runs of this `COMMIT`"},
-			&cli.StringFlag{Name: "branch", Usage: "only runs of this `BRANCH`"},
-			&cli.StringFlag{Name: "testbed", Usage: "only runs on the testbed of this `NAME`"},
+		Flags: projectFlags([]cli.Flag{format,
+			outFlag("the `PATH` to write: a file, a folder for wide and parquet, or - for standard output", writable.FileOrFolder),
+			switchFlag("all", "every run that fits, not just the newest"),
+			listFlag("run", "only the run with this `ID`"),
+			setting("commit", "only runs of this `COMMIT`"),
+			setting("branch", "only runs of this `BRANCH`"),
+			onlyTestbedFlag(),
 		}),
-		Action: inProject(0, -1, exportRuns),
+		Action: inProject(exportRuns),
 	}
 }
 
 func exportRuns(c *cli.Context, p *project.Project) error {
-	format, out := c.String("format"), c.String("out")
+	out := c.String("out")
+	format := formatOf(c, map[string]string{".json": "json"}, "wide")
 	if format == "parquet" {
-		if out == "" || out == "-" || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, c.IsSet) {
+		// A variable may be there for other commands.
+		picks := func(name string) bool { return c.IsSet(name) && sourceOf(c, name) == "--"+name }
+		if out == "" || out == standardOutput || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, picks) {
 			return usageError(c, "parquet is of the whole warehouse, in a folder: give --out FOLDER, and pick no runs")
 		}
 		return p.ExportParquet(c.Context, out)
@@ -49,10 +55,8 @@ func exportRuns(c *cli.Context, p *project.Project) error {
 	switch {
 	case err != nil:
 		return err
-	case format == "wide" && out != "-":
+	case format == "wide" && out != standardOutput:
 		return export.WriteGrids(p, runs, out)
-	case out == "" || out == "-":
-		return write(c.App.Writer, runs)
 	}
-	return p.WriteFile(out, func(w io.Writer) error { return write(w, runs) })
+	return writeOut(c, p, func(w io.Writer) error { return write(w, runs) })
 }

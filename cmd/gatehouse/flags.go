@@ -1,48 +1,93 @@
 package main
 
 import (
-	"encoding"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/serve"
 	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
-	"gatehouse/runners"
-	"gatehouse/warehouse/result"
 )
 
-// setting is a flag that the variable GATEHOUSE_<NAME> can set too.
-func setting(name, usage string) cli.Flag {
-	return &cli.StringFlag{Name: name, Usage: usage, EnvVars: variable(name)}
+func valueFlag(name, usage string) *cli.StringFlag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
 
-func toggle(name, usage string) cli.Flag {
-	return &cli.BoolFlag{Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
+func listFlag(name, usage string) *cli.StringSliceFlag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage + "; may be repeated"}
 }
 
-func variable(flag string) []string {
+// setting is a valueFlag that the variable GATEHOUSE_<NAME> can set too.
+func setting(name, usage string) *cli.StringFlag {
+	flag := valueFlag(name, usage)
+	flag.EnvVars = variableFor(name)
+	return flag
+}
+
+// toggle is a switchFlag with such a variable.
+func toggle(name, usage string) *cli.BoolFlag {
+	flag := switchFlag(name, usage)
+	flag.EnvVars = variableFor(name)
+	return flag
+}
+
+func variableFor(flag string) []string {
 	return []string{"GATEHOUSE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
 }
 
-func projectFlags(more ...[]cli.Flag) []cli.Flag {
-	return append(slices.Concat(more...),
-		setting("db", "the warehouse `FILE` (default: .gatehouse/results.duckdb)"),
-		setting("store", "the fleet's shared `STORE`: s3://BUCKET/PREFIX, a folder, or none"),
-		setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"),
-		// The Action sets this, so that gatehouse.yaml still outranks its choice.
-		&cli.StringFlag{Name: "default-db", EnvVars: variable("default-db"), Hidden: true})
+// variableOf is empty for a flag that has none.
+func variableOf(flag cli.Flag) string {
+	return strings.Join(flag.(cli.DocGenerationFlag).GetEnvVars(), "")
 }
 
+// checked has a flag's value checked before the command starts.
+func checked(flag *cli.StringFlag, check func(value string) error) *cli.StringFlag {
+	flag.Action = func(c *cli.Context, value string) error {
+		if value == "" {
+			return nil
+		}
+		return flagError(c, flag.Name, check(value))
+	}
+	return flag
+}
+
+// under gives flags a heading in the help.
+func under(heading string, flags ...cli.Flag) []cli.Flag {
+	for _, flag := range flags {
+		switch flag := flag.(type) {
+		case *cli.StringFlag:
+			flag.Category = heading
+		case *cli.StringSliceFlag:
+			flag.Category = heading
+		}
+	}
+	return flags
+}
+
+func projectFlags(own ...[]cli.Flag) []cli.Flag {
+	// The Action sets this, so that gatehouse.yaml still outranks its choice.
+	defaultDB := setting("default-db", "")
+	defaultDB.Hidden = true
+	return append(slices.Concat(own...), under("Warehouse and settings:",
+		setting("db", "the warehouse `FILE` (default: .gatehouse/results.duckdb)"), storeFlag(), configFlag(), defaultDB)...)
+}
+
+func storeFlag() cli.Flag {
+	return setting("store", "the fleet's shared `STORE`: s3://BUCKET/PREFIX, a folder, or none")
+}
+
+func configFlag() cli.Flag {
+	return setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)")
+}
+
+// testbedFlag is for a command that measures, and onlyTestbedFlag for one that picks among stored runs.
 func testbedFlag() cli.Flag {
 	return setting("testbed", "a `NAME` for this kind of hardware (default: from its GPUs and CPU)")
 }
+
+func onlyTestbedFlag() cli.Flag { return setting("testbed", "only the testbed of this `NAME`") }
 
 func baseFlag() cli.Flag {
 	return setting("base", "the `BRANCH` that changes are compared with (default: the repository's main branch)")
@@ -53,13 +98,12 @@ func pullRequestFlag() cli.Flag {
 }
 
 func placeFlags() []cli.Flag {
-	return []cli.Flag{
+	return under("What was measured, and where:",
 		setting("commit", "the `COMMIT` that was measured (default: from git)"),
-		setting("branch", "its `BRANCH` (default: from git or GitHub Actions)"),
+		setting("branch", "that commit's `BRANCH` (default: from git or GitHub Actions)"),
 		baseFlag(), pullRequestFlag(), testbedFlag(),
 		setting("time", "the `TIME` of the measurement, such as 2026-01-31T09:30:00Z"),
-		setting("role", "the runs' `ROLE`: mainline, candidate, reference or experiment (default: by the branch)"),
-	}
+		setting("role", "the runs' `ROLE`: mainline, candidate, reference or experiment (default: by the branch)"))
 }
 
 func suiteFlag() cli.Flag {
@@ -69,16 +113,21 @@ func suiteFlag() cli.Flag {
 func quickFlag() cli.Flag { return toggle("quick", "use each suite's small size, which takes seconds") }
 
 func strictnessFlags() []cli.Flag {
-	return []cli.Flag{
-		setting("threshold", "the `PERCENT` worse at which a regression starts (default: 5%)"),
+	return under("Strictness:", thresholdFlag(), confidenceFlag(),
 		setting("fail-on", "the mildest `SEVERITY` that is red: low, medium, high, critical or never (default: low)"),
-		setting("also-fail-on", "make these `STATUSES` red too: missing, unstable, or missing,unstable"),
-		confidenceFlag(),
-	}
+		setting("also-fail-on", "make these `STATUSES` red too: missing, unstable, or missing,unstable"))
+}
+
+func thresholdFlag() cli.Flag {
+	return setting("threshold", "the `PERCENT` worse at which a regression starts (default: 5%)")
 }
 
 func confidenceFlag() cli.Flag {
 	return setting("confidence", "the `LEVEL` of the intervals (default: 95%)")
+}
+
+func reportOnlyFlag() cli.Flag {
+	return toggle("report-only", "show a regression without blocking: exit 0 on one, but still 2 on an error")
 }
 
 func metricsFlag() cli.Flag {
@@ -92,118 +141,40 @@ func attemptsFlag(usual string) cli.Flag {
 func pairFlags() []cli.Flag {
 	return []cli.Flag{
 		setting("max-pairs", "alternate with the base commit up to `N` times (default: 120)"),
-		setting("pair-budget", "and for up to this `TIME` (default: 15m)"),
+		setting("pair-budget", "alternate with the base commit for up to this `DURATION` (default: 15m)"),
 	}
 }
 
 func selectorFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "metric", Usage: "only series of this `METRIC`"},
-		&cli.StringSliceFlag{Name: "param", Usage: "only series with this `NAME=VALUE`; may be repeated"},
-	}
+	return []cli.Flag{valueFlag("metric", "only series of this `METRIC`"), listFlag("param", "only series with this `NAME=VALUE`")}
 }
 
-func selectorOf(c *cli.Context, benchmark string) (result.Selector, error) {
-	selector := result.Selector{Benchmark: benchmark, Metric: c.String("metric")}
-	for _, param := range c.StringSlice("param") {
-		name, value, ok := strings.Cut(param, "=")
-		if !ok {
-			return selector, usageError(c, "--param %s: write NAME=VALUE", param)
+func cellFlags() []cli.Flag {
+	return []cli.Flag{listFlag("filter", "only the cells with this `AXIS=VALUE`, or AXIS=A,B or AXIS!=VALUE"),
+		switchFlag("dry-run", "list the cells and whether this machine can run each, and measure nothing")}
+}
+
+func accountFlags() []cli.Flag {
+	return under("Posting on GitHub:",
+		setting("repo", "the repository, as `OWNER/NAME` (default: from GitHub Actions)"),
+		setting("name", "the `NAME` that tells gates and matrix legs apart, and that the status has (default: gatehouse)"),
+		setting("author", "the `LOGIN` that a GitHub App's token writes as"),
+		setting("report-url", "the `URL` of the full report, to link to"))
+}
+
+func postingFlags() []cli.Flag {
+	return under("Posting on GitHub:", append(accountFlags(),
+		setting("comment", "`WHEN` a pull request gets a comment: always or problems (default: always)"))...)
+}
+
+func formatFlag(formats ...string) *cli.StringFlag {
+	flag := valueFlag("format", "the output's `FORMAT`: "+strings.Join(formats, ", "))
+	flag.Value = formats[0]
+	flag.Action = func(c *cli.Context, format string) error {
+		if !slices.Contains(formats, format) {
+			return usageError(c, "there is no format %q for the output: %s", format, spelling.Hint(format, formats))
 		}
-		if selector.Params == nil {
-			selector.Params = result.Params{}
-		}
-		selector.Params[name] = value
-	}
-	return selector, nil
-}
-
-func formatFlag(formats ...string) cli.Flag {
-	return &cli.StringFlag{Name: "format", Value: formats[0], Usage: "the output's `FORMAT`: " + strings.Join(formats, ", "),
-		Action: func(c *cli.Context, format string) error {
-			if !slices.Contains(formats, format) {
-				return usageError(c, "there is no format %q: %s", format, spelling.Hint(format, formats))
-			}
-			return nil
-		}}
-}
-
-// parse reads a flag with the same code that reads its key in gatehouse.yaml.
-func parse(c *cli.Context, name string, into encoding.TextUnmarshaler) error {
-	if value := c.String(name); value != "" {
-		if err := into.UnmarshalText([]byte(value)); err != nil {
-			return usageError(c, "--%s: %w", name, err)
-		}
-	}
-	return nil
-}
-
-func optional(c *cli.Context, name string) *bool {
-	if !c.IsSet(name) {
 		return nil
 	}
-	return new(c.Bool(name))
-}
-
-// inProject makes a command's action from one that needs the project. It takes
-// from fewest to most operands; a negative most is no limit.
-func inProject(fewest, most int, action func(*cli.Context, *project.Project) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		if c.NArg() < fewest || most >= 0 && c.NArg() > most {
-			return usageError(c, "it is used as: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
-		}
-		options, err := optionsOf(c)
-		if err != nil {
-			return err
-		}
-		p, err := project.Open(c.Context, options)
-		if err != nil {
-			return err
-		}
-		return action(c, p)
-	}
-}
-
-func optionsOf(c *cli.Context) (o project.Options, err error) {
-	o = project.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
-		DB: c.String("db"), Store: c.String("store"), Config: c.String("config"), Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
-		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role")),
-		DefaultDB: c.String("default-db"),
-		Posting:   project.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")},
-		Quick:     c.Bool("quick"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
-	var pullRequest config.Count
-	for name, into := range map[string]encoding.TextUnmarshaler{
-		"pull-request": &pullRequest, "max-attempts": &o.MaxAttempts, "max-pairs": &o.MaxPairs, "pair-budget": &o.PairBudget,
-		"threshold": &o.Strictness.Severity.Low, "fail-on": &o.Strictness.FailOn, "confidence": &o.Strictness.Confidence,
-		"when": &o.When, "comment": &o.Comment,
-	} {
-		if err := parse(c, name, into); err != nil {
-			return o, err
-		}
-	}
-	o.PullRequest = int(pullRequest)
-	for line := range strings.Lines(c.String("results")) {
-		if line = strings.TrimSpace(line); line != "" {
-			o.Results = append(o.Results, line)
-		}
-	}
-	for name := range strings.FieldsSeq(strings.ReplaceAll(c.String("also-fail-on"), ",", " ")) {
-		var status config.AlsoFailOn
-		if err := status.UnmarshalText([]byte(name)); err != nil {
-			return o, usageError(c, "--also-fail-on: %w", err)
-		}
-		o.Strictness.AlsoFailOn = append(o.Strictness.AlsoFailOn, status)
-	}
-	if when := c.String("time"); when != "" {
-		if o.Time, err = text.Time(when); err != nil {
-			return o, usageError(c, "--time: %w", err)
-		}
-	}
-	if address := c.String("metrics-listen"); address != "" {
-		o.Live = runners.NewLive()
-		if err := serve.Live(address, o.Live, o.Log); err != nil {
-			return o, fmt.Errorf("--metrics-listen: %w", err)
-		}
-	}
-	return o, nil
+	return flag
 }

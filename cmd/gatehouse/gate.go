@@ -18,7 +18,7 @@ been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to
    gatehouse gate --max-attempts 3 --format json first.csv second.csv`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(),
 			[]cli.Flag{attemptsFlag("1"), toggle("save", "store the files' runs and the verdict"), suiteFlag()}, readingFlags(), placeFlags()),
-		Action: inProject(0, -1, readingFiles(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(readingFiles(func(c *cli.Context, p *project.Project) error {
 			v, err := verdicts.Gate(c.Context, p, c.Args().Slice(), c.Bool("save"))
 			if err != nil {
 				return err

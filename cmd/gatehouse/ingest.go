@@ -27,13 +27,13 @@ more, --path describes its end with the fields {time} (or {year}, {month} and {d
    gatehouse ingest --commit v1.4.0 --testbed dgx-h100 'old/**/*.log'
    gatehouse ingest sweep.csv --benchmark train --column stages=param --column step=ms`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.BoolFlag{Name: "dry-run", Usage: "list what the files hold, and store nothing", DisableDefaultText: true},
+			switchFlag("dry-run", "list what the files hold, and store nothing"),
 			formatFlag(tables.Formats...),
-			&cli.BoolFlag{Name: "archive", Usage: "these are old results: give each its own time and commit, and not the checkout's", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "mtime", Usage: "with --archive, date a file that nothing else dates by when it was last changed", DisableDefaultText: true},
-			&cli.StringSliceFlag{Name: "path", Usage: "what the files' paths say, as a `TEMPLATE` such as '{testbed}/{time}/*.log'; may be repeated"},
+			switchFlag("archive", "these are old results: give each its own time and commit, and not the checkout's"),
+			switchFlag("mtime", "with --archive, date a file that nothing else dates by when it was last changed"),
+			listFlag("path", "what the files' paths say, as a `TEMPLATE` such as '{testbed}/{time}/*.log'"),
 		}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
-		Action: inProject(1, -1, readingFiles(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(readingFiles(func(c *cli.Context, p *project.Project) error {
 			request := ingest.Request{Paths: c.Args().Slice(), Archive: c.Bool("archive"), Mtime: c.Bool("mtime")}
 			if request.Mtime && !request.Archive {
 				return usageError(c, "--mtime is for old results: add --archive")
@@ -41,7 +41,7 @@ more, --path describes its end with the fields {time} (or {year}, {month} and {d
 			for _, written := range c.StringSlice("path") {
 				var template formats.PathTemplate
 				if err := template.UnmarshalText([]byte(written)); err != nil {
-					return usageError(c, "--path: %w", err)
+					return flagError(c, "path", err)
 				}
 				request.Templates = append(request.Templates, template)
 			}

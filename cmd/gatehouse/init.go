@@ -17,18 +17,15 @@ and store main, post for forks and answer the accepting label, measure at night,
    gatehouse init --runner self-hosted,gpu --command "python3 bench.py"
    gatehouse init --store s3://perf/gatehouse`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "action", Usage: "the Action to use, as `OWNER/NAME@REF` or ./PATH (default: a copy in this repository, else a placeholder)"},
-			&cli.StringFlag{Name: "runner", Usage: "the runner's `LABELS`, separated by commas (default: from your workflows)"},
-			&cli.StringFlag{Name: "command", Usage: "the `COMMAND` that prints your benchmarks' results (default: a guess)"},
+			valueFlag("action", "the Action to use, as `OWNER/NAME@REF` or ./PATH (default: a copy in this repository, else a placeholder)"),
+			valueFlag("runner", "the runner's `LABELS`, separated by commas (default: from your workflows)"),
+			valueFlag("command", "the `COMMAND` that prints your benchmarks' results (default: a guess)"),
 			setting("store", "the `STORE` that runners share their history in: s3://BUCKET/PREFIX or a folder (default: that of gatehouse.yaml)"),
 			baseFlag(),
 			setting("config", "the settings `FILE` to write, from the repository's root (default: gatehouse.yaml)"),
-			&cli.BoolFlag{Name: "force", Usage: "replace files that are there already", DisableDefaultText: true},
+			switchFlag("force", "replace files that are there already"),
 		},
 		Action: func(c *cli.Context) error {
-			if c.Args().Present() {
-				return usageError(c, "it takes no operands")
-			}
 			return scaffold.Init(c.Context, ".", scaffold.Options{Action: c.String("action"), Runner: c.String("runner"), Branch: c.String("base"),
 				Command: c.String("command"), Store: c.String("store"), Config: c.String("config"), Force: c.Bool("force")}, c.App.ErrWriter)
 		},

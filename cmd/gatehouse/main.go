@@ -27,13 +27,12 @@ type exitCode int
 
 func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
 
-func main() { os.Exit(run(os.Args)) }
+func main() { os.Exit(run(newApp(), os.Args)) }
 
-func run(args []string) int {
+func run(app *cli.App, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	app := newApp()
 	args, err := flagsFirst(app, args)
 	if err == nil {
 		err = app.RunContext(ctx, args)
@@ -47,7 +46,7 @@ func run(args []string) int {
 	// An error may quote a benchmark's output, which must not drive the terminal or the runner.
 	prefix := "gatehouse: "
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, prefix+summary.Clean(strings.TrimRight(line, "\n")))
+		fmt.Fprintln(app.ErrWriter, prefix+summary.Clean(strings.TrimRight(line, "\n")))
 		prefix = "  "
 	}
 	return exitError
@@ -59,13 +58,16 @@ func newApp() *cli.App {
 		Usage:   "a performance regression gate and result warehouse",
 		Version: builtFrom(),
 		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 measure again.\n" +
-			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. `gatehouse demo` shows it all working.",
+			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. To start:\n\n" +
+			"   gatehouse demo\n   gatehouse doctor\n   gatehouse ci --help",
 		Commands: []*cli.Command{
 			ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(), respondCommand(),
 			sqlCommand(), exportCommand(), reportCommand(), serveCommand(),
 			baselineCommand(), backtestCommand(), bisectCommand(), tuneCommand(), profileCommand(),
 			syncCommand(), pruneCommand(), initCommand(), doctorCommand(), demoCommand(), schemaCommand(), completionCommand(),
 		},
+		ErrWriter:                 os.Stderr,
+		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // run chooses the exit code
 	}
@@ -82,6 +84,10 @@ func explainUsage(commands []*cli.Command) {
 	}
 }
 
+func pointToHelp(err error, command string) error {
+	return fmt.Errorf("%w (see `%s --help`)", err, command)
+}
+
 func usageError(c *cli.Context, format string, args ...any) error {
-	return fmt.Errorf("%w (see `%s --help`)", fmt.Errorf(format, args...), c.Command.HelpName)
+	return pointToHelp(fmt.Errorf(format, args...), c.Command.HelpName)
 }

@@ -10,7 +10,7 @@ import (
 
 func postCommand() *cli.Command {
 	return &cli.Command{
-		Name: "post", ArgsUsage: "VERDICT.json",
+		Name: "post", ArgsUsage: "[VERDICT.json]",
 		Usage: "publish a verdict on GitHub",
 		Description: `It keeps one comment on the pull request up to date, and sets a commit status and a check run.
 The token comes from GITHUB_TOKEN. It exits 0 once the verdict is posted, whatever the verdict.
@@ -19,13 +19,13 @@ The token comes from GITHUB_TOKEN. It exits 0 once the verdict is posted, whatev
    gatehouse post verdict.json --repo OWNER/NAME --pull-request 12
    gatehouse post --error "the build failed"`,
 		Flags: projectFlags(postingFlags(), []cli.Flag{pullRequestFlag(), setting("commit", "the `COMMIT` that gets the status (default: the pull request's head)"),
-			&cli.StringFlag{Name: "error", Usage: "post instead that there is no verdict, for this `REASON`"}}),
+			valueFlag("error", "post instead that there is no verdict, for this `REASON`")}),
 		Action: func(c *cli.Context) error {
-			if c.String("error") == "" {
-				return inProject(1, 1, postVerdict)(c)
+			if c.Args().Present() == (c.String("error") != "") {
+				return usageError(c, "give either the verdict that `gatehouse gate --json FILE` wrote, or --error")
 			}
 			if c.Args().Present() {
-				return usageError(c, "give a verdict or --error, not both")
+				return inProject(postVerdict)(c)
 			}
 			options, err := optionsOf(c)
 			if err != nil {
@@ -42,18 +42,4 @@ func postVerdict(c *cli.Context, p *project.Project) error {
 		return err
 	}
 	return verdicts.Post(c.Context, p, v)
-}
-
-func accountFlags() []cli.Flag {
-	return []cli.Flag{
-		setting("repo", "the repository, as `OWNER/NAME` (default: from GitHub Actions)"),
-		setting("name", "the `NAME` that tells gates and matrix legs apart, and that the status has (default: gatehouse)"),
-		setting("author", "the `LOGIN` that a GitHub App's token writes as"),
-	}
-}
-
-func postingFlags() []cli.Flag {
-	return append(accountFlags(),
-		setting("report-url", "the `URL` of the full report"),
-		setting("comment", "`WHEN` a pull request gets a comment: always, or on problems (default: always)"))
 }

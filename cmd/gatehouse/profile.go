@@ -14,7 +14,7 @@ import (
 
 func profileCommand() *cli.Command {
 	return &cli.Command{
-		Name: "profile", ArgsUsage: "-- COMMAND...",
+		Name: "profile", ArgsUsage: "[-- COMMAND...]",
 		Usage: "record GPU, network and host telemetry around any command, and explain its slow steps",
 		Description: `The command keeps its streams, its signals and its exit code; the summary goes to standard error.
 Step times are read from the logs of Megatron-LM, torchtitan, Hugging Face's Trainer and MLPerf.
@@ -24,15 +24,15 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
    gatehouse profile --merge node*.json
    gatehouse profile --merge --job 81234`,
 		Flags: projectFlags([]cli.Flag{
-			setting("report-path", "write the findings and the readings to this JSON `FILE`"),
-			setting("metrics-path", "write Prometheus metrics to this `FILE`"),
-			setting("sample-interval", "read the counters this `OFTEN` (default: 1s)"),
+			checked(setting("report-path", "write the findings and the readings to this JSON `FILE`"), checkFile),
+			checked(setting("metrics-path", "write Prometheus metrics to this `FILE`"), checkFile),
+			setting("sample-interval", "the `DURATION` between readings (default: 1s)"),
 			setting("job", "the `ID` that the nodes of one job share (default: from Slurm, PBS, LSF, torchrun or GitHub Actions)"),
 			setting("node", "this node's `NAME` (default: the host's)"),
-			&cli.BoolFlag{Name: "merge", Usage: "show the reports that are named, or the stored profiles of --job, as one", DisableDefaultText: true},
+			switchFlag("merge", "show the reports that are named, or the stored profiles of --job, as one"),
 			formatFlag("text", "json"),
 		}, placeFlags()),
-		Action: inProject(0, -1, func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			files := profile.Files{Report: c.String("report-path"), Metrics: c.String("metrics-path")}
 			switch merge := c.Bool("merge"); {
 			case merge && c.NArg() == 0 && c.String("job") == "":

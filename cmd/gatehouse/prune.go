@@ -1,43 +1,61 @@
 package main
 
 import (
-	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse"
 )
 
 func pruneCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "prune",
+		Name: "prune", ArgsUsage: "[samples|telemetry|pull-requests...]",
 		Usage: "delete old raw samples, telemetry and pull requests' runs",
-		Description: `Results, conditions, curves, decisions and verdicts stay, so baselines do not change. An AGE is like 90d, 12w
-or 1y, or is a date. The store is left as it is, and runs that have not reached it are spared.
+		Description: `It deletes the kinds that you name, or else all three. A pull request's runs go by the age of its last.
+Results, conditions, curves, decisions and verdicts stay, so baselines do not change. The store is left as
+it is, and runs that have not reached it are spared.
 
    gatehouse prune --older-than 180d --dry-run
-   gatehouse prune --telemetry 30d --samples 1y`,
+   gatehouse prune --older-than 30d telemetry pull-requests`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "older-than", Usage: "delete all three kinds from this `AGE`"},
-			&cli.StringFlag{Name: "samples", Usage: "delete raw samples from this `AGE`"},
-			&cli.StringFlag{Name: "telemetry", Usage: "delete telemetry's readings from this `AGE`"},
-			&cli.StringFlag{Name: "pull-requests", Usage: "delete the runs of pull requests whose last run has this `AGE`"},
-			&cli.BoolFlag{Name: "dry-run", Usage: "say what would be deleted, and delete nothing", DisableDefaultText: true},
+			valueFlag("older-than", "delete what is older than this `AGE`, such as 90d, 12w or 1y, or than this date"),
+			switchFlag("dry-run", "say what would be deleted, and delete nothing"),
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
-			var all, samples, telemetry, pullRequests config.Cutoff
-			err := cmp.Or(parse(c, "older-than", &all), parse(c, "samples", &samples), parse(c, "telemetry", &telemetry), parse(c, "pull-requests", &pullRequests))
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
+			retention, err := retentionOf(c)
 			if err != nil {
 				return err
 			}
-			if cmp.Or(all, samples, telemetry, pullRequests) == (config.Cutoff{}) {
-				return usageError(c, "say what to delete, such as --older-than 180d")
-			}
-			return p.Prune(c.Context, warehouse.Retention{Samples: time.Time(cmp.Or(samples, all)), Telemetry: time.Time(cmp.Or(telemetry, all)),
-				PullRequests: time.Time(cmp.Or(pullRequests, all)), DryRun: c.Bool("dry-run")})
+			return p.Prune(c.Context, retention)
 		}),
 	}
+}
+
+func retentionOf(c *cli.Context) (warehouse.Retention, error) {
+	keep := warehouse.Retention{DryRun: c.Bool("dry-run")}
+	if c.String("older-than") == "" {
+		return keep, usageError(c, "say what to delete, such as --older-than 180d")
+	}
+	var cutoff config.Cutoff
+	if err := parse(c, "older-than", &cutoff); err != nil {
+		return keep, err
+	}
+	cutoffs := map[string]*time.Time{"samples": &keep.Samples, "telemetry": &keep.Telemetry, "pull-requests": &keep.PullRequests}
+	known, kinds := slices.Sorted(maps.Keys(cutoffs)), c.Args().Slice()
+	if len(kinds) == 0 {
+		kinds = known
+	}
+	for _, kind := range kinds {
+		if cutoffs[kind] == nil {
+			return keep, usageError(c, "%q is nothing that can be pruned: %s", kind, spelling.Hint(kind, known))
+		}
+		*cutoffs[kind] = time.Time(cutoff)
+	}
+	return keep, nil
 }

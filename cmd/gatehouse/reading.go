@@ -13,14 +13,13 @@ import (
 
 // readingFlags say what a file does not.
 func readingFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "benchmark", Usage: "the `NAME` for results that their file does not name"},
-		&cli.StringSliceFlag{Name: "column", Usage: "what a table's column holds, as `NAME=ROLE`: param, ignore, benchmark, ms, 'tokens/s higher', ...; may be repeated"},
-		&cli.StringFlag{Name: "unit", Usage: "the `UNIT` of a table's values, where it gives none"},
-		&cli.StringFlag{Name: "better", Usage: "the better `DIRECTION` of all the results: lower or higher (default: by the file or the unit)"},
-		&cli.StringFlag{Name: "decimal", Usage: "a table's decimal `MARK`: point or comma (default: by its numbers)"},
-		&cli.StringSliceFlag{Name: "add-param", Usage: "give every result this parameter, as `NAME=VALUE`; may be repeated"},
-	}
+	return under("What the files do not say:",
+		valueFlag("benchmark", "the `NAME` for results that their file does not name"),
+		listFlag("column", "what a table's column holds, as `NAME=ROLE`: param, ignore, benchmark, ms, 'tokens/s higher', ..."),
+		valueFlag("unit", "the `UNIT` of a table's values, where it gives none"),
+		valueFlag("better", "the better `DIRECTION` of all the results: lower or higher (default: by the file or the unit)"),
+		valueFlag("decimal", "a table's decimal `MARK`: point or comma (default: by its numbers)"),
+		listFlag("add-param", "give every result this parameter, as `NAME=VALUE`"))
 }
 
 // readingFiles passes readingFlags to the project before the action.

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
 	"gatehouse/cmd/internal/verdicts"
+	"gatehouse/cmd/internal/writable"
+	"gatehouse/dashboards"
 	"gatehouse/gate"
 )
 
@@ -13,33 +17,45 @@ func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", ArgsUsage: "[VERDICT.json]",
 		Usage: "write a verdict as one self-contained HTML page, with JSON and CSV beside it",
-		Description: `With no file it judges the stored runs of this commit. It exits 0 once the page is written.
+		Description: `It takes the verdict that "gate --json" or ci wrote, or else judges the stored runs of this commit. It exits 0
+once the page is written. With --site it writes the explorer instead, and "report weekly" covers main's last week.
 
    gatehouse report verdict.json --out report.html
    gatehouse report --site public
    gatehouse report weekly`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "out", Value: "report.html", Usage: "the `FILE` to write"},
-			&cli.StringFlag{Name: "site", Usage: "write the explorer of the whole warehouse instead, as static files in this `DIR`"},
-		}, placeFlags()),
+			outFlag("the `PATH` of the page, or - for standard output (default: report.html)", writable.File),
+			folderFlag("site", "write the explorer of the whole warehouse instead, as static files in this `FOLDER`"),
+		}, strictnessFlags(), placeFlags()),
 		Subcommands: []*cli.Command{weeklyCommand()},
-		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) (err error) {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			if c.IsSet("site") {
-				if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
-					return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
-				}
-				return serve.WriteSite(c.Context, p, c.String("site"))
+				return writeSite(c, p)
 			}
-			var v *gate.Verdict
-			if c.Args().Present() {
-				v, err = verdicts.Read(p, c.Args().First())
-			} else if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
-				verdicts.Illustrate(c.Context, p, v)
-			}
-			if err != nil {
-				return err
-			}
-			return verdicts.WriteFiles(p, v, verdicts.Files{HTML: c.String("out")})
+			return writeReport(c, p)
 		}),
 	}
+}
+
+func writeReport(c *cli.Context, p *project.Project) (err error) {
+	var v *gate.Verdict
+	if c.Args().Present() {
+		v, err = verdicts.Read(p, c.Args().First())
+	} else if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
+		verdicts.Illustrate(c.Context, p, v)
+	}
+	switch {
+	case err != nil:
+		return err
+	case c.String("out") == standardOutput:
+		return dashboards.WriteReport(c.App.Writer, v)
+	}
+	return verdicts.WriteFiles(p, v, verdicts.Files{HTML: cmp.Or(c.String("out"), "report.html")})
+}
+
+func writeSite(c *cli.Context, p *project.Project) error {
+	if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
+		return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
+	}
+	return serve.WriteSite(c.Context, p, c.String("site"))
 }

@@ -17,9 +17,6 @@ func schemaCommand() *cli.Command {
 
    gatehouse schema > gatehouse.schema.json`,
 		Action: func(c *cli.Context) error {
-			if c.Args().Present() {
-				return usageError(c, "it is used as: %s", c.Command.HelpName)
-			}
 			schema, err := config.Schema()
 			if err == nil {
 				_, err = c.App.Writer.Write(schema)

@@ -8,6 +8,8 @@ import (
 )
 
 func serveCommand() *cli.Command {
+	listen := setting("listen", "the `ADDRESS` to serve at; a bare port is one on loopback")
+	listen.Value = "127.0.0.1:8080"
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "explore the warehouse in a browser, and offer /metrics to Prometheus",
@@ -16,10 +18,10 @@ func serveCommand() *cli.Command {
    gatehouse serve
    gatehouse serve --listen :8080     # for other machines too`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", EnvVars: variable("listen"), Usage: "the `ADDRESS`; a bare port is one on loopback"},
-			&cli.StringSliceFlag{Name: "allow-host", Usage: "also answer to this `NAME` on loopback, as behind a proxy; may be repeated"},
+			listen,
+			listFlag("allow-host", "also answer to this `NAME` on loopback, as behind a proxy"),
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			return serve.Run(c.Context, p, serve.Options{Address: c.String("listen"), Hosts: c.StringSlice("allow-host")})
 		}),
 	}

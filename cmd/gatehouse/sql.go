@@ -22,7 +22,7 @@ func sqlCommand() *cli.Command {
    gatehouse sql "SELECT benchmark, metric, median(value) FROM results GROUP BY ALL"
    gatehouse sql --format csv "FROM runs" > runs.csv`,
 		Flags: projectFlags([]cli.Flag{formatFlag(tables.Formats...)}),
-		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			// Signals keep their usual meaning, except that Ctrl-C stops only a running query.
 			signal.Reset()
 			execute := func(query string) error {

@@ -18,13 +18,13 @@ that as they need on their own. docs/fleet.md says how to set a store up.
    gatehouse sync --testbed dgx-h100
    gatehouse sync --compact`,
 		Flags: projectFlags([]cli.Flag{
-			testbedFlag(),
-			&cli.BoolFlag{Name: "upload-only", Usage: "fetch nothing", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "fetch-only", Usage: "write nothing to the store", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "compact", Usage: "upload, then merge the store's small files; fetch nothing", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "full", Usage: "list the whole store again, and upload whatever it has lost", DisableDefaultText: true},
+			onlyTestbedFlag(),
+			switchFlag("upload-only", "fetch nothing"),
+			switchFlag("fetch-only", "write nothing to the store"),
+			switchFlag("compact", "upload, then merge the store's small files; fetch nothing"),
+			switchFlag("full", "list the whole store again, and upload whatever it has lost"),
 		}),
-		Action: inProject(0, 0, func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			switch upload := c.Bool("upload-only") || c.Bool("compact"); {
 			case upload && (c.Bool("full") || c.Bool("fetch-only")):
 				return usageError(c, "--full and --fetch-only fetch, and --upload-only and --compact do not: run one after the other")

@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
 )
@@ -23,23 +24,23 @@ SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the s
    gatehouse tune sweep.yaml
    gatehouse tune --maximize throughput --constraint "peak_memory <= 70GiB" sweep`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "maximize", Usage: "the `METRIC` to make as high as possible"},
-			&cli.StringFlag{Name: "minimize", Usage: "the `METRIC` to make as low as possible"},
-			&cli.StringSliceFlag{Name: "constraint", Usage: "a `LIMIT` such as \"loss < 2.5\", beside the suite's own; may be repeated"},
-			&cli.StringFlag{Name: "max-cells", Usage: "try up to `N` cells (default: 64)"},
-			&cli.StringFlag{Name: "rounds", Usage: "measure each finalist `N` times (default: 6)"},
-			&cli.StringFlag{Name: "out", Usage: "the `FOLDER` to write to (default: this one)"},
-			&cli.BoolFlag{Name: "verbose", Usage: "show what each trial prints", DisableDefaultText: true},
-			confidenceFlag(), filterFlag(), dryRunFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
-		}),
-		Action: inProject(0, 1, func(c *cli.Context, p *project.Project) error {
+			valueFlag("maximize", "the `METRIC` to make as high as possible"),
+			valueFlag("minimize", "the `METRIC` to make as low as possible"),
+			listFlag("constraint", "a `LIMIT` such as \"loss < 2.5\", beside the suite's own"),
+			valueFlag("max-cells", "try up to `N` cells (default: 64)"),
+			valueFlag("rounds", "measure each finalist `N` times (default: 6)"),
+			folderFlag("out", "the `PATH` of the folder to write to (default: this one)"),
+			switchFlag("verbose", "show what each trial prints"),
+			confidenceFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
+		}, cellFlags()),
+		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			t, err := tuningOf(c)
 			if err != nil {
 				return err
 			}
 			if c.Bool("dry-run") {
 				plan, err := jobs.Plan(c.Context, p, t.Selection)
-				return show(c, plan, err, printPlan)
+				return show(c, plan, err, listing.Plan)
 			}
 			report, err := jobs.Tune(c.Context, p, t)
 			if report == nil {
@@ -55,7 +56,7 @@ func tuningOf(c *cli.Context) (t jobs.Tuning, err error) {
 	for _, limit := range c.StringSlice("constraint") {
 		var constraint config.Constraint
 		if err := constraint.UnmarshalText([]byte(limit)); err != nil {
-			return t, usageError(c, "--constraint: %w", err)
+			return t, flagError(c, "constraint", err)
 		}
 		t.Tune.Constraints = append(t.Tune.Constraints, constraint)
 	}

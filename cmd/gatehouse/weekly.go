@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/mainline"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/writable"
 )
 
 func weeklyCommand() *cli.Command {
-	format := formatFlag("markdown", "html").(*cli.StringFlag)
+	format := formatFlag("markdown", "html")
 	format.DefaultText = "markdown, but html for an --out that does not end in .md"
 	return &cli.Command{
 		Name:  "weekly",
@@ -25,38 +23,36 @@ func weeklyCommand() *cli.Command {
 noisiest benchmarks, what went silent, and how often the gate went red.
 
    gatehouse report weekly
-   gatehouse report weekly --out weekly.html
+   gatehouse report weekly --until 2026-01-31 --out weekly.html
    gatehouse report weekly --post --html weekly.html`,
 		Flags: projectFlags([]cli.Flag{
-			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write (default: standard output)"}, format,
-			&cli.StringFlag{Name: "html", Usage: "also write a self-contained page to this `FILE`"},
-			&cli.StringFlag{Name: "time", Usage: "the `TIME` at which the week ends, such as 2026-01-31 (default: now)"},
-			&cli.BoolFlag{Name: "post", Usage: "also put it in one issue on GitHub, in place of last week's", DisableDefaultText: true},
-			setting("report-url", "the `URL` of the page, for the issue to link to"),
-			testbedFlag(), baseFlag(),
+			outFlag("the `PATH` of the file to write (default: standard output)", writable.File), format,
+			fileFlag("html", "also write a self-contained page to this `FILE`"),
+			valueFlag("until", "the `TIME` at which the week ends, such as 2026-01-31 (default: now)"),
+			switchFlag("post", "also put it in one issue on GitHub, in place of last week's"),
+			onlyTestbedFlag(), baseFlag(),
 		}, accountFlags()),
-		Action: inProject(0, 0, weekly),
+		Action: inProject(weekly),
 	}
 }
 
 func weekly(c *cli.Context, p *project.Project) error {
+	if err := parseTime(c, "until", &p.Time); err != nil {
+		return err
+	}
 	week, err := history.Week(c.Context, p)
 	if err != nil {
 		return err
 	}
-	out, markdown := c.String("out"), week.Markdown(mainline.WeeklyBytes)
+	markdown := week.Markdown(mainline.WeeklyBytes)
 	write := func(w io.Writer) error {
 		_, err := io.WriteString(w, markdown)
 		return err
 	}
-	namesText := out == "" || slices.Contains([]string{".md", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(out)))
-	if c.String("format") == "html" || !c.IsSet("format") && !namesText {
+	if formatOf(c, map[string]string{".md": "markdown", ".markdown": "markdown", ".txt": "markdown"}, "html") == "html" {
 		write = week.WriteHTML
 	}
-	if out == "" {
-		err = write(c.App.Writer)
-	}
-	if err = cmp.Or(err, p.WriteFile(out, write), p.WriteFile(c.String("html"), week.WriteHTML)); err != nil || !c.Bool("post") {
+	if err = cmp.Or(writeOut(c, p, write), p.WriteFile(c.String("html"), week.WriteHTML)); err != nil || !c.Bool("post") {
 		return err
 	}
 	number, err := mainline.PostWeekly(c.Context, p, markdown, c.String("html"))

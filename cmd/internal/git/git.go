@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,19 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	return nil, ctx.Err()
+}
+
+// CheckInstalled returns an error if dir is in a repository that Find misses for want of git.
+func CheckInstalled(dir string) error {
+	if _, err := exec.LookPath("git"); err == nil {
+		return nil
+	}
+	for dir, _ = filepath.Abs(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return errors.New("git is not on PATH, so this repository's commits and branches are unknown: install git, or give --commit and --branch")
+		}
+	}
+	return nil
 }
 
 // Run runs git in the work tree and returns its trimmed output.

@@ -35,7 +35,7 @@ func Runners(w io.Writer, runners []baselines.Runner) error {
 	}
 	err := tables.Write(w, "table", []string{"testbed", "host", "card", "slower by", "runs", "suite", "state"}, rows)
 	if slices.ContainsFunc(runners, func(r baselines.Runner) bool { return r.Slow }) {
-		fmt.Fprintln(w, "\n`gatehouse baseline exclude --host NAME` or `--card ID` keeps a slow one's runs out of every baseline.")
+		fmt.Fprintln(w, "\n`gatehouse baseline exclude --host NAME` or `--device ID` keeps a slow one's runs out of every baseline.")
 	}
 	return err
 }

@@ -14,15 +14,15 @@ import (
 	"golang.org/x/term"
 )
 
-const help = `End a statement with ";". The views are runs, results, samples, warmup_samples, curves, telemetry, decisions and verdicts.
-"DESCRIBE results;" lists a view's columns, and Ctrl-D leaves. The warehouse is free for others between statements.`
+const help = `End a statement with ";". "SHOW TABLES;" lists the views, and "DESCRIBE results;" a view's columns.
+Ctrl-D leaves. The warehouse is free for others between statements.`
 
 // A semicolon ends a statement unless it is in quotes or a comment. An
 // unfinished one of those runs to the end of the text.
 var token = regexp.MustCompile(`(?s)'[^']*(?:'|$)|"[^"]*(?:"|$)|--[^\n]*|/\*.*?(?:\*/|$)|\$\$.*?(?:\$\$|$)|;`)
 
-// Split returns the statements that have ended, and the text after the last.
-func Split(text string) (statements []string, rest string) {
+// split returns the statements that have ended, and the text after the last.
+func split(text string) (statements []string, rest string) {
 	start := 0
 	for _, span := range token.FindAllStringIndex(text, -1) {
 		if text[span[0]] == ';' {
@@ -65,7 +65,7 @@ func Run(in io.Reader, messages io.Writer, execute func(statement string) error)
 			line = "SHOW TABLES;"
 		}
 		var statements []string
-		statements, pending = Split(pending + line + "\n")
+		statements, pending = split(pending + line + "\n")
 		if err != nil && !interactive && !blank(pending) {
 			statements = append(statements, pending)
 		}

@@ -1,0 +1,66 @@
+// Package writable finds a wrong output path before the work, and not hours later. It changes nothing on disk.
+package writable
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// File returns why a file could not be written at path.
+func File(path string) error {
+	info, err := os.Stat(path)
+	switch link, _ := os.Lstat(path); {
+	case err == nil && info.IsDir() || strings.HasSuffix(path, "/"):
+		return fmt.Errorf("cannot write %s, since it is a folder: name a file in it", path)
+	case err == nil && !link.Mode().IsRegular():
+		return explain(path, access(path, unix.W_OK)) // a link or a device is written through, not replaced
+	}
+	return explain(path, takesFiles(filepath.Dir(path)))
+}
+
+// Folder returns why files could not be written in the folder at path, which may be yet to make.
+func Folder(path string) error { return explain(path, takesFiles(filepath.Clean(path))) }
+
+// FileOrFolder is for an output that can be either.
+func FileOrFolder(path string) error {
+	if Folder(path) == nil {
+		return nil
+	}
+	return File(path)
+}
+
+func explain(path string, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s, since %w: choose another path", path, cause)
+}
+
+func takesFiles(folder string) error {
+	info, err := os.Stat(folder)
+	switch parent := filepath.Dir(folder); {
+	case err != nil && parent != folder:
+		return takesFiles(parent)
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%s is not a folder", folder)
+	}
+	return access(folder, unix.W_OK|unix.X_OK)
+}
+
+func access(path string, mode uint32) error {
+	err := unix.Access(path, mode)
+	if err == nil {
+		return nil
+	}
+	path, _ = filepath.Abs(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("you may not write to %s", path)
+	}
+	return fmt.Errorf("%s cannot be written to (%w)", path, err)
+}
