@@ -91,7 +91,7 @@ func TestQuickCollectivesAndMeasuringAgain(t *testing.T) {
 
 func TestEveryCollectiveAndTypeOnMPI(t *testing.T) {
 	suite := onMPI(2)
-	suite.Quick, suite.Choices = true, runners.Choices{Types: everyType, Sizes: []string{"300000"}, Timing: briefly}
+	suite.Quick, suite.Choices, suite.Timing = true, runners.Choices{Types: everyType, Sizes: []string{"300000"}}, briefly
 	run := measure(t, suite, runners.Options{})
 	if got := failures(run); len(outcomes(run)) != 7*2*len(everyType) || len(got) != 3*2*2 {
 		t.Fatalf("of %d cases, want only the sums of 16-bit floats left out: %v", len(outcomes(run)), got)
@@ -107,7 +107,7 @@ func TestEveryCollectiveAndTypeOnMPI(t *testing.T) {
 func TestThreeRanksOnMPI(t *testing.T) {
 	suite := onMPI(3)
 	suite.Env["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1" // there may be fewer cores
-	suite.Quick, suite.Choices = true, runners.Choices{Sizes: []string{"400KiB"}, Timing: briefly}
+	suite.Quick, suite.Choices, suite.Timing = true, runners.Choices{Sizes: []string{"400KiB"}}, briefly
 	run := measure(t, suite, runners.Options{})
 	wantAllOK(t, run, 7*2*3)
 	wantBandwidths(t, run)
@@ -133,7 +133,7 @@ func TestMPIFaults(t *testing.T) {
 	} {
 		t.Run(fault, func(t *testing.T) {
 			suite := onMPI(2)
-			suite.Group.Collectives, suite.Choices = []string{"reduce", "broadcast"}, runners.Choices{Sizes: []string{"4M"}, Timing: briefly}
+			suite.Group.Collectives, suite.Choices, suite.Timing = []string{"reduce", "broadcast"}, runners.Choices{Sizes: []string{"4M"}}, briefly
 			if test.outcome == result.TimedOut {
 				suite.Group.RankTimeout = 3 * time.Second
 			}
@@ -157,7 +157,7 @@ func TestBadCollectives(t *testing.T) {
 		"ranks is -1":                 {Group: group{Ranks: []int{2, -1}}},
 		"one GPU per rank":            {Device: "cuda:1"},
 		"does not run on device":      {Device: "cuda", Group: group{Transport: "mpi"}},
-		"use any of all_reduce":       {Group: group{Collectives: []string{"gather"}}},
+		"use one of all_reduce":       {Group: group{Collectives: []string{"gather"}}},
 		"give at least 1s":            {Group: group{RankTimeout: time.Millisecond}},
 		"hosts applies to NCCL":       {Group: group{Transport: "mpi", Hosts: two}},
 		"2 hosts cannot share evenly": {Group: group{Hosts: two, Ranks: []int{3}}},

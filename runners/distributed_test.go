@@ -13,7 +13,7 @@ import (
 
 func quickDistributed(modes ...string) runners.Suite {
 	return runners.Suite{Builtin: "distributed", Device: "cpu", Quick: true, Workload: runners.Workload{Modes: modes},
-		Choices: runners.Choices{Models: []string{"gpt-mini"}, Timing: runners.Timing{Warmup: 1, Iterations: 3}}}
+		Choices: runners.Choices{Models: []string{"gpt-mini"}}, Timing: runners.Timing{Warmup: 1, Iterations: 3}}
 }
 
 func TestShardingFitsUnderALimitThatReplicasDoNot(t *testing.T) {

@@ -2,7 +2,6 @@ package runners
 
 import (
 	"context"
-	"slices"
 )
 
 // engine is one way of measuring a suite.
@@ -16,7 +15,7 @@ type engine interface {
 
 func (t task) engine() engine {
 	switch {
-	case t.Function != "" || slices.Contains(pythonSuites, t.Builtin):
+	case t.inPython():
 		return pythonEngine{t}
 	case t.Builtin == servingSuite:
 		return servingEngine{t}

@@ -23,7 +23,7 @@ func ownStep(t *testing.T, source string) (runners.Suite, runners.Options) {
 	dir := t.TempDir()
 	write(t, dir, "mine.py", source)
 	suite := runners.Suite{Name: "mine", Function: "mine:step", Device: "cpu"}
-	suite.Choices.Timing = runners.Timing{Warmup: 2, Iterations: 5}
+	suite.Timing = runners.Timing{Warmup: 2, Iterations: 5}
 	return suite, runners.Options{Dir: dir}
 }
 

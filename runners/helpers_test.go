@@ -11,6 +11,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"gatehouse/internal/enginetest"
 	"gatehouse/internal/units"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
@@ -20,8 +21,8 @@ import (
 func measure(t *testing.T, suite runners.Suite, options runners.Options) result.Run {
 	t.Helper()
 	run, err := runners.Measure(t.Context(), suite, options)
-	if errors.Is(err, runners.ErrNoEngine) && os.Getenv("GATEHOUSE_REQUIRE_ENGINES") != "1" {
-		t.Skip(err)
+	if errors.Is(err, runners.ErrNoEngine) {
+		enginetest.Missing(t, err)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"gatehouse/internal/signals"
-	"gatehouse/runners/internal/telemetry"
+	"gatehouse/internal/telemetry"
 )
 
 // liveSignals shows the telemetry of the suite that is being measured, and nothing between suites.

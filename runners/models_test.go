@@ -38,8 +38,8 @@ func TestOperatorsWithoutPyTorch(t *testing.T) {
 func TestOperatorsWithPyTorch(t *testing.T) {
 	// Without PyTorch the operators would still run, so another suite decides whether to skip.
 	measure(t, runners.Suite{Builtin: "inference", Device: "cpu", Quick: true}, runners.Options{Only: []result.Series{{Benchmark: "none"}}})
-	choices := runners.Choices{Operators: []string{"matmul", "copy_h2d"}, Timing: runners.Timing{MaxTime: time.Nanosecond}}
-	run := measure(t, runners.Suite{Builtin: "operators", Device: "cpu", Quick: true, Choices: choices}, runners.Options{})
+	choices := runners.Choices{Operators: []string{"matmul", "copy_h2d"}}
+	run := measure(t, runners.Suite{Builtin: "operators", Device: "cpu", Quick: true, Choices: choices, Timing: runners.Timing{MaxTime: time.Nanosecond}}, runners.Options{})
 	outcomes := map[string]string{}
 	for _, r := range run.Results {
 		if r.Metric == "time" {

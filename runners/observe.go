@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"gatehouse/runners/internal/host"
-	"gatehouse/runners/internal/telemetry"
+	"gatehouse/internal/host"
+	"gatehouse/internal/telemetry"
 	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )

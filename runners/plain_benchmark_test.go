@@ -38,7 +38,7 @@ func BenchmarkCollectivesAgainstPlainC(b *testing.B) {
 		}
 	}
 	plain.output(b, compile...)
-	suite.Choices.Timing = runners.Timing{Warmup: 2, Iterations: plainSamples}
+	suite.Timing = runners.Timing{Warmup: 2, Iterations: plainSamples}
 	for _, mib := range plainMiB {
 		suite.Choices.Sizes = append(suite.Choices.Sizes, strconv.Itoa(mib<<20))
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"gatehouse/internal/digest"
+	"gatehouse/internal/host"
 	"gatehouse/internal/native"
-	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"
 	"gatehouse/runners/internal/python"
@@ -20,17 +20,18 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Workload holds the settings of the suites that run in Python.
-type Workload = workloads.Settings
-
 var pythonSuites = workloads.Builtins()
 
-// pythonEngine measures a team's function, and the suites of the Python worker.
+func (t task) inPython() bool {
+	return t.Script != "" || t.Function != "" || slices.Contains(pythonSuites, t.Builtin)
+}
+
+// pythonEngine measures a team's script or function, and the suites of the Python worker.
 type pythonEngine struct{ task }
 
 func (t pythonEngine) workload() workloads.Request {
-	r := workloads.Request{Name: t.Name, Builtin: t.Builtin, Function: t.Function, Params: t.Params, Quick: t.Quick,
-		Device: t.Device, Choices: t.Choices, Group: t.Group, Settings: t.Workload, Dir: t.Dir}
+	r := workloads.Request{Name: t.Name, Builtin: t.Builtin, Script: t.Script, Function: t.Function, Params: t.Params, Quick: t.Quick,
+		Device: t.Device, Choices: t.choices(), Group: native.Group(t.Group), Settings: workloads.Settings(t.Workload), Dir: t.Dir}
 	if r.CheckpointDir != "" {
 		r.CheckpointDir = t.inDir(r.CheckpointDir)
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/runners/internal/host"
+	"gatehouse/internal/host"
 )
 
-// Serving holds the settings of the serving suite. docs/serving.md gives the defaults.
+// Serving holds the settings of the serving suite. docs/suites.md gives the defaults.
 type Serving struct {
 	Server Server
 	Load   Load

@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/host"
 	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/spelling"
-	"gatehouse/runners/internal/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -62,14 +63,19 @@ func newTask(s Suite, o Options) (task, error) {
 }
 
 func (t task) validate() error {
-	isCommand := strings.TrimSpace(t.Command) != ""
+	var kinds []string
+	for key, value := range map[string]string{"builtin": t.Builtin, "command": t.Command, "script": t.Script, "function": t.Function} {
+		if strings.TrimSpace(value) != "" {
+			kinds = append(kinds, key)
+		}
+	}
+	slices.Sort(kinds)
+	isCommand := slices.Contains(kinds, "command")
 	switch {
-	case isCommand && t.Builtin != "":
-		return errors.New("it has both builtin and command: keep one")
-	case t.Function != "" && (isCommand || t.Builtin != ""):
-		return errors.New("it has a function beside a builtin or a command: keep one")
-	case !isCommand && t.Builtin == "" && t.Function == "":
-		return fmt.Errorf("it has nothing to run: give a command, or a builtin (%s)", strings.Join(Builtins(), ", "))
+	case len(kinds) > 1:
+		return fmt.Errorf("it has both %s and %s: keep one", kinds[0], kinds[1])
+	case len(kinds) == 0:
+		return fmt.Errorf("it has nothing to run: give a command, a script, a function, or a builtin (%s)", strings.Join(Builtins(), ", "))
 	case t.Builtin != "" && !slices.Contains(Builtins(), t.Builtin):
 		return fmt.Errorf("there is no such built-in suite: %s", spelling.Hint(t.Builtin, Builtins()))
 	case strings.TrimSpace(t.Name) == "":
@@ -77,14 +83,14 @@ func (t task) validate() error {
 	case t.Timeout < 0:
 		return fmt.Errorf("timeout is %s: give a positive duration such as 10m", t.Timeout)
 	case !isCommand && t.Output != "":
-		return errors.New("output applies to a command, not to a built-in suite: leave it out")
+		return errors.New("output applies to a command: leave it out")
 	case isCommand && (t.Device != "" || !reflect.ValueOf(t.Group).IsZero()):
 		return errors.New("keys such as device, transport and ranks apply to built-in suites: pass them to the command as arguments, or in env")
-	case t.Function == "" && !slices.Contains(pythonSuites, t.Builtin) && !reflect.ValueOf(t.Workload).IsZero():
+	case !t.inPython() && !reflect.ValueOf(t.Workload).IsZero():
 		return errors.New("keys such as modes, learning_rate and threads apply to distributed, models, compression or frameworks: leave them out, or pass them in env")
 	case t.Builtin != servingSuite && !reflect.ValueOf(t.Serving).IsZero():
 		return errors.New("server and load apply to the serving suite: leave them out, or set builtin to serving")
-	case isCommand && !reflect.ValueOf(t.Choices).IsZero():
+	case isCommand && !reflect.ValueOf(t.choices()).IsZero():
 		return errors.New("keys such as sizes, types and iterations apply to built-in suites: pass them to the command as arguments, or in env")
 	}
 	if _, err := filepath.Match(t.Output, ""); err != nil {
@@ -110,9 +116,15 @@ func (t task) inDir(path string) string {
 	return filepath.Join(t.Dir, path)
 }
 
+func (t task) choices() bench.Choices {
+	c := t.Choices
+	return bench.Choices{Models: c.Models, Sizes: c.Sizes, Types: c.Types, Operators: c.Operators,
+		Batches: c.Batches, Lengths: c.Lengths, LimitVRAMGB: c.LimitVRAMGB, Timing: bench.Timing(t.Timing)}
+}
+
 func (t task) request() native.Request {
 	return native.Request{
-		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Group: t.Group, Choices: t.Choices,
+		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Group: native.Group(t.Group), Choices: t.choices(),
 		GPUs: len(host.GPUs().Visible(t.environment)), Python: t.Python, Dir: t.Dir, Env: t.environment, Log: t.Log,
 	}
 }
@@ -131,20 +143,4 @@ func (t task) blame(err error) error {
 		return nil
 	}
 	return fmt.Errorf("suite %q: %w", t.Name, err)
-}
-
-// keepWanted drops the results that are not in only and restate none that is.
-func keepWanted(results []result.Result, only []result.Series) []result.Result {
-	if only == nil {
-		return results
-	}
-	wanted := map[string]bool{}
-	for _, series := range only {
-		wanted[series.Key()] = true
-	}
-	return slices.DeleteFunc(results, func(r result.Result) bool {
-		source := r.Series
-		source.Metric = cmp.Or(r.Restates, r.Metric)
-		return !wanted[r.Key()] && !wanted[source.Key()]
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/native"
 	"gatehouse/runners"
 	"gatehouse/warehouse/formats"
 )
@@ -20,7 +21,7 @@ func runCommand() *cli.Command {
 		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in:
 ` + strings.Join(runners.Builtins(), ", ") + `.
 With no name it runs those in gatehouse.yaml or, if there are none, what this machine can of
-` + strings.Join(runners.Defaults(), ", ") + `.
+` + strings.Join(native.Suites(), ", ") + `.
 A suite with a matrix is measured cell by cell, and the same command resumes it after an interruption.
 
    gatehouse run --quick operators training

@@ -7,9 +7,9 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/collectives"
 	"gatehouse/internal/native/engine"
 	"gatehouse/internal/native/mpi"
@@ -22,7 +22,6 @@ const sharingVariable = "NCCL_MULTI_RANK_GPU_ENABLE"
 func (r Request) findTransport(ctx context.Context, plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
 	plan.Group = r.Group
 	plan.Group.RankTimeout = cmp.Or(r.Group.RankTimeout, 2*time.Minute)
-	plan.Group.RemoteShell = cmp.Or(strings.TrimSpace(r.Group.RemoteShell), "ssh -T -o BatchMode=yes")
 	if r.wantsNCCL(ctx, runner, python) {
 		return r.findNCCL(ctx, plan, runner, python)
 	}
@@ -50,7 +49,7 @@ func (r Request) wantsNCCL(ctx context.Context, runner engine.Runner, python eng
 
 func (r Request) findNCCL(ctx context.Context, plan *Plan, runner engine.Runner, python engine.Python) (builder, error) {
 	loadable, err := runner.FindNCCL(ctx, python)
-	gpus := r.GPUs * r.Group.hostCount()
+	gpus := r.GPUs * r.Group.HostCount()
 	plan.Group.Transport, plan.Workers = ncclTransport, r.Group.rankCounts(gpus)
 	plan.Versions = runner.NCCLSettings()
 	switch most := slices.Max(plan.Workers); {
@@ -83,7 +82,7 @@ func join(plan Plan, w Worker) (transport, error) {
 // it exits in any other way, mpiexec may take that for a crash.
 func ExitMPI() { mpi.Exit() }
 
-func runCollectives(plan Plan, worker Worker, recorder Recorder) error {
+func runCollectives(plan Plan, worker Worker, recorder bench.Recorder) error {
 	grid, err := collectives.ParseGrid(plan.Group.Collectives, plan.Choices.Types, plan.Choices.Sizes)
 	if err != nil {
 		return err

@@ -6,16 +6,17 @@ import (
 	"log"
 
 	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 )
 
 // printer is a Recorder that wants one benchmark.
 type printer struct{ wanted string }
 
-func (p printer) Expect(c native.Case) bool     { return c.Benchmark == p.wanted }
-func (printer) Fail(c native.Case, cause error) { fmt.Println(c.Benchmark, cause) }
-func (printer) Found(_, _ string)               {}
+func (p printer) Expect(c bench.Case) bool     { return c.Benchmark == p.wanted }
+func (printer) Fail(c bench.Case, cause error) { fmt.Println(c.Benchmark, cause) }
+func (printer) Found(_, _ string)              {}
 
-func (printer) Record(c native.Case, values ...native.Values) {
+func (printer) Record(c bench.Case, values ...bench.Values) {
 	for i, metric := range c.Metrics {
 		fmt.Println(c.Benchmark, metric.Name, metric.Unit, len(values[i].Samples) >= 30)
 	}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,19 +18,19 @@ const (
 	mostRanks = 4096
 )
 
-// Group holds the settings of the collectives suite.
+// Group is runners.Group, which describes it.
 type Group struct {
-	Transport   string   // "mpi" or "nccl"; empty: NCCL where it has two GPUs, else MPI
-	Collectives []string // empty: all seven
-	Ranks       []int    // counts to measure in turn; empty: every GPU, or 2 on MPI
-
-	// Hosts share the NCCL ranks evenly; empty: this one. Each must have the
-	// running program and the engines at the same paths as here.
-	Hosts []string
-	// RemoteShell is given a host and a command line to run there; empty: ssh.
+	Transport   string
+	Collectives []string
+	Ranks       []int
+	Hosts       []string
 	RemoteShell string
-	// RankTimeout is how long the ranks may go without progress; 0: two minutes.
 	RankTimeout time.Duration
+}
+
+// Shell is the command that reaches the hosts.
+func (g Group) Shell() string {
+	return cmp.Or(strings.TrimSpace(g.RemoteShell), "ssh -T -o BatchMode=yes")
 }
 
 func validateCollectives(r Request) error {
@@ -62,7 +63,7 @@ func validateCollectives(r Request) error {
 		if ranks < 1 || ranks > mostRanks {
 			return fmt.Errorf("ranks is %d: give a number from 1 to %d, or leave it out", ranks, mostRanks)
 		}
-		if hosts := g.hostCount(); ranks%hosts != 0 {
+		if hosts := g.HostCount(); ranks%hosts != 0 {
 			return fmt.Errorf("ranks is %d, which %d hosts cannot share evenly: give a multiple of %[2]d", ranks, hosts)
 		}
 	}
@@ -70,7 +71,8 @@ func validateCollectives(r Request) error {
 	return err
 }
 
-func (g Group) hostCount() int { return max(len(g.Hosts), 1) }
+// HostCount counts this host where none is named.
+func (g Group) HostCount() int { return max(len(g.Hosts), 1) }
 
 // rankCounts lists the counts to measure, smallest first.
 func (g Group) rankCounts(usual int) []int {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/models"
 	"gatehouse/internal/native/operators"
 	"gatehouse/internal/native/rig"
@@ -11,7 +12,7 @@ import (
 )
 
 var torchSuites = map[string]struct {
-	validate func(Choices) error
+	validate func(bench.Choices) error
 	jobs     func(rig.Rig) []rig.Job
 }{
 	trainingSuite:  {models.ValidateTraining, models.Training},
@@ -31,7 +32,7 @@ func validateModels(r Request) error {
 }
 
 // runModels measures the training, inference or operators suite.
-func runModels(plan Plan, recorder Recorder) error {
+func runModels(plan Plan, recorder bench.Recorder) error {
 	measureCanary := func() error { return nil }
 	if plan.Suite == operatorsSuite {
 		measureCanary = operators.Announce(plan.Quick, plan.Choices.Timing, recorder)

@@ -15,31 +15,8 @@ import (
 	"gatehouse/internal/native/engine"
 )
 
-type (
-	// Case is one benchmark with one choice of parameters, and its metrics.
-	Case = bench.Case
-	// Metric is one figure that a Case yields.
-	Metric = bench.Metric
-	// Values is what was measured for one metric of a Case.
-	Values = bench.Values
-	// Recorder is told which cases to expect, and then of each as it ends.
-	Recorder = bench.Recorder
-	// Choices narrow or widen a suite's grid of cases.
-	Choices = bench.Choices
-	// Timing says how long each case is sampled.
-	Timing = bench.Timing
-)
-
-var (
-	// ErrNoEngine is wrapped in an error that says what to install.
-	ErrNoEngine = engine.ErrMissing
-	// ErrWrong is wrapped when a benchmark's output did not pass its check.
-	ErrWrong = bench.ErrWrong
-	// ErrOutOfMemory is wrapped when an allocation was refused.
-	ErrOutOfMemory = bench.ErrOutOfMemory
-	// ErrSkipped is wrapped when a case cannot apply to this device or library.
-	ErrSkipped = bench.ErrSkipped
-)
+// ErrNoEngine is wrapped in an error that says what to install.
+var ErrNoEngine = engine.ErrNoEngine
 
 // Worker places one process among those that carry out a Plan together. Only
 // the collectives use it.
@@ -56,7 +33,7 @@ type Worker struct {
 
 // Run measures a prepared suite in this process. A benchmark that fails goes
 // to the recorder; an error means that the suite could not go on.
-func Run(plan Plan, worker Worker, recorder Recorder) error {
+func Run(plan Plan, worker Worker, recorder bench.Recorder) error {
 	// CUDA's current device, MPI and PyTorch's modes all belong to a thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/engine"
 	"gatehouse/internal/native/torch"
 )
@@ -27,7 +28,7 @@ type Plan struct {
 	Suite     string
 	Quick     bool
 	Device    string
-	Choices   Choices
+	Choices   bench.Choices
 	Group     Group    // with its defaults filled in
 	Libraries []string // to open, in this order
 }

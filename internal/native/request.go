@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gatehouse/internal/native/bench"
 )
 
 const (
@@ -26,7 +28,7 @@ type Request struct {
 	Suite   string // one of Suites
 	Quick   bool
 	Device  string // "cpu", "cuda" or "cuda:N"; empty: a GPU if the engine can use one
-	Choices Choices
+	Choices bench.Choices
 	Group   Group // of collectives
 
 	GPUs   int       // how many the workers will see

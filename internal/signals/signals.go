@@ -130,4 +130,5 @@ const (
 const (
 	StepTime    = "step_seconds"
 	ComputeTime = "compute_seconds"
+	DataWait    = "data_wait_seconds"
 )

@@ -153,6 +153,13 @@ var (
 			return own / max(all, 1), known && all >= heavyTraffic
 		}}
 
+	// A share, so that a machine which slows everything alike does not point to the loader.
+	dataShare = &gauge{signal: signals.DataWait, name: "data_wait_ratio", label: "the share of a step spent waiting for data", read: func(v View, source string) (float64, bool) {
+		waited, known := v.at(source, signals.DataWait)
+		step, _ := v.at(source, signals.StepTime)
+		return waited / step, known && step > 0
+	}}
+
 	// Whole steps take every rank equally long, since they wait for each other.
 	rankLag = &gauge{signal: signals.ComputeTime, name: "compute_lag_ratio", label: "compute time beyond the other ranks'", read: func(v View, source string) (float64, bool) {
 		var others []float64

@@ -21,6 +21,7 @@ const (
 	GPULink        = "gpu_link"
 	GPUFault       = "gpu_fault"
 	MemoryGrowth   = "memory_growth"
+	DataLoader     = "data_loader"
 	PacketLoss     = "packet_loss"
 	BadLink        = "bad_link"
 	Congestion     = "congestion"
@@ -182,6 +183,7 @@ var rules = []rule{
 	{trouble: SRIOVLimit, gauge: fact(signals.SharedFunctions), unusual: grew(0.5, 1)},
 	{trouble: SRIOVLimit, gauge: fact(signals.RateLimit), only: atRateLimit, unusual: newOrLower, disturbs: true},
 	{trouble: SRIOVLimit, gauge: peakSent, only: atRoundRate, unusual: fell(0.15)},
+	{trouble: DataLoader, gauge: dataShare, unusual: grew(0.05, 1)},
 	{trouble: SlowRank, gauge: rankLag, unusual: above(0.2, 1.5)},
 	{trouble: MoreTraffic, gauge: volume, unusual: grew(10e6, 1.3), followsWork: true},
 	{trouble: MoreTraffic, gauge: traffic, only: untimed, unusual: grew(1e6, 1.2), followsWork: true},

@@ -71,8 +71,8 @@ func singular(plural string) string {
 	return strings.TrimSuffix(plural, "s")
 }
 
-// functionKeys say how a function is run. Its other axes are its arguments.
-var functionKeys = []string{"ranks", "warmup", "iterations", "min_iterations", "max_time", "limit_vram_gb"}
+// ownKeys say how a script or a function is run. Its other axes are its own business.
+var ownKeys = []string{"ranks", "warmup", "iterations", "min_iterations", "max_time", "limit_vram_gb"}
 
 func (s Suite) takes(k key) bool {
 	switch {
@@ -80,8 +80,8 @@ func (s Suite) takes(k key) bool {
 		return s.Command == "" || k.name != "device"
 	case s.Command != "":
 		return false
-	case s.Function != "":
-		return slices.Contains(functionKeys, k.name)
+	case s.Script != "" || s.Function != "":
+		return slices.Contains(ownKeys, k.name)
 	}
 	return (s.Builtin == "serving") == (k.group == reflect.TypeFor[Serving]())
 }

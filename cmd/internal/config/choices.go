@@ -26,8 +26,11 @@ func (c Choices) runner() runners.Choices {
 	return runners.Choices{
 		Models: c.Models, Sizes: c.Sizes, Types: c.Types, Operators: c.Operators,
 		Batches: numbers[int](c.Batches), Lengths: numbers[int](c.Lengths), LimitVRAMGB: float64(c.LimitVRAMGB),
-		Timing: runners.Timing{Warmup: int(c.Warmup), Iterations: int(c.Iterations), MinSamples: int(c.MinIterations), MaxTime: time.Duration(c.MaxTime)},
 	}
+}
+
+func (c Choices) timing() runners.Timing {
+	return runners.Timing{Warmup: int(c.Warmup), Iterations: int(c.Iterations), MinIterations: int(c.MinIterations), MaxTime: time.Duration(c.MaxTime)}
 }
 
 // Group are the keys that say which ranks work together, and how.

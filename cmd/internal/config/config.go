@@ -71,7 +71,7 @@ func read(name string, r io.Reader, target func(topKeys []string) any) error {
 
 func (f File) nameSuites() error {
 	for name, suite := range f.Suites {
-		if suite.Name = name; suite.Command == "" && suite.Function == "" && slices.Contains(runners.Builtins(), name) {
+		if suite.Name = name; !suite.isOwn() && slices.Contains(runners.Builtins(), name) {
 			suite.Builtin = cmp.Or(suite.Builtin, name)
 		}
 		suite.inherit(f.Imports)
@@ -79,8 +79,8 @@ func (f File) nameSuites() error {
 	}
 	for _, suite := range f.SuitesInOrder() {
 		switch {
-		case suite.Builtin == "" && suite.Command == "" && suite.Function == "":
-			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", a "function", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
+		case suite.Builtin == "" && !suite.isOwn():
+			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", a "script", a "function", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
 		case suite.Builtin != "" && !slices.Contains(runners.Builtins(), suite.Builtin):
 			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, spelling.Hint(suite.Builtin, runners.Builtins())))
 		}

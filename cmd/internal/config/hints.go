@@ -19,7 +19,7 @@ var elsewhere = map[string][]string{
 	"world_size": {"ranks"}, "nproc_per_node": {"ranks"}, "num_gpus": {"ranks"},
 	"lr": {"learning_rate"}, "bucket_cap_mb": {"bucket_mb"}, "steps": {"iterations"},
 	"threshold": {"severity"}, "warehouse": {"db"},
-	"strategy": {"mode", "matrix"}, "run": {"command"}, "script": {"command"}, "environment": {"env"},
+	"strategy": {"mode", "matrix"}, "run": {"command"}, "environment": {"env"},
 	"max_concurrency": {"concurrency"}, "request_rate": {"rate"}, "num_prompts": {"requests"}, "max_tokens": {"output_tokens"}, "base_url": {"url"},
 }
 

@@ -53,8 +53,9 @@ Import:
   pattern: RE2 expressions whose named groups pick figures out of text.
   failure: An expression for a line that makes the patterns' results failed.
 Suite:
-  builtin: A built-in suite. Give this, command or function.
+  builtin: A built-in suite. Give this, command, script or function.
   command: A shell command that measures, and reports in any known format.
+  script: A PyTorch training script and its arguments, such as train.py --batch 64. Its steps are timed, and it is then stopped.
   function: module:name, or file.py:name, of a Python function that does one step. It is warmed up and timed.
   setup: A shell command that runs first in the checkout, such as a build.
   setup_once: Run setup once for each checkout, and not before each cell or turn.
@@ -85,7 +86,7 @@ Suite:
   max_time: "Ends a case's warm-up and sampling in any event. Default: 300s."
   transport: "nccl or mpi. Default: NCCL if it has two GPUs."
   collectives: "Such as all_reduce or all_gather. Default: all."
-  ranks: How many processes, as one count or a list. A function then runs under torchrun.
+  ranks: How many processes, as one count or a list. A script or a function then runs under torchrun.
   hosts: The hosts that share the ranks.
   remote_shell: "The command that reaches another host. Default: ssh."
   rank_timeout: How long the ranks may go without progress.

@@ -62,7 +62,7 @@ func Schema() ([]byte, error) {
 		return nil, err
 	}
 	var kinds []object
-	for _, kind := range []string{"builtin", "command", "function"} {
+	for _, kind := range []string{"builtin", "command", "script", "function"} {
 		kinds = append(kinds, object{"required": []string{kind}})
 	}
 	encoded, err := json.MarshalIndent(object{

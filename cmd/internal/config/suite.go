@@ -18,6 +18,7 @@ type Suite struct {
 
 	Builtin   string            `yaml:"builtin"`
 	Command   string            `yaml:"command"`
+	Script    string            `yaml:"script"`
 	Function  string            `yaml:"function"`
 	Setup     string            `yaml:"setup"`
 	Params    map[string]string `yaml:"params"`
@@ -39,10 +40,12 @@ type Suite struct {
 	Serving
 }
 
+func (s Suite) isOwn() bool { return s.Command != "" || s.Script != "" || s.Function != "" }
+
 // Runner returns the suite as the runners take it.
 func (s Suite) Runner() runners.Suite {
 	return runners.Suite{Name: s.Name, Builtin: s.Builtin, Command: s.Command, Setup: s.Setup, Output: s.Output,
 		Python: s.Python, Device: s.Device, Group: s.Group.runner(), Env: maps.Clone(s.Env),
 		Timeout: time.Duration(s.Timeout), Quick: s.Quick, P2P: s.P2P, Choices: s.Choices.runner(),
-		Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner(), Formats: s.Reading.options()}
+		Timing: s.timing(), Script: s.Script, Function: s.Function, Workload: s.Workload.runner(), Serving: s.Serving.runner(), Formats: s.Reading.options()}
 }

@@ -28,7 +28,7 @@ func (s Suite) Validate(cell Cell, dir string) error {
 }
 
 // essential are the keys that say what to run. Any error changes without them.
-var essential = []string{"command", "function", "server.command", "server.url"}
+var essential = []string{"command", "script", "function", "server.command", "server.url"}
 
 // lineAtFault finds the key that err is about, since the runners know no lines.
 // It is best one without which the error would be another, and that it names.

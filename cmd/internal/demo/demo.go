@@ -17,6 +17,7 @@ import (
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
+	"gatehouse/internal/native"
 	"gatehouse/runners"
 )
 
@@ -28,6 +29,9 @@ var (
 )
 
 const mainCommits = 8
+
+// narrowed keeps the seven collectives from crowding out the other suites.
+var narrowed = map[string]string{"collectives": ", collectives: [all_reduce]"}
 
 // edit is one change to the demo project's benchmark.
 type edit struct{ branch, subject, from, to string }
@@ -80,7 +84,7 @@ func Run(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	d.say("2. A pull request that only adds a comment")
+	d.say("2. A pull request that only adds a comment. The project's kernels block it from 5%% worse; the built-in suites are shown from 50%%")
 	if _, _, err := d.review(ctx, 1, innocent, gate.Pass); err != nil {
 		return err
 	}
@@ -94,9 +98,10 @@ func Run(ctx context.Context, o Options) error {
 	if err := verdicts.WriteFiles(p, v, files); err != nil {
 		return err
 	}
-	d.say("4. The comment that this pull request would get")
+	d.say("4. The comment that this pull request would get, without the parts that it folds away")
+	comment, _, _ := strings.Cut(render.Markdown(v, render.MarkdownOptions{}), "\n<details>")
 	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\n",
-		render.Markdown(v, render.MarkdownOptions{}), files.HTML, p.Warehouse(), os.Args[0])
+		comment, files.HTML, p.Warehouse(), os.Args[0])
 	return nil
 }
 
@@ -122,14 +127,14 @@ func (d *demo) create(ctx context.Context) (err error) {
 		}
 	}
 	suites := settings
-	for _, name := range runners.Defaults() {
+	for _, name := range native.Suites() {
 		switch err := runners.Check(ctx, runners.Suite{Name: name, Builtin: name, Quick: true}, runners.Options{Dir: d.Dir}); {
 		case errors.Is(err, runners.ErrNoEngine):
 			fmt.Fprintf(d.Log, "Left out: %v\n", err)
 		case err != nil:
 			return err
 		default:
-			suites += fmt.Sprintf("  %s: {quick: true}\n", name)
+			suites += fmt.Sprintf("  %s: {quick: true%s}\n", name, narrowed[name])
 		}
 	}
 	return d.commit(ctx, "Add two kernels and their benchmark", map[string]string{"bench.c": benchmark, "gatehouse.yaml": suites, ".gitignore": "/bench\n"})

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/host"
 	"gatehouse/runners"
 )
 
@@ -30,11 +29,11 @@ type Options struct {
 // Report is the result of an examination.
 type Report struct {
 	// Ready is false if a suite in gatehouse.yaml cannot run, or the store cannot be read.
-	Ready    bool              `json:"ready"`
-	Findings []runners.Finding `json:"findings"`
+	Ready    bool          `json:"ready"`
+	Findings host.Findings `json:"findings"`
 }
 
-var topics = []string{"hardware", "links", "engines", "suites", "store", "disturbances"}
+var topics = []string{host.Hardware, host.Links, host.Engines, host.Suites, host.Store, host.Disturbances}
 
 // Examine measures nothing and changes nothing.
 func Examine(ctx context.Context, o Options) (Report, error) {
@@ -54,10 +53,10 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 	}
 	where, report := runners.Options{Dir: root}, Report{Ready: true}
 	for _, suite := range file.SuitesInOrder() {
-		finding := advise(ctx, suite, where)
+		finding := examineSuite(ctx, suite, where)
 		report.Findings = append(report.Findings, finding)
-		report.Ready = report.Ready && finding.State == "ok"
-		if finding.State == "ok" && suite.Builtin != "" && suite.Setup == "" { // so its interpreter exists
+		report.Ready = report.Ready && finding.State == host.OK
+		if finding.State == host.OK && suite.Builtin != "" && suite.Setup == "" { // so its interpreter exists
 			o.Python = cmp.Or(o.Python, suite.Python)
 		}
 	}
@@ -65,32 +64,16 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 		// One that cannot do without settings, such as serving, has nothing to be asked about.
 		plain := runners.Suite{Name: name, Builtin: name, Python: o.Python}
 		if _, redefined := file.Suites[name]; !redefined && runners.Validate(plain, where) == nil {
-			report.Findings = append(report.Findings, runners.Advise(ctx, plain, where))
+			report.Findings = append(report.Findings, examineCell(ctx, plain, where))
 		}
 	}
-	machine, err := runners.Examine(ctx, o.Python, where)
+	machine, err := examineMachine(ctx, o.Python, root)
 	store, usable := examineStore(ctx, o, root, file)
 	report.Findings, report.Ready = slices.Concat(report.Findings, machine, store), report.Ready && usable
-	slices.SortStableFunc(report.Findings, func(a, b runners.Finding) int {
+	slices.SortStableFunc(report.Findings, func(a, b host.Finding) int {
 		return slices.Index(topics, a.Topic) - slices.Index(topics, b.Topic)
 	})
 	return report, err
-}
-
-// advise agrees with `run`: no cell may have a wrong setting, and one has to fit this machine.
-func advise(ctx context.Context, suite config.Suite, where runners.Options) (finding runners.Finding) {
-	cells, _ := suite.Cells() // reading the file has checked them
-	for _, cell := range cells {
-		if runners.Validate(cell.Runner, where) != nil {
-			return runners.Advise(ctx, cell.Runner, where)
-		}
-	}
-	for _, cell := range slices.Backward(cells) {
-		if finding = runners.Advise(ctx, cell.Runner, where); finding.State == "ok" {
-			break
-		}
-	}
-	return finding
 }
 
 // findConfig also returns the folder that suites run in.
@@ -117,33 +100,4 @@ func readConfig(ctx context.Context, o Options) (string, config.File, error) {
 	}
 	file, err := config.Read(filepath.Base(path), bytes.NewReader(content))
 	return root, file, err
-}
-
-// Write prints a report by topic, with each fix under its problem.
-func Write(w io.Writer, report Report) error {
-	var width int
-	for _, finding := range report.Findings {
-		width = max(width, len(finding.Subject))
-	}
-	var text strings.Builder
-	line := func(state, subject, detail string) {
-		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, summary.Clean(subject), summary.Clean(detail))
-	}
-	for _, topic := range topics {
-		fmt.Fprintln(&text, topic)
-		heading := text.Len()
-		for _, finding := range report.Findings {
-			if finding.Topic != topic {
-				continue
-			}
-			if line(finding.State, finding.Subject, finding.Detail); finding.Fix != "" {
-				line("", "", "fix: "+finding.Fix)
-			}
-		}
-		if text.Len() == heading {
-			fmt.Fprintln(&text, "  none found")
-		}
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
 }

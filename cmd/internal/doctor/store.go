@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/host"
 	"gatehouse/internal/spelling"
-	"gatehouse/runners"
 	"gatehouse/warehouse"
 )
 
@@ -16,16 +16,16 @@ import (
 const mostSkew = 2 * time.Minute
 
 // examineStore also reports whether jobs could read the store, if there is one.
-func examineStore(ctx context.Context, o Options, root string, file config.File) (found []runners.Finding, usable bool) {
+func examineStore(ctx context.Context, o Options, root string, file config.File) (found host.Findings, usable bool) {
 	add := func(subject, state, detail, fix string) {
-		found = append(found, runners.Finding{Topic: "store", Subject: subject, State: state, Detail: detail, Fix: fix})
+		found = append(found, host.Finding{Topic: host.Store, Subject: subject, State: state, Detail: detail, Fix: fix})
 	}
 	address := config.StoreAddress(o.Store, o.Dir)
 	if strings.TrimSpace(o.Store) == "" {
 		address = config.StoreAddress(file.Store, root)
 	}
 	if address == "" {
-		add("store", "ok", "none is named, so this runner keeps a history of its own", "")
+		add("store", host.OK, "none is named, so this runner keeps a history of its own", "")
 		return found, true
 	}
 	var health warehouse.StoreHealth
@@ -35,20 +35,20 @@ func examineStore(ctx context.Context, o Options, root string, file config.File)
 	}
 	switch {
 	case err != nil:
-		add("reading", "absent", err.Error(), "")
+		add("reading", host.Absent, err.Error(), "")
 		return found, false
 	case !health.Started:
-		add("reading", "warning", "nothing has ever been stored at "+address, "check the address, or start it with `gatehouse sync` or a job on main")
+		add("reading", host.Warning, "nothing has ever been stored at "+address, "check the address, or start it with `gatehouse sync` or a job on main")
 		return found, true
 	}
-	add("reading", "ok", fmt.Sprintf("%s has runs of %s", address, spelling.Count(health.Testbeds, "testbed", "testbeds")), "")
+	add("reading", host.OK, fmt.Sprintf("%s has runs of %s", address, spelling.Count(health.Testbeds, "testbed", "testbeds")), "")
 	if health.Unwritable != nil {
-		add("writing", "warning", health.Unwritable.Error(), "unless this runner is for forks, let it write: until then its results wait on its disk")
+		add("writing", host.Warning, health.Unwritable.Error(), "unless this runner is for forks, let it write: until then its results wait on its disk")
 	} else {
-		add("writing", "ok", "uploads are accepted", "")
+		add("writing", host.OK, "uploads are accepted", "")
 	}
 	if skew := health.Ahead.Abs(); skew > mostSkew {
-		add("clock", "warning", fmt.Sprintf("this machine's is %s from the store's", skew.Round(time.Second)), "keep both set with NTP")
+		add("clock", host.Warning, fmt.Sprintf("this machine's is %s from the store's", skew.Round(time.Second)), "keep both set with NTP")
 	}
 	return found, true
 }

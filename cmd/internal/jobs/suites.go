@@ -9,6 +9,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/native"
 	"gatehouse/runners"
 )
 
@@ -26,7 +27,7 @@ func resolveSuites(ctx context.Context, p *project.Project, names []string) ([]c
 func namedSuites(p *project.Project, names []string) (suites []config.Suite, optional bool, err error) {
 	optional = len(names) == 0 && len(p.File.Suites) == 0
 	if optional {
-		names = runners.Defaults()
+		names = native.Suites()
 	} else if len(names) == 0 {
 		suites = p.File.SuitesInOrder()
 	}

@@ -31,7 +31,7 @@ func (p *Project) FindSuite(name string) ([]config.Suite, error) {
 	defer file.Close()
 	suites, err := config.ReadSuites(name, file)
 	if err == nil && len(suites) == 0 {
-		err = fmt.Errorf(`%s holds no suite: give it a "command", a "function", a "builtin" or "suites"`, name)
+		err = fmt.Errorf(`%s holds no suite: give it a "command", a "script", a "function", a "builtin" or "suites"`, name)
 	}
 	return suites, err
 }

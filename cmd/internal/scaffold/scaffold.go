@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -89,17 +88,29 @@ func Init(ctx context.Context, dir string, o Options, log io.Writer) error {
 	}
 	settings := cmp.Or(o.Config, found.first(config.Names...), config.Names[0])
 	p := found.plan(ctx, o, settings)
-	behind := p.notNamingStore(found, settings)
-	if err := p.write(repo.Root, settings, "gatehouse.yaml", log); err != nil {
+	steps := p.notNamingStore(found, settings)
+	newSettings, err := p.write(repo.Root, settings, "gatehouse.yaml", log)
+	if err != nil {
 		return err
 	}
+	newWorkflows := false
 	for _, name := range workflows {
-		if err := p.write(repo.Root, workflowFolder+"/"+name, name, log); err != nil {
+		wrote, err := p.write(repo.Root, workflowFolder+"/"+name, name, log)
+		if err != nil {
 			return err
 		}
+		newWorkflows = newWorkflows || wrote
 	}
-	fmt.Fprintln(log, "\nNext:")
-	for i, step := range append(behind, p.nextSteps(settings)...) {
+	if newSettings {
+		steps = append(steps, p.stepsForSettings(settings)...)
+	}
+	if newWorkflows {
+		steps = append(steps, p.stepsForWorkflows()...)
+	}
+	if len(steps) > 0 {
+		fmt.Fprintln(log, "\nNext:")
+	}
+	for i, step := range steps {
 		fmt.Fprintf(log, "  %d. %s\n", i+1, step)
 	}
 	return nil
@@ -129,6 +140,7 @@ func (o Options) check() error {
 
 func (r repository) plan(ctx context.Context, o Options, settings string) plan {
 	p := plan{Options: o, Label: github.DefaultLabel, Own: r.ownSuite(ctx, o.Command), Torch: r.usesTorch(), Submodules: r.first(".gitmodules") != ""}
+	p.Torch = p.Torch || p.Own != nil && p.Own.Script != ""
 	p.Action = cmp.Or(o.Action, r.action(), placeholderAction)
 	// Settings that cannot be read are reported by the first command that needs them.
 	existing, _ := config.Read(settings, strings.NewReader(r.read(settings)))
@@ -153,56 +165,20 @@ func (r repository) plan(ctx context.Context, o Options, settings string) plan {
 	return p
 }
 
-func (p plan) write(root, name, source string, log io.Writer) error {
+func (p plan) write(root, name, source string, log io.Writer) (wrote bool, err error) {
 	path := filepath.Join(root, name)
 	if _, err := os.Lstat(path); err == nil && !p.Force {
 		fmt.Fprintf(log, "Kept  %s (--force replaces it)\n", name)
-		return nil
+		return false, nil
 	}
 	var content bytes.Buffer
-	err := errors.Join(templates.ExecuteTemplate(&content, source, p), os.MkdirAll(filepath.Dir(path), 0o777))
+	err = errors.Join(templates.ExecuteTemplate(&content, source, p), os.MkdirAll(filepath.Dir(path), 0o777))
 	if err == nil {
 		err = os.WriteFile(path, content.Bytes(), 0o666)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", name, err)
+		return false, fmt.Errorf("cannot write %s: %w", name, err)
 	}
 	fmt.Fprintf(log, "Wrote %s\n", name)
-	return nil
-}
-
-// notNamingStore says what to do about the files that are kept, and were written without the store.
-func (p plan) notNamingStore(r repository, settings string) (steps []string) {
-	if p.Store == "" || p.Force {
-		return nil
-	}
-	if r.read(settings) != "" && p.storeWritten != p.Store {
-		steps = append(steps, "Put this line in "+settings+": store: "+quote(p.Store))
-	}
-	if nightly := r.read(workflowFolder + "/gatehouse-nightly.yml"); nightly != "" && !strings.Contains(nightly, "command: compact") {
-		steps = append(steps, "The workflows were written without a store: delete "+workflowFolder+"/gatehouse*.yml, and run this again.")
-	}
-	return steps
-}
-
-func (p plan) nextSteps(settings string) []string {
-	when := func(applies bool, step string) string { return map[bool]string{true: step}[applies] }
-	try := "gatehouse run"
-	if p.Config != "" {
-		try += " --config " + p.Config
-	}
-	if p.Own != nil {
-		try += " " + p.Own.Name
-	}
-	return slices.DeleteFunc([]string{
-		when(p.Action == placeholderAction, "Replace "+placeholderAction+" in the workflows with your copy of gatehouse, which --action does for you."),
-		when(p.Own == nil, "No benchmark of your own was found: fill in the suite in "+settings+", which --command does for you."),
-		"Check the suites in " + settings + ", and try them with: " + try,
-		when(p.Runner == "" && p.Store == "", "To keep history, set the repository variable GATEHOUSE_RUNNER to the label of a self-hosted runner, or name a bucket with --store."),
-		when(p.Runner == "" && p.Store != "" && !p.Bucket(), "Set the repository variable GATEHOUSE_RUNNER to the label of self-hosted runners that have the store's folder."),
-		when(p.Bucket(), "Make the bucket, and give a key for it alone to the repository's secrets GATEHOUSE_ACCESS_KEY_ID and GATEHOUSE_SECRET_ACCESS_KEY."),
-		when(p.Store != "", "Start the store, with any history that this machine has, by running: gatehouse sync"),
-		"Merge these files into " + p.Branch + ", and create the label " + p.Label + ".",
-		"Require the commit status gatehouse in the branch's protection rules.",
-	}, func(step string) bool { return step == "" })
+	return true, nil
 }

@@ -102,7 +102,7 @@ func relativeInterval(samples []float64) float64 {
 	return (sorted[len(sorted)-outside] - sorted[outside-1]) / 2 / Percentile(sorted, 50)
 }
 
-// Percentile interpolates linearly between samples, of which there must be one.
+// Percentile interpolates between samples as NumPy does, which none of gonum's kinds match. There must be one.
 func Percentile(samples []float64, percent float64) float64 {
 	sorted := slices.Sorted(slices.Values(samples))
 	below, fraction := math.Modf(percent / 100 * float64(len(sorted)-1))

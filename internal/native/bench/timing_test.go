@@ -21,11 +21,11 @@ func TestStoppingRule(t *testing.T) {
 		"slow to warm up":    {Timing{MaxTime: 2 * time.Second}, 0.001, 2, 1, "max_time (2s) cut it short after 1 of 50 samples"},
 		"default time limit": {Timing{Iterations: 1000}, 1, 5, 295, "max_time (5m0s) cut it short after 295 of 1000 samples"},
 		"few iterations":     {Timing{Warmup: 1, Iterations: 3}, 1, 1, 3, ""},
-		"many samples":       {Timing{MinSamples: 80}, 0.001, 5, 80, ""},
+		"many samples":       {Timing{MinIterations: 80}, 0.001, 5, 80, ""},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
 		var now time.Duration
-		values, err := test.timing.Schedule().Sample(func() time.Duration { return now }, func() (float64, error) {
+		values, err := test.timing.For(false).Sample(func() time.Duration { return now }, func() (float64, error) {
 			now += time.Second
 			return 1 + test.spread*random.Float64(), nil
 		})
@@ -67,7 +67,7 @@ func TestPercentileInterpolates(t *testing.T) {
 }
 
 func TestBadTiming(t *testing.T) {
-	for want, timing := range map[string]Timing{"negative": {Warmup: -1}, "raise iterations": {Iterations: 5, MinSamples: 6}} {
+	for want, timing := range map[string]Timing{"negative": {Warmup: -1}, "raise iterations": {Iterations: 5, MinIterations: 6}} {
 		if err := timing.Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v", timing, err)
 		}

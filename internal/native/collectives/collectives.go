@@ -63,7 +63,7 @@ func (s Sweep) schedule() bench.Schedule {
 	if s.Quick {
 		return s.Timing.Over(bench.Schedule{Warmup: 3, Min: 10, Max: 200, Budget: time.Second})
 	}
-	return s.Timing.Schedule()
+	return s.Timing.For(false)
 }
 
 // measure takes points of one type.

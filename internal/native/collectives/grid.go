@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gatehouse/internal/native/bench"
 )
 
 // Grid is the user's choice of what to measure. An empty field means the default.
@@ -48,7 +50,7 @@ func lookUp[T ~int](key string, written, known []string) ([]T, error) {
 		}
 		index := slices.Index(known, name)
 		if index < 0 {
-			return nil, fmt.Errorf("%s has %q: use any of %s", key, word, strings.Join(known, ", "))
+			return nil, bench.Among(key, []string{word}, known...)
 		}
 		if !slices.Contains(found, T(index)) {
 			found = append(found, T(index))

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// ErrMissing is wrapped by every error about something that is not installed.
-var ErrMissing = errors.New("missing engine")
+// ErrNoEngine is wrapped by every error about something that is not installed.
+var ErrNoEngine = errors.New("missing engine")
 
 // Runner is the surroundings in which engines are sought and tools are run.
 type Runner struct {

@@ -24,7 +24,7 @@ func (r Runner) FindMPI(python Python) (MPI, error) {
 		m.mpiexec = r.program("mpiexec", filepath.Dir(m.mpicc))
 	}
 	if m.mpiexec == "" {
-		return m, fmt.Errorf("%w: MPI's mpicc and mpiexec are not beside Python or on PATH; install them with: conda install -c conda-forge mpich (or apt-get install mpich libmpich-dev)", ErrMissing)
+		return m, fmt.Errorf("%w: MPI's mpicc and mpiexec are not beside Python or on PATH; install them with: conda install -c conda-forge mpich (or apt-get install mpich libmpich-dev)", ErrNoEngine)
 	}
 	return m, nil
 }
@@ -36,7 +36,7 @@ func (m MPI) Launcher() string { return m.mpiexec }
 func (m MPI) Release(ctx context.Context) (string, error) {
 	printed, err := m.runner.output(ctx, m.mpiexec, "--version")
 	if err != nil {
-		return "", fmt.Errorf("%w: mpiexec does not start (%w); install MPI again", ErrMissing, err)
+		return "", fmt.Errorf("%w: mpiexec does not start (%w); install MPI again", ErrNoEngine, err)
 	}
 	release := releaseNumber.FindString(printed)
 	for sign, name := range map[string]string{"HYDRA": "MPICH", "Open MPI": "Open MPI", "OpenRTE": "Open MPI"} {
@@ -75,7 +75,7 @@ func (m MPI) Build(ctx context.Context, source fs.FS) (Loadable, error) {
 		if len(words) > 0 && r.program(words[0]) == "" {
 			cc := strings.Join(r.compiler("CC", "cc", "gcc", "clang"), " ")
 			if cc == "" {
-				return fmt.Errorf("%w: mpicc needs a C compiler; name one in CC, or install it with: apt-get install gcc", ErrMissing)
+				return fmt.Errorf("%w: mpicc needs a C compiler; name one in CC, or install it with: apt-get install gcc", ErrNoEngine)
 			}
 			r.Env = slices.Concat(r.Env, []string{"MPICH_CC=" + cc, "OMPI_CC=" + cc})
 		}

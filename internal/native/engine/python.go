@@ -29,7 +29,7 @@ func (r Runner) FindPython(ctx context.Context) (Python, error) {
 	path := r.program(cmp.Or(r.Python, "python3"))
 	if path == "" {
 		if r.Python != "" {
-			return python, fmt.Errorf("%w: there is no interpreter %s: correct python, or create it in setup with: python3 -m venv FOLDER", ErrMissing, r.Python)
+			return python, fmt.Errorf("%w: there is no interpreter %s: correct python, or create it in setup with: python3 -m venv FOLDER", ErrNoEngine, r.Python)
 		}
 		return python, nil
 	}

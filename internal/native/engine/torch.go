@@ -26,16 +26,16 @@ type Torch struct {
 // the shim in source is cached or can be compiled.
 func (r Runner) FindTorch(python Python, source fs.FS) (Torch, error) {
 	if python.Executable == "" {
-		return Torch{}, fmt.Errorf("%w: PyTorch is found through Python, and there is no python3 on PATH; install both with: conda install -c conda-forge pytorch", ErrMissing)
+		return Torch{}, fmt.Errorf("%w: PyTorch is found through Python, and there is no python3 on PATH; install both with: conda install -c conda-forge pytorch", ErrNoEngine)
 	}
 	found := python.Torch
 	if found.Dir == "" {
-		return Torch{}, fmt.Errorf("%w: %s has no PyTorch; name another interpreter in python, or install it with: %[2]s -m pip install torch", ErrMissing, python.Executable)
+		return Torch{}, fmt.Errorf("%w: %s has no PyTorch; name another interpreter in python, or install it with: %[2]s -m pip install torch", ErrNoEngine, python.Executable)
 	}
 	// conda keeps the libraries outside the package, behind links.
 	core, err := filepath.EvalSymlinks(firstFile("libtorch_cpu.so", slices.Concat([]string{filepath.Join(found.Dir, "lib")}, python.folders("lib"))...))
 	if err != nil || core == "." {
-		return Torch{}, fmt.Errorf("%w: the PyTorch in %s has no libtorch_cpu.so; on Linux, install it again with: %s -m pip install --force-reinstall torch", ErrMissing, found.Dir, python.Executable)
+		return Torch{}, fmt.Errorf("%w: the PyTorch in %s has no libtorch_cpu.so; on Linux, install it again with: %s -m pip install --force-reinstall torch", ErrNoEngine, found.Dir, python.Executable)
 	}
 	t := Torch{runner: r, python: python, libDir: filepath.Dir(core), compile: r.compiler("CXX", "c++", "g++", "clang++")}
 
@@ -58,7 +58,7 @@ func (r Runner) FindTorch(python Python, source fs.FS) (Torch, error) {
 
 	cached, err := t.shim.path(r)
 	if err == nil && t.compile == nil && !exists(cached) {
-		err = fmt.Errorf("%w: the PyTorch suites need a C++ compiler; name one in CXX, or install it with: apt-get install g++", ErrMissing)
+		err = fmt.Errorf("%w: the PyTorch suites need a C++ compiler; name one in CXX, or install it with: apt-get install g++", ErrNoEngine)
 	}
 	return t, err
 }

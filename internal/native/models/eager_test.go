@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"gatehouse/internal/native/bench"
-	"gatehouse/internal/native/rig"
 	"gatehouse/internal/native/rig/rigtest"
 	"gatehouse/internal/native/torch"
 )
@@ -86,8 +85,8 @@ func openTrainer(t testing.TB, model torch.Model) torch.Trainer {
 
 func TestTrainingMatchesEagerPyTorch(t *testing.T) {
 	for _, model := range []torch.Model{
-		gpt(rig.Tiny, torch.FP32, 2, 32), gpt(rig.Tiny, torch.BF16, 1, 16), gpt(rig.Tiny, torch.FP16, 1, 16),
-		resnet(rig.Tiny, torch.FP32, 8), resnet(rig.Tiny, torch.BF16, 4),
+		gpt(bench.Tiny, torch.FP32, 2, 32), gpt(bench.Tiny, torch.BF16, 1, 16), gpt(bench.Tiny, torch.FP16, 1, 16),
+		resnet(bench.Tiny, torch.FP32, 8), resnet(bench.Tiny, torch.BF16, 4),
 	} {
 		t.Run(fmt.Sprint(model.Architecture, "/", model.Type), func(t *testing.T) {
 			trainer, python := openTrainer(t, model), startEager(t, model, 0)
@@ -105,7 +104,7 @@ func TestTrainingMatchesEagerPyTorch(t *testing.T) {
 
 // A GPT's last logits depend on every token that it chose before them.
 func TestInferenceMatchesEagerPyTorch(t *testing.T) {
-	for model, tokens := range map[torch.Model]int{gpt(rig.Tiny, torch.FP32, 2, 8): 16, resnet(rig.Tiny, torch.FP32, 2): 1} {
+	for model, tokens := range map[torch.Model]int{gpt(bench.Tiny, torch.FP32, 2, 8): 16, resnet(bench.Tiny, torch.FP32, 2): 1} {
 		t.Run(string(model.Architecture), func(t *testing.T) {
 			got, err := answer(rigtest.Open(t, bench.Choices{}).Engine, model, tokens)
 			must(t, err)
@@ -122,8 +121,8 @@ func TestInferenceMatchesEagerPyTorch(t *testing.T) {
 // taken in turn. Up to 1 means that the harness costs no more than Python does.
 func BenchmarkAgainstEagerPyTorch(b *testing.B) {
 	for _, p := range []point{
-		{gpt(rig.Tiny, torch.FP32, 2, 64), rig.Tiny}, {gpt(rig.Small, torch.FP32, 2, 128), rig.Small},
-		{resnet(rig.Tiny, torch.FP32, 8), rig.Tiny}, {resnet(rig.Small, torch.FP32, 4), rig.Small},
+		{gpt(bench.Tiny, torch.FP32, 2, 64), bench.Tiny}, {gpt(bench.Small, torch.FP32, 2, 128), bench.Small},
+		{resnet(bench.Tiny, torch.FP32, 8), bench.Tiny}, {resnet(bench.Small, torch.FP32, 4), bench.Small},
 	} {
 		model, name := p.Model, string(p.Architecture)+"/"+p.size
 		b.Run("step/"+name, func(b *testing.B) {

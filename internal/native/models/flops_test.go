@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"gatehouse/internal/native/rig"
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/torch"
 )
 
@@ -38,7 +38,7 @@ func TestPeakKnowsWholeCardsByName(t *testing.T) {
 
 // torchvision's resnet18 has 11,689,512 parameters and takes 1.814 billion multiply-adds.
 func TestLargeResNetIsTheStandardOne(t *testing.T) {
-	model := resnet(rig.Large, torch.FP32, 2)
+	model := resnet(bench.Large, torch.FP32, 2)
 	if got := resnetMultiplyAdds(model); math.Abs(got/1e9-1.814) > 0.0005 {
 		t.Errorf("counted %g multiply-adds", got)
 	}

@@ -18,16 +18,16 @@ const revision = "2"
 
 var shapes = map[torch.Architecture]map[string]torch.Model{
 	torch.GPT: {
-		rig.Tiny:   {Classes: 256, Layers: 2, Heads: 4, Width: 128},
-		rig.Small:  {Classes: 4096, Layers: 6, Heads: 6, Width: 192},
-		rig.Medium: {Classes: 16384, Layers: 8, Heads: 8, Width: 512},
-		rig.Large:  {Classes: 32768, Layers: 12, Heads: 12, Width: 768},
+		bench.Tiny:   {Classes: 256, Layers: 2, Heads: 4, Width: 128},
+		bench.Small:  {Classes: 4096, Layers: 6, Heads: 6, Width: 192},
+		bench.Medium: {Classes: 16384, Layers: 8, Heads: 8, Width: 512},
+		bench.Large:  {Classes: 32768, Layers: 12, Heads: 12, Width: 768},
 	},
 	torch.ResNet18: {
-		rig.Tiny:   {Classes: 16, Width: 8, Length: 32},
-		rig.Small:  {Classes: 1000, Width: 64, Length: 64},
-		rig.Medium: {Classes: 1000, Width: 64, Length: 128},
-		rig.Large:  {Classes: 1000, Width: 64, Length: 224},
+		bench.Tiny:   {Classes: 16, Width: 8, Length: 32},
+		bench.Small:  {Classes: 1000, Width: 64, Length: 64},
+		bench.Medium: {Classes: 1000, Width: 64, Length: 128},
+		bench.Large:  {Classes: 1000, Width: 64, Length: 224},
 	},
 }
 
@@ -55,7 +55,7 @@ type point struct {
 
 func (g grid) points(r rig.Rig) []point {
 	var points []point
-	for _, name := range rig.Chosen(r.Choices.Models, string(torch.GPT), string(torch.ResNet18)) {
+	for _, name := range bench.Chosen(r.Choices.Models, string(torch.GPT), string(torch.ResNet18)) {
 		architecture := torch.Architecture(name)
 		own := g[architecture].cpu
 		switch {
@@ -64,7 +64,7 @@ func (g grid) points(r rig.Rig) []point {
 		case r.OnGPU():
 			own = g[architecture].gpu
 		}
-		for _, size := range rig.Chosen(r.Choices.Sizes, own.sizes...) {
+		for _, size := range bench.Chosen(r.Choices.Sizes, own.sizes...) {
 			p := point{shapes[architecture][size], size}
 			p.Architecture = architecture
 			points = append(points, p.spread(r.Choices, own)...)
@@ -77,12 +77,12 @@ func (g grid) points(r rig.Rig) []point {
 func (p point) spread(choices bench.Choices, own axes) []point {
 	lengths := []int{p.Length} // an image's side is part of the size
 	if p.Architecture == torch.GPT {
-		lengths = rig.Chosen(choices.Lengths, own.lengths...)
+		lengths = bench.Chosen(choices.Lengths, own.lengths...)
 	}
 	var points []point
-	for _, batch := range rig.Chosen(choices.Batches, own.batches...) {
+	for _, batch := range bench.Chosen(choices.Batches, own.batches...) {
 		for _, length := range lengths {
-			for _, precision := range rig.Chosen(choices.Types, own.types...) {
+			for _, precision := range bench.Chosen(choices.Types, own.types...) {
 				p.Batch, p.Length, p.Type = batch, length, torch.Type(precision)
 				points = append(points, p)
 			}
@@ -120,9 +120,9 @@ func validate(c bench.Choices, types ...string) error {
 		}
 	}
 	err := cmp.Or(
-		rig.Among("models", c.Models, string(torch.GPT), string(torch.ResNet18)),
-		rig.Among("sizes", c.Sizes, rig.Sizes()...),
-		rig.Among("types", c.Types, types...))
+		bench.Among("models", c.Models, string(torch.GPT), string(torch.ResNet18)),
+		bench.Among("sizes", c.Sizes, bench.Sizes()...),
+		bench.Among("types", c.Types, types...))
 	switch {
 	case err != nil:
 		return err

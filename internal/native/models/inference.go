@@ -14,14 +14,14 @@ import (
 
 var inferenceGrid = grid{
 	torch.GPT: {
-		quick: axes{[]string{rig.Tiny}, []string{fp32, int8Weights}, []int{2}, []int{32}},
-		cpu:   axes{[]string{rig.Small}, []string{fp32, bf16, int8Weights}, []int{1, 4}, []int{32, 128}},
-		gpu:   axes{[]string{rig.Medium}, []string{fp32, bf16, fp16, int8Weights}, []int{1, 8, 32}, []int{128, 512}},
+		quick: axes{[]string{bench.Tiny}, []string{fp32, int8Weights}, []int{2}, []int{32}},
+		cpu:   axes{[]string{bench.Small}, []string{fp32, bf16, int8Weights}, []int{1, 4}, []int{32, 128}},
+		gpu:   axes{[]string{bench.Medium}, []string{fp32, bf16, fp16, int8Weights}, []int{1, 8, 32}, []int{128, 512}},
 	},
 	torch.ResNet18: {
-		quick: axes{[]string{rig.Tiny}, []string{fp32}, []int{8}, nil},
-		cpu:   axes{[]string{rig.Small}, []string{fp32, bf16, int8Weights}, []int{1, 8}, nil},
-		gpu:   axes{[]string{rig.Large}, []string{fp32, bf16, fp16, int8Weights}, []int{1, 16, 128}, nil},
+		quick: axes{[]string{bench.Tiny}, []string{fp32}, []int{8}, nil},
+		cpu:   axes{[]string{bench.Small}, []string{fp32, bf16, int8Weights}, []int{1, 8}, nil},
+		gpu:   axes{[]string{bench.Large}, []string{fp32, bf16, fp16, int8Weights}, []int{1, 16, 128}, nil},
 	},
 }
 

@@ -88,16 +88,16 @@ func trainAt(r rig.Rig, model torch.Model, learningRate, peak float64) rigtest.O
 
 func TestTrainingThatCannotLearnFails(t *testing.T) {
 	r := rigtest.Open(t, bench.Choices{Timing: brief})
-	small := gpt(rig.Tiny, torch.FP32, 2, 16)
+	small := gpt(bench.Tiny, torch.FP32, 2, 16)
 	wantFailure(t, trainAt(r, small, 0, 0).Err, bench.ErrWrong, "did not fall")
 	wantFailure(t, trainAt(r, small, 1e30, 0).Err, bench.ErrWrong, "is NaN at step")
-	wantFailure(t, trainAt(r, resnet(rig.Tiny, torch.FP32, 1), 1e-3, 0).Err, bench.ErrSkipped, "one image")
+	wantFailure(t, trainAt(r, resnet(bench.Tiny, torch.FP32, 1), 1e-3, 0).Err, bench.ErrSkipped, "one image")
 	small.Classes = 1 << 50 // more than any address space
 	wantFailure(t, trainAt(r, small, 1e-3, 0).Err, bench.ErrOutOfMemory, "allocate")
 }
 
 func TestMFUIsComputeOverThePeak(t *testing.T) {
-	o := trainAt(rigtest.Open(t, bench.Choices{Timing: brief}), gpt(rig.Tiny, torch.FP32, 2, 16), 2e-3, 1e12)
+	o := trainAt(rigtest.Open(t, bench.Choices{Timing: brief}), gpt(bench.Tiny, torch.FP32, 2, 16), 2e-3, 1e12)
 	must(t, o.Err)
 	wantNear(t, "MFU", o.Value("mfu"), 100*o.Value("compute")/1e12)
 }
@@ -129,7 +129,7 @@ func TestInferenceTradesErrorForMemory(t *testing.T) {
 func TestMemoryLimitFailsOnlyWhatDoesNotFit(t *testing.T) {
 	const limit = 0.014
 	r := rigtest.Open(t, bench.Choices{
-		Models: []string{"gpt-mini"}, Sizes: []string{rig.Small}, Types: []string{fp32, int8Weights}, Lengths: []int{8},
+		Models: []string{"gpt-mini"}, Sizes: []string{bench.Small}, Types: []string{fp32, int8Weights}, Lengths: []int{8},
 		LimitVRAMGB: limit, Timing: brief,
 	})
 	outcomes := rigtest.Run(r, Inference(r))
@@ -143,7 +143,7 @@ func TestMemoryLimitFailsOnlyWhatDoesNotFit(t *testing.T) {
 func TestGridsFollowTheDeviceAndTheChoices(t *testing.T) {
 	for want, r := range map[int]rig.Rig{
 		2*4 + 4:   {GPUs: 1, Choices: bench.Choices{Batches: []int{2, 2}}},
-		3*2*4 + 3: {Choices: bench.Choices{Batches: []int{1}, Sizes: []string{rig.Tiny}, Lengths: []int{1, 2, 3, 4, 5, 6, 7, 8}}},
+		3*2*4 + 3: {Choices: bench.Choices{Batches: []int{1}, Sizes: []string{bench.Tiny}, Lengths: []int{1, 2, 3, 4, 5, 6, 7, 8}}},
 		1:         {Quick: true, Choices: bench.Choices{Models: []string{"resnet18"}}},
 	} {
 		if got := len(inferenceGrid.points(r)); got != want {
@@ -154,9 +154,9 @@ func TestGridsFollowTheDeviceAndTheChoices(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, choices := range map[string]bench.Choices{
-		`models has "bert": use any of gpt-mini, resnet18`: {Models: []string{"bert"}},
+		`models has "bert": use one of gpt-mini, resnet18`: {Models: []string{"bert"}},
 		`sizes has "huge"`: {Sizes: []string{"huge"}},
-		`types has "int8": use any of fp32, bf16, fp16`: {Types: []string{"int8"}},
+		`types has "int8": use one of fp32, bf16, fp16`: {Types: []string{"int8"}},
 		"batches has 0":                  {Batches: []int{4, 0}},
 		"lengths has -1":                 {Lengths: []int{-1}},
 		"applies to the operators suite": {Operators: []string{"add"}},

@@ -21,14 +21,14 @@ const (
 // Few CPUs compute in fp16, so there it has to be asked for.
 var trainingGrid = grid{
 	torch.GPT: {
-		quick: axes{[]string{rig.Tiny}, []string{fp32, bf16}, []int{2}, []int{32}},
-		cpu:   axes{[]string{rig.Tiny, rig.Small}, []string{fp32, bf16}, []int{4}, []int{256}},
-		gpu:   axes{[]string{rig.Small, rig.Medium, rig.Large}, []string{fp32, bf16, fp16}, []int{16}, []int{512}},
+		quick: axes{[]string{bench.Tiny}, []string{fp32, bf16}, []int{2}, []int{32}},
+		cpu:   axes{[]string{bench.Tiny, bench.Small}, []string{fp32, bf16}, []int{4}, []int{256}},
+		gpu:   axes{[]string{bench.Small, bench.Medium, bench.Large}, []string{fp32, bf16, fp16}, []int{16}, []int{512}},
 	},
 	torch.ResNet18: {
-		quick: axes{[]string{rig.Tiny}, []string{fp32}, []int{8}, nil},
-		cpu:   axes{[]string{rig.Small}, []string{fp32, bf16}, []int{8}, nil},
-		gpu:   axes{[]string{rig.Large}, []string{fp32, bf16, fp16}, []int{128}, nil},
+		quick: axes{[]string{bench.Tiny}, []string{fp32}, []int{8}, nil},
+		cpu:   axes{[]string{bench.Small}, []string{fp32, bf16}, []int{8}, nil},
+		gpu:   axes{[]string{bench.Large}, []string{fp32, bf16, fp16}, []int{128}, nil},
 	},
 }
 

@@ -1,5 +1,6 @@
 // Package operators measures three plain C kernels on one core. They depend on
 // no engine, so they tell a slow machine from slow software.
+// memory is STREAM's triad, compute is chains of multiply-adds, and matmul is a product of square matrices.
 package operators
 
 import (
@@ -33,10 +34,7 @@ var (
 // Announce tells the recorder of the operators, and returns what measures those that it wants.
 func Announce(quick bool, timing bench.Timing, recorder bench.Recorder) (measure func() error) {
 	recorder.Found("compiler", compiler())
-	schedule := timing.Schedule()
-	if quick {
-		schedule = timing.Quick()
-	}
+	schedule := timing.For(quick)
 
 	var cases []bench.Case
 	var builders []func() kernel

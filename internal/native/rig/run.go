@@ -61,10 +61,6 @@ func (a *attempt) probe() (float64, error) {
 }
 
 func (r Rig) measure(jobs []Job, recorder bench.Recorder) {
-	schedule := r.Choices.Timing.Schedule()
-	if r.Quick {
-		schedule = r.Choices.Timing.Quick()
-	}
 	attempts := make([]attempt, len(jobs))
 	var times []bench.Values
 	groupErr := r.limited(func() (err error) {
@@ -74,7 +70,7 @@ func (r Rig) measure(jobs []Job, recorder bench.Recorder) {
 			a.trial, a.err = job.Start()
 			probes[i] = a.probe
 		}
-		times, err = schedule.Sample(bench.Stopwatch(), probes...)
+		times, err = r.Choices.Timing.For(r.Quick).Sample(bench.Stopwatch(), probes...)
 		return err
 	})
 

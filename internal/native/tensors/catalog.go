@@ -71,7 +71,7 @@ var catalog = []operator{
 	{"device_switch", "overheads", untyped | unsized | twoGPUs | quick},
 }
 
-var sides = map[string]int{rig.Tiny: 128, rig.Small: 512, rig.Medium: 2048, rig.Large: 8192}
+var sides = map[string]int{bench.Tiny: 128, bench.Small: 512, bench.Medium: 2048, bench.Large: 8192}
 
 const fp32, bf16, fp16 = string(torch.FP32), string(torch.BF16), string(torch.FP16)
 
@@ -85,9 +85,9 @@ func Validate(c bench.Choices) error {
 		names = append(names, op.family, op.name)
 	}
 	return cmp.Or(
-		rig.Among("operators", c.Operators, rig.Chosen(names)...),
-		rig.Among("sizes", c.Sizes, rig.Sizes()...),
-		rig.Among("types", c.Types, fp32, bf16, fp16))
+		bench.Among("operators", c.Operators, bench.Chosen(names)...),
+		bench.Among("sizes", c.Sizes, bench.Sizes()...),
+		bench.Among("types", c.Types, fp32, bf16, fp16))
 }
 
 // lack says why the rig cannot run the operator, or is empty.
@@ -116,21 +116,21 @@ func (o operator) wanted(r rig.Rig) bool {
 
 // Jobs lists the PyTorch jobs of the operators suite.
 func Jobs(r rig.Rig) []rig.Job {
-	ownSizes, ownTypes := []string{rig.Tiny, rig.Small}, []string{fp32, bf16}
+	ownSizes, ownTypes := []string{bench.Tiny, bench.Small}, []string{fp32, bf16}
 	switch {
 	case r.Quick:
-		ownSizes, ownTypes = []string{rig.Tiny}, []string{fp32}
+		ownSizes, ownTypes = []string{bench.Tiny}, []string{fp32}
 	case r.OnGPU():
-		ownSizes, ownTypes = []string{rig.Small, rig.Medium, rig.Large}, []string{fp32, bf16, fp16}
+		ownSizes, ownTypes = []string{bench.Small, bench.Medium, bench.Large}, []string{fp32, bf16, fp16}
 	}
 	var jobs []rig.Job
 	for _, op := range catalog {
 		if !op.wanted(r) {
 			continue
 		}
-		sizes, types := rig.Chosen(r.Choices.Sizes, ownSizes...), rig.Chosen(r.Choices.Types, ownTypes...)
+		sizes, types := bench.Chosen(r.Choices.Sizes, ownSizes...), bench.Chosen(r.Choices.Types, ownTypes...)
 		if op.is(unsized) {
-			sizes = []string{rig.Tiny}
+			sizes = []string{bench.Tiny}
 		}
 		if op.is(untyped) {
 			types = []string{fp32}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gatehouse/internal/enginetest"
 )
 
 // askTorch prints the folder of PyTorch's package, and which std::string it was built with.
@@ -15,10 +17,7 @@ const askTorch = "import torch; print(torch.__path__[0], int(torch.compiled_with
 func TestGPUPhasesAreTimedByEventsAndTheCardIsNamed(t *testing.T) {
 	answer, err := exec.CommandContext(t.Context(), "python3", "-c", askTorch).Output()
 	if err != nil {
-		if os.Getenv("GATEHOUSE_REQUIRE_ENGINES") != "1" {
-			t.Skip("there is no PyTorch")
-		}
-		t.Fatal(err)
+		enginetest.Missing(t, "there is no PyTorch: "+err.Error())
 	}
 	folder, abi, _ := strings.Cut(strings.TrimSpace(string(answer)), "\n")
 	library, err := filepath.EvalSymlinks(filepath.Join(folder, "lib/libc10.so"))

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/warehouse/result"
 )
 
@@ -82,7 +83,7 @@ func (r Report) Results(level Level, trial Trial) []result.Result {
 	if slices.ContainsFunc(sum.failures, ourFault) {
 		disturbed = "the load generator was the bottleneck: it ran out of files or ports for its connections"
 	} else if worked {
-		disturbed = trial.strain.complaint(percentile(sorted(sum.ttft), 50), percentile(sorted(sum.tpot), 50))
+		disturbed = trial.strain.complaint(percentile(sum.ttft, 50), percentile(sum.tpot, 50))
 	}
 	for i := range results {
 		res := &results[i]
@@ -112,7 +113,6 @@ func (r Report) metrics(level Level, sum tally) (results []result.Result) {
 		results = append(results, result.Result{Series: result.Series{Metric: metric}, Unit: unit, Better: better, Value: value, Restates: shownBeside})
 	}
 	times := func(name string, values []float64, shownBeside string) {
-		inOrder := sorted(values)
 		for _, p := range []int{50, 95, 99} {
 			metric := fmt.Sprintf("%s_p%d", name, p)
 			add(metric, "s", result.Lower, nil, shownBeside)
@@ -121,7 +121,7 @@ func (r Report) metrics(level Level, sum tally) (results []result.Result) {
 				res.Restates = ""
 			}
 			if len(sum.itl) > 0 || shownBeside != "tpot_p50" {
-				res.Value = new(percentile(inOrder, p))
+				res.Value = new(percentile(values, p))
 			}
 			if p == 50 && name != "itl" {
 				res.Samples = values
@@ -179,15 +179,10 @@ func (t tally) whatFailed() string {
 	return fmt.Sprintf("%d of %d requests failed: %s", len(t.failures), t.sent, strings.Join(examples, "; "))
 }
 
-func sorted(values []float64) []float64 { return slices.Sorted(slices.Values(values)) }
-
-// percentile interpolates as NumPy does, which none of gonum's kinds match. It is 0 of nothing.
-func percentile(inOrder []float64, p int) float64 {
-	if len(inOrder) == 0 {
+// percentile is 0 of nothing.
+func percentile(values []float64, p int) float64 {
+	if len(values) == 0 {
 		return 0
 	}
-	position := float64(p) / 100 * float64(len(inOrder)-1)
-	below := int(position)
-	above := min(below+1, len(inOrder)-1)
-	return inOrder[below] + (position-float64(below))*(inOrder[above]-inOrder[below])
+	return bench.Percentile(values, float64(p))
 }

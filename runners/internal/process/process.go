@@ -27,6 +27,9 @@ type Command struct {
 	Stdin, Stdout *os.File // nil: nothing, and the job's
 }
 
+// Quote makes one word of text for a POSIX shell.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
 // Job is one or more processes that succeed or fail together.
 type Job struct {
 	Commands []Command
@@ -36,21 +39,6 @@ type Job struct {
 	Started  time.Time // from when Timeout counts; zero: the call to Run
 	Stdout   io.Writer // takes the data that the commands print; nil: it is chatter
 	Log      io.Writer // takes the chatter; may be nil
-}
-
-// Ending says how a job ended.
-type Ending struct {
-	Outcome result.Outcome
-	Reason  string // "exited with status 3"; empty if all went well
-	Tail    string // the last lines of output
-}
-
-// String is the reason followed by the last lines of output.
-func (e Ending) String() string {
-	if e.Tail == "" {
-		return e.Reason
-	}
-	return e.Reason + "; its output ended:\n" + e.Tail
 }
 
 // grace is how long a process gets to end by itself, and a pipe to drain.
@@ -160,31 +148,4 @@ func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*
 		return cmd.ProcessState, nil
 	}
 	return nil, err
-}
-
-// Describe says how a process ended, such as "exited with status 3".
-func Describe(state *os.ProcessState) string {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal())
-	}
-	return fmt.Sprintf("exited with status %d", state.ExitCode())
-}
-
-// killed reports whether SIGKILL may have been the cause, which a shell passes
-// on as status 137 and mpiexec as status 9.
-func killed(state *os.ProcessState) bool {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return status.Signal() == syscall.SIGKILL
-	}
-	return state.ExitCode()%128 == int(syscall.SIGKILL)
-}
-
-// memoryKills counts the processes that the kernel has killed for lack of
-// memory. It is 0 where the kernel does not say.
-func memoryKills() (kills int) {
-	counters, _ := os.ReadFile("/proc/vmstat")
-	if _, rest, found := strings.Cut(string(counters), "\noom_kill "); found {
-		_, _ = fmt.Sscan(rest, &kills)
-	}
-	return kills
 }

@@ -57,7 +57,7 @@ func (m *Meter) Update(done, total int, latest string) {
 	case m.bar != nil:
 		m.bar.Describe(fmt.Sprintf("%s: %d of %d", m.suite, done, total))
 		_ = m.bar.Set(min(scale*done/total, scale-1)) // a full bar would stay so when more cases are announced
-	case latest != "" && m.now().Sub(m.lastLine) >= lineInterval:
+	case latest != "" && done < total && m.now().Sub(m.lastLine) >= lineInterval:
 		m.lastLine = m.now()
 		fmt.Fprintf(m.log, "%s: %d of %d, %s\n", m.suite, done, total, latest)
 	}

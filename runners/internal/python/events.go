@@ -37,6 +37,7 @@ type Step struct {
 	Seconds float64  `json:"seconds"`
 	Loss    *float64 `json:"loss"`
 	Items   float64  `json:"items"`
+	Waited  float64  `json:"waited"`  // seconds, for a data loader
 	Counted string   `json:"counted"` // what the items are: tokens, images or samples
 }
 

@@ -31,7 +31,6 @@ var workerFiles = sync.OnceValue(func() map[string]string {
 	return files
 })
 
-// bootstrap has no single quote, so that a remote shell takes it as it is.
 const bootstrap = `import json, sys; orders = json.loads(sys.stdin.buffer.readline()); exec(orders["files"]["keeper.py"]); sys.exit(keep(orders))`
 
 // tuning matches the variables that shape training, and so go to every host.
@@ -49,7 +48,7 @@ func (s *Supervisor) newKeeper(node int, cases []*progress) (*keeper, error) {
 	remote := host != "" && host != "localhost"
 	k := &keeper{command: process.Command{Args: []string{s.Plan.Interpreter, "-I", "-c", bootstrap}, Name: host}}
 	if remote {
-		line := fmt.Sprintf("exec '%s' -I -c '%s'", strings.ReplaceAll(s.Plan.Interpreter, "'", `'\''`), bootstrap)
+		line := "exec " + process.Quote(s.Plan.Interpreter) + " -I -c " + process.Quote(bootstrap)
 		k.command.Args = append(strings.Fields(s.Plan.RemoteShell), host, line)
 	}
 	var err error
@@ -73,7 +72,9 @@ func (s *Supervisor) assignment(node int, cases []*progress) map[string]any {
 		list = append(list, map[string]any{"suite": c.Suite, "settings": c.Settings, "restarts": c.restarts})
 	}
 	p, ranks := s.Plan, cases[0].Ranks
-	return map[string]any{"cases": list, "schedule": p.Schedule, "device": p.Device, "memory_limit": p.MemoryLimit,
+	schedule := map[string]any{"warmup": p.Schedule.Warmup, "fewest": p.Schedule.Min, "most": p.Schedule.Max,
+		"budget": p.Schedule.Budget.Seconds(), "precision": p.Schedule.Precision, "limit": p.Schedule.Limit.Seconds()}
+	return map[string]any{"cases": list, "schedule": schedule, "device": p.Device, "memory_limit": p.MemoryLimit,
 		"timeout": s.Job.Timeout.Seconds(), "torchrun": ranks > 0, "ranks": max(ranks, 1), "nodes": p.nodes(), "node": node,
 		"address": p.Address, "port": p.Port, "peer": p.Peer}
 }

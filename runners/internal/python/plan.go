@@ -8,19 +8,19 @@
 package python
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"time"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/warehouse/result"
 )
 
 // Plan is everything that a suite will measure.
 type Plan struct {
 	Cases       []Case
-	Schedule    Schedule
+	Schedule    bench.Schedule
 	Interpreter string
 	Device      string // "cpu" or "cuda:N"; under torchrun "cuda"
 	MemoryLimit int64  // in bytes; 0: none
@@ -75,20 +75,6 @@ func (p Part) With(metrics []Metric) []Metric {
 		own[i].Part = p
 	}
 	return own
-}
-
-// Schedule says how many steps to take.
-type Schedule struct {
-	Warmup, Fewest, Most int
-	Budget               time.Duration // ends sampling between Fewest and Most
-	Precision            float64       // so does a median known to within this fraction
-	Limit                time.Duration // ends it in any event, after one sample
-}
-
-// MarshalJSON gives the times in seconds.
-func (s Schedule) MarshalJSON() ([]byte, error) {
-	return json.Marshal(map[string]any{"warmup": s.Warmup, "fewest": s.Fewest, "most": s.Most,
-		"budget": s.Budget.Seconds(), "precision": s.Precision, "limit": s.Limit.Seconds()})
 }
 
 func (c Case) String() string { return c.Benchmark + " " + c.Params.String() }

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"slices"
 	"strconv"
 
 	"gatehouse/internal/signals"
@@ -14,8 +15,8 @@ const mostStepReadings = 200
 // since the run began, by the supervisor's clock, which outlives the ranks.
 type progress struct {
 	Case
-	span           result.Span // of the timed steps
-	steps, compute []result.Reading
+	span                  result.Span // of the timed steps
+	steps, waits, compute []result.Reading
 
 	latest              int // step
 	latestAt            float64
@@ -39,22 +40,28 @@ func (p *progress) noteStep(step Step, now float64) {
 	}
 	p.span.To = now
 	p.steps = append(p.steps, result.Reading{Seconds: now, Source: "rank0", Signal: signals.StepTime, Value: step.Seconds})
+	if step.Waited > 0 || len(p.waits) > 0 {
+		p.waits = append(p.waits, result.Reading{Seconds: now, Source: "rank0", Signal: signals.DataWait, Value: step.Waited})
+	}
 }
 
 func (p *progress) noteCompute(byRank []float64, now float64) {
 	p.span.To = now
 	for rank, seconds := range byRank {
-		p.compute = append(p.compute, result.Reading{Seconds: now, Source: "rank" + strconv.Itoa(rank), Signal: "compute_seconds", Value: seconds})
+		p.compute = append(p.compute, result.Reading{Seconds: now, Source: "rank" + strconv.Itoa(rank), Signal: signals.ComputeTime, Value: seconds})
 	}
 }
 
 func (p *progress) readings() []result.Reading {
-	var kept []result.Reading
-	stride := (len(p.steps) + mostStepReadings - 1) / mostStepReadings
-	for i := 0; i < len(p.steps); i += stride {
-		kept = append(kept, p.steps[i])
+	return slices.Concat(thinned(p.steps), thinned(p.waits), p.compute)
+}
+
+func thinned(readings []result.Reading) (kept []result.Reading) {
+	stride := (len(readings) + mostStepReadings - 1) / mostStepReadings
+	for i := 0; i < len(readings); i += stride {
+		kept = append(kept, readings[i])
 	}
-	return append(kept, p.compute...)
+	return kept
 }
 
 // recovery has the figures that no rank can know.

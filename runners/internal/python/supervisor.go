@@ -188,7 +188,7 @@ func (s *Supervisor) launch(ctx context.Context, cases []*progress) (ending, err
 	}
 	helpers.Wait()
 	explained := ranks.explain(end)
-	if stalled, ok := errors.AsType[stall](err); ok {
+	if stalled, ok := errors.AsType[process.Stall](err); ok {
 		explained, err = ending{Ending: process.Ending{Outcome: result.TimedOut, Reason: string(stalled), Tail: end.Tail}}, nil
 	}
 	return explained, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gatehouse/internal/enginetest"
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -26,7 +27,7 @@ def hang(): time.sleep(600)
 func supervisorOf(t *testing.T, functions ...string) *Supervisor {
 	t.Helper()
 	s := &Supervisor{
-		Plan:   Plan{Interpreter: enginetest.Program(t, "python3"), Device: "cpu", Schedule: Schedule{Fewest: 1, Most: 1, Limit: time.Minute}},
+		Plan:   Plan{Interpreter: enginetest.Program(t, "python3"), Device: "cpu", Schedule: bench.Schedule{Min: 1, Max: 1, Limit: time.Minute}},
 		Job:    process.Job{Dir: t.TempDir(), Env: os.Environ(), Timeout: time.Minute},
 		OnStep: func(Case, Step) {}, OnResults: func(Case, []result.Result, int) {},
 	}

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"gatehouse/runners/internal/process"
@@ -83,11 +82,6 @@ func (w *watch) note(e event, now time.Time) {
 	}
 }
 
-// stall is the reason for a time-out.
-type stall string
-
-func (s stall) Error() string { return string(s) }
-
 // check returns a stall once no rank has advanced for too long.
 func (w *watch) check(now time.Time) error {
 	if gap := now.Sub(w.checked); gap > silence {
@@ -104,7 +98,7 @@ func (w *watch) check(now time.Time) error {
 	if limit == 0 || now.Sub(w.moved) < limit {
 		return nil
 	}
-	return stall(fmt.Sprintf("timed out after %s without progress: %s", limit, w.holdup()))
+	return process.Stall(fmt.Sprintf("timed out after %s without progress: %s", limit, w.holdup()))
 }
 
 // holdup says which rank the others are waiting for.
@@ -173,21 +167,13 @@ func (w *watch) explain(end process.Ending) ending {
 		end = process.Ending{Outcome: failure.Outcome, Reason: verb + on + ": " + failure.Message, Tail: process.Tail([]byte(failure.Trace))}
 		return ending{Ending: end, refused: refused}
 	}
-	end.Reason = describe(culprit.status) + on
+	if end.Reason = "died" + on; culprit.status != nil {
+		end.Reason = process.DescribeStatus(*culprit.status) + on
+	}
 	if end.Outcome == result.OutOfMemory {
 		end.Reason = "ran out of memory and " + end.Reason
 	} else {
 		end.Outcome = result.Failed
 	}
 	return ending{Ending: end, died: true}
-}
-
-func describe(status *int) string {
-	switch {
-	case status == nil:
-		return "died"
-	case *status < 0:
-		return fmt.Sprintf("was ended by signal %d (%s)", -*status, syscall.Signal(-*status))
-	}
-	return fmt.Sprintf("exited with status %d", *status)
 }

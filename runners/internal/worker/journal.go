@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 	"gatehouse/warehouse/result"
 )
 
@@ -25,7 +25,7 @@ type entry struct {
 	Death    *death            `json:"death,omitempty"`
 }
 
-// journal is the native.Recorder of a worker.
+// journal is the bench.Recorder of a worker.
 type journal struct {
 	only     []result.Series
 	follower bool // leaves the results to worker 0
@@ -53,7 +53,7 @@ func (j *journal) Found(software, version string) {
 	j.write(entry{Versions: map[string]string{software: version}})
 }
 
-func (j *journal) Expect(c native.Case) bool {
+func (j *journal) Expect(c bench.Case) bool {
 	wanted := j.only == nil || slices.ContainsFunc(j.only, func(s result.Series) bool {
 		return s.Benchmark == c.Benchmark && maps.Equal(s.Params, c.Params)
 	})
@@ -63,10 +63,10 @@ func (j *journal) Expect(c native.Case) bool {
 	return wanted
 }
 
-func (j *journal) Record(c native.Case, values ...native.Values) {
+func (j *journal) Record(c bench.Case, values ...bench.Values) {
 	results := resultsOf(c)
 	var span result.Span
-	if i := slices.IndexFunc(values, func(v native.Values) bool { return !v.Began.IsZero() }); i >= 0 {
+	if i := slices.IndexFunc(values, func(v bench.Values) bool { return !v.Began.IsZero() }); i >= 0 {
 		span = result.Span{From: time.Until(values[i].Began).Seconds(), To: time.Until(values[i].Ended).Seconds()}
 	}
 	for i, v := range values {
@@ -83,24 +83,24 @@ func (j *journal) Record(c native.Case, values ...native.Values) {
 	j.write(entry{Results: results})
 }
 
-func (j *journal) Fail(c native.Case, cause error) {
+func (j *journal) Fail(c bench.Case, cause error) {
 	outcome := result.Failed
 	switch {
-	case errors.Is(cause, native.ErrWrong):
+	case errors.Is(cause, bench.ErrWrong):
 		outcome = result.Wrong
-	case errors.Is(cause, native.ErrOutOfMemory):
+	case errors.Is(cause, bench.ErrOutOfMemory):
 		outcome = result.OutOfMemory
-	case errors.Is(cause, native.ErrSkipped):
+	case errors.Is(cause, bench.ErrSkipped):
 		outcome = result.Skipped
 	}
 	results := resultsOf(c)
 	for i := range results {
-		results[i].Outcome, results[i].Message = outcome, strings.TrimPrefix(cause.Error(), native.ErrSkipped.Error()+": ")
+		results[i].Outcome, results[i].Message = outcome, strings.TrimPrefix(cause.Error(), bench.ErrSkipped.Error()+": ")
 	}
 	j.write(entry{Results: results})
 }
 
-func resultsOf(c native.Case) []result.Result {
+func resultsOf(c bench.Case) []result.Result {
 	results := make([]result.Result, len(c.Metrics))
 	for i, metric := range c.Metrics {
 		results[i] = result.Result{

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -16,13 +16,13 @@ import (
 func TestLedgerKeepsWhatFinished(t *testing.T) {
 	var channel bytes.Buffer
 	record := &journal{entries: json.NewEncoder(&channel)}
-	finished := native.Case{Benchmark: "finished", Metrics: []native.Metric{{Name: "time"}, {Name: "memory"}}}
-	skipped := native.Case{Benchmark: "skipped", Metrics: finished.Metrics[:1]}
+	finished := bench.Case{Benchmark: "finished", Metrics: []bench.Metric{{Name: "time"}, {Name: "memory"}}}
+	skipped := bench.Case{Benchmark: "skipped", Metrics: finished.Metrics[:1]}
 	record.Expect(finished)
 	record.Expect(skipped)
-	record.Expect(native.Case{Benchmark: "cut off", Metrics: skipped.Metrics})
-	record.Record(finished, native.Values{Samples: []float64{2}, Note: "cut short"}, native.Values{})
-	record.Fail(skipped, fmt.Errorf("%w: no GPU", native.ErrSkipped))
+	record.Expect(bench.Case{Benchmark: "cut off", Metrics: skipped.Metrics})
+	record.Record(finished, bench.Values{Samples: []float64{2}, Note: "cut short"}, bench.Values{})
+	record.Fail(skipped, fmt.Errorf("%w: no GPU", bench.ErrSkipped))
 
 	var progress string
 	book := newLedger(func(done, total int, _ string) { progress += fmt.Sprintf("%d/%d ", done, total) })

@@ -60,7 +60,7 @@ func (c *crew) assemble(plan native.Plan, count int, forwarded []string) error {
 			command := process.Command{Args: []string{program}, Stdin: far}
 			if host != "" && host != "localhost" {
 				line := remoteCommand(program, c.job.Dir, c.job.Env, slices.Concat(forwarded, plan.Env))
-				command.Args, command.Stdout = append(strings.Fields(plan.Group.RemoteShell), host, line), far
+				command.Args, command.Stdout = append(strings.Fields(plan.Group.Shell()), host, line), far
 				command.Env = plain
 			}
 			c.ranks = append(c.ranks, rank{host, onHost, func() (*net.UnixConn, error) { return near, nil }})
@@ -106,16 +106,14 @@ var tuning = regexp.MustCompile(`^((NCCL|CUDA|UCX|FI|OFI)_\w+|LD_LIBRARY_PATH)=`
 // remoteCommand is a line for a POSIX shell. The rest of the environment stays
 // here: a command line can be read by every user of both hosts.
 func remoteCommand(program, dir string, environment, forwarded []string) string {
-	words := []string{"cd", quote(dir), "2>/dev/null;", "exec", "env", roleVariable + "=" + keeperRole}
+	words := []string{"cd", process.Quote(dir), "2>/dev/null;", "exec", "env", roleVariable + "=" + keeperRole}
 	for _, variable := range environment {
 		if tuning.MatchString(variable) || slices.Contains(forwarded, variable) {
-			words = append(words, quote(variable))
+			words = append(words, process.Quote(variable))
 		}
 	}
-	return strings.Join(append(words, quote(program)), " ")
+	return strings.Join(append(words, process.Quote(program)), " ")
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func name(index int, host string) string {
 	if host == "" {

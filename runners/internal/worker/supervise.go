@@ -92,7 +92,7 @@ func (s Supervisor) runCrew(ctx context.Context, count int, book *ledger) (proce
 	if errors.Is(err, errDeadRank) {
 		err = nil
 	}
-	if stalled, ok := errors.AsType[stall](err); ok {
+	if stalled, ok := errors.AsType[process.Stall](err); ok {
 		ending.Outcome, ending.Reason, err = result.TimedOut, string(stalled), nil
 	} else if err == nil && x.watch.dead != "" {
 		switch ending.Outcome {

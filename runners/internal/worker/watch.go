@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"gatehouse/runners/internal/process"
 )
 
 // position is how far a rank has come.
@@ -57,11 +59,6 @@ func (w *watch) note(index int, e entry, now time.Time) {
 	}
 }
 
-// stall is the reason for a time-out.
-type stall string
-
-func (s stall) Error() string { return string(s) }
-
 // errDeadRank ends the ranks that outlive one, which mpiexec does not always do.
 var errDeadRank = errors.New("a rank has died")
 
@@ -105,7 +102,7 @@ func (w *watch) check(now time.Time) error {
 	default:
 		cause = fmt.Sprintf("%s waited in %s with none behind the rest, so suspect a link or the library", w.those(func(int) bool { return true }), last.Doing)
 	}
-	return stall(fmt.Sprintf("timed out after %s without progress: %s", limit, cause))
+	return process.Stall(fmt.Sprintf("timed out after %s without progress: %s", limit, cause))
 }
 
 // those names the ranks that pass a test, or the first few of them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -46,11 +47,11 @@ type variant struct {
 }
 
 func (r Request) uses(method string) bool {
-	return slices.Contains(chosen(r.Methods, methods...), method)
+	return slices.Contains(bench.Chosen(r.Methods, methods...), method)
 }
 
 func validateCompression(r Request) error {
-	if err := cmp.Or(r.validateAlone(), among("methods", r.Methods, methods...), among("sizes", r.Sizes, sizes[:2]...)); err != nil {
+	if err := cmp.Or(r.validateAlone(), bench.Among("methods", r.Methods, methods...), bench.Among("sizes", r.Sizes, bench.Tiny, bench.Small)); err != nil {
 		return err
 	}
 	for _, bits := range r.Bits {
@@ -77,12 +78,12 @@ func validateCompression(r Request) error {
 func (r Request) variants() []variant {
 	variants := []variant{{Name: "original", Method: "original"}}
 	if r.uses(quantization) {
-		for _, bits := range chosen(r.Bits, widths...) {
+		for _, bits := range bench.Chosen(r.Bits, widths...) {
 			variants = append(variants, variant{Name: strconv.Itoa(bits), Method: quantization, Bits: bits})
 		}
 	}
 	if r.uses(pruning) {
-		for _, sparsity := range chosen(r.Sparsities, sparsities...) {
+		for _, sparsity := range bench.Chosen(r.Sparsities, sparsities...) {
 			variants = append(variants, variant{Name: fmt.Sprintf("%g%%", sparsity), Method: pruning, Sparsity: sparsity})
 		}
 	}
@@ -105,8 +106,8 @@ func planCompression(r Request, plan *python.Plan) error {
 		}
 		metrics = append(metrics, python.Part{Name: v.Name, Params: params}.With(compressionMetrics)...)
 	}
-	for _, size := range chosen(r.Sizes, forDevice(r, plan.Device, "tiny", "small", "small")) {
-		for _, batch := range chosen(r.Batches, 8) {
+	for _, size := range bench.Chosen(r.Sizes, forDevice(r, plan.Device, "tiny", "small", "small")) {
+		for _, batch := range bench.Chosen(r.Batches, 8) {
 			plan.Cases = append(plan.Cases, python.Case{
 				Benchmark: "compression/llama", Params: r.aloneParams(plan.Device, recipe{Size: size, Batch: batch}.params()),
 				Metrics: metrics, Skip: r.lacking(plan.Device, 1), Suite: "compression",

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -34,7 +35,7 @@ var steadyProcess = []string{"OMP_NUM_THREADS=1", "HF_HUB_OFFLINE=1", "HF_HUB_DI
 	"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=1073741824", "MALLOC_TOP_PAD_=67108864"}
 
 func validateDistributed(r Request) error {
-	if err := cmp.Or(r.validateModels(ownModels), among("modes", r.Modes, modes...), r.validateRanks()); err != nil {
+	if err := cmp.Or(r.validateModels(ownModels), bench.Among("modes", r.Modes, modes...), r.validateRanks()); err != nil {
 		return err
 	}
 	for key, value := range map[string]float64{"learning_rate": r.LearningRate, "bucket_mb": r.BucketMB} {
@@ -79,9 +80,9 @@ func (r Request) recipes(m model, device string, ranks int) (recipes []recipe) {
 	if m.counted == "images" {
 		share = max(share, 2)
 	}
-	for _, p := range m.points(r, device, chosen(r.Batches, share*ranks)) {
+	for _, p := range m.points(r, device, bench.Chosen(r.Batches, share*ranks)) {
 		for _, precision := range r.precisions(device) {
-			for _, mode := range chosen(r.Modes, applicable...) {
+			for _, mode := range bench.Chosen(r.Modes, applicable...) {
 				how := m.recipe(p, precision)
 				how.Mode, how.LearningRate, how.BucketMB = mode, r.LearningRate, r.BucketMB
 				how.SlowRank, how.SlowBy = rankOrLast(r.SlowRank, ranks), r.SlowBy.Seconds()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -29,9 +30,9 @@ const (
 )
 
 var (
-	// Rivals are the frameworks besides PyTorch, by the names of their packages.
-	Rivals         = []string{"onnxruntime", "tensorflow"}
-	frameworkNames = append([]string{pytorch}, Rivals...)
+	// rivals are the frameworks besides PyTorch, by the names of their packages.
+	rivals         = []string{"onnxruntime", "tensorflow"}
+	frameworkNames = append([]string{pytorch}, rivals...)
 	scenarios      = []string{singleStream, offline, server}
 )
 
@@ -43,8 +44,8 @@ type Peer struct {
 
 // WantedRivals lists those that the request compares PyTorch with.
 func (r Request) WantedRivals() []string {
-	return slices.DeleteFunc(slices.Clone(Rivals), func(name string) bool {
-		return r.Builtin != "frameworks" || !slices.Contains(chosen(r.Frameworks, frameworkNames...), name)
+	return slices.DeleteFunc(slices.Clone(rivals), func(name string) bool {
+		return r.Builtin != "frameworks" || !slices.Contains(bench.Chosen(r.Frameworks, frameworkNames...), name)
 	})
 }
 
@@ -52,11 +53,11 @@ func validateFrameworks(r Request) error {
 	if _, given := r.Pythons[pytorch]; given {
 		return errors.New("pythons has pytorch: name its interpreter in python")
 	}
-	if err := cmp.Or(r.validateAlone(), r.validateModels(nil), among("frameworks", r.Frameworks, frameworkNames...),
-		among("pythons", slices.Sorted(maps.Keys(r.Pythons)), Rivals...), among("scenarios", r.Scenarios, scenarios...)); err != nil {
+	if err := cmp.Or(r.validateAlone(), r.validateModels(nil), bench.Among("frameworks", r.Frameworks, frameworkNames...),
+		bench.Among("pythons", slices.Sorted(maps.Keys(r.Pythons)), rivals...), bench.Among("scenarios", r.Scenarios, scenarios...)); err != nil {
 		return err
 	}
-	switch wanted := chosen(r.Scenarios, scenarios...); {
+	switch wanted := bench.Chosen(r.Scenarios, scenarios...); {
 	case r.LatencyBound < 0 || r.MinDuration < 0:
 		return errors.New("latency_bound and min_duration cannot be negative: give a time such as 100ms, or leave it out")
 	case r.LatencyBound > 0 && !slices.Contains(wanted, server):
@@ -77,9 +78,9 @@ func (r Request) scheduleRounds(plan *python.Plan) time.Duration {
 	if r.Quick {
 		rounds, total = fewestRounds, 300*time.Millisecond
 	}
-	rounds, total = cmp.Or(r.Timing.Iterations, max(rounds, r.Timing.MinSamples)), cmp.Or(r.MinDuration, total)
+	rounds, total = cmp.Or(r.Timing.Iterations, max(rounds, r.Timing.MinIterations)), cmp.Or(r.MinDuration, total)
 	limit := cmp.Or(r.Timing.MaxTime, 10*time.Minute+3*time.Duration(len(frameworkNames))*total)
-	plan.Schedule = python.Schedule{Warmup: cmp.Or(r.Timing.Warmup, 1), Fewest: rounds, Most: rounds, Budget: limit, Limit: limit}
+	plan.Schedule = bench.Schedule{Warmup: cmp.Or(r.Timing.Warmup, 1), Min: rounds, Max: rounds, Budget: limit, Limit: limit}
 	return total / time.Duration(rounds)
 }
 
@@ -93,10 +94,10 @@ func planFrameworks(r Request, plan *python.Plan) error {
 		return err
 	}
 	byBatch := map[int][]string{}
-	for _, scenario := range chosen(r.Scenarios, scenarios...) {
+	for _, scenario := range bench.Chosen(r.Scenarios, scenarios...) {
 		batches := []int{1}
 		if scenario == offline {
-			batches = chosen(r.Batches, forDevice(r, plan.Device, 4, 8, 64))
+			batches = bench.Chosen(r.Batches, forDevice(r, plan.Device, 4, 8, 64))
 		}
 		for _, batch := range batches {
 			byBatch[batch] = append(byBatch[batch], scenario)
@@ -115,7 +116,7 @@ func planFrameworks(r Request, plan *python.Plan) error {
 func (r Request) contest(m model, how recipe, device string, played []string, round time.Duration) python.Case {
 	c := python.Case{Benchmark: "frameworks/" + m.name, Params: r.aloneParams(device, how.params()), Suite: "frameworks"}
 	bound, pythons := cmp.Or(r.LatencyBound, defaultBound), map[string]string{pytorch: r.Interpreter.Executable}
-	wanted := slices.DeleteFunc(slices.Clone(frameworkNames), func(name string) bool { return !slices.Contains(chosen(r.Frameworks, name), name) })
+	wanted := slices.DeleteFunc(slices.Clone(frameworkNames), func(name string) bool { return !slices.Contains(bench.Chosen(r.Frameworks, name), name) })
 	var present []string
 	for _, name := range wanted {
 		if r.lackOf(name) == "" {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 )
@@ -52,7 +53,7 @@ func (r Request) validateModels(own []model) error {
 	if len(r.ImageSizes) > 0 && (slices.Min(r.ImageSizes) < 2*patch || slices.Max(r.ImageSizes) > 8192) {
 		return errors.New("image_sizes are the pixels to a side: give numbers from 32 to 8192")
 	}
-	return errors.Join(among("sizes", r.Sizes, sizes...), among("types", r.Types, "fp32", "bf16"))
+	return errors.Join(bench.Among("sizes", r.Sizes, bench.Sizes()...), bench.Among("types", r.Types, "fp32", "bf16"))
 }
 
 func canonical(name string) string {
@@ -66,7 +67,7 @@ func canonical(name string) string {
 // files, which a suite's setup may have written.
 func (r Request) chosenModels(own []model, usual ...string) (found []model, err error) {
 	known := slices.Concat(own, families)
-	for _, name := range chosen(r.Models, usual...) {
+	for _, name := range bench.Chosen(r.Models, usual...) {
 		name = canonical(name)
 		m := model{name: name, library: torchvision, counted: "images", images: true, fixed: true}
 		if i := slices.Index(namesOf(known), name); i >= 0 {
@@ -160,5 +161,5 @@ func (r Request) absent(m model, all []model) string {
 			libraries = append(libraries, other.library)
 		}
 	}
-	return r.Interpreter.Lacks(chosen(libraries)...)
+	return r.Interpreter.Lacks(bench.Chosen(libraries)...)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -115,7 +116,7 @@ func TestOnlySteadyMetricsAreJudged(t *testing.T) {
 			}
 		}
 		if slices.Sort(judged); err != nil || strings.Join(slices.Compact(judged), " ") != want {
-			t.Errorf("%s judges %v (%v), want %s", builtin, chosen(judged), err, want)
+			t.Errorf("%s judges %v (%v), want %s", builtin, bench.Chosen(judged), err, want)
 		}
 	}
 }

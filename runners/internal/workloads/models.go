@@ -3,6 +3,7 @@ package workloads
 import (
 	"strconv"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/warehouse/result"
 )
 
@@ -28,7 +29,6 @@ type point struct {
 type defaults struct{ quick, cpu, gpu point }
 
 var (
-	sizes     = []string{"tiny", "small", "medium", "large"}
 	ownModels = []model{
 		{name: "gpt-mini", counted: "tokens", text: true, splits: true,
 			defaults: &defaults{point{"tiny", 4, 32, 0}, point{"small", 4, 128, 0}, point{"large", 16, 512, 0}}},
@@ -73,10 +73,10 @@ func forDevice[T any](r Request, device string, quick, onCPU, onGPU T) T {
 // points combines the user's choices with the model's defaults.
 func (m model) points(r Request, device string, batches []int) (points []point) {
 	own := m.usual(r, device)
-	for _, size := range where(!m.fixed, chosen(r.Sizes, own.size)) {
+	for _, size := range where(!m.fixed, bench.Chosen(r.Sizes, own.size)) {
 		for _, batch := range batches {
-			for _, length := range where(m.text, chosen(r.Lengths, own.length)) {
-				for _, side := range where(m.images, chosen(r.ImageSizes, own.side)) {
+			for _, length := range where(m.text, bench.Chosen(r.Lengths, own.length)) {
+				for _, side := range where(m.images, bench.Chosen(r.ImageSizes, own.side)) {
 					points = append(points, point{size, batch, length, side})
 				}
 			}
@@ -128,5 +128,5 @@ func (how recipe) params() result.Params {
 }
 
 func (r Request) precisions(device string) []string {
-	return chosen(r.Types, forDevice(r, device, "fp32", "fp32", "bf16"))
+	return bench.Chosen(r.Types, forDevice(r, device, "fp32", "fp32", "bf16"))
 }

@@ -11,12 +11,11 @@ import (
 	"strings"
 
 	"gatehouse/internal/native"
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 )
 
 const cpu, cuda = "cpu", "cuda"
-
-func (r Request) hostCount() int { return max(len(r.Hosts), 1) }
 
 func (r Request) hasRemoteHost() bool {
 	return slices.ContainsFunc(r.Hosts, func(host string) bool { return host != "localhost" })
@@ -61,18 +60,18 @@ func withoutUser(host string) string { return host[strings.LastIndexByte(host, '
 
 // onRanks readies a plan for torchrun, and returns the counts of ranks to measure.
 func (r Request) onRanks(plan *python.Plan) (counts []int, err error) {
-	plan.Hosts, plan.RemoteShell = r.Hosts, cmp.Or(strings.TrimSpace(r.RemoteShell), "ssh -T -o BatchMode=yes")
+	plan.Hosts, plan.RemoteShell = r.Hosts, r.Shell()
 	if plan.Address, plan.Port, err = r.rendezvous(); err != nil {
 		return nil, err
 	}
 	if len(r.Hosts) > 1 && r.Rendezvous == "" {
 		plan.Peer = withoutUser(r.Hosts[1])
 	}
-	plan.Device, counts = cpu, []int{max(r.hostCount(), 2)}
+	plan.Device, counts = cpu, []int{max(r.HostCount(), 2)}
 	if r.Device == cuda || r.Device == "" && r.GPUs > 0 {
-		plan.Device, counts = cuda, []int{max(r.GPUs, 1) * r.hostCount()}
+		plan.Device, counts = cuda, []int{max(r.GPUs, 1) * r.HostCount()}
 	}
-	return slices.Sorted(slices.Values(chosen(r.Ranks, counts...))), nil
+	return slices.Sorted(slices.Values(bench.Chosen(r.Ranks, counts...))), nil
 }
 
 // onOneDevice readies a plan for a single process.
@@ -88,7 +87,7 @@ func (r Request) onOneDevice(plan *python.Plan) {
 
 // lacking says why this machine has too few GPUs for a case, if it has.
 func (r Request) lacking(device string, ranks int) string {
-	needed := ranks / r.hostCount()
+	needed := ranks / r.HostCount()
 	if index, numbered := strings.CutPrefix(device, "cuda:"); numbered {
 		needed, _ = strconv.Atoi(index)
 		needed++

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -58,7 +59,7 @@ func validateRealModels(r Request) error {
 	if slices.Equal(r.Phases, []string{loading}) && len(r.Executions)+len(r.Batches)+len(r.Types) > 0 {
 		return errors.New("executions, batches and types make no difference to loading: add inference or training to phases, or leave them out")
 	}
-	return cmp.Or(r.validateAlone(), r.validateModels(nil), among("phases", r.Phases, phases...), among("executions", r.Executions, eager, compiled))
+	return cmp.Or(r.validateAlone(), r.validateModels(nil), bench.Among("phases", r.Phases, phases...), bench.Among("executions", r.Executions, eager, compiled))
 }
 
 func planRealModels(r Request, plan *python.Plan) error {
@@ -68,7 +69,7 @@ func planRealModels(r Request, plan *python.Plan) error {
 	if err != nil {
 		return err
 	}
-	batches := chosen(r.Batches, forDevice(r, plan.Device, []int{2, 8}, []int{1, 2, 4}, []int{1, 8, 64})...)
+	batches := bench.Chosen(r.Batches, forDevice(r, plan.Device, []int{2, 8}, []int{1, 2, 4}, []int{1, 8, 64})...)
 	for _, m := range models {
 		skip := cmp.Or(r.absent(m, models), r.lacking(plan.Device, 1))
 		add := func(how recipe, phase, execution string) {
@@ -79,8 +80,8 @@ func planRealModels(r Request, plan *python.Plan) error {
 				plan.Cases = append(plan.Cases, c)
 			}
 		}
-		for _, phase := range chosen(r.Phases, phases...) {
-			for _, execution := range chosen(r.Executions, eager) {
+		for _, phase := range bench.Chosen(r.Phases, phases...) {
+			for _, execution := range bench.Chosen(r.Executions, eager) {
 				for _, precision := range r.precisions(plan.Device) {
 					for _, p := range m.points(r, plan.Device, batches) {
 						if phase == loading { // once for each size

@@ -5,7 +5,6 @@ package workloads
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -15,7 +14,7 @@ import (
 	"time"
 
 	"gatehouse/internal/native"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -35,45 +34,46 @@ var suites = map[string]suite{"distributed": distributed, "models": realModels, 
 // Builtins lists the built-in suites.
 func Builtins() []string { return slices.Sorted(maps.Keys(suites)) }
 
-// Settings are those that no other engine has. A zero field has its default.
+// Settings are those of runners.Workload, which describes them.
 type Settings struct {
-	Modes        []string // "ddp", "fsdp", "fsdp2" or "tp"; empty: all that apply
+	Modes        []string
 	LearningRate float64
-	BucketMB     float64 // of DDP's gradient buckets, in MiB
-	Rendezvous   string  // "address" or "address:port" of the first host, as the others reach it
+	BucketMB     float64
+	Rendezvous   string
 
-	SlowRank        *int // is slowed by SlowBy in every step; nil: the last
+	SlowRank        *int
 	SlowBy          time.Duration
-	KillRank        *int // is killed at the start of step KillAtStep; nil: the last
+	KillRank        *int
 	KillAtStep      int
-	CheckpointEvery int    // steps
-	CheckpointDir   string // which all hosts share; empty: a temporary folder
+	CheckpointEvery int
+	CheckpointDir   string
 
-	ImageSizes []int    // pixels to a side
-	Phases     []string // "load", "inference" or "training"
-	Executions []string // "eager" or "compiled"
+	ImageSizes []int
+	Phases     []string
+	Executions []string
 	Threads    int
 
-	Methods    []string // "quantization", "pruning" or "distillation"
+	Methods    []string
 	Bits       []int
-	Sparsities []float64 // in percent
+	Sparsities []float64
 
-	Frameworks   []string          // "pytorch", "onnxruntime" or "tensorflow"
-	Pythons      map[string]string // the interpreter of each framework that has its own
-	Scenarios    []string          // "single-stream", "offline" or "server"
-	LatencyBound time.Duration     // which 99% of a server's queries have to meet
-	MinDuration  time.Duration     // of each framework's rounds in a scenario, together
+	Frameworks   []string
+	Pythons      map[string]string
+	Scenarios    []string
+	LatencyBound time.Duration
+	MinDuration  time.Duration
 }
 
 // Request says what to measure.
 type Request struct {
 	Name     string
-	Builtin  string // one of Builtins, unless Function is set
+	Builtin  string // one of Builtins, unless Script or Function is set
+	Script   string
 	Function string
 	Params   map[string]string // the function's keyword arguments
 	Quick    bool
 	Device   string
-	native.Choices
+	bench.Choices
 	native.Group
 	Settings
 
@@ -85,7 +85,10 @@ type Request struct {
 }
 
 func (r Request) suite() suite {
-	if r.Function != "" {
+	switch {
+	case r.Script != "":
+		return script
+	case r.Function != "":
 		return function
 	}
 	return suites[r.Builtin]
@@ -110,6 +113,8 @@ func (r Request) Validate() error {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		switch {
 		case reflect.ValueOf(values[key]).IsZero() || slices.Contains(r.suite().keys, key):
+		case r.Script != "":
+			return fmt.Errorf("%s does not apply to a script: leave it out, or pass it as one of the script's arguments", key)
 		case r.Function != "":
 			return fmt.Errorf("%s does not apply to a function: leave it out, or put it under params to pass it as an argument", key)
 		default:
@@ -117,7 +122,7 @@ func (r Request) Validate() error {
 		}
 	}
 	// The native suites say which devices, limits and timings are valid.
-	shared := native.Request{Suite: "training", Device: r.Device, Choices: native.Choices{
+	shared := native.Request{Suite: "training", Device: r.Device, Choices: bench.Choices{
 		Timing: r.Timing, LimitVRAMGB: r.LimitVRAMGB, Batches: r.Batches, Lengths: r.Lengths}}
 	return cmp.Or(shared.Validate(), r.suite().validate(r))
 }
@@ -131,13 +136,13 @@ func (r Request) Packages() []string {
 	if strings.HasPrefix(r.Device, "cuda") {
 		packages = append(packages, "torch")
 	}
-	return chosen(packages)
+	return bench.Chosen(packages)
 }
 
 // Plan lists the cases of a valid request, or of those the ones that yield a
 // series in only. It wraps native.ErrNoEngine if this machine can run none.
 func (r Request) Plan(only []result.Series) (python.Plan, error) {
-	plan := python.Plan{Schedule: r.schedule(), MemoryLimit: int64(r.LimitVRAMGB * (1 << 30)), Patience: r.RankTimeout}
+	plan := python.Plan{Schedule: r.Timing.For(r.Quick), MemoryLimit: int64(r.LimitVRAMGB * (1 << 30)), Patience: r.RankTimeout}
 	if err := r.suite().plan(r, &plan); err != nil {
 		return plan, err
 	}
@@ -148,14 +153,6 @@ func (r Request) Plan(only []result.Series) (python.Plan, error) {
 		return only != nil && !slices.ContainsFunc(only, c.Yields)
 	})
 	return plan, nil
-}
-
-func (r Request) schedule() python.Schedule {
-	s := r.Timing.Schedule()
-	if r.Quick {
-		s = r.Timing.Quick()
-	}
-	return python.Schedule{Warmup: s.Warmup, Fewest: s.Min, Most: s.Max, Budget: s.Budget, Precision: s.Precision, Limit: s.Limit}
 }
 
 // params are those that every case has, named as in the native suites.
@@ -182,26 +179,4 @@ func memoryMetrics(device string) []python.Metric {
 		metrics = append(metrics, python.Metric{Name: "reserved_memory", Unit: "B", Better: result.Lower, Restates: "peak_memory"})
 	}
 	return metrics
-}
-
-// chosen returns the user's choice, each value once, or else the suite's own.
-func chosen[T comparable](choice []T, own ...T) (distinct []T) {
-	if len(choice) == 0 {
-		return own
-	}
-	for _, value := range choice {
-		if !slices.Contains(distinct, value) {
-			distinct = append(distinct, value)
-		}
-	}
-	return distinct
-}
-
-func among(key string, choice []string, known ...string) error {
-	for _, name := range choice {
-		if !slices.Contains(known, name) {
-			return errors.New(key + " has " + strconv.Quote(name) + ": " + spelling.Hint(name, known))
-		}
-	}
-	return nil
 }

@@ -5,10 +5,15 @@ suites:
 [[- with .Own]]
   # [[.About]]
   [[quote .Name]]:
+[[- if .Script]]
+    script: [[quote .Script]]
+    # python: .venv/bin/python # the environment that has PyTorch
+[[- else]]
     # setup: make # builds the checkout that is being measured
     command: |
 [[- range .Lines]]
       [[.]]
+[[- end]]
 [[- end]]
     when: [pull_request, queue, main, nightly]
     # A change that touches none of these gets its green status without measuring.
@@ -22,6 +27,9 @@ suites:
   #   command: ./build/bench --csv
   #   paths: ["**", "!**/*.md", "!docs"]
   #   budget: 20m
+  # Or a PyTorch training script, whose steps are timed for you.
+  # train:
+  #   script: train.py --batch-size 64
 [[- end]]
 
   # Built-in suites gate the stack beneath your code, and tell which layer moved.

@@ -7,14 +7,14 @@ import (
 	"runtime"
 	"testing"
 
+	"gatehouse/internal/enginetest"
 	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/engine"
 	"gatehouse/internal/native/rig"
 	"gatehouse/internal/native/torch"
 )
 
-// Open returns a quick rig on the CPU, and locks the test to its thread. It skips
-// the test if there is no PyTorch, unless GATEHOUSE_REQUIRE_ENGINES is 1.
+// Open returns a quick rig on the CPU, and locks the test to its thread.
 func Open(t testing.TB, choices bench.Choices) rig.Rig {
 	t.Helper()
 	runtime.LockOSThread()
@@ -25,8 +25,8 @@ func Open(t testing.TB, choices bench.Choices) rig.Rig {
 		t.Fatal(err)
 	}
 	installed, err := runner.FindTorch(python, torch.Source)
-	if errors.Is(err, engine.ErrMissing) && os.Getenv("GATEHOUSE_REQUIRE_ENGINES") != "1" {
-		t.Skip(err)
+	if errors.Is(err, engine.ErrNoEngine) {
+		enginetest.Missing(t, err)
 	}
 	if err != nil {
 		t.Fatal(err)

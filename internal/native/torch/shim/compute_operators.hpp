@@ -97,6 +97,7 @@ inline std::optional<Operator> product(std::string_view name, Operands &in) {
 }
 
 // One two-layer perceptron: without a graph, recording one, and going back through it.
+// The first two differ by the cost of recording the graph.
 inline std::optional<Operator> autograd(std::string_view name, Operands &in) {
   if (name != "no_grad_forward" && name != "autograd_forward" && name != "autograd_backward") {
     return std::nullopt;

@@ -87,6 +87,7 @@ inline std::optional<Operator> overhead(std::string_view name, Operands &in) {
   if (name == "launch") {
     return Operator{{}, [=] { return here.neg_(); }};
   }
+  // One kernel on each GPU in turn, so what it takes beyond two launches is the switching.
   const at::Tensor there = in.draw({1}).to(peer_of(here.device()));
   Operator op{{}, [=] {
                 there.neg_();

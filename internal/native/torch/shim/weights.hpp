@@ -29,6 +29,7 @@ inline double relative_error(const at::Tensor &got, const at::Tensor &want) {
 struct Kernel {
   at::Tensor values, scales;
 
+  // PyTorch has no convolution over int8 weights, so they are widened at each call: that saves memory and no time.
   at::Tensor widened() const { return scales.defined() ? values * scales.view({-1, 1, 1, 1}) : values; }
 };
 

@@ -15,15 +15,20 @@ from .outcomes import Misuse
 TRUTH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 
 
+def existing_file(name: str) -> Path:
+    path = Path(name).absolute()
+    if not path.is_file():
+        raise Misuse(f"there is no file {name}: give its path from {os.getcwd()}")
+    return path
+
+
 def find(name: str) -> Callable[..., object]:
     """Takes "package.module:name" or "folder/file.py:name"."""
     place, _, attributes = name.rpartition(":")
     sys.path.insert(0, os.getcwd())
     module = place
     if place.endswith(".py"):
-        path = Path(place).absolute()
-        if not path.is_file():
-            raise Misuse(f"there is no file {place}: give its path from {os.getcwd()}")
+        path = existing_file(place)
         sys.path.insert(0, str(path.parent))
         module = path.stem
     own = os.path.abspath(place if place.endswith(".py") else f"{module}.py")

@@ -6,6 +6,7 @@ Every rank is given the figures of all after each step, and decides from those a
 import math
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +27,7 @@ class Work:
     loss: float | None = None
     items: float = 0
     counted: str = "samples"  # what the items are
+    waited: float = 0  # seconds, for a data loader
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Step:
     by_rank: list[float]
     loss: float | None  # the mean over the ranks
     items: float  # of all ranks
+    waited: float  # by the rank that waited longest for its data
     ended: float  # by the clock of rank 0
 
 
@@ -73,10 +76,15 @@ class Course:
     overdue: bool = False
     caveat: str = ""
     memory: Figures = field(default_factory=dict)
+    _recent: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=1))
 
     @property
     def taken(self) -> int:
         return self.skipped + len(self.steps)
+
+    def average_over(self, steps: int) -> None:
+        """From now on, gives each step the mean time, count and wait of so many in a row."""
+        self._recent = deque(maxlen=steps)
 
     def advance(self, timed: bool = False) -> Step:
         """Takes one step on every rank."""
@@ -84,17 +92,19 @@ class Course:
         output, start, end = _clocked(self.bench, self.device, f"step {number}", self.step)
         work = self.read(output)
         del output  # it may hold memory that the next step needs
-        rows = team.gather([end - start, work.loss is not None, work.loss or 0, work.items, end])
+        rows = team.gather([end - start, work.loss is not None, work.loss or 0, work.items, end, work.waited])
         losses = [row[2] for row in rows if row[1]]
         loss = sum(losses) / len(losses) if losses else None
         if loss is not None and not math.isfinite(loss):
             raise Wrong(f"the loss is {loss} at step {number}")
         by_rank = [row[0] for row in rows]
-        step = Step(max(by_rank), by_rank, loss, sum(row[3] for row in rows), rows[0][4])
+        self._recent.append((max(by_rank), sum(row[3] for row in rows), max(row[5] for row in rows)))
+        seconds, items, waited = map(statistics.fmean, zip(*self._recent, strict=True))
+        step = Step(seconds, by_rank, loss, items, waited, rows[0][4])
         self.steps.append(step)
         self.counted = work.counted
         if self.bench.reports:
-            figures = {"seconds": step.seconds, "loss": loss, "items": step.items, "counted": work.counted}
+            figures = {"seconds": seconds, "loss": loss, "items": items, "counted": work.counted, "waited": waited}
             self.bench.channel.send(step={"number": number, "timed": timed, **figures})
         return step
 

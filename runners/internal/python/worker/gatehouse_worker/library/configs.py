@@ -1,4 +1,8 @@
-"""A model of transformers from the fields of a config.json. Code that a config names is never run."""
+"""A model of transformers from the fields of a config.json. Code that a config names is never run.
+
+The class is the first of "architectures", or else one that suits "model_type". A model of text that can also take
+images is given text alone, unless it contrasts the two as CLIP does.
+"""
 
 import inspect
 import json

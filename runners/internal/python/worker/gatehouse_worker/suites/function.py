@@ -1,4 +1,4 @@
-"""A team's own step."""
+"""A team's own function."""
 
 import inspect
 import math
@@ -6,36 +6,22 @@ from collections.abc import Callable, Generator, Mapping
 
 from ..assignment import Case
 from ..bench import Bench
-from ..devices import open_device
 from ..loading import arguments_for, find
 from ..outcomes import Figures, Misuse
-from ..team import Alone
-from ..timing import Course, Work, sample
+from ..own_steps import prepare, time_steps
+from ..timing import Work
 
 COUNTS = ("tokens", "images", "samples")
-LOSS_STEP = 35
 
 
 def measure(bench: Bench, case: Case) -> Figures:
     name = case.settings["function"]
-    device = open_device(bench.device)
-    if bench.memory_limit:
-        device.limit(bench.memory_limit)
-    if not isinstance(bench.team, Alone):
-        keep_process_group()
+    device = prepare(bench)
     function = find(name)
     given = {"device": bench.device, "rank": bench.team.rank, "ranks": bench.team.size, "quick": case.settings["quick"]}
     arguments = arguments_for(name, function, case.settings["params"] or {}, given)
     stepper = Stepper(name, lambda: function(**arguments))
-
-    course = Course(bench, device, stepper.step, lambda output: read(name, output))
-    course.advance()  # the first step includes setting up, so it is not even warm-up
-    sample(bench.schedule, course)
-    figures = {"step_time": course.times(), **course.memory}
-    if any(step.items for step in course.samples):
-        figures["throughput"] = course.throughput()
-    if course.losses():
-        figures["loss"] = course.loss_at(min(LOSS_STEP, 1 + bench.schedule.warmup + bench.schedule.fewest))
+    figures = time_steps(bench, device, stepper.step, lambda output: read(name, output))
     stepper.close()
     return figures
 
@@ -72,7 +58,7 @@ class Stepper:
         try:
             output = next(self._generator)
         except StopIteration:
-            advice = "loop for ever, as with itertools.cycle(batches), or lower iterations"
+            advice = "put its loop in `while True`, or lower iterations"
             raise Misuse(f"{self._name} ended after {self._yielded} steps: {advice}") from None
         self._yielded += 1
         return output
@@ -101,11 +87,3 @@ def number(value: object) -> float | None:
     if hasattr(value, "item") and hasattr(value, "shape") and math.prod(value.shape) == 1:
         value = value.item()
     return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
-
-
-def keep_process_group() -> None:
-    """Lets code that was written for torchrun set up and end the process group, which the worker owns."""
-    import torch.distributed
-
-    torch.distributed.init_process_group = lambda *_, **__: None
-    torch.distributed.destroy_process_group = lambda *_, **__: None

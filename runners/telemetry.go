@@ -7,14 +7,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"gatehouse/internal/signals"
-	"gatehouse/runners/internal/host"
+	"gatehouse/internal/telemetry"
 	"gatehouse/runners/internal/process"
-	"gatehouse/runners/internal/telemetry"
 	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )
@@ -113,26 +111,4 @@ func (t task) addTelemetry(run *result.Run, watcher *telemetry.Watcher) {
 	slices.SortFunc(run.Conditions, func(a, b result.Condition) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Signal, b.Signal))
 	})
-}
-
-// cards has the UUID of each visible GPU that the suite may use, and "" for the others.
-func (t task) cards() []string {
-	devices := host.GPUs().Visible(t.environment)
-	// The native suites use one card, but for collectives. Of any other nothing is known.
-	usesOne := slices.Contains(Defaults(), t.Builtin) && t.Builtin != "collectives"
-	chosen, _ := strconv.Atoi(strings.TrimPrefix(t.Device, "cuda:"))
-	cards := make([]string, len(devices))
-	for index, device := range devices {
-		if t.Device != "cpu" && t.Group.Transport != "mpi" && (!usesOne || index == chosen) {
-			cards[index] = device.ID
-		}
-	}
-	return cards
-}
-
-// takeTurn keeps its locks in /tmp, not TMPDIR, which CI runners set for each job.
-func takeTurn(ctx context.Context, request turns.Request) (release func(), err error) {
-	request.Folder = cmp.Or(os.Getenv("GATEHOUSE_GPU_LOCKS"), "/tmp")
-	request.Cards = slices.DeleteFunc(slices.Clone(request.Cards), func(card string) bool { return card == "" || request.Folder == "off" })
-	return turns.Take(ctx, request)
 }

@@ -1,10 +1,10 @@
-package runners
+package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,26 +12,20 @@ import (
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
+	"gatehouse/internal/host"
 	"gatehouse/internal/native"
-	"gatehouse/runners/internal/host"
-	"gatehouse/runners/internal/telemetry"
+	"gatehouse/internal/telemetry"
+	"gatehouse/runners"
 )
-
-// Finding is one thing worth knowing about this runner.
-type Finding = host.Finding
 
 // listening is how long the machine's load is watched.
 const listening = 600 * time.Millisecond
 
-// Examine says what this runner has, what it lacks, and what would disturb a
-// measurement. Engines are sought as for a suite with this Python.
-func Examine(ctx context.Context, python string, o Options) ([]Finding, error) {
-	t, err := newTask(Suite{Builtin: Builtins()[0], Python: python}, o)
-	if err != nil {
-		return nil, err
-	}
+// examineMachine says what this runner has, what it lacks, and what would disturb
+// a measurement. Engines are sought as for a suite with this Python.
+func examineMachine(ctx context.Context, python, dir string) (host.Findings, error) {
 	var found host.Findings
-	found.Have(host.Hardware, "testbed", "%s", Machine().Name())
+	found.Have(host.Hardware, "testbed", "%s", runners.Machine().Name())
 	found.Have(host.Hardware, "CPU", "%s, %d cores", host.CPU(), runtime.NumCPU())
 	watcher := telemetry.Start(telemetry.Options{})
 	time.Sleep(listening)
@@ -40,11 +34,11 @@ func Examine(ctx context.Context, python string, o Options) ([]Finding, error) {
 	driverCUDA := found.ExamineGPUs(nvml.New())
 	found.ExamineSystem("/", driverCUDA > 0)
 
-	engines, err := native.Engines(ctx, t.request())
+	engines, err := native.Engines(ctx, native.Request{Python: python, Dir: dir})
 	if err != nil {
 		return nil, err
 	}
-	variables := slices.Clone(t.environment)
+	variables := os.Environ()
 	for _, engine := range engines {
 		variables = append(variables, examineEngine(&found, engine, driverCUDA)...)
 	}
@@ -83,31 +77,4 @@ func examineEngine(found *host.Findings, engine native.Engine, driverCUDA int) (
 			fmt.Sprintf("upgrade the driver, or install a build for CUDA %d", driverCUDA))
 	}
 	return settings
-}
-
-// Advise returns a finding on a suite: whether it can run here, and if not, what to do.
-func Advise(ctx context.Context, s Suite, o Options) Finding {
-	finding := Finding{Topic: host.Suites, Subject: s.Name, State: host.OK, Detail: "can run"}
-	switch err := Check(ctx, s, o); {
-	case err != nil:
-		finding.State = host.Absent
-		finding.Detail, finding.Fix = explain(errors.Unwrap(err))
-	case s.Function != "":
-		finding.Detail = "can run; its function was not imported"
-	case s.Builtin == "":
-		finding.Detail = "is a command, which was not tried"
-	case s.Setup != "":
-		finding.Detail = "can run if its setup leaves the engine in place"
-	}
-	return finding
-}
-
-// explain divides an error into what is wrong and what to do about it.
-func explain(err error) (problem, fix string) {
-	text := strings.TrimPrefix(err.Error(), ErrNoEngine.Error()+": ")
-	problem, fix, found := strings.Cut(text, "; ")
-	if !found {
-		problem, fix, _ = strings.Cut(text, ": ")
-	}
-	return problem, fix
 }

@@ -4,9 +4,9 @@ import "fmt"
 
 // Finding is one thing worth knowing about a runner.
 type Finding struct {
-	Topic   string `json:"topic"` // hardware, links, engines, disturbances or suites
+	Topic   string `json:"topic"`
 	Subject string `json:"subject"`
-	State   string `json:"state"` // ok, absent or warning
+	State   string `json:"state"`
 	Detail  string `json:"detail"`
 	Fix     string `json:"fix,omitempty"` // what to do, unless it is ok
 }
@@ -17,6 +17,7 @@ const (
 	Links        = "links"
 	Engines      = "engines"
 	Suites       = "suites"
+	Store        = "store"
 	Disturbances = "disturbances"
 
 	OK      = "ok"

@@ -1,0 +1,38 @@
+package doctor
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"gatehouse/internal/summary"
+)
+
+// Write prints a report by topic, with each fix under its problem.
+func Write(w io.Writer, report Report) error {
+	var width int
+	for _, finding := range report.Findings {
+		width = max(width, len(finding.Subject))
+	}
+	var text strings.Builder
+	line := func(state, subject, detail string) {
+		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, summary.Clean(subject), summary.Clean(detail))
+	}
+	for _, topic := range topics {
+		fmt.Fprintln(&text, topic)
+		heading := text.Len()
+		for _, finding := range report.Findings {
+			if finding.Topic != topic {
+				continue
+			}
+			if line(finding.State, finding.Subject, finding.Detail); finding.Fix != "" {
+				line("", "", "fix: "+finding.Fix)
+			}
+		}
+		if text.Len() == heading {
+			fmt.Fprintln(&text, "  none found")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

@@ -1,0 +1,43 @@
+package scaffold
+
+import "strings"
+
+// notNamingStore says what to do about the files that are kept, and were written without the store.
+func (p plan) notNamingStore(r repository, settings string) (steps []string) {
+	if p.Store == "" || p.Force {
+		return nil
+	}
+	if r.read(settings) != "" && p.storeWritten != p.Store {
+		steps = append(steps, "Put this line in "+settings+": store: "+quote(p.Store))
+	}
+	if nightly := r.read(workflowFolder + "/gatehouse-nightly.yml"); nightly != "" && !strings.Contains(nightly, "command: compact") {
+		steps = append(steps, "The workflows were written without a store: delete "+workflowFolder+"/gatehouse*.yml, and run this again.")
+	}
+	return steps
+}
+
+func (p plan) stepsForSettings(settings string) []string {
+	try := "gatehouse run"
+	if p.Config != "" {
+		try += " --config " + p.Config
+	}
+	if p.Own == nil {
+		return []string{"No benchmark of your own was found: fill in the suite in " + settings + ", which --command does for you, and try it with: " + try}
+	}
+	return []string{"Check the suites in " + settings + ", and try yours with: " + try + " " + p.Own.Name}
+}
+
+func (p plan) stepsForWorkflows() (steps []string) {
+	when := func(applies bool, step string) {
+		if applies {
+			steps = append(steps, step)
+		}
+	}
+	when(p.Action == placeholderAction, "Replace "+placeholderAction+" in the workflows with your copy of gatehouse, which --action does for you.")
+	when(p.Runner == "" && p.Store == "", "To keep history, set the repository variable GATEHOUSE_RUNNER to the label of a self-hosted runner, or name a bucket with --store.")
+	when(p.Runner == "" && p.Store != "" && !p.Bucket(), "Set the repository variable GATEHOUSE_RUNNER to the label of self-hosted runners that have the store's folder.")
+	when(p.Bucket(), "Make the bucket, and give a key for it alone to the repository's secrets GATEHOUSE_ACCESS_KEY_ID and GATEHOUSE_SECRET_ACCESS_KEY.")
+	when(p.Store != "", "Start the store, with any history that this machine has, by running: gatehouse sync")
+	return append(steps, "Merge these files into "+p.Branch+", and create the label "+p.Label+".",
+		"Require the commit status gatehouse in the branch's protection rules.")
+}

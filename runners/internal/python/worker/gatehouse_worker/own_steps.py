@@ -1,0 +1,53 @@
+"""Timing a team's own steps, whether a function or a script takes them."""
+
+import dataclasses
+from collections.abc import Callable
+
+from .bench import Bench
+from .data_loaders import DataLoaders
+from .devices import Device, open_device
+from .outcomes import Figures, Values
+from .team import Alone
+from .timing import Course, Work, sample
+
+LOSS_STEP = 35
+
+
+def prepare(bench: Bench) -> Device:
+    """Comes before the team's code is imported."""
+    device = open_device(bench.device)
+    if bench.memory_limit:
+        device.limit(bench.memory_limit)
+    if not isinstance(bench.team, Alone):
+        keep_process_group()
+    return device
+
+
+def keep_process_group() -> None:
+    """Lets code that was written for torchrun set up and end the process group, which the worker owns."""
+    import torch.distributed
+
+    torch.distributed.init_process_group = lambda *_, **__: None
+    torch.distributed.destroy_process_group = lambda *_, **__: None
+
+
+def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: Callable[[object], Work]) -> Figures:
+    loaders, schedule = DataLoaders(), bench.schedule
+    course = Course(bench, device, step, lambda output: dataclasses.replace(read(output), waited=loaders.take()))
+    loaders.watch()
+    course.advance()  # the first step includes setting up, so it is not even warm-up
+    loaders.watch()  # which may have been when PyTorch was imported
+
+    # Workers that fall behind show it only once their queue is empty, and then only in one step of each round.
+    workers, prefetched = map(max, zip(*bench.team.gather([loaders.workers, loaders.prefetched]), strict=True))
+    course.average_over(max(int(workers), 1))
+    sample(dataclasses.replace(schedule, warmup=schedule.warmup + int(prefetched)), course)
+
+    figures = {"step_time": course.times(), **course.memory}
+    if any(step.waited for step in course.samples):
+        figures["data_time"] = Values([step.waited for step in course.samples])
+    if any(step.items for step in course.samples):
+        figures["throughput"] = course.throughput()
+    if course.losses():
+        figures["loss"] = course.loss_at(min(LOSS_STEP, 1 + schedule.warmup + schedule.fewest))
+    return figures

@@ -1,0 +1,88 @@
+package workloads
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"gatehouse/runners/internal/python"
+	"gatehouse/warehouse/result"
+)
+
+// script and function are a team's own steps.
+var (
+	script   = suite{validate: validateScript, plan: planScript, packages: needsTorch}
+	function = suite{validate: validateFunction, plan: planFunction, packages: func(r Request) []string {
+		if r.hasRanks() {
+			return needsTorch(r)
+		}
+		return nil
+	}}
+)
+
+const dottedName = `[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*`
+
+var (
+	scriptStart  = regexp.MustCompile(`^\s*(-m\s+` + dottedName + `|\S+\.py|"[^"]+\.py"|'[^']+\.py')(\s|$)`)
+	functionName = regexp.MustCompile(`^(` + dottedName + `|[^:\x00]+\.py):` + dottedName + `$`)
+)
+
+func (r Request) hasRanks() bool { return len(r.Ranks)+len(r.Hosts) > 0 }
+
+func validateScript(r Request) error {
+	if !scriptStart.MatchString(r.Script) {
+		return fmt.Errorf("script is %q: write what would follow python, such as train.py --batch 64 or -m lab.train. "+
+			"An interpreter goes in python, variables in env, and torchrun's processes in ranks", r.Script)
+	}
+	return r.validateOwnRanks()
+}
+
+func validateFunction(r Request) error {
+	if !functionName.MatchString(r.Function) {
+		return fmt.Errorf("function is %q: write a module or a file and a name in it, such as bench.train:step or src/train.py:step. "+
+			"A whole training script goes in script", r.Function)
+	}
+	return r.validateOwnRanks()
+}
+
+func (r Request) validateOwnRanks() error {
+	switch {
+	case r.hasRanks():
+		return r.validateRanks()
+	case r.RemoteShell != "" || r.Rendezvous != "":
+		return errors.New("remote_shell and rendezvous have no hosts to reach: list them in hosts, or leave them out")
+	}
+	return nil
+}
+
+func planScript(r Request, plan *python.Plan) error {
+	return r.planOwn(plan, "script", map[string]any{"script": r.Script})
+}
+
+func planFunction(r Request, plan *python.Plan) error {
+	return r.planOwn(plan, "function", map[string]any{"function": r.Function, "params": r.Params, "quick": r.Quick})
+}
+
+func (r Request) planOwn(plan *python.Plan, module string, settings map[string]any) (err error) {
+	counts := []int{0}
+	if plan.NeedsDir = true; !r.hasRanks() {
+		r.onOneDevice(plan)
+	} else if counts, err = r.onRanks(plan); err != nil {
+		return err
+	}
+	metrics := append([]python.Metric{
+		{Name: "step_time", Unit: "s", Better: result.Lower},
+		// It is next to nothing while workers keep up, and counts only as far as it shows in the step.
+		{Name: "data_time", Unit: "s", Better: result.Lower, Restates: "step_time", Optional: true},
+		{Name: "throughput", Better: result.Higher, Restates: "step_time", Optional: true},
+		// Nothing says that its seeds are fixed, or that it stays clear of zero, so it is only shown.
+		{Name: "loss", Restates: "step_time", Optional: true},
+	}, memoryMetrics(plan.Device)...)
+	for _, ranks := range counts {
+		plan.Cases = append(plan.Cases, python.Case{
+			Benchmark: r.Name, Params: r.params(plan.Device, ranks), Metrics: metrics, Ranks: ranks, Skip: r.lacking(plan.Device, ranks),
+			Suite: module, Settings: settings,
+		})
+	}
+	return nil
+}

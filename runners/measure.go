@@ -1,0 +1,91 @@
+package runners
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"gatehouse/internal/host"
+	"gatehouse/internal/spelling"
+	"gatehouse/runners/internal/process"
+	"gatehouse/warehouse/result"
+)
+
+// measurement is a suite that is ready to start.
+type measurement func(context.Context) (result.Run, process.Ending, error)
+
+func (t task) prepare(ctx context.Context) (measurement, error) {
+	if err := t.checkLinks(); err != nil {
+		return nil, err
+	}
+	if t.needsSetup() {
+		if err := t.setUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return t.engine().prepare(ctx)
+}
+
+func (t task) measure(ctx context.Context) (result.Run, error) {
+	perform, err := t.prepare(ctx)
+	if err != nil {
+		return result.Run{}, err
+	}
+	t.logf("measuring")
+	found, ending, interruption := t.watched(ctx, perform)
+	if interruption != nil && (ctx.Err() == nil || ending.Outcome == "") {
+		return result.Run{}, interruption
+	}
+
+	run := result.Run{
+		Suite:       t.Name,
+		Testbed:     Machine().Name(),
+		Time:        found.Time,
+		Devices:     host.GPUs().Visible(t.environment),
+		Environment: host.Versions(),
+		Results:     keepWanted(found.Results, t.Only),
+		Telemetry:   found.Telemetry,
+		Conditions:  found.Conditions,
+	}
+	run.Host, _ = os.Hostname()
+	maps.Copy(run.Environment, found.Environment)
+	if ending.Outcome != result.OK {
+		t.logf("%s", ending.Reason)
+		run.Results = append(run.Results, result.Result{
+			Series:  result.Series{Benchmark: t.Name, Metric: result.SuiteMetric},
+			Outcome: ending.Outcome,
+			Message: "the suite " + ending.String(),
+		})
+	}
+	for i := range run.Results {
+		run.Results[i].Normalize()
+	}
+	if len(run.Results) > 0 || t.Only == nil {
+		if err := run.Check(); err != nil {
+			return result.Run{}, errors.Join(interruption, fmt.Errorf("its results cannot be used: %w", err))
+		}
+	}
+	t.logf("%s in %.1f s", spelling.Count(len(run.Results), "result", "results"), time.Since(run.Time).Seconds())
+	return run, interruption
+}
+
+// keepWanted drops the results that are not in only and restate none that is.
+func keepWanted(results []result.Result, only []result.Series) []result.Result {
+	if only == nil {
+		return results
+	}
+	wanted := map[string]bool{}
+	for _, series := range only {
+		wanted[series.Key()] = true
+	}
+	return slices.DeleteFunc(results, func(r result.Result) bool {
+		source := r.Series
+		source.Metric = cmp.Or(r.Restates, r.Metric)
+		return !wanted[r.Key()] && !wanted[source.Key()]
+	})
+}
