@@ -171,6 +171,7 @@ func TestEveryFlagThatIsReadNamesItselfAndWhatItTakes(t *testing.T) {
 			wantError(t, leastLine(name, command)+" --format xlsx", `there is no format "xlsx"`, "use one of")
 		}
 	}
+	wantError(t, "run operators --db file/x", "gatehouse: --db: cannot write file/x")
 	t.Setenv("GATEHOUSE_FAIL_ON", "sometimes")
 	wantError(t, "gate x", "GATEHOUSE_FAIL_ON: ")
 	wantError(t, "gate x --fail-on often", "gatehouse: --fail-on: ")
@@ -192,7 +193,7 @@ func TestEveryCommandSaysWhatAnEmptyFolderLacks(t *testing.T) {
 	for line, parts := range map[string][]string{
 		"sql SUMMARIZE": {"there is no warehouse"}, "report --site public": {"there is no warehouse"},
 		"init": {"not a git repository"}, "bisect": {"needs a git repository"}, "sync": {"there is no store", "--store"},
-		"gate": {"--commit"}, "report": {"--commit"}, "post": {"gatehouse gate --json"}, "respond": {"workflow_run"},
+		"gate": {"--commit"}, "report": {"--commit", "gate --json"}, "completion tcsh": {"bash, zsh, fish"}, "post": {"gatehouse gate --json"}, "respond": {"workflow_run"},
 		"run trainig": {`did you mean "training"?`}, "ci trainig": {`did you mean "training"?`}, "tune trainig": {`did you mean "training"?`},
 	} {
 		wantError(t, line, parts...)

@@ -8,8 +8,8 @@ import (
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
-		Name: "completion", ArgsUsage: "bash|zsh|fish",
-		Usage: "print a shell's completion script",
+		Name: "completion", ArgsUsage: "SHELL",
+		Usage: "print the completion script for bash, zsh or fish",
 		Description: `"make install" and the release archive bring these scripts along.
 
    source <(gatehouse completion bash)`,

@@ -39,10 +39,15 @@ once the page is written. With --site it writes the explorer instead, and "repor
 
 func writeReport(c *cli.Context, p *project.Project) (err error) {
 	var v *gate.Verdict
-	if c.Args().Present() {
+	switch {
+	case c.Args().Present():
 		v, err = verdicts.Read(p, c.Args().First())
-	} else if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
-		verdicts.Illustrate(c.Context, p, v)
+	case p.Place.Commit == "":
+		err = usageError(c, "there is no commit to report on: give --commit, or the verdict that `gatehouse gate --json FILE` wrote")
+	default:
+		if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
+			verdicts.Illustrate(c.Context, p, v)
+		}
 	}
 	switch {
 	case err != nil:

@@ -40,6 +40,9 @@ A suite with a matrix is measured cell by cell, and the same command resumes it 
 				plan, err := jobs.Plan(c.Context, p, selection)
 				return show(c, plan, err, listing.Plan)
 			}
+			if err := checkWarehouse(c, p); err != nil {
+				return err
+			}
 			runs, err := jobs.Run(c.Context, p, selection)
 			if len(runs) == 0 {
 				return err

@@ -65,15 +65,6 @@ func (h gpuHost) startUntil(text string, args ...string) *exec.Cmd {
 	return nil
 }
 
-func (h gpuHost) wantAll(text string, parts ...string) {
-	h.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			h.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 const oneSuite = "suites:\n  one:\n    timeout: 2s\n    command: printf 'benchmark,unit,value\\nx,s,1\\n'\n"
 
 func TestARunRecordsItsGPU(t *testing.T) {
@@ -81,7 +72,7 @@ func TestARunRecordsItsGPU(t *testing.T) {
 	h := newGPUHost(t, oneSuite)
 	h.output("run")
 	got := h.output("sql", "--format", "csv", "SELECT signal, mean FROM conditions WHERE source = 'gpu0' UNION ALL SELECT environment::VARCHAR, 0 FROM runs")
-	h.wantAll(got, "temperature_celsius,91", "throttle_thermal_ratio,1", "power_watts,250", "sm_clock_hertz,705000000", "memory_used_bytes,8589934592", "$NCCL_ALGO")
+	wantParts(t, got, "temperature_celsius,91", "throttle_thermal_ratio,1", "power_watts,250", "sm_clock_hertz,705000000", "memory_used_bytes,8589934592", "$NCCL_ALGO")
 	if strings.Contains(got, "ecc_") || strings.Contains(got, "nvlink") {
 		t.Errorf("what the driver does not say was recorded:\n%s", got)
 	}
@@ -121,7 +112,7 @@ func TestSuitesWithoutAGPUDoNotWaitForOne(t *testing.T) {
 			}
 		}
 		_ = command.Wait()
-		h.wantAll(log, ending)
+		wantParts(t, log, ending)
 	}
 }
 
@@ -130,9 +121,9 @@ func TestAProfilesMetricsPassPromtool(t *testing.T) {
 	promtool := enginetest.Program(t, "promtool")
 	h := newGPUHost(t, "")
 	summary := h.output("profile", "--job", `a "job"`, "--metrics-path", "metrics.prom", "--", "sleep", "0.1")
-	h.wantAll(summary, "thermal throttling on gpu0: 100% throughout", "705 MHz")
+	wantParts(t, summary, "thermal throttling on gpu0: 100% throughout", "705 MHz")
 	metrics, _ := os.ReadFile(filepath.Join(h.dir, "metrics.prom"))
-	h.wantAll(string(metrics), "gatehouse_gpu_temperature_celsius{", "gatehouse_tcp_retransmits_per_second{", `job_id="a \"job\""`)
+	wantParts(t, string(metrics), "gatehouse_gpu_temperature_celsius{", "gatehouse_tcp_retransmits_per_second{", `job_id="a \"job\""`)
 	check := exec.Command(promtool, "check", "metrics")
 	check.Stdin = bytes.NewReader(metrics)
 	if output, err := check.CombinedOutput(); err != nil {
@@ -150,7 +141,7 @@ func TestAProfilePassesSignalsOn(t *testing.T) {
 			t.Errorf("after %s: %s", signal, command.ProcessState)
 		}
 	}
-	h.wantAll(h.output("sql", "--format", "csv", "SELECT count(*) AS stored FROM runs"), "stored\n2\n")
+	wantParts(t, h.output("sql", "--format", "csv", "SELECT count(*) AS stored FROM runs"), "stored\n2\n")
 }
 
 func TestASignalToTheWholeJobArrivesOnce(t *testing.T) {

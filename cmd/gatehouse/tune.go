@@ -42,6 +42,9 @@ SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the s
 				plan, err := jobs.Plan(c.Context, p, t.Selection)
 				return show(c, plan, err, listing.Plan)
 			}
+			if err := cmp.Or(checkWarehouse(c, p), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
+				return err
+			}
 			report, err := jobs.Tune(c.Context, p, t)
 			if report == nil {
 				return err

@@ -10,8 +10,6 @@ import (
 	"text/template"
 
 	"github.com/urfave/cli/v2"
-
-	"gatehouse/internal/spelling"
 )
 
 //go:embed *.tmpl
@@ -27,7 +25,7 @@ type level struct {
 // Write writes a script that knows all of the app's words, so that completing never starts the program.
 func Write(w io.Writer, shell string, app *cli.App) error {
 	if !slices.Contains(shells, shell) {
-		return fmt.Errorf("there is no completion for %q: %s", shell, spelling.Hint(shell, shells))
+		return fmt.Errorf("there is no completion for %q: use one of %s", shell, strings.Join(shells, ", "))
 	}
 	script, err := template.ParseFS(files, shell+".tmpl")
 	if err != nil {

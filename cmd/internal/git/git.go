@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,11 +32,13 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	switch {
 	case err == nil:
 		return &Repo{Root: root}, nil
-	case strings.Contains(err.Error(), "dubious ownership"):
-		return nil, err
+	case ctx.Err() != nil || errors.Is(err, exec.ErrNotFound) || noWorkTree.MatchString(err.Error()):
+		return nil, ctx.Err()
 	}
-	return nil, ctx.Err()
+	return nil, fmt.Errorf("git cannot read this repository: mend what it names, or work in another folder\n%w", err)
 }
+
+var noWorkTree = regexp.MustCompile(`(?i)not a git repository|must be run in a work tree`)
 
 // CheckInstalled returns an error if dir is in a repository that Find misses for want of git.
 func CheckInstalled(dir string) error {

@@ -24,6 +24,14 @@ func File(path string) error {
 	return explain(path, takesFiles(filepath.Dir(path)))
 }
 
+// Update is File for one that is changed in place, if it is there.
+func Update(path string) error {
+	if _, err := os.Stat(path); err == nil && File(path) == nil {
+		return explain(path, access(path, unix.W_OK))
+	}
+	return File(path)
+}
+
 // Folder returns why files could not be written in the folder at path, which may be yet to make.
 func Folder(path string) error { return explain(path, takesFiles(filepath.Clean(path))) }
 
