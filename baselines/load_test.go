@@ -1,6 +1,7 @@
 package baselines_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -102,6 +103,62 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 	}
 }
 
+func TestAnExcludedHostsRunsGoBetweenItsDates(t *testing.T) {
+	s := shelfOf(0, 1, 2, 3, 4)
+	for _, i := range []int{0, 1, 3, 4} {
+		s.Runs[i].Host = "gpu-07"
+	}
+	s.Decided = []result.Decision{{ID: "d", Kind: result.Exclude, Host: "gpu-07", Since: s.Runs[1].Time, Until: s.Runs[4].Time}}
+	if b := load(t, s, baselines.Query{}); !slices.Equal(b.Series[0].Values, []float64{0, 2, 4}) || b.Unused.Excluded != 2 {
+		t.Errorf("it keeps %v, and counts %+v", b.Series[0].Values, b.Unused)
+	}
+}
+
+func TestAMuteHoldsForItsSeriesUntilItsDate(t *testing.T) {
+	s := shelfOf(1)
+	s.Decided = []result.Decision{{ID: "d", Kind: result.Mute, Selector: result.Selector{Benchmark: "st*"}, Until: newYear}}
+	b, before := load(t, s, baselines.Query{}), newYear.Add(-time.Second)
+	if b.Muted(step, before) == nil || b.Muted(step, newYear) != nil || b.Muted(result.Series{Benchmark: "load"}, before) != nil {
+		t.Error("want only step muted, and only before the date")
+	}
+}
+
+// failing is a source whose calls fail once it has answered so many.
+type failing struct {
+	*verdicttest.Shelf
+	answers int
+}
+
+var errUnreadable = errors.New("the warehouse cannot be read")
+
+func (f *failing) next() error {
+	if f.answers--; f.answers == -1 {
+		return errUnreadable
+	}
+	return nil
+}
+
+func (f *failing) Catalog(context.Context) ([]result.Run, error) { return f.Runs, f.next() }
+func (f *failing) Decisions(context.Context) ([]result.Decision, error) {
+	return f.Decided, f.next()
+}
+
+func (f *failing) History(ctx context.Context, ids []string) (result.History, error) {
+	history, _ := f.Shelf.History(ctx, ids)
+	return history, f.next()
+}
+
+func TestAnUnreadableSourceIsNeverAnEmptyBaseline(t *testing.T) {
+	s := shelfOf(1, 1)
+	s.Decided = []result.Decision{{ID: "p", Kind: result.Pin, Commit: "c0"}}
+	tagged := git(baselines.Ancestry{Depth: map[string]int{"c0": 1, "c1": 0}, Release: "v1", ReleaseDepth: 1})
+	for answers, reading := range []string{"the catalog", "the decisions", "the history", "the release", "the pin"} {
+		if _, err := baselines.Load(t.Context(), &failing{s, answers}, baselines.Query{Testbed: "rig", Ancestry: tagged}); !errors.Is(err, errUnreadable) {
+			t.Errorf("with %s unreadable, got %v", reading, err)
+		}
+	}
+}
+
 func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
 	s := shelfOf(1, 2, 3, 4)
 	s.Runs[1].Results[0].Benchmark, s.Runs[3].Results[0].Benchmark = "train", "train"
@@ -112,3 +169,4 @@ func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
 		t.Errorf("got %+v", b.Series)
 	}
 }
+

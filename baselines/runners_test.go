@@ -65,3 +65,14 @@ func TestAHostThatTookOverIsNotToldFromMain(t *testing.T) {
 		t.Errorf("a host on its own is %+v", r)
 	}
 }
+
+func TestARunnerKnowsItsRuns(t *testing.T) {
+	run := &result.Run{Host: "pod-9", Devices: []result.Device{{ID: "GPU-2"}, {ID: "0"}}}
+	for r, want := range map[baselines.Runner]bool{
+		{Host: "pod-9"}: true, {Host: "pod-1"}: false, {Host: "pod-1", Device: "GPU-2"}: true, {Host: "pod-9", Device: "0"}: true, {Host: "pod-1", Device: "0"}: false,
+	} {
+		if r.Ran(run) != want {
+			t.Errorf("%+v: want %t", r, want)
+		}
+	}
+}

@@ -30,6 +30,7 @@ type Step struct {
 	LastBefore string    `json:"last_before"`
 	FirstAfter string    `json:"first_after"`
 	Time       time.Time `json:"time"` // of the first run after
+	Index      int       `json:"-"`    // into the series' Values, of the first after the step
 }
 
 // Steps lists the steps of at least threshold percent in all of a series' runs, oldest first.
@@ -44,12 +45,12 @@ func (b *Baseline) Steps(s *Series, better result.Direction, threshold float64) 
 		before := stats.Centre(fitting.Recent(levels[i], fitting.MostLevelRuns), fit.Noise.Sigma)
 		after := stats.Centre(levels[i+1][:min(fitting.MostLevelRuns, len(levels[i+1]))], fit.Noise.Sigma)
 		gap := cost.Gap(before, threshold)
-		if math.Abs(after-before) < gap {
+		if math.Abs(after-before) < gap-stats.Rounding {
 			continue
 		}
 		first := b.Runs[s.Runs[at]]
 		step := Step{State: Open, Before: cost.Value(before), After: cost.Value(after),
-			LastBefore: b.Runs[s.Runs[at-1]].Commit, FirstAfter: first.Commit, Time: first.Time}
+			LastBefore: b.Runs[s.Runs[at-1]].Commit, FirstAfter: first.Commit, Time: first.Time, Index: at}
 		if percent, ok := cost.Percent(before, after); ok {
 			step.Percent = &percent
 		}

@@ -25,6 +25,7 @@ func TestStepsAndWhatBecameOfThem(t *testing.T) {
 		{"flat", levels(100, 100), nil, nil},
 		{"under the threshold", levels(100, 103), nil, nil},
 		{"two flukes", slices.Concat(levels(100), []float64{150, 150}, levels(100)), nil, nil},
+		{"exactly the threshold", slices.Concat(slices.Repeat([]float64{20}, 8), slices.Repeat([]float64{21}, 8)), nil, []string{"open c7..c8 +5%"}},
 		{"open", levels(100, 120), nil, []string{"open c7..c8 +20%"}},
 		{"still open long after", append(levels(100), levels(slices.Repeat([]float64{120}, 30)...)...), nil, []string{"open c7..c8 +20%"}},
 		{"fixed", levels(100, 120, 100), nil, []string{"fixed c7..c8 +20%", "improvement c15..c16 -17%"}},

@@ -20,15 +20,15 @@ func (j *judge) addAbsent(failures []measurement) {
 		}
 		for _, past := range expected.Series {
 			m := j.find(testbed, past.Series)
-			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || j.Policy.onlyShows(testbed, past.Series, past.Restates) {
+			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || j.Policy.OnlyShows(testbed, past.Series, past.Restates) {
 				continue
 			}
 			c := j.newCase(testbed, past.Suite, past.Series, past.Unit, past.Better)
-			cause := slices.IndexFunc(failures, func(f measurement) bool { return standsFor(f, testbed, past) })
+			culprit := slices.IndexFunc(failures, func(f measurement) bool { return standsFor(f, testbed, past) })
 			switch {
-			case cause >= 0:
-				explained[cause] = true
-				c.fail(failures[cause].Result)
+			case culprit >= 0:
+				explained[culprit] = true
+				c.fail(failures[culprit].Result)
 			case suites[past.Suite] && c.Better != "":
 				c.Status = Missing
 				c.showLevel()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gatehouse/warehouse/result"
 )
@@ -122,10 +121,4 @@ func (v *Verdict) Accept(acceptances ...Acceptance) {
 		}
 	}
 	v.recount()
-}
-
-func (f *Finding) excuseAs(excuse Excuse, reason string) {
-	if reason != "" && f.Blocking {
-		f.Blocking, f.Excuse, f.Reason = false, excuse, strings.TrimSpace(reason+" "+f.Reason)
-	}
 }

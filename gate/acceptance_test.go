@@ -83,3 +83,25 @@ func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestHoldToGoesByTheFigureAndItsInterval(t *testing.T) {
+	// Each interval is 2.5 points to either side.
+	for _, c := range []struct {
+		was     gate.Status
+		percent float64
+		better  result.Direction
+		want    gate.Status
+	}{
+		{gate.Regressed, 10, "", gate.Regressed},
+		{gate.Regressed, 9, "", gate.Unstable},
+		{gate.Unchanged, 9, "", gate.Unstable},
+		{gate.Unchanged, 7, "", gate.Unchanged},
+		{gate.Improved, -30, result.Higher, gate.Regressed},
+	} {
+		v := verdicttest.New(verdicttest.Finding("step", c.was, c.percent))
+		v.HoldTo(gate.Policy{Rules: []gate.Rule{{Tiers: gate.Tiers{Low: 10}, Better: c.better}}})
+		if f := v.Series[0]; f.Status != c.want || f.Blocking != (c.want == gate.Regressed) {
+			t.Errorf("%s at %g%% became %s", c.was, c.percent, f.Status)
+		}
+	}
+}

@@ -14,7 +14,7 @@ import (
 func (j *judge) testAgainstBase() {
 	cases := slices.DeleteFunc(slices.Clone(j.cases), func(c *seriesCase) bool { return c.fit == nil || len(c.pairs) == 0 && c.Status != "" })
 	comparisons, pValues, risks := make([]comparison, len(cases)), make([]float64, len(cases)), make([]float64, len(cases))
-	inParallel(len(cases), func(i int) { comparisons[i] = cases[i].sideBySide() })
+	inParallel(len(cases), func(i int) { comparisons[i] = cases[i].unpaired() })
 	for i, c := range cases {
 		if len(c.pairs) > 0 && !j.comparing {
 			j.screenPairs(c)
@@ -89,7 +89,7 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 	case more:
 		status = Suspect
 	case before == Regressed && k.estimate.Value >= k.gap && len(c.pairs) < confirming:
-		status = Regressed // too few pairs to overrule it
+		status, c.Reason = Regressed, "History shows it, and there are too few pairs with the base commit to overrule that."
 	case c.Pairs > 0:
 		status, c.Reason = Unstable, fmt.Sprintf("After %d pairs with the base commit, a change of %g%% is neither shown nor ruled out.", c.Pairs, c.rule.Tiers.Low)
 	default:

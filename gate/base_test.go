@@ -39,6 +39,7 @@ func TestTheBaseCommitHasTheLastWord(t *testing.T) {
 		{"too noisy so far", pairsOf(130, 100, 130, 135, 140, 120), 9, gate.Suspect, 13.5},
 		{"too noisy, and no more pairs", pairsOf(130, 100, 130, 135, 140, 120), 3, gate.Unstable, 13.5},
 		{"noisy, but not 30%", pairsOf(104, 100, 100, 104, 100, 100), 9, gate.Unstable, 0},
+		{"too few pairs to overrule history", pairsOf(130, 100, 130, 128), 2, gate.Regressed, 14.9},
 		{"one run of the base", unnumbered, 0, gate.Regressed, 8.3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -111,34 +112,5 @@ func TestCompareIsWelchsTest(t *testing.T) {
 	v, err := gate.Compare(sampled([]float64{100, 0}), elsewhere, gate.Policy{})
 	if err != nil || v.Series[0].Status != gate.Unstable || note(v, "assumed_noise") == "" || !strings.Contains(note(v, "testbeds_differ"), "rig, other") {
 		t.Errorf("single values: %+v, %v", v, err)
-	}
-}
-
-func TestBacktestTellsQuietSeriesFromNoisyOnes(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 6))
-	rows := simulate(r, normal, 80, 8, 0.005, 0.005)
-	for i := range rows {
-		rows[i] = append(rows[i], 100*math.Exp(0.3*r.NormFloat64()))
-		if i >= 30 {
-			rows[i][0] *= 1.3 // merged, and so no false red
-		}
-		if i >= 50 && i < 53 {
-			rows[i][1] *= 1.3 // gone again, which a replay cannot tell from noise
-		}
-	}
-	report, err := gate.Backtest(baselineOf(gridOf(rows...))[0], gate.Policy{MaxAttempts: 3}, 100)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if report.Changes != 63 || report.FalseReds != 1 || len(report.Noisy) != 2 || report.Noisy[0].Benchmark != "b1" || report.Noisy[1].Benchmark != "b8" {
-		t.Errorf("got %+v", report)
-	}
-	for _, caught := range report.Caught {
-		if caught.Share < 0.75 || caught.Share > 0.95 {
-			t.Errorf("caught %+v, want about the 8 quiet series in 9", caught)
-		}
-	}
-	if _, err := gate.Backtest(baselineOf(gridOf(rows[:9]...))[0], gate.Policy{}, 100); err == nil {
-		t.Error("nine commits were enough")
 	}
 }

@@ -44,25 +44,26 @@ func (j *judge) openCases() {
 		if len(current) == 0 {
 			continue
 		}
-		first := current[0]
+		// An attempt that failed may not know its unit or its direction.
+		first := current[max(slices.IndexFunc(current, measurement.worked), 0)]
 		c := j.newCase(m.testbed, first.run.Suite, first.Series, first.Unit, first.Better)
 		failed := j.firstFailure(c, current)
 		switch {
-		case j.Policy.onlyShows(m.testbed, first.Series, first.Restates):
+		case j.Policy.OnlyShows(m.testbed, first.Series, first.Restates):
 			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: first.Restates}.Key()}
 			related[id] = append(related[id], first)
 			continue
-		case failed >= 0 && (c.past == nil || len(c.past.Values) == 0):
+		case failed >= 0 && !c.hasPast():
 			failures = append(failures, current[failed])
 			continue
 		case failed >= 0:
 			c.fail(current[failed].Result)
 			j.retryIfDisturbed(c, current[failed], len(current))
 		case c.Better == "":
-			j.ungated = append(j.ungated, first.Series)
+			j.ungated = append(j.ungated, c)
 			continue
 		default:
-			c.take(m, current[slices.IndexFunc(current, func(a measurement) bool { return a.Value != nil })])
+			c.take(m, first)
 			j.screen(c)
 		}
 		j.cases = append(j.cases, c)
@@ -75,7 +76,7 @@ func (j *judge) openCases() {
 
 func (j *judge) newCase(testbed, suite string, series result.Series, unit string, better result.Direction) *seriesCase {
 	c := &seriesCase{rule: j.Policy.RuleFor(testbed, series), baseline: j.history[testbed], onMain: true}
-	if c.past = c.baseline.Find(series, unit); c.past == nil || len(c.past.Values) == 0 {
+	if c.past = c.baseline.Find(series, unit); !c.hasPast() {
 		if base := j.reference[testbed].Find(series, unit); base != nil {
 			c.baseline, c.past, c.onMain = j.reference[testbed], base, false
 		}
@@ -88,15 +89,17 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 	return c
 }
 
+func (c *seriesCase) hasPast() bool { return c.past != nil && len(c.past.Values) > 0 }
+
 // take fills in the measurements of a series that worked.
 func (c *seriesCase) take(m *measured, first measurement) {
-	attempts := worked(m.attempts, c.Unit)
-	c.references = worked(ofLastBase(m.references), c.Unit)
+	attempts := inUnit(m.attempts, c.Unit)
+	c.references = inUnit(ofLastBase(m.references), c.Unit)
 	c.pairs, c.alone = pairUp(attempts, c.references)
 	c.Values, c.Spread = valuesOf(attempts), first.Spread()
 	c.Value = new(stats.Median(c.Values))
 	switch {
-	case c.past == nil || len(c.past.Values) == 0:
+	case !c.hasPast():
 		c.Status = New
 	case c.past.Unit != c.Unit:
 		c.Status, c.Reason = New, fmt.Sprintf("Its history is in %q, which cannot be converted to %q.", c.past.Unit, c.Unit)
@@ -133,75 +136,6 @@ func whyFailed(res *result.Result) string {
 		what += ": " + message
 	}
 	return what + "."
-}
-
-// addRelated shows the metrics that restate a judged one.
-func (j *judge) addRelated(c *seriesCase, restated []measurement) {
-	for _, first := range restated {
-		related := Related{Metric: first.Metric, Unit: first.Unit}
-		if values := valuesOf(worked(j.find(c.Testbed, first.Series).attempts, first.Unit)); len(values) > 0 {
-			related.Value = new(stats.Median(values))
-		}
-		source := c.baseline
-		if len(c.pairs) > 0 {
-			source = j.reference[c.Testbed]
-		}
-		if past := source.Find(first.Series, first.Unit); past != nil && past.Unit == first.Unit && len(past.Values) > 0 {
-			fit := fitting.Of(&past.Track, past.Typical, result.Lower)
-			related.Baseline = new(fit.Cost.Value(fit.Level))
-			if past.Pin != nil {
-				related.Baseline = &past.Pin.Value
-			}
-		}
-		c.Related = append(c.Related, related)
-	}
-}
-
-// close settles whether a case turns the gate red.
-func (j *judge) close(c *seriesCase) {
-	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding), c.Remeasure || c.Status == Suspect
-	c.excuseAs(Muted, j.mute(c))
-	c.excuseAs(Accepted, j.acceptance(c))
-}
-
-// excuse words the decision that keeps a series from turning the gate red, if there is one.
-func (j *judge) excuse(c *seriesCase) string { return cmp.Or(j.mute(c), j.acceptance(c)) }
-
-func (j *judge) mute(c *seriesCase) string {
-	mute := j.history[c.Testbed].Muted(c.Series, j.Now)
-	if mute == nil {
-		return ""
-	}
-	return fmt.Sprintf("Muted by %s until %s: %s.", mute.Author, mute.Until.Format("2006-01-02"), strings.TrimRight(mute.Reason, "."))
-}
-
-func (j *judge) acceptance(c *seriesCase) string {
-	if words := acceptedBy(j.Accepted, &c.Finding); words != "" {
-		return words
-	}
-	if c.fit == nil || !c.onMain || c.Baseline == nil || c.Value == nil {
-		return ""
-	}
-	// The size measured here, from the level that main has everywhere.
-	from := c.heldTo()
-	if c.past.Pin == nil {
-		// The accepted change may have landed too recently to be main's level yet.
-		latest := c.fit.Costs[len(c.fit.Costs)-1]
-		if c.Basis == FromPairs && c.baseline.Behind > 0 {
-			latest = c.fit.Cost.Of(*c.Baseline)
-		}
-		if latest-from > max(stats.Stray*c.fit.Noise.Sigma, c.fit.Cost.Gap(from, c.Threshold)) {
-			from = latest
-		}
-	}
-	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
-	ours := slices.DeleteFunc(slices.Clone(c.baseline.Decisions), func(d result.Decision) bool {
-		return d.PullRequest != 0 && d.PullRequest != j.verdict.PullRequest
-	})
-	if accepted := c.fit.Acceptance(ours, c.Testbed, c.Series, from, to); accepted != nil {
-		return fmt.Sprintf("Accepted up to %g%% by %s: %s.", accepted.Percent, accepted.Author, strings.TrimRight(accepted.Reason, "."))
-	}
-	return ""
 }
 
 // heldTo is the cost that the series is held to.

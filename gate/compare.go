@@ -39,13 +39,13 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 		return nil, err
 	}
 	if v.Testbeds = testbeds; len(testbeds) > 1 {
-		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds) + "), so a change need not come from the code."})
+		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds, len(testbeds)) + "), so a change need not come from the code."})
 	}
 	return v, nil
 }
 
-// sideBySide compares the attempts with the references, without pairing them.
-func (c *seriesCase) sideBySide() comparison {
+// unpaired compares the attempts with the references, without pairing them.
+func (c *seriesCase) unpaired() comparison {
 	cost := c.fit.Cost
 	before, after := cost.OfAll(valuesOf(c.references)), cost.OfAll(c.Values)
 	if len(before) == 0 {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gatehouse/internal/stats"
 	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
@@ -32,7 +33,7 @@ func (j *judge) screen(c *seriesCase) {
 	}
 	var calm, disturbed []measurement
 	level := c.heldTo()
-	gap := c.fit.Cost.Gap(level, c.rule.Tiers.Low) - rounding
+	gap := c.fit.Cost.Gap(level, c.rule.Tiers.Low) - stats.Rounding
 	for _, m := range c.alone {
 		var d disturbance
 		distance := c.fit.Cost.Of(*m.Value) - level
@@ -87,11 +88,11 @@ func (j *judge) screenPairs(c *seriesCase) {
 	}
 	var even []pair
 	var onChange, onBase int
-	evidence := ""
+	evidence, leastSlowdown := "", math.Inf(1)
 	for _, p := range c.pairs {
 		change, base := j.observer.beside(p.change, p.base, "at the base commit"), j.observer.beside(p.base, p.change, "with the change")
 		slowdown := math.Exp(c.fit.Cost.Of(*p.change.Value) - c.fit.Cost.Of(*p.base.Value))
-		switch {
+		switch leastSlowdown = min(leastSlowdown, slowdown); {
 		case change.couldExplain(slowdown):
 			onChange, evidence = onChange+1, change.evidence
 		case base.evidence != "" && change.evidence == "":
@@ -104,6 +105,8 @@ func (j *judge) screenPairs(c *seriesCase) {
 	const fewestOneSided = 5
 	switch c.comesWithChange = onChange >= fewestOneSided && onChange > len(c.pairs)/2 && onChange >= fewestOneSided*onBase; {
 	case c.comesWithChange, evidence == "":
+	// It is far slower in every pair, even where the change's side had no more trouble than the base's.
+	case leastSlowdown > symptoms.AnyDisturbance && onChange < len(c.pairs) && len(c.pairs) >= confirming:
 	case len(even) < confirming:
 		c.tooFewEven, c.baseDisturbed, c.Disturbed = true, onBase > 0, evidence
 	default:
@@ -164,7 +167,7 @@ func (j *judge) retryIfDisturbed(c *seriesCase, failure measurement, attempts in
 
 // failureDisturbance is the evidence of what could have caused a time-out, or taken the memory that a benchmark lacked.
 func (j *judge) failureDisturbance(c *seriesCase, m measurement) string {
-	if c.past == nil || len(c.past.Values) == 0 || m.Outcome != result.OutOfMemory && m.Outcome != result.TimedOut {
+	if !c.hasPast() || m.Outcome != result.OutOfMemory && m.Outcome != result.TimedOut {
 		return ""
 	}
 	d := j.disturbance(c, m)

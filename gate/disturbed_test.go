@@ -64,6 +64,7 @@ func TestDisturbancesInBothDirections(t *testing.T) {
 		"a hog, and attempts left":            {quiet, under(hogged, 160), 3, gate.Suspect, "machine/cpu_load"},
 		"a hog that stays":                    {quiet, under(hogged, 160, 160, 160), 3, gate.Unstable, "machine/cpu_load"},
 		"a hog that leaves":                   {quiet, slices.Concat(under(hogged, 160), under(calm, 100)), 3, gate.Unchanged, ""},
+		"a hog, where main has just moved":    {slices.Concat(quiet, under(calm, 130, 130)), under(hogged, 130), 3, gate.Unchanged, ""},
 		"a hog that did no harm":              {quiet, under(hogged, 100), 3, gate.Unchanged, ""},
 		"a hog that hid a regression":         {quiet, slices.Concat(under(hogged, 200), under(calm, 130, 130)), 3, gate.Regressed, "code/none_found"},
 		"a baseline with no telemetry":        {runsOf(steady(100, 12)...), under(hot, 130), 1, gate.Unstable, "gpu/gpu_throttling"},
@@ -165,6 +166,8 @@ func TestDisturbancesBesideTheBase(t *testing.T) {
 		"too few pairs to say whose":    {five(hogged, 160)[:3], five(calm, 100)[:3], 20, gate.Suspect, "machine/cpu_load"},
 		"no more pairs to say whose":    {five(hogged, 160)[:3], five(calm, 100)[:3], 0, gate.Unstable, "machine/cpu_load"},
 		"a hog on the base hides it":    {five(calm, 160), five(hogged, 160), 0, gate.Unstable, ""},
+		"far slower, whoever is hogged": {slices.Concat(five(hogged, 2000)[:2], under(calm, 1900)), slices.Concat(five(calm, 100)[:2], under(hogged, 160)), 20, gate.Regressed, "code/none_found"},
+		"far slower, but always hogged": {five(hogged, 2000)[:3], five(calm, 100)[:3], 20, gate.Suspect, "machine/cpu_load"},
 		"a hog on three of eight pairs": {slices.Concat(five(hogged, 160)[:3], five(calm, 100)), under(calm, steady(100, 8)...), 0, gate.Unchanged, ""},
 	} {
 		policy := gate.Policy{MaxPairs: c.maxPairs}
@@ -236,5 +239,14 @@ func BenchmarkJudgeWithTelemetry(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestATimeOutThatKnewNoUnitIsForgivenToo(t *testing.T) {
+	hung := failure("step", result.TimedOut)
+	hung.Unit, hung.Better, hung.Disturbed = "", "", "The node was draining."
+	v := judged(t, runsOf(steady(100, 8)...), append([]result.Run{runOf(hung)}, runsOf(100)...), gate.Policy{MaxAttempts: 3})
+	if f := v.Series[0]; f.Status != gate.Unchanged || f.Unit != "s" || v.Attempts != 2 {
+		t.Errorf("got %+v", f)
 	}
 }

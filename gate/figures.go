@@ -6,9 +6,6 @@ import (
 	"gatehouse/internal/stats"
 )
 
-// rounding keeps a change of exactly the threshold from falling short of it.
-const rounding = 1e-9
-
 // comparison is one way of measuring a series against a level, in costs.
 type comparison struct {
 	basis    Basis
@@ -19,7 +16,7 @@ type comparison struct {
 }
 
 func (c *seriesCase) comparisonWith(basis Basis, level float64, estimate stats.Estimate, margin float64) comparison {
-	return comparison{basis, level, estimate, margin, c.fit.Cost.Gap(level, c.rule.Tiers.Low) - rounding}
+	return comparison{basis, level, estimate, margin, c.fit.Cost.Gap(level, c.rule.Tiers.Low) - stats.Rounding}
 }
 
 // pValue is the chance that noise alone looks this bad, or 1 under the threshold.
@@ -38,7 +35,7 @@ func (c *seriesCase) harmless(k comparison) (Status, bool) {
 	worst := k.estimate.Value + k.margin
 	worse, relative := c.fit.Cost.Worse(k.level, k.level+k.estimate.Value)
 	switch {
-	case worst < 0 && (!relative || -worse >= c.rule.Tiers.Low-rounding):
+	case worst < 0 && (!relative || -worse >= c.rule.Tiers.Low-stats.Rounding):
 		return Improved, true
 	case worst < k.gap, !relative && k.estimate.Value <= 0:
 		return Unchanged, true

@@ -12,6 +12,8 @@ type measurement struct {
 	*result.Result
 }
 
+func (m measurement) worked() bool { return m.Value != nil }
+
 // measured is everything that the runs being judged say about one series.
 type measured struct {
 	testbed    string
@@ -95,8 +97,8 @@ func ofLastBase(references []measurement) []measurement {
 	return slices.DeleteFunc(slices.Clone(references), func(m measurement) bool { return m.run.Commit != references[len(references)-1].run.Commit })
 }
 
-// worked keeps the measurements that have a value in this unit.
-func worked(measurements []measurement, unit string) []measurement {
+// inUnit keeps the measurements that have a value in this unit.
+func inUnit(measurements []measurement, unit string) []measurement {
 	return slices.DeleteFunc(slices.Clone(measurements), func(m measurement) bool { return m.Value == nil || m.Unit != unit })
 }
 

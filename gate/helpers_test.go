@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/gate"
+	"gatehouse/internal/verdicttest"
 	"gatehouse/warehouse/result"
 )
 
@@ -51,12 +52,44 @@ func gridOf(rows ...[]float64) (runs []result.Run) {
 }
 
 func baselineOf(runs []result.Run, decisions ...result.Decision) []*baselines.Baseline {
+	return []*baselines.Baseline{baselines.New("rig", result.HistoryOf(shelved(runs).Runs), decisions)}
+}
+
+// shelved stores runs on main an hour apart, as r0, r1, ... of the commits c0, c1, ...
+func shelved(runs []result.Run, decisions ...result.Decision) *verdicttest.Shelf {
 	runs = slices.Clone(runs)
 	for i := range runs {
 		runs[i].ID, runs[i].Commit, runs[i].Time = fmt.Sprint("r", i), fmt.Sprint("c", i), newYear.Add(time.Duration(i)*time.Hour)
+		runs[i].Role, runs[i].Branch = result.Mainline, "main"
 	}
-	return []*baselines.Baseline{baselines.New("rig", result.HistoryOf(runs), decisions)}
+	return &verdicttest.Shelf{Runs: runs, Decided: decisions}
 }
+
+// linear is the ancestry of a change whose base is so many commits after the shelf's last.
+func linear(shelf *verdicttest.Shelf, behind int) baselines.Ancestry {
+	ancestry := baselines.Ancestry{Depth: map[string]int{}}
+	for i, run := range shelf.Runs {
+		ancestry.Depth[run.Commit] = len(shelf.Runs) - 1 - i + behind
+	}
+	return ancestry
+}
+
+func judgedOn(t *testing.T, shelf *verdicttest.Shelf, ancestry baselines.Ancestry, in gate.Input) *gate.Verdict {
+	t.Helper()
+	b, err := baselines.Load(t.Context(), shelf, baselines.Query{Testbed: "rig", Branch: "main",
+		Ancestry: func([]string) (baselines.Ancestry, error) { return ancestry, nil }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.Baselines = []*baselines.Baseline{b}
+	v, err := gate.Judge(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func constant(value float64, runs int) []float64 { return slices.Repeat([]float64{value}, runs) }
 
 // steady is a history with about 0.5% of noise.
 func steady(level float64, runs int) []float64 {

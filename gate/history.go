@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
@@ -170,7 +171,9 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 	case t.couldConvict(more) && j.couldBlock(t, cutoff):
 		status = Suspect
 	case convicted:
-		status = Regressed
+		if status = Regressed; t.margin >= t.estimate.Value {
+			t.Reason = strings.TrimSpace(t.Reason + " The interval is wide to hold main's rare spikes, which do not account for this.")
+		}
 	case !harmless || t.bad() > 0 && 2*t.bad() >= len(t.distances):
 		status, t.Reason = Unstable, t.whyUnstable(cutoff)
 	case t.undoesAGain():
@@ -178,16 +181,16 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 	case status == Improved && t.mainIsAlreadyThere():
 		status, t.Reason = Unchanged, "Main's last run was as fast, so main may just have moved."
 	}
-	if t.bad() > 0 && t.bad() < len(t.distances) {
-		// Attempts that disagree show more noise than the history did.
+	if t.bad() > 0 && t.bad() < len(t.distances) && (status == Suspect || status == Unstable) {
+		// Attempts that disagree show more noise than the history did, until a majority outvotes the rest.
 		t.margin = max(t.margin, (t.distances[0]-t.distances[len(t.distances)-1])/2)
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
-	if t.byHistory = t.estimate.Value; status == Unstable && t.bad() == 0 && t.margin >= t.gap && t.Change != nil {
-		t.Reason += fmt.Sprintf(" It can show %.0f%%.", t.Detectable)
+	if t.byHistory = t.estimate.Value; status == Unstable && t.bad() == 0 && t.Detectable >= t.Threshold+1 && t.Detectable < 100 {
+		t.Reason += fmt.Sprintf(" The smallest change that it can show is %.0f%%.", t.Detectable)
 	}
 	if drift, ok := t.fit.Cost.Worse(t.level, t.fit.Level); t.Pinned != "" && t.moved && ok && drift > 0 {
-		t.Reason = fmt.Sprintf("Main itself is %.3g%% worse than at its pin. %s", drift, t.Reason)
+		t.Reason = strings.TrimSpace(fmt.Sprintf("Main itself is %.3g%% worse than at its pin. %s", drift, t.Reason))
 	}
 }
 

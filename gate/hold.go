@@ -6,9 +6,9 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// HoldTo judges the figures of a verdict that was reached elsewhere by this
-// policy. Whatever the verdict said about thresholds, severities, excuses and
-// its own outcome is dropped.
+// HoldTo applies this policy to the figures of a verdict that was reached under
+// another, such as a fork's. Whatever the verdict said about thresholds,
+// severities, excuses and its own outcome is dropped.
 func (v *Verdict) HoldTo(policy Policy) {
 	v.ReportOnly = policy.ReportOnly
 	for i := range v.Series {
@@ -35,44 +35,16 @@ func (f *Finding) holdTo(rule Rule) {
 		f.Status = Unstable
 	case cleared && least >= f.Threshold:
 		f.Status = Regressed
-	case cleared && worse >= f.Threshold:
+	case cleared && most > f.Threshold:
 		f.Status = Unstable
-	case f.Status == Regressed && f.Change != nil && most < f.Threshold:
+	case f.Status != Regressed || f.Change == nil || reaches(worse, f.Threshold):
+	case most < f.Threshold:
 		f.Status = Unchanged
+	default:
+		f.Status = Unstable
 	}
 	if f.Status == Regressed {
 		f.Severity = rule.Tiers.severity(worse)
 	}
 	f.Blocking = rule.blocks(f)
-}
-
-// blocks reports whether a finding turns the gate red, unless it is excused.
-func (r Rule) blocks(f *Finding) bool {
-	switch f.Status {
-	case Failed:
-		return true
-	case Regressed:
-		return f.Severity.rank() >= r.FailOn.rank()
-	}
-	return slices.Contains(r.AlsoFailOn, f.Status)
-}
-
-// recount works out the outcome, the severity and the counts from the findings.
-func (v *Verdict) recount() {
-	v.Outcome, v.Severity, v.Counts = Pass, "", map[Status]int{}
-	for _, status := range worstFirst {
-		v.Counts[status] = 0
-	}
-	for i := range v.Series {
-		f := &v.Series[i]
-		v.Counts[f.Status]++
-		if f.Severity.rank() > v.Severity.rank() {
-			v.Severity = f.Severity
-		}
-		if f.Status == Suspect {
-			v.Outcome = Remeasure
-		} else if f.Blocking && v.Outcome == Pass {
-			v.Outcome = Fail
-		}
-	}
 }

@@ -1,25 +1,13 @@
-// Package gate judges runs against their baselines. It is pure arithmetic: no
-// database, no clock, no output.
-//
-// A verdict is reached in steps. Each series' attempts are gathered, and those
-// that failed, are missing or are new are set aside. So are attempts that look
-// worse and were disturbed. The rest are compared with main's level, with an
-// interval that holds the noise between runs. A series is regressed only if
-// every attempt agrees, main has not been there by itself, and the evidence is
-// strong for a suite of this size. Where the base commit was measured on the
-// same runner, that comparison has the last word.
-// docs/method.md gives the reasons.
 package gate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/internal/naming"
 	"gatehouse/internal/renaming"
 	"gatehouse/warehouse/result"
 )
@@ -45,13 +33,14 @@ type judge struct {
 	// commit's runs, which stand in for a series that has no past.
 	history, reference map[string]*baselines.Baseline
 	cases              []*seriesCase
-	ungated            []result.Series
+	ungated            []*seriesCase // that have no direction, and so no finding
 	observer           observer
-	comparing          bool // two sides of equal standing, as in Compare
+	names              func() naming.Names // for notes, which most verdicts have few of
+	comparing          bool                // two sides of equal standing, as in Compare
 }
 
 // Judge returns the verdict on in.Runs. It is an error if the policy is out
-// of range, or if nothing worked and nothing ever has.
+// of range, if a run is in its own baseline, or if nothing worked and nothing ever has.
 func Judge(in Input) (*Verdict, error) { return (&judge{Input: in}).run() }
 
 func (j *judge) run() (*Verdict, error) {
@@ -71,6 +60,9 @@ func (j *judge) run() (*Verdict, error) {
 	}
 	j.gathered = gather(j.Runs)
 	j.begin()
+	if err := j.checkBaselinesLackRuns(); err != nil {
+		return nil, err
+	}
 	j.openCases()
 	j.testAgainstHistory()
 	j.testAgainstBase()
@@ -80,7 +72,7 @@ func (j *judge) run() (*Verdict, error) {
 	if err := j.checkSomethingWorked(); err != nil {
 		return nil, err
 	}
-	j.summarise()
+	j.assemble()
 	j.addNotes()
 	j.addCauses()
 	j.addSideBySide()
@@ -112,9 +104,18 @@ func (j *judge) begin() {
 	}
 }
 
+func (j *judge) checkBaselinesLackRuns() error {
+	for _, b := range j.Baselines {
+		if i := slices.IndexFunc(b.Runs, func(run result.Run) bool { return run.ID != "" && slices.Contains(j.verdict.Runs, run.ID) }); i >= 0 {
+			return fmt.Errorf("the run %s is in its own baseline: give its id in baselines.Query.Without", b.Runs[i].ID)
+		}
+	}
+	return nil
+}
+
 func (j *judge) checkSomethingWorked() error {
 	for _, m := range j.all {
-		if slices.ContainsFunc(j.current(m.attempts), func(a measurement) bool { return a.Value != nil }) {
+		if slices.ContainsFunc(j.current(m.attempts), measurement.worked) {
 			return nil
 		}
 	}
@@ -127,89 +128,4 @@ func (j *judge) checkSomethingWorked() error {
 		}
 	}
 	return errors.New("there are no results to judge")
-}
-
-var worstFirst = []Status{Failed, Regressed, Suspect, Missing, Unstable, Improved, New, Unchanged}
-
-func (j *judge) summarise() {
-	v := j.verdict
-	slices.SortStableFunc(j.cases, func(a, b *seriesCase) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(worstFirst, a.Status), slices.Index(worstFirst, b.Status)),
-			compareBools(b.Blocking, a.Blocking),
-			cmp.Compare(b.Severity.rank(), a.Severity.rank()),
-			cmp.Compare(b.worse, a.worse))
-	})
-	timeline := map[*baselines.Baseline]int{}
-	for _, c := range j.cases {
-		v.Attempts = max(v.Attempts, j.attemptsAt(c), 1)
-		v.Baseline.Measured = v.Baseline.Measured || len(c.pairs) > 0 && !j.comparing
-		j.attachHistory(c, timeline)
-		j.attachSamples(c)
-		j.countSuspect(c)
-		v.Series = append(v.Series, c.Finding)
-	}
-	v.recount()
-	for _, testbed := range v.Testbeds {
-		b := j.history[testbed]
-		v.Baseline.Branch, v.Baseline.ByTime = cmp.Or(v.Baseline.Branch, b.Branch), v.Baseline.ByTime || b.ByTime
-		if v.Baseline.Runs == 0 || len(b.Runs) == 0 {
-			b = j.reference[testbed]
-		}
-		if len(b.Runs) > 0 && v.Baseline.Commit == "" {
-			v.Baseline.Commit = b.Runs[len(b.Runs)-1].Commit
-		}
-	}
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
-// attachHistory copies a series' past into its finding. offsets holds where
-// each baseline's runs start in the verdict's timeline.
-func (j *judge) attachHistory(c *seriesCase, offsets map[*baselines.Baseline]int) {
-	if c.past == nil || !c.onMain && !j.comparing {
-		return
-	}
-	v := j.verdict
-	if _, listed := offsets[c.baseline]; !listed {
-		offsets[c.baseline] = len(v.Timeline)
-		for _, run := range c.baseline.Runs {
-			v.Timeline = append(v.Timeline, PastRun{run.ID, run.Commit, run.Time})
-		}
-	}
-	start := max(len(c.past.Values)-fitting.Window, 0)
-	c.History.Values = c.past.Values[start:]
-	for _, run := range c.past.Runs[start:] {
-		c.History.Runs = append(c.History.Runs, offsets[c.baseline]+run)
-	}
-	if c.fit != nil {
-		c.History.Steps = c.fit.Steps
-	}
-	c.BaselineRuns = len(c.History.Values)
-	v.Baseline.Runs = max(v.Baseline.Runs, c.BaselineRuns)
-}
-
-// countSuspect goes by the first measurement, whatever became of it.
-func (j *judge) countSuspect(c *seriesCase) {
-	if c.fit == nil || !c.onMain || j.comparing || c.Status == Suspect {
-		return
-	}
-	attempts := worked(j.current(j.find(c.Testbed, c.Series).attempts), c.Unit)
-	if len(attempts) == 0 || len(attempts)+len(c.pairs) < 2 {
-		return
-	}
-	level := c.heldTo()
-	if c.fit.Cost.Of(*attempts[0].Value)-level >= max(c.fit.Cost.Gap(level, c.Threshold), c.fit.Estimate(level).Margin(c.rule.Confidence)) {
-		if j.verdict.Suspects++; c.Status != Regressed {
-			j.verdict.Cleared++
-		}
-	}
 }

@@ -35,7 +35,7 @@ func TestStatusOfOneSeries(t *testing.T) {
 		{"exactly 50%", constant, []float64{150}, 1, gate.Regressed, gate.Critical, ""},
 		{"faster", steady(100, 12), []float64{90}, 3, gate.Improved, "", ""},
 		{"near the threshold", steady(100, 12), []float64{104.5}, 1, gate.Unstable, "", "too close to the threshold"},
-		{"noisy", []float64{100, 120, 85, 110, 92, 125, 88, 104}, []float64{112}, 3, gate.Unstable, "", "varies too much"},
+		{"noisy", []float64{100, 120, 85, 110, 92, 125, 88, 104}, []float64{112}, 3, gate.Unstable, "", "to rule out 5%. The smallest change that it can show is"},
 		{"far beyond the noise", []float64{100, 120, 85, 110, 92, 125, 88, 104}, []float64{300}, 1, gate.Regressed, gate.Critical, ""},
 		{"one baseline run, much slower", []float64{100}, []float64{130}, 1, gate.Regressed, gate.High, ""},
 		{"one baseline run, the same", []float64{100}, []float64{100}, 1, gate.Unstable, "", "history is too short"},
@@ -43,6 +43,7 @@ func TestStatusOfOneSeries(t *testing.T) {
 
 		{"attempts remain", steady(100, 12), []float64{130}, 3, gate.Suspect, "", ""},
 		{"all attempts agree", steady(100, 12), []float64{130, 131, 129}, 3, gate.Regressed, gate.High, ""},
+		{"a spike is outvoted", steady(100, 12), []float64{130, 100, 100}, 3, gate.Unchanged, "", ""},
 		{"an attempt disagrees", steady(100, 12), []float64{130, 100}, 3, gate.Unstable, "", "only 1 of 2 attempts"},
 
 		{"main has just moved", append(steady(100, 12), 130), []float64{130}, 3, gate.Unstable, "", "Main's last run"},
@@ -53,7 +54,7 @@ func TestStatusOfOneSeries(t *testing.T) {
 		{"a lucky spell on main", slices.Concat(steady(100, 12), steady(80, 3)), []float64{100}, 1, gate.Unstable, "", "until 3 runs ago"},
 		{"an improvement undone", slices.Concat(steady(100, 12), steady(80, 5)), []float64{100}, 1, gate.Regressed, gate.High, ""},
 		{"a known second mode", twoModes, []float64{130, 130, 130}, 3, gate.Unstable, "", "3 separate occasions"},
-		{"between the modes", twoModes, []float64{112, 112, 112}, 3, gate.Regressed, gate.Medium, ""},
+		{"between the modes", twoModes, []float64{112, 112, 112}, 3, gate.Regressed, gate.Medium, "main's rare spikes"},
 
 		{"zero throughout", []float64{0, 0, 0, 0, 0}, []float64{0}, 1, gate.Unchanged, "", ""},
 		{"up from zero", []float64{0, 0, 0, 0, 0}, []float64{3}, 1, gate.Regressed, gate.Low, ""},
@@ -66,6 +67,9 @@ func TestStatusOfOneSeries(t *testing.T) {
 			f := v.Series[0]
 			if f.Status != c.status || f.Severity != c.severity || !strings.Contains(f.Reason, c.reason) {
 				t.Errorf("got %s %q (%s), want %s %q (%s)", f.Status, f.Severity, f.Reason, c.status, c.severity, c.reason)
+			}
+			if f.Status == gate.Unchanged && f.Change != nil && f.Change.High >= f.Threshold {
+				t.Errorf("it is unchanged, but %+v does not rule the threshold out", f.Change)
 			}
 			want := map[gate.Status]gate.Outcome{gate.Regressed: gate.Fail, gate.Suspect: gate.Remeasure}[c.status]
 			if want == "" {
@@ -305,4 +309,41 @@ func TestTheUnitsSizeDoesNotMatter(t *testing.T) {
 			r.Fatalf("%s became %s", small, large)
 		}
 	})
+}
+
+func TestARunIsNeverComparedWithItself(t *testing.T) {
+	stored := shelved(runsOf(100, 130)).Runs
+	_, err := gate.Judge(gate.Input{Runs: stored[1:], Baselines: baselineOf(stored)})
+	if err == nil || !strings.Contains(err.Error(), "r1 is in its own baseline") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARareSpikeIsNoRegressionUntilItLasts(t *testing.T) {
+	// No series has spiked before, yet one in ten runs had some series as far out.
+	var rows [][]float64
+	for i, value := range steady(100, 40) {
+		if rows = append(rows, constant(value, 5)); i%10 == 5 {
+			rows[i][1+i/10] *= 1.3
+		}
+	}
+	slower := []float64{120, 100, 100, 100, 100}
+	if f := judged(t, gridOf(rows...), gridOf(slower), gate.Policy{}).Series[0]; f.Status != gate.Unstable || !strings.Contains(f.Reason, "spikes as large") {
+		t.Errorf("once: %s (%s)", f.Status, f.Reason)
+	}
+	if f := judged(t, gridOf(rows...), gridOf(slower, slower, slower), gate.Policy{}).Series[0]; f.Status != gate.Regressed {
+		t.Errorf("three times: %s (%s)", f.Status, f.Reason)
+	}
+}
+
+func TestResultsForSideBySideTablesTravelWithTheVerdict(t *testing.T) {
+	attempt := func(seconds float64) result.Run {
+		variant := timing("compression/resnet", seconds)
+		variant.Params, variant.Samples = result.Params{"method": "pruning"}, []float64{1, 2}
+		return runOf(timing("step", 1), variant)
+	}
+	got := judged(t, nil, []result.Run{attempt(3), attempt(4)}, gate.Policy{}).SideBySide
+	if len(got) != 1 || len(got[0].Results) != 1 || *got[0].Results[0].Value != 3 || got[0].Results[0].Samples != nil {
+		t.Errorf("got %+v, want the variant's first attempt without its samples", got)
+	}
 }

@@ -1,13 +1,19 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/internal/commitid"
 	"gatehouse/internal/fitting"
+	"gatehouse/internal/naming"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/stats"
 	"gatehouse/internal/units"
 )
@@ -16,28 +22,33 @@ func (j *judge) note(code, format string, args ...any) {
 	j.verdict.Notes = append(j.verdict.Notes, Note{code, fmt.Sprintf(format, args...)})
 }
 
-// noteSeries adds a note about the cases for which describe returns something.
-// The format takes their number and a list of the first few.
-func (j *judge) noteSeries(code, format string, describe func(*seriesCase) string) {
+// noteSeries adds a note about the cases to which it applies. The format takes
+// their number and a list of the first few, each with its detail.
+func (j *judge) noteSeries(code, format string, cases []*seriesCase, applies func(*seriesCase) (detail string, ok bool)) {
 	var described []string
-	for _, c := range j.cases {
-		if description := describe(c); description != "" {
-			described = append(described, description)
+	count := 0
+	for _, c := range cases {
+		detail, ok := applies(c)
+		if !ok {
+			continue
+		}
+		if count++; count <= mostListed {
+			described = append(described, strings.TrimSpace(j.names().InProse(c.Testbed, c.Series)+" "+detail))
 		}
 	}
-	if len(described) > 0 {
-		j.note(code, format, len(described), listOf(described))
+	if count > 0 {
+		j.note(code, format, count, listOf(described, count))
 	}
-}
-
-func named(c *seriesCase, applies bool) string {
-	if applies {
-		return c.Series.String()
-	}
-	return ""
 }
 
 func (j *judge) addNotes() {
+	j.names = sync.OnceValue(func() naming.Names {
+		names := naming.New()
+		for _, c := range slices.Concat(j.cases, j.ungated) {
+			names.Add(c.Testbed, c.Series)
+		}
+		return names
+	})
 	if j.comparing {
 		j.noteComparison()
 	} else {
@@ -47,126 +58,129 @@ func (j *judge) addNotes() {
 		j.noteHistories()
 	}
 	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, so the change is neither blamed nor cleared: %s. "+
-		"Measure again, or beside the base commit as `gatehouse ci` does.", func(c *seriesCase) string {
-		if !c.inconclusive || c.Status != Unstable {
-			return ""
+		"Measure again, or beside the base commit as `gatehouse ci` does.", j.cases, func(c *seriesCase) (detail string, ok bool) {
+		if ok = c.inconclusive && c.Status == Unstable; ok && c.Change != nil {
+			detail = fmt.Sprintf("%+.0f%%", c.Change.Percent)
 		}
-		if c.Change == nil {
-			return c.Series.String()
-		}
-		return fmt.Sprintf("%s %+.0f%%", c.Series, c.Change.Percent)
+		return detail, ok
 	})
-	j.noteSeries("never_worked", "%d series did not work, and did not in the baseline either: %s.", func(c *seriesCase) string {
-		return named(c, c.Value == nil && (c.Status == New || c.Status == Unstable))
+	j.noteSeries("never_worked", "%d series did not work, and did not in the baseline either: %s.", j.cases, func(c *seriesCase) (string, bool) {
+		return "", c.Value == nil && (c.Status == New || c.Status == Unstable)
 	})
-	j.noteSeries("few_samples", "%d series had fewer samples than min_samples asks for: %s.", func(c *seriesCase) string {
-		return named(c, c.Spread.Samples > 1 && c.Spread.Samples < c.rule.MinSamples)
+	j.noteSeries("few_samples", "%d series had fewer samples than min_samples asks for: %s.", j.cases, func(c *seriesCase) (string, bool) {
+		return "", c.Spread.Samples > 1 && c.Spread.Samples < c.rule.MinSamples
 	})
-	j.noteSeries("variance", "The spread of samples rose in %d series: %s.", riseInVariance)
-	if len(j.ungated) > 0 {
-		names := make([]string, len(j.ungated))
-		for i, series := range j.ungated {
-			names[i] = series.String()
-		}
-		j.note("ungated", "%d series went ungated, because nothing says whether lower or higher is better: %s. "+
-			`Set "better" in the results, or under "benchmarks" in gatehouse.yaml.`, len(names), listOf(names))
-	}
+	j.noteSeries("variance", "The spread of samples rose in %d series: %s.", j.cases, riseInVariance)
+	j.noteSeries("ungated", "%d series went ungated, because nothing says whether lower or higher is better: %s. "+
+		`Set "better" in the results, or under "benchmarks" in gatehouse.yaml.`, j.ungated, func(*seriesCase) (string, bool) { return "", true })
 }
 
 func (j *judge) noteBaseline(b *baselines.Baseline) {
 	switch {
 	case len(b.Runs) == 0 && len(j.reference[b.Testbed].Runs) > 0:
 	case len(b.Runs) == 0:
-		text := fmt.Sprintf("There is no baseline for the testbed %q yet: it starts with the first run stored on the main branch.", b.Testbed)
-		if u := b.Unused; len(u.Testbeds) > 0 {
-			text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds))
-		}
-		if u := b.Unused; u.NotBefore > 0 {
-			text += fmt.Sprintf(" Its %d mainline runs are not at or before this change's base.", u.NotBefore)
-		}
-		if u := b.Unused; len(u.Branches) > 0 {
-			text += fmt.Sprintf(" Its %d runs on %s were not stored as mainline.", u.NotMainline, listOf(u.Branches))
-		}
-		if u := b.Unused; u.Excluded > 0 {
-			text += fmt.Sprintf(" Its %d mainline runs are on a host or card that is excluded: see `gatehouse baseline log`.", u.Excluded)
-		}
-		j.note("no_baseline", "%s", text)
+		j.note("no_baseline", "There is no baseline for the testbed %q yet: it starts with the first run stored on the main branch.%s", b.Testbed, whyUnused(b.Unused))
 	case b.ByTime && b.Shallow:
 		j.note("shallow_clone", "This clone is shallow, so the baseline was picked by time and may hold commits that this change lacks. "+
 			"Fetch the whole history (fetch-depth: 0).")
 	case b.ByTime:
 		j.note("by_time", "The baseline was picked by time, since there is no git history for its commits.")
 	case b.Behind > 0:
-		j.note("base_not_measured", "The base commit has no run. The newest baseline run is %d commit(s) before it, and a change in those shows here too.", b.Behind)
+		j.note("base_not_measured", "The base commit has no run. The newest baseline run is %s before it, and a change since then shows here too.",
+			spelling.Count(b.Behind, "commit", "commits"))
 	}
 }
 
+func whyUnused(u baselines.Unused) (text string) {
+	if len(u.Testbeds) > 0 {
+		text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds, len(u.Testbeds)))
+	}
+	if u.NotBefore > 0 {
+		text += fmt.Sprintf(" It has %s, but none at or before this change's base.", spelling.Count(u.NotBefore, "mainline run", "mainline runs"))
+	}
+	if len(u.Branches) > 0 {
+		text += fmt.Sprintf(" It has %s on %s, not stored as mainline.", spelling.Count(u.NotMainline, "run", "runs"), listOf(u.Branches, len(u.Branches)))
+	}
+	if u.Excluded > 0 {
+		text += fmt.Sprintf(" It has %s on a host or card that is excluded: see `gatehouse baseline log`.", spelling.Count(u.Excluded, "mainline run", "mainline runs"))
+	}
+	return text
+}
+
 func (j *judge) noteHistories() {
-	j.noteSeries("thin_history", "History is thin: %d series had under five baseline runs, so their noise is partly assumed (%s).", func(c *seriesCase) string {
-		return named(c, c.Basis == FromHistory && c.BaselineRuns < fitting.ThinBelow)
-	})
-	j.noteSeries("cleared_by_base", "%d series looked regressed against history, but not against the base commit on this runner: %s.", func(c *seriesCase) string {
-		return named(c, c.cleared)
-	})
-	j.noteSeries("open_regression", "Main has an open regression in %d series, not from this change: %s. `gatehouse baseline show` lists them.", func(c *seriesCase) string {
-		if c.fit == nil || !c.onMain || len(c.fit.Steps) == 0 {
-			return ""
-		}
-		for _, step := range slices.Backward(c.baseline.Steps(c.past, c.Better, c.Threshold)) {
-			if step.State == baselines.Open {
-				return fmt.Sprintf("%s since %.7s", c.Series, step.FirstAfter)
-			}
-		}
-		return ""
-	})
-	j.noteSeries("drift", "Main has drifted past the threshold in %d series: %s.", func(c *seriesCase) string {
-		if c.fit == nil || !c.onMain {
-			return ""
-		}
-		if drift := c.baseline.Drift(c.past, c.Better, c.Threshold); drift != nil {
-			return fmt.Sprintf("%s %+.3g%% since %.12s", c.Series, drift.Percent, drift.Since.Name)
-		}
-		return ""
-	})
+	j.noteSeries("thin_history", "History is thin: %d series had under five baseline runs, so the noise is partly assumed (%s).", j.cases,
+		func(c *seriesCase) (string, bool) {
+			return "", c.Basis == FromHistory && c.BaselineRuns < fitting.ThinBelow
+		})
+	j.noteSeries("cleared_by_base", "%d series looked regressed against history, but not against the base commit on this runner: %s.", j.cases,
+		func(c *seriesCase) (string, bool) { return "", c.cleared })
+	j.noteSeries("open_regression", "Main has an open regression in %d series, not from this change: %s. `gatehouse baseline show` lists them.", j.cases, openRegression)
+	j.noteSeries("drift", "Main has drifted past the threshold in %d series: %s.", j.cases, drift)
 }
 
 func (j *judge) noteComparison() {
 	j.noteSeries("within_run_noise", "%d series had only the noise within one run to go on (%s). Runs of the same code usually differ by more, "+
-		"so these intervals are too narrow: give each side several runs.", func(c *seriesCase) string { return named(c, c.Basis == FromSamples) })
-	j.noteSeries("assumed_noise", "%d series had one value on a side, so their noise is partly assumed (%s).", func(c *seriesCase) string {
-		return named(c, c.Basis == FromRuns && (len(c.references) < 2 || len(c.Values) < 2))
+		"so these intervals are too narrow: give each side several runs.", j.cases, func(c *seriesCase) (string, bool) { return "", c.Basis == FromSamples })
+	j.noteSeries("assumed_noise", "%d series had one value on a side, so the noise is partly assumed (%s).", j.cases, func(c *seriesCase) (string, bool) {
+		return "", c.Basis == FromRuns && (len(c.references) < 2 || len(c.Values) < 2)
 	})
+}
+
+func openRegression(c *seriesCase) (string, bool) {
+	if c.fit == nil || !c.onMain || len(c.fit.Steps) == 0 {
+		return "", false
+	}
+	for _, step := range slices.Backward(c.baseline.Steps(c.past, c.Better, c.Threshold)) {
+		if step.State == baselines.Open {
+			return "since " + cmp.Or(commitid.Short(step.FirstAfter), step.Time.Format(time.DateOnly)), true
+		}
+	}
+	return "", false
+}
+
+func drift(c *seriesCase) (string, bool) {
+	if c.fit == nil || !c.onMain {
+		return "", false
+	}
+	d := c.baseline.Drift(c.past, c.Better, c.Threshold)
+	if d == nil {
+		return "", false
+	}
+	return fmt.Sprintf("%+.3g%% since %s", d.Percent, commitid.Short(d.Since.Name)), true
 }
 
 // riseInVariance describes a series whose samples, in every attempt, spread
 // twice as much as in any baseline run.
-func riseInVariance(c *seriesCase) string {
+func riseInVariance(c *seriesCase) (string, bool) {
 	const fewestSamples, smallestCV = 10, 0.01
 	if c.fit == nil || len(c.alone) == 0 {
-		return ""
+		return "", false
 	}
 	past := slices.DeleteFunc(slices.Clone(c.past.CVs), math.IsNaN)
 	if len(past) < fewestSamples {
-		return ""
+		return "", false
 	}
 	usual, now := stats.Median(past), math.Inf(1)
 	for _, attempt := range c.alone {
 		spread := attempt.Result.Spread()
 		if spread.Samples < fewestSamples {
-			return ""
+			return "", false
 		}
 		now = min(now, spread.CV)
 	}
 	if now < max(2*slices.Max(past), smallestCV) {
-		return ""
+		return "", false
 	}
-	return fmt.Sprintf("%s from %s%% to %s%%", c.Series, units.Format(100*usual, ""), units.Format(100*now, ""))
+	return fmt.Sprintf("from %s%% to %s%%", units.Format(100*usual, ""), units.Format(100*now, "")), true
 }
 
-func listOf(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+const mostListed = 3
+
+// listOf gives the first few names of so many.
+func listOf(names []string, total int) string {
+	list := strings.Join(names[:min(len(names), mostListed)], ", ")
+	if total > mostListed {
+		list += fmt.Sprintf(" and %d more", total-mostListed)
 	}
-	return strings.Join(names, ", ")
+	return list
 }

@@ -10,14 +10,14 @@ import (
 
 // peerSearch finds the series that can tell a slow machine from slow code.
 type peerSearch struct {
-	bySuite map[[2]string][]*test
+	bySuite map[suiteID][]*test
 	byFit   map[*fitting.Fit]*test
 }
 
 func newPeerSearch(tests []*test) peerSearch {
-	s := peerSearch{map[[2]string][]*test{}, map[*fitting.Fit]*test{}}
+	s := peerSearch{map[suiteID][]*test{}, map[*fitting.Fit]*test{}}
 	for _, t := range tests {
-		suite := [2]string{t.Testbed, t.Suite}
+		suite := suiteID{t.Testbed, t.Suite}
 		s.bySuite[suite], s.byFit[t.model] = append(s.bySuite[suite], t), t
 	}
 	return s
@@ -27,7 +27,7 @@ func newPeerSearch(tests []*test) peerSearch {
 // same runs. It returns nil if the series has no peers that help.
 func (s peerSearch) relativeTest(t *test) (*test, []*test) {
 	var candidates []*fitting.Fit
-	for _, other := range s.bySuite[[2]string{t.Testbed, t.Suite}] {
+	for _, other := range s.bySuite[suiteID{t.Testbed, t.Suite}] {
 		// The sizes of one sweep would slow down together, and hide each other.
 		if other.Benchmark != t.Benchmark {
 			candidates = append(candidates, other.model)
@@ -101,14 +101,14 @@ func (j *judge) testAgainstPeers(tests []*test, used int, budget float64) {
 }
 
 func (j *judge) decideByPeers(plain, relative *test, controls []*test, convicted bool, more int, cutoff float64) {
-	status, before := Regressed, plain.Finding
+	status, before := Regressed, *plain.seriesCase
 	if relative.couldConvict(more) && j.couldBlock(relative, cutoff) {
 		status = Suspect
 		for _, control := range controls {
 			control.Remeasure = true
 		}
 	} else if !convicted {
-		plain.Finding = before
+		*plain.seriesCase = before // couldBlock has tried a status on it
 		return
 	}
 	// Show the measured value against the level that the peers predict.

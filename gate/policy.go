@@ -45,17 +45,19 @@ type Tiers struct {
 }
 
 func (t Tiers) severity(percentWorse float64) Severity {
-	const rounding = 1e-6
-	switch percentWorse += rounding; {
-	case percentWorse >= t.Critical:
+	switch {
+	case reaches(percentWorse, t.Critical):
 		return Critical
-	case percentWorse >= t.High:
+	case reaches(percentWorse, t.High):
 		return High
-	case percentWorse >= t.Medium:
+	case reaches(percentWorse, t.Medium):
 		return Medium
 	}
 	return Low
 }
+
+// reaches allows for the rounding of a percentage to six decimals.
+func reaches(percent, tier float64) bool { return percent+1e-6 >= tier }
 
 // Check returns an error if a setting is out of range.
 func (r Rule) Check() error {
@@ -96,9 +98,9 @@ func (p Policy) RuleFor(testbed string, series result.Series) Rule {
 	return r
 }
 
-// onlyShows reports whether a series is left unjudged because it restates
-// another. A rule that names its metric and gives a direction has it judged.
-func (p Policy) onlyShows(testbed string, series result.Series, restates string) bool {
+// OnlyShows reports whether a series is left unjudged because it restates
+// another metric. A rule that names its metric and gives a direction has it judged.
+func (p Policy) OnlyShows(testbed string, series result.Series, restates string) bool {
 	return restates != "" && !slices.ContainsFunc(p.Rules, func(r Rule) bool {
 		return r.Metric != "" && r.Better != "" && r.Matches(testbed, series)
 	})

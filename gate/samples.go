@@ -48,7 +48,7 @@ func (j *judge) attachSamples(c *seriesCase) {
 	if len(c.Values) == 0 {
 		return
 	}
-	c.Samples.Run = pooled(worked(j.find(c.Testbed, c.Series).attempts, c.Unit))
+	c.Samples.Run = pooled(inUnit(j.find(c.Testbed, c.Series).attempts, c.Unit))
 	if c.Basis != FromHistory && c.Basis != FromPeers {
 		c.Samples.Baseline = pooled(c.references)
 	}

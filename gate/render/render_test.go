@@ -84,6 +84,11 @@ func TestHeadline(t *testing.T) {
 	lucky.Values[0] = *lucky.Baseline * 0.99
 	once := one(gate.Regressed, 60)
 	once.Values = once.Values[:1]
+	disturbed := func(percent float64) gate.Finding {
+		f := one(gate.Unstable, percent)
+		f.Disturbed = "CPU steal was 30%."
+		return f
+	}
 	noBaseline := func(v *gate.Verdict) { v.Baseline = gate.Baseline{} }
 
 	for _, c := range []struct {
@@ -117,10 +122,44 @@ func TestHeadline(t *testing.T) {
 			with(verdicttest.New(one(gate.Unchanged, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{Runs: 1, ByTime: true} }),
 			"No regressions in 1 series" + where + " · against the baseline (1 run, chosen by time)",
 		},
+		{
+			verdicttest.New(one(gate.Unchanged, 0), disturbed(60), disturbed(8)),
+			"Could not tell: 2 series disturbed, up to 60% worse; no regressions in 1 series" + against,
+		},
+		{verdicttest.New(disturbed(60), one(gate.Unstable, 1)), "Could not tell: 1 series disturbed, up to 60% worse; 1 series too noisy to judge" + against},
+		{verdicttest.New(one(gate.Unchanged, 0), disturbed(-20)), "No regressions in 1 series, but 1 series disturbed" + against},
 		{nil, "Unknown outcome"},
 	} {
 		if got := render.Headline(c.verdict); got != c.want {
 			t.Errorf("\n got %s\nwant %s", got, c.want)
 		}
+	}
+}
+
+func TestOnlyAPlainPassLooksLikeOne(t *testing.T) {
+	again := with(verdicttest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure })
+	for v, want := range map[*gate.Verdict][2]string{
+		verdicttest.New(one(gate.Unchanged, 0)): {"### ✅", "\x1b[1;32m"},
+		verdicttest.New(one(gate.Unstable, 1)):  {"### ⚠️", "\x1b[1;33m"},
+		again:                                   {"### 🔁", "\x1b[1;33m"},
+	} {
+		markdown, text := render.Markdown(v, render.MarkdownOptions{}), textOf(v, render.TextOptions{Color: true})
+		if !strings.HasPrefix(markdown, want[0]) || !strings.HasPrefix(text, want[1]) {
+			t.Errorf("got %.40q and %.40q, want %q", markdown, text, want)
+		}
+	}
+}
+
+func TestTextKeepsRestatedMetricsForWhatIsPressing(t *testing.T) {
+	v := verdicttest.New(verdicttest.Collective(1024, "in-place", gate.Unstable, 1))
+	if strings.Contains(textOf(v, render.TextOptions{}), "bus bandwidth") || !strings.Contains(textOf(v, render.TextOptions{All: true}), "bus bandwidth") {
+		t.Error("want an unstable series' bandwidth only in the full list")
+	}
+}
+
+func TestAVerdictOfVersion1IsShownWhole(t *testing.T) {
+	v := verdicttest.ReadVersion1(t)
+	for _, out := range []string{textOf(v, render.TextOptions{All: true}), render.Markdown(v, render.MarkdownOptions{})} {
+		verdicttest.CheckShowsVersion1(t, strings.ReplaceAll(out, "`", ""))
 	}
 }

@@ -32,13 +32,13 @@ func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
 	t.paragraph(0, strings.Join(s.Context(plain), summary.Separator), nil)
 
 	if o.All {
-		writeRows(t, s, []rowGroup{{shown: s.Unfolded(summary.Any)}})
+		writeRows(t, s, []rowGroup{{shown: s.Unfolded(summary.Any), related: true}})
 	} else {
-		groups := []rowGroup{{shown: s.Rows(summary.Pressing)}}
+		groups := []rowGroup{{shown: s.Rows(summary.Pressing), related: true}}
 		for _, status := range []gate.Status{gate.Missing, gate.Unstable, gate.Improved} {
 			rows := s.Rows(aside(status))
 			cut := min(len(rows), asideRows)
-			groups = append(groups, rowGroup{rows[:cut], rows[cut:]})
+			groups = append(groups, rowGroup{shown: rows[:cut], hidden: rows[cut:]})
 		}
 		writeRows(t, s, groups)
 	}
@@ -55,7 +55,10 @@ func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
 	return err
 }
 
-type rowGroup struct{ shown, hidden []summary.Row }
+type rowGroup struct {
+	shown, hidden []summary.Row
+	related       bool // with the metrics that restate each
+}
 
 // The columns of a row.
 const (
@@ -70,15 +73,15 @@ const (
 
 type cells [columns]string
 
-// cellsOf gives a row's own line, then one for each related metric.
-func cellsOf(row summary.Row) []cells {
+// cellsOf gives a row's own line, then, if wanted, one for each related metric.
+func cellsOf(row summary.Row, related bool) []cells {
 	f := row.Lead()
 	lines := []cells{{
 		summary.Label(f), plain(row.Name), plain(summary.Metric(f.Metric)),
 		summary.Figures(f.Baseline, f.Value, f.Unit, plain), summary.ChangeWithInterval(f.Change), summary.Sparkline(f),
 	}}
 	for _, r := range f.Related {
-		if summary.Known(r.Value) {
+		if related && summary.Known(r.Value) {
 			lines = append(lines, cells{
 				metricColumn:  plain(summary.Metric(r.Metric)),
 				figuresColumn: summary.Figures(r.Baseline, r.Value, r.Unit, plain),
@@ -93,7 +96,7 @@ func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
 	var laidOut [][]cells
 	for _, group := range groups {
 		for _, row := range group.shown {
-			laidOut = append(laidOut, cellsOf(row))
+			laidOut = append(laidOut, cellsOf(row, group.related))
 			for _, line := range laidOut[len(laidOut)-1] {
 				for i, cell := range line {
 					widths[i] = max(widths[i], widthOf(cell))

@@ -41,3 +41,11 @@ func TestAnImportedHistoryIsCarriedOnByItsOneHeir(t *testing.T) {
 		t.Errorf("got %+v", b.Series)
 	}
 }
+
+func TestAnImportedPytestHistoryGainsItsArguments(t *testing.T) {
+	old := result.Track{Series: result.Series{Benchmark: "test_io.py::test_read[4]"}, Runs: []int{0}, Values: []float64{1}}
+	own := result.Track{Series: result.Series{Benchmark: old.Benchmark, Params: result.Params{"workers": "4"}}, Runs: []int{1}, Values: []float64{2}}
+	if got := renaming.Tracks("ci", []result.Track{old, own}, nil); len(got) != 1 || got[0].Key() != own.Key() || !slices.Equal(got[0].Values, []float64{1, 2}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// Rounding, taken off a Gap, keeps a change of exactly the threshold from falling short of it.
+const Rounding = 1e-9
+
 // Cost puts a series on a scale on which up is worse and 0.01 is about 1%. The
 // scale is logarithmic, because noise and slowdowns both multiply, unless a
 // value is zero or negative.

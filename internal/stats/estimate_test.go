@@ -40,3 +40,13 @@ func TestNoisesPoolByTheirFreedom(t *testing.T) {
 		t.Errorf("one value and one other series say %+v", got)
 	}
 }
+
+func TestTheLooksLastToTheDefaultLimitOfPairs(t *testing.T) {
+	pairs := 5
+	for range Looks - 1 {
+		pairs = NextPairs(pairs)
+	}
+	if pairs < 120 {
+		t.Errorf("the last look is at %d pairs", pairs)
+	}
+}

@@ -3,9 +3,11 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
+	"gatehouse/warehouse/result"
 )
 
 // Tone is how an answer should look.
@@ -77,6 +79,8 @@ func (s *Summary) pass() (string, Tone) {
 		return "Nothing to measure: no suite is for this change", Good
 	case base.Runs == 0 && !base.Measured:
 		return "No baseline yet: nothing was compared", NoBaseline
+	case slices.ContainsFunc(s.Series, slowWhileDisturbed):
+		return s.withheld(told), Caution
 	case told == 0:
 		if n := s.counts[gate.New]; n > 0 {
 			gaps = append(gaps, Number(n)+" series new")
@@ -89,6 +93,30 @@ func (s *Summary) pass() (string, Tone) {
 		return fmt.Sprintf("No regressions in %s series, but %s", Number(told), list(gaps)), Caution
 	}
 	return fmt.Sprintf("No regressions in %s series", Number(told)), Good
+}
+
+// slowWhileDisturbed matches a slowdown that passes only because the runner was disturbed.
+func slowWhileDisturbed(f *gate.Finding) bool {
+	return f.Status == gate.Unstable && f.Disturbed != "" && f.Change != nil && Finite(f.Change.Percent) &&
+		magnitude(f) >= f.Threshold && (f.Change.Percent < 0) == (f.Better == result.Higher)
+}
+
+// withheld puts such slowdowns first, however many other series are fine: the exit code does not show them.
+func (s *Summary) withheld(told int) string {
+	count, worst := 0, 0.0
+	for _, f := range s.Series {
+		if slowWhileDisturbed(f) {
+			count, worst = count+1, max(worst, magnitude(f))
+		}
+	}
+	parts := []string{fmt.Sprintf("Could not tell: %s series disturbed, up to %s worse", Number(count), Percent(belowTier(worst)))}
+	if gaps := s.gaps(func(f *gate.Finding) bool { return !slowWhileDisturbed(f) }); len(gaps) > 0 {
+		parts = append(parts, list(gaps))
+	}
+	if told > 0 {
+		parts = append(parts, fmt.Sprintf("no regressions in %s series", Number(told)))
+	}
+	return strings.Join(parts, "; ")
 }
 
 func (s *Summary) whyNotBlocking() string {
@@ -129,7 +157,7 @@ func (s *Summary) gaps(match func(*gate.Finding) bool) []string {
 	}
 	var parts []string
 	for _, gap := range []struct{ label, words string }{
-		{"suspect", "in doubt"}, {"unstable", s.whyUnstable("too noisy to judge")}, {"missing", "missing"}, {"unknown", "of unknown status"},
+		{"suspect", "in doubt"}, {"unstable", s.whyUnstable(match, "too noisy to judge")}, {"missing", "missing"}, {"unknown", "of unknown status"},
 	} {
 		if n := counts[gap.label]; n > 0 {
 			parts = append(parts, Number(n)+" series "+gap.words)

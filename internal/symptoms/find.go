@@ -121,14 +121,17 @@ func (c Comparison) bystander(v View, source string) bool {
 	return max(now, c.Norm.of(peakTraffic, source, false).median) < max(idleLink, min(trickle, busiest/dwarfed))
 }
 
+// AnyDisturbance is the factor by which even a slight disturbance is allowed to slow work down.
+const AnyDisturbance = 2.5
+
 // CouldExplain reports whether some disturbances could make work take this many
 // times as long. It errs far to their side: a stall of one thread or rank holds up the rest.
 func CouldExplain(disturbances []Symptom, slowdown float64) bool {
-	const anyMeasured, anyDisturbance, leeway = 1.5, 2.5, 3
+	const anyMeasured, leeway = 1.5, 3
 	least, reach := anyMeasured, 1.0
 	for _, s := range disturbances {
 		if reach *= s.slows; !s.measured {
-			least = anyDisturbance
+			least = AnyDisturbance
 		}
 	}
 	return len(disturbances) > 0 && slowdown <= max(least, math.Pow(reach, leeway))

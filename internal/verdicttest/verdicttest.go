@@ -137,7 +137,7 @@ func Regression() *gate.Verdict {
 		Kind: "environment", Summary: "the software beneath changed",
 		Evidence: "nccl went from 2.27.5 to 2.28.3.", Next: "Measure again with the old version.",
 	}}
-	note := gate.Note{Code: "thin-history", Text: "1 series has under five baseline runs, so its noise is partly assumed."}
+	note := gate.Note{Code: "thin_history", Text: "1 series has under five baseline runs, so its noise is partly assumed."}
 	v.Notes = []gate.Note{note, note}
 	return v
 }

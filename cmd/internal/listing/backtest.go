@@ -17,11 +17,11 @@ func Backtests(w io.Writer, reports []gate.BacktestReport) error {
 	for _, r := range reports {
 		fmt.Fprintf(w, "%s: %s replayed as pull requests, with up to %s each\n\n", summary.Clean(r.Testbed),
 			spelling.Count(r.Changes, "commit", "commits"), spelling.Count(r.Attempts, "attempt", "attempts"))
-		fmt.Fprintf(w, "  false red        %5.1f%%  (%d of %d)\n", 100*r.FalseRed, r.FalseReds, r.Changes)
+		fmt.Fprintf(w, "  false red        %5.1f%%  (%d of %d)\n", 100*r.FalseRedShare, r.FalseReds, r.Changes)
 		for _, caught := range r.Caught {
 			fmt.Fprintf(w, "  caught at %g%%    %5.1f%%\n", caught.Slowdown, 100*caught.Share)
 		}
-		fmt.Fprintf(w, "  measured again   %5.1f%%  of the series\n\n", 100*r.Remeasured)
+		fmt.Fprintf(w, "  measured again   %5.1f%%  of the series\n\n", 100*r.RemeasuredShare)
 		if len(r.Noisy) == 0 {
 			fmt.Fprint(w, "Every series can see its threshold.\n\n")
 			continue

@@ -1,0 +1,116 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/fitting"
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+)
+
+// replayer cuts a baseline at its commits.
+type replayer struct {
+	*baselines.Baseline
+	policy Policy
+	// runs have no conditions: what was disturbed has been left out already.
+	runs   []result.Run
+	starts []int // the index of each commit's first run, then the number of runs
+}
+
+func newReplayer(b *baselines.Baseline, policy Policy) replayer {
+	r := replayer{Baseline: b, policy: policy, runs: slices.Clone(b.Runs)}
+	for i := range r.runs {
+		r.runs[i].Conditions = nil
+	}
+	// A commit that was measured again counts once for each time.
+	turn := make([]int, len(b.Runs))
+	for _, s := range b.Series {
+		for i := 1; i < len(s.Runs); i++ {
+			turn[s.Runs[i]] = max(turn[s.Runs[i]], s.Runs[i-1]+1)
+		}
+	}
+	for i, run := range b.Runs {
+		if i == 0 || run.Commit != b.Runs[i-1].Commit || turn[i] > r.starts[len(r.starts)-1] {
+			r.starts = append(r.starts, i)
+		}
+	}
+	r.starts = append(r.starts, len(b.Runs))
+	return r
+}
+
+// firstAt is the index of a series' first value at or after a commit.
+func (r replayer) firstAt(s *baselines.Series, commit int) int {
+	i, _ := slices.BinarySearch(s.Runs, r.starts[commit])
+	return i
+}
+
+func (r replayer) before(commit int) *baselines.Baseline {
+	history := result.History{Runs: r.runs[:r.starts[commit]]}
+	for _, s := range r.Series {
+		if end := r.firstAt(s, commit); end > 0 {
+			start, track := max(end-fitting.Window, 0), s.Track
+			track.Runs, track.Values, track.CVs = s.Runs[start:end], s.Values[start:end], nil
+			history.Tracks = append(history.Tracks, track)
+		}
+	}
+	return baselines.New(r.Testbed, history, nil)
+}
+
+// innocent lists the series that were measured at a commit and that, with
+// hindsight, were no worse afterwards than before.
+func (r replayer) innocent(commit int) (series []*baselines.Series) {
+	for _, s := range r.Series {
+		rule, i := r.policy.RuleFor(r.Testbed, s.Series), r.firstAt(s, commit)
+		better, later := cmp.Or(rule.Better, s.Better), i+r.policy.MaxAttempts
+		if r.policy.OnlyShows(r.Testbed, s.Series, s.Restates) || better == "" || i < hindsight || later+hindsight > len(s.Values) || s.Runs[i] >= r.starts[commit+1] {
+			continue
+		}
+		past := *s
+		past.Runs, past.Values = s.Runs[:i], s.Values[:i]
+		fit := fitting.Of(&past.Track, past.Typical, better, s.Values[later:later+hindsight]...)
+		after := stats.Median(fit.Cost.OfAll(s.Values[later : later+hindsight]))
+		if after-fit.Level <= max(fit.Cost.Gap(fit.Level, rule.Tiers.Low)/2, fit.Noise.Sigma) {
+			series = append(series, s)
+		}
+	}
+	return series
+}
+
+// review plays one CI job, and counts the series that it measured again.
+func (r replayer) review(past *baselines.Baseline, commit int, series, guilty []*baselines.Series, slowdown float64) (v *Verdict, again int, err error) {
+	in := Input{Baselines: []*baselines.Baseline{past}, Policy: r.policy}
+	for attempt := 0; ; attempt++ {
+		suites := map[string]int{}
+		for _, s := range series {
+			value := s.Values[r.firstAt(s, commit)+attempt]
+			if slices.Contains(guilty, s) {
+				value = slowedDown(value, cmp.Or(r.policy.RuleFor(r.Testbed, s.Series).Better, s.Better), slowdown)
+			}
+			if _, ok := suites[s.Suite]; !ok {
+				suites[s.Suite], in.Runs = len(in.Runs), append(in.Runs, result.Run{Testbed: r.Testbed, Suite: s.Suite})
+			}
+			run := &in.Runs[suites[s.Suite]]
+			run.Results = append(run.Results, result.Result{Series: s.Series, Unit: s.Unit, Better: s.Better, Outcome: result.OK, Value: &value})
+		}
+		if v, err = Judge(in); err != nil || v.Outcome != Remeasure {
+			return v, again, err
+		}
+		wanted := map[string]bool{}
+		for _, f := range v.Series {
+			wanted[f.Key()] = f.Remeasure
+		}
+		series = slices.DeleteFunc(slices.Clone(series), func(s *baselines.Series) bool { return !wanted[s.Key()] })
+		if again += len(series); len(series) == 0 {
+			in.Policy.MaxAttempts = 1
+		}
+	}
+}
+
+func slowedDown(value float64, better result.Direction, percent float64) float64 {
+	if (better == result.Higher) == (value > 0) {
+		return value / (1 + percent/100)
+	}
+	return value * (1 + percent/100)
+}
