@@ -22,10 +22,15 @@ func Code(text string) string {
 	return fence + text + fence
 }
 
+const quotedPattern = "`[^`\\s]+(?: [^`\\s]+)*`[.,;:]?"
+
 var (
 	ordinaryWord = regexp.MustCompile(`^\(?[\pL\pN]+(?:[-.,/'×][\pL\pN]+)*[%+]?\)?[.,;:?!…]?$`)
 	// Ordinary words that GitHub still turns into links: hosts, GH-12, commits.
 	linkedWord = regexp.MustCompile(`(?i)www\.|[a-z]-\d|[0-9a-f]{7}`)
+	// A command between backticks is a code span already, and counts as one word.
+	quoted     = regexp.MustCompile("^" + quotedPattern + "$")
+	wordOrSpan = regexp.MustCompile(quotedPattern + `(?: |$)|\S+`)
 	listMarker = regexp.MustCompile(`^\d+[.)]`)
 )
 
@@ -38,8 +43,10 @@ func Prose(text string) string {
 			words, risky = append(words, Code(strings.Join(risky, " "))), nil
 		}
 	}
-	for i, word := range strings.Fields(text) {
-		if !ordinaryWord.MatchString(word) || linkedWord.MatchString(word) || i == 0 && listMarker.FindString(word) == word {
+	for i, word := range wordOrSpan.FindAllString(text, -1) {
+		word = strings.TrimSpace(word)
+		ordinary := ordinaryWord.MatchString(word) && !linkedWord.MatchString(word) && (i > 0 || listMarker.FindString(word) != word)
+		if !ordinary && !quoted.MatchString(word) {
 			risky = append(risky, word)
 			continue
 		}

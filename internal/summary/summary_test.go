@@ -83,3 +83,15 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAQuotedCommandStaysOneCodeSpan(t *testing.T) {
+	for text, want := range map[string]string{
+		"Run `gatehouse ci --paired`, or `doctor`.": "Run `gatehouse ci --paired`, or `doctor`.",
+		"@all `a b` #1":  "`@all` `a b` `#1`",
+		"`a`@all and `b": "`` `a`@all `` and `` `b ``",
+	} {
+		if got := summary.Prose(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
