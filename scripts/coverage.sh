@@ -3,7 +3,7 @@
 set -euo pipefail
 
 least=95
-packages=$(go list ./gate ./gate/cause ./gate/render ./baselines/... ./internal/stats)
+packages=$(go list ./gate ./gate/cause ./gate/render ./gate/internal/... ./baselines ./internal/{fitting,renaming,stats})
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
