@@ -87,7 +87,6 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := t.ncclSettings(ctx, plan)
 	return func(ctx context.Context) (result.Run, process.Ending, error) {
 		meter := progress.New(t.Log, t.Name)
 		defer meter.Close()
@@ -112,7 +111,6 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 			},
 		}
 		run, ending, err := supervisor.Run(ctx)
-		maps.Copy(run.Environment, settings)
 		if t.Builtin == "models" && err == nil {
 			for i := range run.Results {
 				run.Results[i].Normalize() // which gives each its value
@@ -129,16 +127,4 @@ func (t pythonEngine) label(c python.Case) string {
 	maps.Copy(params, t.Params)
 	maps.Copy(params, c.Params)
 	return c.Benchmark + " " + params.String()
-}
-
-// ncclSettings are stored with a run on GPUs, so that a change to one can be named as a cause.
-func (t pythonEngine) ncclSettings(ctx context.Context, plan python.Plan) map[string]string {
-	settings := map[string]string{}
-	if strings.HasPrefix(plan.Device, "cuda") {
-		engines, _ := native.Engines(ctx, t.request())
-		for _, engine := range engines {
-			maps.Copy(settings, engine.Settings)
-		}
-	}
-	return settings
 }

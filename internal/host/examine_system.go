@@ -84,7 +84,7 @@ var handicaps = map[string]string{
 
 // ExamineSettings looks through variables for any that slow the work down.
 func (f *Findings) ExamineSettings(variables []string) {
-	for _, variable := range slices.Compact(slices.Sorted(slices.Values(variables))) {
+	for _, variable := range variables {
 		if cost, found := handicaps[strings.ToUpper(variable)]; found {
 			f.Warn("settings", variable+" "+cost, "unset it, unless that is what you mean to measure")
 		}

@@ -127,7 +127,7 @@ func TestExamineSystem(t *testing.T) {
 	found.ExamineSystem(root, true)
 	found.ExamineLoad([]result.Reading{{Signal: "cpu_busy_ratio", Value: 0.25}, {Signal: "cpu_steal_ratio", Value: 0.1}}, 8)
 	found.ExamineLoad([]result.Reading{{Signal: "cpu_busy_ratio", Value: 0.05}, {Signal: "cpu_steal_ratio", Value: 0.01}}, 8)
-	found.ExamineSettings([]string{"NCCL_P2P_DISABLE=0", "NCCL_IB_DISABLE=1", "NCCL_IB_DISABLE=1"})
+	found.ExamineSettings([]string{"NCCL_P2P_DISABLE=0", "NCCL_IB_DISABLE=1"})
 	wantFindings(t, found, "warning CPU: its clock follows the load (governor powersave)", "warning CPU: a quota of 0.5",
 		"ok mlx5_0:1: InfiniBand, 400 Gb/sec", "absent mlx5_1:1: the port is DOWN",
 		"warning CPU: other work keeps 2.0 of 8", "warning CPU: the hypervisor takes 10%", "warning settings: NCCL_IB_DISABLE=1")

@@ -51,7 +51,6 @@ func (r Request) findNCCL(ctx context.Context, plan *Plan, runner engine.Runner,
 	loadable, err := runner.FindNCCL(ctx, python)
 	gpus := r.GPUs * r.Group.HostCount()
 	plan.Group.Transport, plan.Workers = ncclTransport, r.Group.rankCounts(gpus)
-	plan.Versions = runner.NCCLSettings()
 	switch most := slices.Max(plan.Workers); {
 	case err != nil:
 		return nil, err

@@ -12,9 +12,8 @@ type Engine struct {
 	Name     string
 	Version  string // empty if it cannot be told without loading the engine
 	Path     string
-	BuiltFor string            // of PyTorch: "CUDA 12.8", "ROCm 6.4" or "the CPU"
-	Settings map[string]string // of NCCL
-	Err      error             // why it cannot be used
+	BuiltFor string // of PyTorch: "CUDA 12.8", "ROCm 6.4" or "the CPU"
+	Err      error  // why it cannot be used
 }
 
 // Engines looks for each engine as Prepare would, by the request's Python, Dir
@@ -34,7 +33,7 @@ func Engines(ctx context.Context, r Request) ([]Engine, error) {
 	}
 	_, pytorch.Err = runner.FindTorch(python, torch.Source)
 
-	nccl := Engine{Name: "NCCL", Settings: runner.NCCLSettings()}
+	nccl := Engine{Name: "NCCL"}
 	var loadable engine.Loadable
 	if loadable, nccl.Err = runner.FindNCCL(ctx, python); nccl.Err == nil {
 		nccl.Path = loadable.Libraries[len(loadable.Libraries)-1]

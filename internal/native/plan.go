@@ -23,7 +23,7 @@ type Plan struct {
 	Workers  []int             // how many processes to start, for each of several runs in turn
 	MPIExec  string            // if set, it must be what starts them
 	Env      []string          // to add to the workers' environment
-	Versions map[string]string // of the software that was found, and NCCL's settings
+	Versions map[string]string // of the software that was found
 
 	Suite     string
 	Quick     bool

@@ -14,6 +14,7 @@ import (
 
 	"gatehouse/internal/host"
 	"gatehouse/internal/native"
+	"gatehouse/internal/signals"
 	"gatehouse/internal/telemetry"
 	"gatehouse/runners"
 )
@@ -38,31 +39,37 @@ func examineMachine(ctx context.Context, python, dir string) (host.Findings, err
 	if err != nil {
 		return nil, err
 	}
-	variables := os.Environ()
+	settings := settingsInForce()
 	for _, engine := range engines {
-		variables = append(variables, examineEngine(&found, engine, driverCUDA)...)
+		examineEngine(&found, engine, settings, driverCUDA)
 	}
-	found.ExamineSettings(variables)
+	found.ExamineSettings(settings)
 	return found, nil
 }
 
-// examineEngine returns the engine's settings as variables.
-func examineEngine(found *host.Findings, engine native.Engine, driverCUDA int) (settings []string) {
+// settingsInForce lists the variables that shape performance, with what NCCL's files add.
+func settingsInForce() (settings []string) {
+	variables, _ := signals.Variables(telemetry.Variables("/", os.Environ(), nil))
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		settings = append(settings, name+"="+variables[name])
+	}
+	return settings
+}
+
+func examineEngine(found *host.Findings, engine native.Engine, settings []string, driverCUDA int) {
 	if engine.Err != nil {
 		problem, fix := explain(engine.Err)
 		found.Lack(host.Engines, engine.Name, problem, fix)
-		return nil
+		return
 	}
 	detail := engine.Version
 	if engine.BuiltFor != "" {
 		detail += " for " + engine.BuiltFor
 	}
 	detail = strings.TrimSpace(detail + " at " + engine.Path)
-	for _, name := range slices.Sorted(maps.Keys(engine.Settings)) {
-		settings = append(settings, name+"="+engine.Settings[name])
-	}
-	if settings != nil {
-		detail += ", with " + strings.Join(settings, " ")
+	own := slices.DeleteFunc(slices.Clone(settings), func(setting string) bool { return !strings.HasPrefix(setting, engine.Name+"_") })
+	if len(own) > 0 {
+		detail += ", with " + strings.Join(own, " ")
 	}
 	found.Have(host.Engines, engine.Name, "%s", detail)
 
@@ -76,5 +83,4 @@ func examineEngine(found *host.Findings, engine native.Engine, driverCUDA int) (
 		found.Warn(engine.Name, fmt.Sprintf("it is built for %s, but the driver runs only CUDA %d", engine.BuiltFor, driverCUDA),
 			fmt.Sprintf("upgrade the driver, or install a build for CUDA %d", driverCUDA))
 	}
-	return settings
 }

@@ -1,13 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 // FindNCCL locates CUDA's driver and NCCL. The NCCL of the Python environment
@@ -45,22 +42,4 @@ func NCCLRelease(library string) string {
 		}
 	}
 	return ""
-}
-
-// NCCLSettings returns the settings that NCCL will go by: its variables, then
-// those of the user's file, then those of the system's. Logging is left out.
-func (r Runner) NCCLSettings() map[string]string {
-	var lines []string
-	for _, path := range []string{"/etc/nccl.conf", cmp.Or(r.getenv("NCCL_CONF_FILE"), filepath.Join(r.getenv("HOME"), ".nccl.conf"))} {
-		text, _ := os.ReadFile(r.absolute(path))
-		lines = append(lines, strings.Split(string(text), "\n")...)
-	}
-	settings := map[string]string{}
-	for _, line := range append(lines, r.Env...) {
-		name, value, found := strings.Cut(strings.TrimSpace(line), "=")
-		if found && strings.HasPrefix(name, "NCCL_") && !strings.HasPrefix(name, "NCCL_DEBUG") {
-			settings[name] = value
-		}
-	}
-	return settings
 }
