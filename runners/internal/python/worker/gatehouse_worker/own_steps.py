@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from .bench import Bench
 from .data_loaders import DataLoaders
@@ -31,7 +32,7 @@ def keep_process_group() -> None:
     torch.distributed.destroy_process_group = lambda *_, **__: None
 
 
-def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: Callable[[object], Work]) -> Figures:
+def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: Callable[[Any], Work]) -> Figures:
     loaders, schedule = DataLoaders(), bench.schedule
     course = Course(bench, device, step, lambda output: dataclasses.replace(read(output), waited=loaders.take()))
     loaders.watch()

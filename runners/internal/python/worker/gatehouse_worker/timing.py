@@ -28,6 +28,7 @@ class Work:
     items: float = 0
     counted: str = "samples"  # what the items are
     waited: float = 0  # seconds, for a data loader
+    seconds: float | None = None  # where it has timed itself
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ class Course:
         output, start, end = _clocked(self.bench, self.device, f"step {number}", self.step)
         work = self.read(output)
         del output  # it may hold memory that the next step needs
-        rows = team.gather([end - start, work.loss is not None, work.loss or 0, work.items, end, work.waited])
+        took = end - start if work.seconds is None else work.seconds
+        rows = team.gather([took, work.loss is not None, work.loss or 0, work.items, end, work.waited])
         losses = [row[2] for row in rows if row[1]]
         loss = sum(losses) / len(losses) if losses else None
         if loss is not None and not math.isfinite(loss):

@@ -8,13 +8,14 @@ import runpy
 import shlex
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from ..assignment import Case
 from ..bench import Bench
-from ..devices import open_device
+from ..devices import Device, open_device
 from ..loading import existing_file
 from ..outcomes import Figures, Misuse
 from ..own_steps import prepare, time_steps
@@ -22,10 +23,11 @@ from ..timing import Work
 
 
 def measure(bench: Bench, case: Case) -> Figures:
-    device, script = prepare(bench), Script(case.settings["script"])
+    device = prepare(bench)
+    script = Script(case.settings["script"], device)
     # CUDA's current device belongs to a thread.
     with ThreadPoolExecutor(1, initializer=open_device, initargs=(bench.device,)) as timing:
-        figures = timing.submit(time_steps, bench, device, script.step, lambda _: Work())
+        figures = timing.submit(time_steps, bench, device, script.step, lambda seconds: Work(seconds=seconds))
         figures.add_done_callback(lambda _: script.stop())
         script.run()
     return figures.result()
@@ -38,7 +40,7 @@ class Enough(BaseException):
 class Script:
     """Runs from one step of its first optimizer to the next, each time that `step` is called."""
 
-    def __init__(self, line: str) -> None:
+    def __init__(self, line: str, device: Device) -> None:
         try:
             words = [os.path.expandvars(word) for word in shlex.split(line.replace("\\\n", " "))]
         except ValueError:
@@ -47,14 +49,17 @@ class Script:
         self._name, *self._arguments = words[1:] if self._is_module else words
         self._may_go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
         self._optimizer: object = None
-        self._steps = 0
+        self._device = device
+        self._steps, self._began, self._took = 0, 0.0, 0.0
         self._stopped = self._ended = False
 
-    def step(self) -> None:
+    def step(self) -> float:
+        """Returns its seconds, without the time that the threads take to wake each other."""
         self._may_go.release()
         self._paused.acquire()
         if self._ended:
             raise Misuse(self._too_short())
+        return self._took
 
     def stop(self) -> None:
         self._stopped = True
@@ -93,7 +98,8 @@ class Script:
         if self._optimizer is None:
             self._optimizer = optimizer
         if optimizer is self._optimizer:
-            self._steps += 1
+            self._device.synchronize()
+            self._steps, self._took = self._steps + 1, time.perf_counter() - self._began
             self._paused.release()
             self._wait()
 
@@ -102,6 +108,7 @@ class Script:
             self._may_go.acquire()
         if self._stopped:
             raise Enough
+        self._began = time.perf_counter()
 
     def _too_short(self) -> str:
         if self._steps:
