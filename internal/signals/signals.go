@@ -39,6 +39,7 @@ func Namespace(source string) (name, namespace string) {
 // Signals of the host. Shares of CPU time are of the cores that the suite may use.
 const (
 	Duration       = "duration_seconds"
+	DataWait       = "data_wait_seconds" // in a step, on the rank that waits longest
 	CPUBusy        = "cpu_busy_ratio"
 	CPUSteal       = "cpu_steal_ratio"
 	OwnCPU         = "own_cpu_cores"
@@ -130,5 +131,4 @@ const (
 const (
 	StepTime    = "step_seconds"
 	ComputeTime = "compute_seconds"
-	DataWait    = "data_wait_seconds"
 )

@@ -156,7 +156,7 @@ var (
 	// A share, so that a machine which slows everything alike does not point to the loader.
 	dataShare = &gauge{signal: signals.DataWait, name: "data_wait_ratio", label: "the share of a step spent waiting for data", read: func(v View, source string) (float64, bool) {
 		waited, known := v.at(source, signals.DataWait)
-		step, _ := v.at(source, signals.StepTime)
+		step, _ := v.at("rank0", signals.StepTime)
 		return waited / step, known && step > 0
 	}}
 

@@ -3,17 +3,15 @@
 package doctor
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/host"
 	"gatehouse/runners"
 )
@@ -94,10 +92,12 @@ func readConfig(ctx context.Context, o Options) (string, config.File, error) {
 	if err != nil || path == "" {
 		return root, config.File{}, err
 	}
-	content, err := os.ReadFile(path)
+	shown := cmp.Or(o.Config, filepath.Base(path))
+	content, err := project.OpenFile(path, shown)
 	if err != nil {
-		return root, config.File{}, fmt.Errorf("read the settings: %w", err)
+		return root, config.File{}, err
 	}
-	file, err := config.Read(filepath.Base(path), bytes.NewReader(content))
+	defer content.Close()
+	file, err := config.Read(shown, content)
 	return root, file, err
 }

@@ -34,7 +34,7 @@ func healthy() state {
 	add(state{signals.TransmitBytes: 4e9, signals.LinkRate: 25e9, signals.MTU: 9000, signals.NUMANode: 0, signals.CNPHandled: 300, signals.CNPIgnored: 0,
 		signals.LinkErrors: 0, signals.RDMARetransmits: 0, signals.PausesReceived: 0, signals.VirtualFunction: 1}, "mlx5_0", "mlx5_1")
 	add(state{"compute_seconds": 0.1}, "rank0", "rank1")
-	add(state{signals.StepTime: 0.2, signals.DataWait: 0.02}, "rank0")
+	s["rank0 "+signals.StepTime], s["host "+signals.DataWait] = 0.2, 0.02
 	return s
 }
 
@@ -73,7 +73,7 @@ func TestEachFaultIsNamedAndNothingElse(t *testing.T) {
 		"gpu: a degraded link on gpu0":               {"gpu0 " + signals.NVLinks: 17},
 		"gpu: a hardware fault on gpu0":              {"gpu0 " + signals.ECCUncorrected: 0.02},
 		"code: memory growth on gpu0 and gpu1":       {"gpu0 " + signals.GPUMemory: 60e9, "gpu1 " + signals.GPUMemory: 55e9},
-		"code: the data loader on rank0":             {"rank0 " + signals.StepTime: 0.3, "rank0 " + signals.DataWait: 0.12},
+		"code: the data loader":                      {"rank0 " + signals.StepTime: 0.3, "host " + signals.DataWait: 0.12},
 		"network: packet loss on eth0":               {"tcp " + signals.Retransmits: 200},
 		"network: congestion on mlx5_1":              {"mlx5_1 " + signals.CNPHandled: 40000},
 		"network: a straggler on rank1":              {"rank1 compute_seconds": 0.2},

@@ -41,7 +41,7 @@ func (p *progress) noteStep(step Step, now float64) {
 	p.span.To = now
 	p.steps = append(p.steps, result.Reading{Seconds: now, Source: "rank0", Signal: signals.StepTime, Value: step.Seconds})
 	if step.Waited > 0 || len(p.waits) > 0 {
-		p.waits = append(p.waits, result.Reading{Seconds: now, Source: "rank0", Signal: signals.DataWait, Value: step.Waited})
+		p.waits = append(p.waits, result.Reading{Seconds: now, Source: signals.Host, Signal: signals.DataWait, Value: step.Waited})
 	}
 }
 
