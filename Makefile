@@ -11,6 +11,8 @@ PREFIX ?= /usr/local
 # Not every shell expands the ~ in PREFIX=~/.local.
 DESTINATION := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 WEB := dashboards/web
+# Only these are tested with -cover, under which the gatehouse that other tests start prints a warning.
+COVERED := ./gate/... ./baselines/... ./internal/stats ./internal/fitting
 
 .PHONY: build install dist compilers charts openapi engines demo test lint bench gpu-check
 
@@ -43,7 +45,8 @@ demo: compilers engines
 
 test: compilers engines
 	@$(MAKE) --no-print-directory charts openapi
-	go test -timeout 25m ./...
+	scripts/coverage.sh go test -timeout 25m -cover $(COVERED)
+	go test -timeout 25m $(filter-out $(shell go list $(COVERED)),$(shell go list ./...))
 
 lint: charts
 	golangci-lint run ./...
