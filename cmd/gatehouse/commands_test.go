@@ -194,7 +194,7 @@ func TestEveryCommandSaysWhatAnEmptyFolderLacks(t *testing.T) {
 		"sql SUMMARIZE": {"there is no warehouse"}, "report --site public": {"there is no warehouse"},
 		"init": {"not a git repository"}, "bisect": {"needs a git repository"}, "sync": {"there is no store", "--store"},
 		"gate": {"--commit"}, "report": {"--commit", "gate --json"}, "completion tcsh": {"bash, zsh, fish"}, "post": {"gatehouse gate --json"}, "respond": {"workflow_run"},
-		"run trainig": {`did you mean "training"?`}, "ci trainig": {`did you mean "training"?`}, "tune trainig": {`did you mean "training"?`},
+		"run traning": {`did you mean "training"?`}, "ci traning": {`did you mean "training"?`}, "tune traning": {`did you mean "training"?`},
 	} {
 		wantError(t, line, parts...)
 	}

@@ -70,4 +70,3 @@ func writeOut(c *cli.Context, p *project.Project, write func(io.Writer) error) e
 	}
 	return write(c.App.Writer)
 }
-
