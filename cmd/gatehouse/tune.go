@@ -20,6 +20,7 @@ func tuneCommand() *cli.Command {
 		Usage: "search a suite's matrix for the best settings",
 		Description: `It measures each cell, drops the clear losers, and measures the finalists again in alternation. It writes
 SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the suite's "tune" keys.
+The same command resumes a search after an interruption.
 
    gatehouse tune sweep.yaml
    gatehouse tune --maximize throughput --constraint "peak_memory <= 70GiB" sweep`,
@@ -31,6 +32,7 @@ SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the s
 			valueFlag("rounds", "measure each finalist `N` times (default: 6)"),
 			folderFlag("out", "the `PATH` of the folder to write to (default: this one)"),
 			switchFlag("verbose", "show what each trial prints"),
+			toggle("fresh", "start an interrupted search again"),
 			confidenceFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
 		}, cellFlags()),
 		Action: inProject(func(c *cli.Context, p *project.Project) error {
@@ -39,7 +41,7 @@ SUITE_trials.csv and SUITE_best.yaml, which run accepts. The flags outrank the s
 				return err
 			}
 			if c.Bool("dry-run") {
-				plan, err := jobs.Plan(c.Context, p, t.Selection)
+				plan, err := jobs.PlanTuning(c.Context, p, t)
 				return show(c, plan, err, listing.Plan)
 			}
 			if err := cmp.Or(checkWarehouse(c, p), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
@@ -64,7 +66,6 @@ func tuningOf(c *cli.Context) (t jobs.Tuning, err error) {
 		t.Tune.Constraints = append(t.Tune.Constraints, constraint)
 	}
 	t.Selection, err = selectionOf(c)
-	t.Fresh = true
 	err = cmp.Or(err, parse(c, "max-cells", &t.Tune.MaxCells), parse(c, "rounds", &t.Tune.Rounds))
 	return t, err
 }

@@ -3,14 +3,13 @@ package grid
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/internal/cells"
 	"gatehouse/internal/spelling"
+	"gatehouse/warehouse/result"
 )
 
 // Filter picks cells by their values. The empty one picks all.
@@ -62,13 +61,20 @@ func splitTerm(term string) (pieces []string) {
 }
 
 func (c condition) picks(suite config.Suite, cell config.Cell) bool {
-	return c.negated != slices.ContainsFunc(c.patterns, func(pattern string) bool {
-		wanted := suite.Respell(config.Setting{Axis: c.axis, Value: pattern})
-		return slices.ContainsFunc(cell.Settings, func(s config.Setting) bool {
-			matches, _ := path.Match(wanted.Value, s.Shown())
-			return s.Axis == wanted.Axis && (matches || cells.Same(wanted.Value, s.Shown()) || wanted.Value == cell.Params[s.Axis])
-		})
+	return c.negated != slices.ContainsFunc(c.patterns, func(pattern string) bool { return has(suite, cell, c.axis, pattern) })
+}
+
+// has reports whether the cell's value of an axis fits a pattern, however either is spelt.
+func has(suite config.Suite, cell config.Cell, axis, pattern string) bool {
+	wanted := suite.Respell(config.Setting{Axis: axis, Value: pattern})
+	return slices.ContainsFunc(cell.Settings, func(s config.Setting) bool {
+		return s.Axis == wanted.Axis && (matches(wanted.Value, s.Shown()) || cells.Same(wanted.Value, s.Shown()) || wanted.Value == cell.Params[s.Axis])
 	})
+}
+
+// matches lets * stand for any text, since values are often paths.
+func matches(pattern, value string) bool {
+	return result.Selector{Benchmark: pattern}.Matches("", result.Series{Benchmark: value})
 }
 
 // Pick returns the cells that pass.
@@ -78,42 +84,59 @@ func (f Filter) Pick(suite config.Suite, all []config.Cell) []config.Cell {
 	})
 }
 
-// Suites returns those in which any cell passes. It is an error if none does.
+// Suites returns those in which any cell passes. It is an error if none does, or
+// if the filter names an axis or a value that no cell has: a slip would otherwise
+// go unseen until the hours of measuring were over.
 func (f Filter) Suites(suites []config.Suite) (picked []config.Suite, err error) {
 	if len(f) == 0 {
 		return suites, nil
 	}
-	values, known := map[string][]string{}, make([]bool, len(f))
-	for _, suite := range suites {
-		all, err := suite.Cells()
-		if err != nil {
+	grids := make([]Grid, len(suites))
+	for i, suite := range suites {
+		grids[i].Suite = suite
+		if grids[i].Cells, err = suite.Cells(); err != nil {
 			return nil, err
 		}
-		if len(f.Pick(suite, all)) > 0 {
+		if len(f.Pick(suite, grids[i].Cells)) > 0 {
 			picked = append(picked, suite)
 		}
-		for _, cell := range all {
+	}
+	if !slices.ContainsFunc(suites, config.Suite.IsGrid) {
+		return nil, errors.New("--filter picks cells of a matrix, and these suites have none: leave it out")
+	}
+	for _, c := range f {
+		if err := c.check(grids); err != nil {
+			return nil, fmt.Errorf("--filter: %w", err)
+		}
+	}
+	if len(picked) == 0 {
+		return nil, errors.New("--filter picks no cell: leave it out and pass --dry-run, which lists them")
+	}
+	return picked, nil
+}
+
+func (c condition) check(grids []Grid) error {
+	var axes, values []string
+	unmet := slices.Clone(c.patterns)
+	for _, g := range grids {
+		axis := g.Suite.Respell(config.Setting{Axis: c.axis}).Axis
+		for _, cell := range g.Cells {
+			unmet = slices.DeleteFunc(unmet, func(pattern string) bool { return has(g.Suite, cell, c.axis, pattern) })
 			for _, s := range cell.Settings {
-				if !slices.Contains(values[s.Axis], s.Shown()) {
-					values[s.Axis] = append(values[s.Axis], s.Shown())
+				if !slices.Contains(axes, s.Axis) {
+					axes = append(axes, s.Axis)
+				}
+				if s.Axis == axis && !slices.Contains(values, s.Shown()) {
+					values = append(values, s.Shown())
 				}
 			}
 		}
-		for i, c := range f {
-			known[i] = known[i] || values[suite.Respell(config.Setting{Axis: c.axis}).Axis] != nil
-		}
 	}
-	axes := slices.Sorted(maps.Keys(values))
-	switch unknown := slices.Index(known, false); {
-	case len(axes) == 0:
-		return nil, errors.New("--filter picks cells of a matrix, and these suites have none: leave it out")
-	case unknown >= 0:
-		return nil, fmt.Errorf("--filter: there is no axis %q: %s", f[unknown].axis, spelling.Hint(f[unknown].axis, axes))
-	case len(picked) == 0:
-		for i, axis := range axes {
-			axes[i] = axis + "=" + strings.Join(values[axis], ",")
-		}
-		return nil, fmt.Errorf("--filter picks no cell: the axes are %s", strings.Join(axes, " "))
+	switch {
+	case len(values) == 0:
+		return fmt.Errorf("there is no axis %q: %s", c.axis, spelling.Hint(c.axis, axes))
+	case len(unmet) > 0:
+		return fmt.Errorf("the axis %q has no value %q: use any of %s", c.axis, unmet[0], strings.Join(values, ", "))
 	}
-	return picked, nil
+	return nil
 }

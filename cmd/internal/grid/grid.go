@@ -41,22 +41,22 @@ type Grid struct {
 // finished is returned beside the error.
 func (g Grid) Measure(ctx context.Context, only []result.Series) (result.Run, error) {
 	parts, err := g.measureCells(ctx, only)
-	if ctx.Err() == nil && err == nil && g.Journal.outdatedBy(parts) {
-		g.Logf("%s: the software has changed since the earlier cells were measured, so they are measured again.", g.Suite.Name)
+	if errors.Is(err, ErrOutdated) {
+		g.Logf("%s: %v.", g.Suite.Name, err)
 		parts, err = g.measureCells(ctx, only)
 	}
-	run, clash := join(g.Suite.Name, parts)
+	run, clash := join(g.Suite, parts)
 	switch {
 	case ctx.Err() != nil:
 		run.Environment[cells.Partial] = Interrupted
-		if kept := g.Journal.pause(); kept > 0 {
+		if kept := g.Journal.Pause(); kept > 0 {
 			g.Logf("%s: %d of %d cells are done. The same command goes on from there.", g.Suite.Name, kept, len(g.Cells))
 		}
 		return run, context.Cause(ctx)
 	case g.Filtered:
 		run.Environment[cells.Partial] = filtered
 	}
-	g.Journal.finish()
+	g.Journal.Finish()
 	return run, cmp.Or(err, clash)
 }
 
@@ -70,11 +70,11 @@ type part struct {
 func (g Grid) measureCells(ctx context.Context, only []result.Series) (parts []part, err error) {
 	var failures []error
 	for i, cell := range g.Cells {
-		wanted := g.wantedIn(cell, only)
+		wanted := wantedIn(cell, only)
 		if only != nil && len(wanted) == 0 || ctx.Err() != nil {
 			continue
 		}
-		if earlier, done := g.Journal.find(cell); done {
+		if earlier, done := g.Journal.find(cell.String()); done {
 			g.logCell(i, cell, "done earlier (--fresh measures it again)")
 			g.Memory.note(cell, earlier.Reported, earlier.Run.Results)
 			parts = append(parts, part{cell, earlier.Run, earlier.Took})
@@ -83,7 +83,7 @@ func (g Grid) measureCells(ctx context.Context, only []result.Series) (parts []p
 		g.logCell(i, cell, "")
 		p, err := g.measureCell(ctx, cell, wanted)
 		if err != nil && ctx.Err() == nil {
-			if !g.Suite.IsGrid() {
+			if !g.Suite.IsGrid() || errors.Is(err, ErrOutdated) {
 				return nil, err
 			}
 			failures = append(failures, fmt.Errorf("in the cell %s: %w", cell, err))
@@ -105,19 +105,12 @@ func (g Grid) logCell(index int, cell config.Cell, state string) {
 	}
 }
 
-func (g Grid) wantedIn(cell config.Cell, only []result.Series) []result.Series {
-	return slices.DeleteFunc(slices.Clone(only), func(series result.Series) bool {
-		wholeSuite := series.Metric == result.SuiteMetric && len(series.Params) == 0
-		return !wholeSuite && !cells.Within(series, cell.Params)
-	})
-}
-
 func (g Grid) measureCell(ctx context.Context, cell config.Cell, wanted []result.Series) (part, error) {
 	start := time.Now()
 	asked := g.asReported(cell, wanted)
 	run, err := g.MeasureCell(ctx, cell, asked)
 	p := part{cell, run, time.Since(start)}
-	reported := slices.Clone(run.Results)
+	reported := seriesOf(run.Results)
 	if clash := Label(&p.run, g.Suite, cell); clash != nil {
 		return part{cell: cell}, clash
 	}
@@ -129,25 +122,7 @@ func (g Grid) measureCell(ctx context.Context, cell config.Cell, wanted []result
 	case err == nil && wanted != nil && asked == nil:
 		p.run.Results = keep(p.run.Results, wanted)
 	case err == nil:
-		if err := g.Journal.add(cell, entry{Run: p.run, Reported: reported, Took: p.took}); err != nil {
-			g.Logf("warning: this cell will be measured again if the grid is interrupted: %v", err)
-		}
+		err = g.Journal.add(entry{Name: cell.String(), Python: cell.Runner.Python, Run: p.run, Reported: reported, Took: p.took})
 	}
 	return p, err
-}
-
-// Failure is the result that stands for a cell that gave no run.
-func Failure(suite config.Suite, cell config.Cell, err error) result.Result {
-	failure := result.Result{Series: result.Series{Benchmark: suite.Name, Params: cell.Params, Metric: result.SuiteMetric},
-		Outcome: result.Failed, Message: reason(suite, err)}
-	if errors.Is(err, runners.ErrNoEngine) {
-		failure.Outcome = result.Skipped
-	}
-	failure.Normalize()
-	return failure
-}
-
-func reason(suite config.Suite, err error) string {
-	message := strings.TrimPrefix(err.Error(), fmt.Sprintf("suite %q: ", suite.Name))
-	return strings.TrimPrefix(message, runners.ErrNoEngine.Error()+": ")
 }

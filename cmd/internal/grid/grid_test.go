@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured
 	g := Grid{Suite: suites[0], Memory: Memory{}, Logf: t.Logf}
 	g.Cells, _ = g.Suite.Cells()
 	g.Journal, err = OpenJournal(ctx, Sitting{Dir: filepath.Join(dir, "unfinished"), Root: dir, Warehouse: filepath.Join(dir, "db"),
-		Suite: g.Suite, Cells: g.Cells, Prepare: func() error { return nil }})
+		Suite: g.Suite, Cells: g.Cells, Logf: t.Logf, Prepare: func() error { return nil }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +37,7 @@ func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured
 		}
 		measured = append(measured, algorithm)
 		n := float64(len(measured))
-		return result.Run{Time: start.Add(time.Duration(n) * 10 * time.Second), Environment: map[string]string{"driver": driver, "NCCL_ALGO": algorithm},
+		return result.Run{Time: start.Add(time.Duration(n) * 10 * time.Second), Environment: map[string]string{"driver": driver, "NCCL_ALGO": algorithm, "$NCCL_ALGO": algorithm},
 			Results:    []result.Result{{Series: result.Series{Benchmark: "b", Metric: "time"}, Outcome: result.OK, Value: &n, Span: result.Span{From: 1, To: 2}}},
 			Telemetry:  []result.Reading{{Seconds: 1.5, Source: "gpu0", Signal: "heat", Value: n}},
 			Conditions: []result.Condition{{Source: "gpu0", Signal: "heat", Mean: n, Min: n, Max: n}}}, nil
@@ -61,11 +62,32 @@ func TestCellsAreJoinedOnOneClock(t *testing.T) {
 }
 
 func TestCellsOfAnotherDriverAreMeasuredAgain(t *testing.T) {
-	for driver, want := range map[string][]string{"570": {"c"}, "580": {"c", "a", "b", "c"}} {
+	for driver, want := range map[string][]string{"570": {"b", "c"}, "580": {"b", "a", "b", "c"}} {
 		dir := t.TempDir()
-		sitting(t, dir, "570", "c")
+		sitting(t, dir, "570", "b")
 		if run, measured := sitting(t, dir, driver, ""); !slices.Equal(measured, want) || len(run.Results) != 3 || run.Environment["driver"] != driver {
 			t.Errorf("with %s it measured %v, and found %v", driver, measured, run.Environment)
+		}
+	}
+}
+
+func TestADamagedOrStaleCellIsMeasuredAgain(t *testing.T) {
+	for name, spoil := range map[string]func(path string, e entry) error{
+		"cut short": func(path string, _ entry) error { return os.Truncate(path, 10) },
+		"four days old": func(path string, e entry) error {
+			e.Run.Time = e.Run.Time.Add(-4 * 24 * time.Hour)
+			return writeJSON(path, e)
+		},
+	} {
+		dir := t.TempDir()
+		sitting(t, dir, "570", "c")
+		paths, _ := filepath.Glob(filepath.Join(dir, "unfinished", "*", digest([]byte("NCCL_ALGO=a"))+entrySuffix))
+		var kept entry
+		if len(paths) != 1 || readJSON(paths[0], &kept) != nil || spoil(paths[0], kept) != nil {
+			t.Fatalf("the first cell is in %v", paths)
+		}
+		if run, measured := sitting(t, dir, "570", ""); !slices.Equal(measured, []string{"a", "c"}) || len(run.Results) != 3 {
+			t.Errorf("with the first cell %s, it measured %v", name, measured)
 		}
 	}
 }

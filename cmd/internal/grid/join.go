@@ -8,26 +8,29 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/cells"
+	"gatehouse/internal/signals"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
 // join makes one run of the cells' own, on one clock.
-func join(suite string, parts []part) (result.Run, error) {
+func join(suite config.Suite, parts []part) (result.Run, error) {
 	var started []part
 	for _, p := range parts {
 		if !p.run.Time.IsZero() {
 			started = append(started, p)
 		}
 	}
-	run := result.Run{Suite: suite, Time: time.Now().UTC()}
+	run := result.Run{Suite: suite.Name, Time: time.Now().UTC()}
 	if len(started) > 0 {
 		run = slices.MinFunc(started, func(a, b part) int { return a.run.Time.Compare(b.run.Time) }).run
 	} else {
 		run.Testbed = runners.Machine().Name()
 	}
 	run.Results, run.Telemetry, run.Devices = nil, nil, nil
-	run.Environment, run.Conditions = sharedEnvironment(started), joinConditions(started)
+	run.Environment, run.Conditions = sharedEnvironment(suite, started), joinConditions(started)
 	owners := map[string]string{}
 	for _, p := range parts {
 		offset := p.run.Time.Sub(run.Time).Seconds()
@@ -53,28 +56,39 @@ func join(suite string, parts []part) (result.Run, error) {
 
 // sharedEnvironment leaves out what an axis sets: that is chosen, not found,
 // and would pass for the cause of a change. Other differences are listed.
-func sharedEnvironment(parts []part) map[string]string {
-	values := map[string][]string{}
-	var chosen []string
+func sharedEnvironment(suite config.Suite, parts []part) map[string]string {
+	values, chosen := map[string][]string{}, setByAxes(suite)
 	for _, p := range parts {
 		for name, value := range p.run.Environment {
-			values[name] = append(values[name], value)
-		}
-		for _, setting := range p.cell.Settings {
-			if setting.Env {
-				chosen = append(chosen, setting.Axis)
-			} else if setting.Axis == "p2p" {
-				chosen = append(chosen, "NCCL_P2P_DISABLE", "NCCL_NVLS_ENABLE")
+			if !chosen[strings.TrimPrefix(name, signals.VariablePrefix)] {
+				values[name] = append(values[name], value)
 			}
 		}
 	}
 	environment := map[string]string{}
 	for name, found := range values {
-		if !slices.ContainsFunc(chosen, func(axis string) bool { return strings.EqualFold(axis, name) }) {
-			environment[name] = strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), ", ")
-		}
+		environment[name] = strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), ", ")
 	}
 	return environment
+}
+
+// setByAxes names the variables that any of the suite's cells sets, so
+// that a run of some cells has the same environment as a run of all.
+func setByAxes(suite config.Suite) map[string]bool {
+	names := map[string]bool{}
+	all, _ := suite.Cells() // which have been measured, and so are valid
+	for _, cell := range all {
+		for _, setting := range cell.Settings {
+			names[cells.Variable(setting.Axis)] = true
+			if setting.Env {
+				names[setting.Axis] = true
+			}
+			if setting.Axis == "p2p" {
+				names["NCCL_P2P_DISABLE"], names["NCCL_NVLS_ENABLE"] = true, true
+			}
+		}
+	}
+	return names
 }
 
 // joinConditions weighs each cell's means by how long it ran.

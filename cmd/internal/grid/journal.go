@@ -2,8 +2,6 @@ package grid
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,89 +12,66 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/git"
 	"gatehouse/warehouse/result"
 )
 
-// longestPause is how long finished cells wait for the rest. The machine of a
-// later day is no longer the one that measured them.
+// longestPause is how long finished measurements wait for the rest. The machine
+// of a later day is no longer the one that made them.
 const longestPause = 72 * time.Hour
 
-// Sitting is all that has to be the same for a grid to go on where it stopped.
-type Sitting struct {
-	Dir       string       // of the journals
-	Prepare   func() error // makes the folder that holds Dir
-	Root      string       // of the code
-	Repo      *git.Repo    // nil outside a repository
-	Warehouse string
-	Suite     config.Suite
-	Cells     []config.Cell
-	Facts     []string // such as the commit and the testbed
-	Fresh     bool     // earlier cells are discarded
-}
+const sourcesFile, entrySuffix = "sources.json", ".entry"
 
-// Journal keeps each finished cell on disk until the grid's run is stored, so
-// that even SIGKILL loses only the cell in hand. A nil Journal keeps nothing.
+// ErrOutdated says that a Journal has forgotten its earlier measurements.
+var ErrOutdated = errors.New("the software has changed since the interruption, so everything is measured again")
+
+// Journal keeps each finished cell or trial on disk until the job is done, so
+// that even SIGKILL loses only the one in hand. A nil Journal keeps nothing.
 type Journal struct {
-	Sitting
+	sitting  Sitting
 	dir      string
 	sources  sources
-	earlier  map[string]entry // by cell
+	earlier  map[string]entry // by name
 	kept     int
-	begun    bool // dir holds no cell of other code
+	begun    bool // dir holds nothing of other code
 	finished bool
 }
 
 type entry struct {
+	Name     string // of a cell or a trial
+	Python   string // its cell's, since another may rightly have other versions
 	Run      result.Run
-	Reported []result.Result // before they were labelled
+	Reported []result.Series // before they were labelled
 	Took     time.Duration
 }
 
-const sourcesFile = "sources.json"
-
-// tuning matches the inherited variables that change what is measured.
-var tuning = regexp.MustCompile(`^(PATH|PYTHON\w*|LD_\w+|VIRTUAL_ENV|CONDA_PREFIX|(NCCL|RCCL|CUDA|CUBLAS|CUDNN|HIP|ROCR|GLOO|OMP|MKL|UCX|FI|TORCH|PYTORCH|VLLM|MATRIX)_\w+)=`)
-
 // OpenJournal finds what an earlier sitting finished. It writes nothing.
 func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
-	j := &Journal{Sitting: s, earlier: map[string]entry{}}
-	var err error
-	if j.sources, err = readSources(ctx, s); err != nil {
-		return nil, err
-	}
-	host, _ := os.Hostname()
-	program, _ := os.Executable()
-	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !tuning.MatchString(variable) })
-	slices.Sort(variables)
-	definition, err := s.Suite.Only(config.Cell{})
+	sources, err := readSources(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	settings := []any{definition, s.Suite.Quick}
-	for _, cell := range s.Cells {
-		settings = append(settings, cell.Settings)
-	}
-	key, err := json.Marshal([]any{s.Facts, s.Root, s.Warehouse, host, stamp(program), variables, settings, trackedChanges(ctx, s.Repo)})
+	key, err := s.key(ctx)
 	if err != nil {
 		return nil, err
 	}
-	j.dir = filepath.Join(s.Dir, digest(key))
+	j := &Journal{sitting: s, dir: filepath.Join(s.Dir, key), sources: sources, earlier: map[string]entry{}}
 	if !s.Fresh {
-		j.recall()
+		j.load()
 	}
 	return j, nil
 }
 
-// recall takes a file that cannot be read for a cell that was not finished.
-func (j *Journal) recall() {
+// load takes a file that cannot be read for a measurement that was not finished.
+func (j *Journal) load() {
 	var then sources
 	if readJSON(filepath.Join(j.dir, sourcesFile), &then) != nil || !then.unchanged() {
 		return
 	}
-	for _, cell := range j.Cells {
-		if e := (entry{}); readJSON(j.fileOf(cell), &e) == nil && time.Since(e.Run.Time) < longestPause {
-			j.earlier[cell.String()] = e
+	files, _ := os.ReadDir(j.dir)
+	for _, file := range files {
+		var e entry
+		if filepath.Ext(file.Name()) == entrySuffix && readJSON(filepath.Join(j.dir, file.Name()), &e) == nil && time.Since(e.Run.Time) < longestPause {
+			j.earlier[e.Name] = e
 		}
 	}
 	if j.kept = len(j.earlier); j.kept > 0 {
@@ -104,46 +79,73 @@ func (j *Journal) recall() {
 	}
 }
 
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:12])
-}
-
-func (j *Journal) fileOf(cell config.Cell) string {
-	return filepath.Join(j.dir, digest([]byte(cell.String()))+".json")
-}
-
-func (j *Journal) find(cell config.Cell) (e entry, done bool) {
+// Earlier returns the runs that an earlier sitting kept, by name.
+func (j *Journal) Earlier() map[string]result.Run {
+	runs := map[string]result.Run{}
 	if j != nil {
-		e, done = j.earlier[cell.String()]
+		for name, e := range j.earlier {
+			runs[name] = e.Run
+		}
+	}
+	return runs
+}
+
+func (j *Journal) find(name string) (e entry, done bool) {
+	if j != nil {
+		e, done = j.earlier[name]
 	}
 	return e, done
 }
 
-// add passes over a cell that crashed or hung: the signal that ended the job may be why.
-func (j *Journal) add(cell config.Cell, e entry) error {
-	if j == nil || slices.ContainsFunc(e.Run.Results, func(r result.Result) bool {
-		return r.Metric == result.SuiteMetric && r.Outcome != result.OutOfMemory
-	}) {
+// Keep adds a run of a cell under a name of the caller's. Its only error is ErrOutdated.
+func (j *Journal) Keep(name string, cell config.Cell, run result.Run) error {
+	return j.add(entry{Name: name, Python: cell.Runner.Python, Run: run})
+}
+
+// add passes over what crashed or hung: the signal that ended the job may be why.
+func (j *Journal) add(e entry) error {
+	if j == nil {
 		return nil
 	}
+	for _, old := range j.earlier {
+		if old.Python == e.Python && versionsDiffer(old.Run, e.Run) {
+			j.earlier, j.kept, j.begun = nil, 0, false
+			return ErrOutdated
+		}
+	}
+	if slices.ContainsFunc(e.Run.Results, func(r result.Result) bool { return r.Metric == result.SuiteMetric && r.Outcome != result.OutOfMemory }) {
+		return nil
+	}
+	if err := j.write(e); err != nil {
+		j.sitting.Logf("warning: this will be measured again after an interruption: %v", err)
+	}
+	return nil
+}
+
+func versionsDiffer(a, b result.Run) bool {
+	return slices.ContainsFunc([]string{"driver", "cuda", "nccl", "pytorch", "kernel"}, func(name string) bool {
+		return a.Environment[name] != "" && b.Environment[name] != "" && a.Environment[name] != b.Environment[name]
+	})
+}
+
+func (j *Journal) write(e entry) error {
 	if !j.begun {
 		j.removeOld()
-		if err := errors.Join(j.Prepare(), os.RemoveAll(j.dir), os.MkdirAll(j.dir, 0o777)); err != nil {
+		if err := errors.Join(j.sitting.Prepare(), os.RemoveAll(j.dir), os.MkdirAll(j.dir, 0o777)); err != nil {
 			return err
 		}
 		j.begun = true
 	}
-	for i, reported := range e.Reported {
-		e.Reported[i] = result.Result{Series: reported.Series}
+	j.Pause()
+	err := writeJSON(filepath.Join(j.dir, digest([]byte(e.Name))+entrySuffix), e)
+	if err == nil {
+		j.kept++
 	}
-	j.kept++
-	j.pause()
-	return writeJSON(j.fileOf(cell), e)
+	return err
 }
 
-// pause records the state of the code, and returns how many cells are kept.
-func (j *Journal) pause() int {
+// Pause records the state of the code, and returns how many measurements are kept.
+func (j *Journal) Pause() int {
 	if j == nil || !j.begun {
 		return 0
 	}
@@ -154,50 +156,28 @@ func (j *Journal) pause() int {
 	return j.kept
 }
 
-// outdatedBy forgets the earlier cells if a new one found other software behind the same interpreter.
-func (j *Journal) outdatedBy(parts []part) (outdated bool) {
-	for _, old := range parts {
-		if _, resumed := j.find(old.cell); !resumed {
-			continue
-		}
-		outdated = outdated || slices.ContainsFunc(parts, func(fresh part) bool {
-			_, resumed := j.find(fresh.cell)
-			return !resumed && fresh.cell.Runner.Python == old.cell.Runner.Python && versionsDiffer(old.run, fresh.run)
-		})
-	}
-	if outdated {
-		j.earlier, j.kept, j.begun = nil, 0, false
-	}
-	return outdated
-}
-
-func versionsDiffer(a, b result.Run) bool {
-	return slices.ContainsFunc([]string{"driver", "cuda", "nccl", "pytorch", "kernel"}, func(name string) bool {
-		return a.Environment[name] != "" && b.Environment[name] != "" && a.Environment[name] != b.Environment[name]
-	})
-}
-
-func (j *Journal) finish() {
+// Finish notes that nothing is left to measure.
+func (j *Journal) Finish() {
 	if j != nil {
 		j.finished = true
 	}
 }
 
-// Close removes the journal of a grid that was finished. Call it once the run is stored.
+// Close removes a journal that is finished. Call it once the results are stored.
 func (j *Journal) Close() {
-	if j.finished {
+	if j != nil && j.finished {
 		_ = os.RemoveAll(j.dir)
-		_ = os.Remove(j.Dir) // only if it is empty
+		_ = os.Remove(j.sitting.Dir) // only if it is empty
 	}
 }
 
 var journalName = regexp.MustCompile(`^[0-9a-f]{24}$`)
 
 func (j *Journal) removeOld() {
-	entries, _ := os.ReadDir(j.Dir)
+	entries, _ := os.ReadDir(j.sitting.Dir)
 	for _, old := range entries {
 		if info, err := old.Info(); err == nil && journalName.MatchString(old.Name()) && time.Since(info.ModTime()) > longestPause {
-			_ = os.RemoveAll(filepath.Join(j.Dir, old.Name()))
+			_ = os.RemoveAll(filepath.Join(j.sitting.Dir, old.Name()))
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (g Grid) Plan(ctx context.Context, dir string) (plan []Planned, err error) 
 	}
 	for _, cell := range g.Cells {
 		planned := Planned{Suite: g.Suite.Name, Cell: cell.String(), Params: cell.Params, Action: "run"}
-		if _, done := g.Journal.find(cell); done {
+		if _, done := g.Journal.find(cell.String()); done {
 			planned.Action, planned.Reason = "done", "measured before the interruption"
 		} else if err := runners.Check(ctx, cell.Runner, runners.Options{Dir: dir}); errors.Is(err, runners.ErrNoEngine) {
 			planned.Action, planned.Reason = "skip", reason(g.Suite, err)

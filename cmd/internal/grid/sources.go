@@ -38,7 +38,7 @@ func readSources(ctx context.Context, s Sitting) (sources, error) {
 		return nil, err
 	}
 	if len(paths) > mostSources {
-		return nil, fmt.Errorf("there are over %d files that git neither tracks nor ignores, too many to watch for changes", mostSources)
+		return nil, fmt.Errorf("there are over %d files that git neither tracks nor ignores, too many to watch for changes: list data and build folders in .gitignore", mostSources)
 	}
 	// What a suite names may be ignored, or lie elsewhere.
 	for _, cell := range s.Cells {

@@ -73,14 +73,14 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 }
 
 // openJournal returns nil where it cannot be told later whether the code is still the same.
-func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid) *grid.Journal {
+func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid, facts ...string) *grid.Journal {
 	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
 	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.Repo, Warehouse: b.Warehouse(),
-		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh,
-		Facts:   []string{c.commit, string(c.role), b.Testbed, b.File.Testbed, runners.Machine().Name()},
+		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh, Logf: b.Logf,
+		Facts:   append(facts, c.commit, string(c.role), b.Testbed, b.File.Testbed, runners.Machine().Name()),
 		Prepare: func() error { return b.PrepareFolder(dir) }})
 	if err != nil {
-		b.Logf("If this grid is interrupted it will start again: %v", err)
+		b.Logf("If this is interrupted it will start again: %v", err)
 		return nil
 	}
 	b.journals = append(b.journals, journal)

@@ -5,20 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/export"
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
-	"gatehouse/internal/cells"
-	"gatehouse/runners"
-	"gatehouse/warehouse/result"
 )
 
 // Tuning says what to tune.
@@ -29,38 +24,44 @@ type Tuning struct {
 	Verbose bool        // show what the trials print
 }
 
-// Tune searches a suite's matrix. It stores each trial as it ends, and writes
-// the trials even if the search is interrupted or finds nothing.
+// Tune searches a suite's matrix, or goes on with a search that was interrupted.
+// It stores each trial as it ends, and writes the trials even if it finds nothing.
 func Tune(ctx context.Context, p *project.Project, t Tuning) (*tune.Report, error) {
-	suite, err := suiteToTune(ctx, p, t)
+	trials, err := newTuner(ctx, p, t)
 	if err != nil {
 		return nil, err
 	}
-	all, err := suite.Cells()
-	if err != nil {
-		return nil, err
+	suite := trials.grid.Suite
+	if err := grid.Check(ctx, suite, p.Root); err != nil {
+		return nil, suite.Blame(err)
 	}
 	name := filepath.Join(t.Out, export.FileName(suite.Name))
 	if err := p.PrepareFolder(p.Abs(name)); err != nil { // before the hours of measuring
 		return nil, fmt.Errorf("cannot make the folder for --out: %w", err)
 	}
-	trials := tuner{bench: newBench(p), suite: suite, verbose: t.Verbose,
-		own: &checkout{dir: p.Root, commit: p.Place.Commit, branch: p.Place.Branch, role: result.Experiment, setUp: map[string]bool{}}}
-	trials.job = export.TuningJob + time.Now().UTC().Format("20060102T150405.000000")
-	study := tune.Study{Suite: suite, Cells: t.Filter.Pick(suite, all), Measure: trials.measure, Logf: p.Logf,
-		Confidence: float64(cmp.Or(p.Strictness.Confidence, p.File.Confidence, 0.95))}
-	report, err := study.Run(ctx)
+	report, err := trials.search(ctx)
 	if len(report.Trials) > 0 {
 		err = errors.Join(err, p.WriteFile(name+"_trials.csv", report.WriteTrials))
 	}
+	defer trials.close(ctx) // after the files are written, which it must not take for edits
 	if len(report.Finalists) == 0 {
 		return nil, err
 	}
 	summary := report.Summary()
-	return report, errors.Join(err, p.WriteFile(name+"_best.yaml", report.WriteBest), trials.keep(ctx, &summary, len(report.Trials)+1, "summary"))
+	return report, errors.Join(err, p.WriteFile(name+"_best.yaml", report.WriteBest), trials.store(ctx, &summary, len(report.Trials)+1, "summary"))
 }
 
-func suiteToTune(ctx context.Context, p *project.Project, t Tuning) (suite config.Suite, err error) {
+// PlanTuning lists the cells that Tune would search. It runs no setup and stores nothing.
+func PlanTuning(ctx context.Context, p *project.Project, t Tuning) ([]grid.Planned, error) {
+	trials, err := newTuner(ctx, p, t)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := trials.grid.Plan(ctx, p.Root)
+	return plan, trials.grid.Suite.Blame(err)
+}
+
+func suiteToTune(p *project.Project, t Tuning) (suite config.Suite, err error) {
 	suites, _, err := selectSuites(p, t.Selection)
 	if err != nil {
 		return suite, err
@@ -88,56 +89,6 @@ func suiteToTune(ctx context.Context, p *project.Project, t Tuning) (suite confi
 	if plan.Maximize+plan.Minimize == "" {
 		return suite, suites[0].Blame(errors.New(`there is no objective: pass --maximize or --minimize, or add "tune: {maximize: METRIC}"`))
 	}
-	if err := plan.Check(); err != nil {
-		return suite, err
-	}
-	if suites, err = runnable(ctx, p, suites, false); err != nil {
-		return suite, err
-	}
-	return suites[0], nil
-}
-
-// tuner measures and stores the trials of one search.
-type tuner struct {
-	*bench
-	suite   config.Suite
-	own     *checkout
-	verbose bool
-}
-
-func (t tuner) measure(ctx context.Context, cell config.Cell, number int, stage tune.Stage) (result.Run, error) {
-	log := t.Log
-	if !t.verbose {
-		t.Log = io.Discard
-	}
-	run, err := t.measureCell(ctx, t.own, t.suite, cell, nil)
-	if t.Log = log; ctx.Err() != nil {
-		return run, context.Cause(ctx)
-	}
-	if err != nil {
-		run = result.Run{Suite: t.suite.Name, Results: []result.Result{grid.Failure(t.suite, cell, err)}}
-	} else if err := grid.Label(&run, t.suite, cell); err != nil {
-		return run, err
-	}
-	err = t.keep(ctx, &run, number, string(stage))
-	return run, err
-}
-
-func (t tuner) keep(ctx context.Context, run *result.Run, number int, stage string) error {
-	if run.Time.IsZero() {
-		run.Time, run.Testbed = time.Now().UTC(), runners.Machine().Name()
-	}
-	if run.Environment == nil {
-		run.Environment = map[string]string{}
-	}
-	run.Environment[cells.Partial], run.Environment["tune:stage"] = "tuning", stage
-	metric, better := t.suite.Tune.Objective()
-	run.Environment["tune:metric"], run.Environment["tune:better"] = metric, string(better)
-	t.attempt = number
-	t.place(run, t.own)
-	if !t.StoresResults() {
-		return nil
-	}
-	_, err := t.StoreRuns(ctx, *run)
-	return err
+	suites[0].Quick = suites[0].Quick || p.Quick
+	return suites[0], plan.Check()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -109,9 +108,4 @@ func constrain(trial *Trial, c config.Constraint, found []result.Result) error {
 		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, units.Format(*nearest.Value, nearest.Unit), c)
 	}
 	return err
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return strings.TrimSuffix(line, "; its output ended:")
 }

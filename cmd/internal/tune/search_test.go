@@ -80,7 +80,7 @@ func landscape(cells int, value func(cell float64) float64) (truth []float64) {
 	return truth
 }
 
-// The figures in docs/tuning.md are this test's log.
+// The figures in docs/performance.md are this test's log.
 func TestTheWinnerIsNotJustLucky(t *testing.T) {
 	equal := landscape(24, func(float64) float64 { return 1 })
 	t.Run("all equal", func(t *testing.T) {

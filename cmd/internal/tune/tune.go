@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/internal/units"
@@ -31,56 +31,8 @@ type Study struct {
 	Logf    func(format string, args ...any)
 }
 
-// Trial is one measurement of one cell.
-type Trial struct {
-	Stage   Stage          `json:"stage"`
-	Params  result.Params  `json:"params"`
-	Outcome result.Outcome `json:"outcome"`
-	Value   *float64       `json:"value"`
-	Reason  string         `json:"reason,omitempty"` // why its cell was rejected
-	Fate    Fate           `json:"fate,omitempty"`   // of its cell, in the end
-	Run     string         `json:"run"`
-
-	cell   int
-	limits map[string]result.Result // what came nearest to each constraint
-}
-
-// Finalist is a cell that was measured again beside the others.
-type Finalist struct {
-	Cell   string        `json:"cell"`
-	Params result.Params `json:"params"`
-	Fate   Fate          `json:"fate"`
-	Value  float64       `json:"value"`
-	Values []float64     `json:"values"`
-	// Change is from the best, in percent. It is nil for that one, and if its value is zero.
-	Change *Change `json:"change,omitempty"`
-}
-
-// Change is a percentage and its interval.
-type Change struct {
-	Percent float64 `json:"percent"`
-	Low     float64 `json:"low"`
-	High    float64 `json:"high"`
-}
-
-// Report is what a study found.
-type Report struct {
-	Suite      string           `json:"suite"`
-	Metric     string           `json:"metric"`
-	Unit       string           `json:"unit"`
-	Better     result.Direction `json:"better"`
-	Confidence float64          `json:"confidence"`
-	Cells      int              `json:"cells"`
-	// Finalists has the best first. It is empty if the study did not end, or rejected every cell.
-	Finalists []Finalist `json:"finalists"`
-	Clear     bool       `json:"clear"` // the best beats every other finalist
-	Trials    []Trial    `json:"trials"`
-
-	study  Study
-	winner config.Cell
-}
-
-// Run returns the trials so far beside an error.
+// Run returns the trials so far beside an error. The same results always lead to
+// the same next trial, so a caller resumes a study by giving earlier ones again.
 func (s Study) Run(ctx context.Context) (*Report, error) {
 	plan := s.Suite.Tune
 	r := &Report{Suite: s.Suite.Name, Confidence: s.Confidence, Cells: len(s.Cells), Finalists: []Finalist{}, study: s}
@@ -102,7 +54,7 @@ func (s Study) Run(ctx context.Context) (*Report, error) {
 	}
 	if err == nil && len(standings) == 0 {
 		first := r.Trials[max(slices.IndexFunc(r.Trials, func(t Trial) bool { return t.Outcome == result.OK }), 0)]
-		err = fmt.Errorf("no cell works and keeps to the constraints; for instance %s: %s", s.Cells[first.cell], first.Reason)
+		err = fmt.Errorf("no cell works and keeps to the constraints, so mend the suite or loosen them; for instance %s: %s", s.Cells[first.cell], first.Reason)
 	}
 	if err == nil {
 		r.rank(hunt, standings)
@@ -130,37 +82,8 @@ func (r *Report) try(ctx context.Context, goal *objective, cell int, stage Stage
 	return trial, nil
 }
 
-func (r *Report) rank(hunt *search, standings []standing) {
-	r.winner, r.Clear = r.study.Cells[standings[0].cell], true
-	for place, own := range standings {
-		cell, from := r.study.Cells[own.cell], standings[0].value
-		f := Finalist{Cell: cell.String(), Params: cell.Params, Fate: hunt.fates[own.cell], Value: own.value, Values: hunt.finals[own.cell]}
-		if a, b := hunt.percent(own.gap-own.margin, from), hunt.percent(own.gap+own.margin, from); place > 0 && from != 0 && !math.IsInf(a+b, 0) {
-			f.Change = &Change{hunt.percent(own.gap, from), min(a, b), max(a, b)}
-		}
-		r.Finalists, r.Clear = append(r.Finalists, f), r.Clear && f.Fate != tied
-	}
-}
-
-// distances counts the axes on which two cells differ, and a little more the
-// further apart their values are listed.
-func distances(cells []config.Cell) func(a, b int) float64 {
-	listed := map[string][]string{}
-	for _, cell := range cells {
-		for axis, value := range cell.Params {
-			if !slices.Contains(listed[axis], value) {
-				listed[axis] = append(listed[axis], value)
-			}
-		}
-	}
-	return func(a, b int) float64 {
-		differing, steps := 0, 0
-		for axis, values := range listed {
-			if x, y := cells[a].Params[axis], cells[b].Params[axis]; x != y {
-				apart := slices.Index(values, x) - slices.Index(values, y)
-				differing, steps = differing+1, steps+max(apart, -apart)
-			}
-		}
-		return float64(differing) + float64(steps)/4
-	}
+// firstLine leaves out the output that follows the reason for a crash.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "; its output ended:")
 }

@@ -2,7 +2,6 @@ package grid
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,33 +10,29 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Label gives a cell's results the suite's own parameters and the cell's.
-func Label(run *result.Run, suite config.Suite, cell config.Cell) error {
-	for i := range run.Results {
-		res := &run.Results[i]
-		if len(suite.Params) > 0 && res.Metric != result.SuiteMetric {
-			own := res.Params
-			res.Params = maps.Clone(suite.Params)
-			if maps.Copy(res.Params, own); !res.Params.Includes(suite.Params) {
-				return fmt.Errorf("%s sets one of the suite's params (%s) itself: choose another name, such as variant", res.Series, result.Params(suite.Params))
-			}
-		}
-		named := cell.Keys
-		if res.Metric == result.SuiteMetric || suite.Builtin == "" {
-			named = nil
-		}
-		res.Series = cells.Label(res.Series, cell.Params, named)
-	}
-	return nil
+// wantedIn picks the series of one cell.
+func wantedIn(cell config.Cell, only []result.Series) []result.Series {
+	return slices.DeleteFunc(slices.Clone(only), func(series result.Series) bool {
+		wholeSuite := series.Metric == result.SuiteMetric && len(series.Params) == 0
+		return !wholeSuite && !cells.Within(series, cell.Params)
+	})
 }
 
 // Memory holds each series that a job has measured as its engine reports it,
 // by cell and stored name. An engine can be asked only for those.
 type Memory map[[2]string]result.Series
 
-func (m Memory) note(cell config.Cell, reported, labelled []result.Result) {
+func seriesOf(results []result.Result) []result.Series {
+	series := make([]result.Series, len(results))
+	for i, res := range results {
+		series[i] = res.Series
+	}
+	return series
+}
+
+func (m Memory) note(cell config.Cell, reported []result.Series, labelled []result.Result) {
 	for i, res := range labelled {
-		m[[2]string{cell.String(), res.Key()}] = reported[i].Series
+		m[[2]string{cell.String(), res.Key()}] = reported[i]
 	}
 }
 

@@ -1,0 +1,118 @@
+package tune
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatehouse/cmd/internal/export"
+	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/summary"
+	"gatehouse/internal/units"
+	"gatehouse/warehouse/result"
+)
+
+// Answer names the best cell, and says how far that can be trusted.
+func (r *Report) Answer() string {
+	top := r.Finalists[0]
+	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, units.Format(top.Value, r.Unit))
+	var ties []string
+	for _, f := range r.Finalists {
+		if f.Fate == tied {
+			ties = append(ties, f.Cell)
+		}
+	}
+	switch {
+	case len(r.Finalists) == 1:
+		answer += " No other cell is left to compare it with."
+	case r.Clear:
+		answer += fmt.Sprintf(" It beats the other finalists at %.4g%% confidence.", 100*r.Confidence)
+	default:
+		answer += fmt.Sprintf(" It is not distinguishable from %s: take any of them, or raise rounds.", strings.Join(ties, " or "))
+	}
+	return summary.Clean(answer)
+}
+
+// WriteText prints the answer and the finalists.
+func (r *Report) WriteText(w io.Writer) error {
+	var rows [][]any
+	for _, f := range r.Finalists {
+		change := ""
+		if c := f.Change; c != nil {
+			change = fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", c.Percent, c.Low, c.High)
+		}
+		rows = append(rows, []any{f.Cell, units.Format(f.Value, r.Unit), change, string(f.Fate)})
+	}
+	fmt.Fprintf(w, "%s\n\n", r.Answer())
+	if err := tables.Write(w, "table", []string{"finalist", r.Metric, "against the best", "fate"}, rows); err != nil {
+		return err
+	}
+	fates, counts := map[int]Fate{}, map[Fate]int{}
+	for _, trial := range r.Trials {
+		fates[trial.cell] = trial.Fate
+	}
+	for _, fate := range fates {
+		counts[fate]++
+	}
+	_, err := fmt.Fprintf(w, "\n%d trials of %d of the %d cells: %d failed or broke a constraint, %d dropped as clearly worse, %d outranked.\n",
+		len(r.Trials), len(fates), r.Cells, counts[rejected], counts[dropped], counts[outranked])
+	return err
+}
+
+// WriteTrials writes a row of CSV for each trial.
+func (r *Report) WriteTrials(w io.Writer) error {
+	var axes, limited []string
+	for _, cell := range r.study.Cells {
+		for _, setting := range cell.Settings {
+			if !slices.Contains(axes, setting.Axis) {
+				axes = append(axes, setting.Axis)
+			}
+		}
+	}
+	header := []string{"trial", "stage"}
+	for _, axis := range axes {
+		header = append(header, export.ParamColumn(axis, "trial", "stage", "fate", "reason"))
+	}
+	header = append(header, "outcome", export.MetricColumn(r.Metric, r.Unit))
+	for _, trial := range r.Trials {
+		for _, c := range r.study.Suite.Tune.Constraints {
+			if found, ok := trial.limits[c.Metric]; ok && c.Metric != r.Metric && !slices.Contains(limited, c.Metric) {
+				limited, header = append(limited, c.Metric), append(header, export.MetricColumn(c.Metric, found.Unit))
+			}
+		}
+	}
+	var rows [][]any
+	for i, trial := range r.Trials {
+		row := []any{i + 1, string(trial.Stage)}
+		for _, axis := range axes {
+			row = append(row, trial.Params[axis])
+		}
+		row = append(row, string(trial.Outcome), export.Number(trial.Value))
+		for _, metric := range limited {
+			row = append(row, export.Number(trial.limits[metric].Value))
+		}
+		rows = append(rows, append(row, string(trial.Fate), export.OneLine(trial.Reason), trial.Run))
+	}
+	return tables.Write(w, "csv", append(header, "fate", "reason", "run"), rows)
+}
+
+// WriteBest writes a suite file that measures the best cell.
+func (r *Report) WriteBest(w io.Writer) error {
+	suite, err := r.study.Suite.Only(r.winner)
+	if err == nil {
+		_, err = fmt.Fprintf(w, "# %s\n%s", r.Answer(), suite)
+	}
+	return err
+}
+
+// Summary is the final as a run, for the warehouse to keep beside the trials.
+func (r *Report) Summary() result.Run {
+	run := result.Run{Suite: r.Suite, Environment: map[string]string{"tune:clear": strconv.FormatBool(r.Clear)}}
+	for _, f := range r.Finalists {
+		run.Results = append(run.Results, result.Result{Series: result.Series{Benchmark: "tune/" + r.Suite, Params: f.Params, Metric: r.Metric},
+			Unit: r.Unit, Better: r.Better, Outcome: result.OK, Message: string(f.Fate), Value: &f.Value, Samples: f.Values})
+	}
+	return run
+}
