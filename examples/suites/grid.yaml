@@ -1,5 +1,3 @@
-# yaml-language-server: $schema=../../gatehouse.schema.json
-#
 # The built-in training and inference suites as grids, each cell in a fresh process.
 #
 #   gatehouse run --dry-run examples/suites/grid.yaml

@@ -1,5 +1,3 @@
-# yaml-language-server: $schema=../../gatehouse.schema.json
-#
 # What NVLink and peer-to-peer PCIe are worth: all-reduce with them and without.
 # With fewer than two GPUs it runs on MPI, and the cell without is skipped.
 #

@@ -1,5 +1,3 @@
-# yaml-language-server: $schema=../../gatehouse.schema.json
-#
 # The batch size, learning rate, bucket size and NCCL algorithm with which DDP
 # trains fastest, within a limit on memory and without diverging.
 #
