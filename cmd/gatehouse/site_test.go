@@ -177,3 +177,15 @@ func TestOwnWorkflowsAreThoseThatInitWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestTheManualsLeastWorkflowGates(t *testing.T) {
+	s, p := newSiteWithHistory(t), &pull{Number: 7}
+	blocks := readManualPage(t, "docs/github.md").blocks
+	least := blocks[slices.IndexFunc(blocks, func(b passage) bool { return strings.Contains(b.text, "\njobs:") })]
+	s.Git("rm", "-r", "--quiet", ".github/workflows")
+	s.exited(s.PushMain(".github/workflows/least.yml="+strings.Replace(least.text, "my-org/gatehouse@v1", actionstest.Action, 1)), 0)
+	if job := s.exited(s.Push(p, "step.cost=130"), 1); strings.Contains(job.Log, "permissions:") {
+		t.Errorf("it lacks a permission: %s", job.Log)
+	}
+	s.statusIs(p.Head, "failure", "1 regression")
+}

@@ -17,6 +17,7 @@ type Options struct {
 	Repository  string // OWNER/NAME
 	PullRequest int    // outside Actions, 0 is the verdict's own
 	Name        string // of the status, which tells several gates apart; empty: "gatehouse"
+	Author      string // the login of a GitHub App's token, such as perf[bot], by which its comment is known again
 	ReportURL   string // where the full report is, if anywhere
 }
 
@@ -30,5 +31,5 @@ func Post(ctx context.Context, v *gate.Verdict, o Options) error {
 	}
 	event.APIURL = cmp.Or(o.APIURL, event.APIURL)
 	event, token := event.Aim(os.Getenv, o.Repository, o.PullRequest)
-	return github.PostGiven(ctx, event, v, github.Options{Token: cmp.Or(o.Token, token), Name: o.Name, ReportURL: o.ReportURL, Label: github.DefaultLabel})
+	return github.PostGiven(ctx, event, v, github.Options{Token: cmp.Or(o.Token, token), Name: o.Name, Author: o.Author, ReportURL: o.ReportURL})
 }

@@ -22,3 +22,16 @@ func TestPostOutsideActionsGoesToTheVerdictsPullRequest(t *testing.T) {
 		t.Errorf("got %v, the statuses %+v and the comments %+v", err, statuses, server.Comments(7))
 	}
 }
+
+func TestAnAppKeepsOneComment(t *testing.T) {
+	t.Setenv("GITHUB_ACTIONS", "")
+	server := githubtest.New(t)
+	server.SetHead(7, strings.Repeat("1", 40))
+	server.SetLogin("perf[bot]")
+	options := github.Options{Token: "token-for-tests-only", APIURL: server.URL, Repository: "acme/trainer", PullRequest: 7, Author: "perf[bot]"}
+	for range 2 {
+		if err := github.Post(t.Context(), &gate.Verdict{Outcome: gate.Pass}, options); err != nil || len(server.Comments(7)) != 1 {
+			t.Errorf("got %v and the comments %+v", err, server.Comments(7))
+		}
+	}
+}
