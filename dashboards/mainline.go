@@ -15,7 +15,6 @@ type Mainline struct {
 	Repository string                // a web address, for links to commits; may be empty
 	Baselines  []*baselines.Baseline // one for each testbed, with its whole history
 	Runs       []result.Run          // of every role, oldest first, as a warehouse's Catalog has them
-	Decisions  []result.Decision     // in the order made
 	Jobs       []Job                 // of the last two weeks
 	Policy     gate.Policy
 }
@@ -33,5 +32,5 @@ func (m Mainline) internal() trends.Mainline {
 	for i, job := range m.Jobs {
 		jobs[i] = trends.Job(job)
 	}
-	return trends.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs, Decisions: m.Decisions, Jobs: jobs, Policy: m.Policy}
+	return trends.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs, Jobs: jobs, Policy: m.Policy}
 }

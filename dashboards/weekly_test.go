@@ -28,6 +28,8 @@ func TestWeeklyMarkdown(t *testing.T) {
 		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
 		"/compare/" + pasttest.Commit(5) + "..." + pasttest.Commit(4) + ") | 2026-05-28 |",
 		"| fixed<br><sub>on 2026-05-30</sub> | `train/resnet18 time`", "and 2 more series of this benchmark", "| −20% | 100 → 80.1 ms |",
+		"| accepted<br><sub>`by maintainer`</sub> | `train/accepted time` |",
+		"| `train/accepted time` | 10% | +7.7%<br><sub>since 2026-05-27</sub> | larger vocabulary | maintainer | [2026-05-26](https://git.example/team/project/pull/3)",
 		"| runner | `l4-01` | 1x L4 | 2026-05-22<br><sub>10 days ago</sub> |", "| 1x L4 | not measured | steady |",
 	} {
 		if !strings.Contains(text, part) {
@@ -96,7 +98,7 @@ func TestWeeklyInBrowser(t *testing.T) {
 
 	t.Run("an eventful week", func(t *testing.T) {
 		p := openPage(browser, t, dashboards.WeekOf(pasttest.Eventful()).WriteHTML)
-		p.Expect(`text("h1") === "2 open regressions on main" && text(".detail") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,5,25%,75%"`)
+		p.Expect(`text("h1") === "2 open regressions on main" && text(".detail") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,1,5,25%,75%"`)
 		p.Expect(`all("#suites table")[0].getBoundingClientRect().bottom < 720 && ` + painted("series-0"))
 		p.Press(`[href="#drift"]`, kb.Enter)
 		p.Expect(`scrollY > 0 && all("#drift canvas").length === 1`)
@@ -117,6 +119,6 @@ func TestWeeklyInBrowser(t *testing.T) {
 
 	t.Run("no history", func(t *testing.T) {
 		p := openPage(browser, t, dashboards.NewWeek(dashboards.Mainline{Now: pasttest.Now}).WriteHTML)
-		p.Expect(`text("h1") === "Main was not measured this week" && all("section .notice").length === 7 && text(".notice").includes("gatehouse ci")`)
+		p.Expect(`text("h1") === "Main was not measured this week" && all("section .notice").length === 8 && text(".notice").includes("gatehouse ci")`)
 	})
 }

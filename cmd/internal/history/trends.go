@@ -64,7 +64,7 @@ func readMainline(ctx context.Context, p *project.Project, read reader, now time
 	}
 	past.runs = slices.DeleteFunc(past.runs, func(run result.Run) bool { return run.Time.After(now) || p.Testbed != "" && run.Testbed != p.Testbed })
 	past.decisions = slices.DeleteFunc(past.decisions, func(d result.Decision) bool { return d.Time.After(now) })
-	m = dashboards.Mainline{Now: now, Runs: past.runs, Decisions: past.decisions, Policy: p.Policy()}
+	m = dashboards.Mainline{Now: now, Runs: past.runs, Policy: p.Policy()}
 	var testbeds []string
 	for _, run := range past.runs {
 		if run.Role == result.Mainline && !slices.Contains(testbeds, run.Testbed) {

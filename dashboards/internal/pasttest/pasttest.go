@@ -58,7 +58,7 @@ func Creeping(daily float64) func(int) float64 {
 
 // Of measures the series for so many days.
 func Of(days int, series []Series, decisions ...result.Decision) trends.Mainline {
-	m, random := trends.Mainline{Now: Now, Repository: "https://git.example/team/project", Decisions: decisions}, rand.New(rand.NewPCG(1, 2))
+	m, random := trends.Mainline{Now: Now, Repository: "https://git.example/team/project"}, rand.New(rand.NewPCG(1, 2))
 	var testbeds []string
 	for ago := days - 1; ago >= 0; ago-- {
 		tonight := map[[2]string]int{}
@@ -117,7 +117,8 @@ func Eventful() trends.Mainline {
 		s.Testbed, s.Host = "1x L4", "l4-01"
 		series = append(series, s)
 	}
-	m := Of(120, series, result.Decision{Kind: result.Accept, Percent: 10, Levels: map[string]map[string]float64{"8x H100": {series[2].Key(): 0.1}}})
+	m := Of(120, series, result.Decision{Kind: result.Accept, Time: Day(6), Author: "maintainer", Reason: "larger vocabulary", PullRequest: 3,
+		Percent: 10, Levels: map[string]map[string]float64{"8x H100": {series[2].Key(): 0.1}}})
 	m.Jobs = []trends.Job{
 		{Time: Day(15), PullRequest: 1, Outcome: gate.Fail},
 		{Time: Day(9), PullRequest: 2, Outcome: gate.Pass},

@@ -10,6 +10,8 @@ import (
 	"gatehouse/gate"
 	"gatehouse/internal/circumstances"
 	"gatehouse/internal/fitting"
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
 )
 
 // Two states besides a step's own. A muted regression stands but turns nothing
@@ -26,9 +28,10 @@ var States = []baselines.StepState{baselines.Open, Unconfirmed, Muted, baselines
 type Move struct {
 	*Course
 	baselines.Step
-	Severity gate.Severity
-	Fix      *baselines.Step        // that undid it, where one did
-	With     []circumstances.Change // what changed at the same run
+	Severity   gate.Severity
+	Acceptance *result.Decision       // that covers it, where one does
+	Fix        *baselines.Step        // that undid it, where one did
+	With       []circumstances.Change // what changed at the same run
 }
 
 // Change is the series of one benchmark that moved in one range of commits, and fared alike.
@@ -43,7 +46,7 @@ const beyondNoise = 4
 func changesOf(courses []*Course, start, now time.Time, policy gate.Policy) (regressions, improvements []Change) {
 	var worse, better []Move
 	for _, c := range courses {
-		for _, m := range c.moves() {
+		for _, m := range c.moves {
 			news := m.since(start)
 			standing := c.Active && c.measuredLately(now) && m.State != baselines.Fixed && m.State != baselines.Accepted
 			if m.State != baselines.Improvement && (news || standing) {
@@ -75,8 +78,8 @@ func (c *Course) changedAt(value int) []circumstances.Change {
 	return circumstances.ChangedAt(value, len(c.Runs), func(i int) map[string]string { return circumstances.Of(&c.baseline.Runs[c.Runs[i]]) })
 }
 
-// moves leaves out the improvements that only undid a regression.
-func (c *Course) moves() (moves []Move) {
+// findMoves leaves out the improvements that only undid a regression.
+func (c *Course) findMoves() (moves []Move) {
 	for i := range c.steps {
 		step, undid := &c.steps[i], false
 		for j := range moves {
@@ -90,36 +93,49 @@ func (c *Course) moves() (moves []Move) {
 			moves = append(moves, Move{Course: c, Step: *step, With: c.changedAt(c.starts[i])})
 		}
 	}
-	if step, ok := c.unconfirmed(); ok {
-		moves = append(moves, Move{Course: c, Step: step, With: c.changedAt(len(c.costs) - 2)})
+	at, found := c.expected()
+	if !found {
+		at, found = c.unconfirmed()
+	}
+	if found {
+		moves = append(moves, Move{Course: c, Step: c.stepAt(at), With: c.changedAt(at)})
 	}
 	for i := range moves {
-		if c.Muted && (moves[i].State == baselines.Open || moves[i].State == Unconfirmed) {
-			moves[i].State = Muted
+		m := &moves[i]
+		if m.Acceptance = c.acceptanceOf(m.Step); m.Acceptance != nil && m.State == Unconfirmed {
+			m.State = baselines.Accepted
+		} else if c.Muted && (m.State == baselines.Open || m.State == Unconfirmed) {
+			m.State = Muted
 		}
 	}
 	return moves
 }
 
-func (c *Course) unconfirmed() (step baselines.Step, found bool) {
-	at := len(c.costs) - 2
-	if at < fitting.ThinBelow || len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns {
-		return step, false
+// unconfirmed finds a slowdown in the last two values.
+func (c *Course) unconfirmed() (at int, found bool) {
+	at = len(c.costs) - 2
+	if at < fitting.ThinBelow || c.steppedNear(at) {
+		return 0, false
 	}
 	before, _ := c.level(at)
-	after := (c.costs[at] + c.costs[at+1]) / 2
-	if min(c.costs[at], c.costs[at+1])-before <= max(c.cost.Gap(before, c.Threshold), beyondNoise*c.sigma) {
-		return step, false
-	}
-	step = baselines.Step{State: Unconfirmed, Before: c.cost.Value(before), After: c.cost.Value(after),
+	return at, min(c.costs[at], c.costs[at+1])-before > max(c.cost.Gap(before, c.Threshold), beyondNoise*c.sigma)
+}
+
+// steppedNear reports whether the last step leaves no whole level before a value.
+func (c *Course) steppedNear(at int) bool {
+	return len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns
+}
+
+// stepAt sets the values from one on against the level before it.
+func (c *Course) stepAt(at int) baselines.Step {
+	before, _ := c.level(at)
+	after := stats.Median(c.costs[at:])
+	step := baselines.Step{State: Unconfirmed, Before: c.cost.Value(before), After: c.cost.Value(after),
 		LastBefore: c.Commit(at - 1), FirstAfter: c.Commit(at), Time: c.Times[at]}
 	if percent, ok := c.cost.Percent(before, after); ok {
 		step.Percent = &percent
 	}
-	if fitting.Of(&c.Series.Track, c.Series.Typical, c.Direction).Acceptance(c.baseline.Decisions, c.Testbed, c.Series.Series, before, after) != nil {
-		step.State = baselines.Accepted
-	}
-	return step, true
+	return step
 }
 
 // grade gives each regression the severity that the gate would.

@@ -32,6 +32,7 @@ type Course struct {
 	sigma    float64 // from one run to the next, in which a drift hardly shows
 	steps    []baselines.Step
 	starts   []int // the index of each step's first value
+	moves    []Move
 }
 
 // Gated reports whether the gate judges the series.
@@ -84,6 +85,7 @@ func (c *Course) fit() {
 		}
 		c.starts = append(c.starts, at)
 	}
+	c.moves = c.findMoves()
 }
 
 // positive reports whether the series' changes can be put as ratios.

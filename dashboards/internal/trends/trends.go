@@ -20,7 +20,6 @@ type Mainline struct {
 	Repository string
 	Baselines  []*baselines.Baseline
 	Runs       []result.Run
-	Decisions  []result.Decision
 	Jobs       []Job
 	Policy     gate.Policy
 }
@@ -45,6 +44,7 @@ type Week struct {
 	Suites  []Suite
 	// Regressions are those that landed or were fixed in the week, and after them all that still stand.
 	Regressions, Improvements []Change
+	Accepted                  []Acceptance
 	Drifts                    []Drift
 	Noisiest                  []Noise
 	SilentSeries              []Silence
@@ -74,6 +74,7 @@ func Of(m Mainline) *Week {
 	}
 	w.Commits, w.Suites = len(commits), suitesOf(gated, m.Now)
 	w.Regressions, w.Improvements = changesOf(gated, w.Start, m.Now, m.Policy)
+	w.Accepted = acceptancesOf(gated, w.Start)
 	w.Drifts, w.Noisiest = driftsOf(gated, m.Now), noisiest(gated, m.Now)
 	w.SilentRunners = silentRunners(m.Runs, m.Now)
 	w.Gate, w.GateBefore = gateIn(m.Jobs, w.Start), gateIn(m.Jobs, w.Start.Add(-7*day))

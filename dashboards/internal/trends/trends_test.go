@@ -77,6 +77,29 @@ func TestAnEventfulWeek(t *testing.T) {
 	}
 }
 
+func TestAnAcceptedSlowdownIsListedWhateverTheHistory(t *testing.T) {
+	for name, c := range map[string]struct {
+		days, slowDays, acceptedAgo int
+		want                        []string
+	}{
+		"not merged yet":                 {20, 0, 1, []string{"0 moves"}},
+		"one run after three":            {4, 1, 1, []string{"accepted b ×1 +50% critical, 0 days ago", "1 moves"}},
+		"five runs after one":            {6, 5, 5, []string{"accepted b ×1 +50% critical, 4 days ago", "1 moves"}},
+		"a step":                         {20, 4, 9, []string{"accepted b ×1 +50% critical, 3 days ago", "1 moves"}},
+		"an old step, accepted just now": {40, 20, 1, []string{"1 moves"}},
+		"all in an earlier week":         {40, 20, 21, nil},
+		"one slow run, long afterwards":  {40, 1, 30, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := pasttest.Timed("s", "b", pasttest.Between(c.slowDays-1, 0, 1.502))
+			s.Noise = 0.0001
+			w := trends.Of(pasttest.Of(c.days, []pasttest.Series{s},
+				result.Decision{Kind: result.Accept, Time: pasttest.Day(c.acceptedAgo), Percent: 60, Levels: map[string]map[string]float64{s.Testbed: {s.Key(): s.Level}}}))
+			want(t, append(lines(w.Regressions, change), lines(w.Accepted, func(a trends.Acceptance) string { return fmt.Sprint(len(a.Moves), " moves") })...), c.want...)
+		})
+	}
+}
+
 func TestASuitesTrendIsTheGeometricMeanOfItsSeries(t *testing.T) {
 	rate := pasttest.Timed("rates", "c", pasttest.Between(20, 0, 0.8))
 	rate.Unit = "B/s"

@@ -2,8 +2,10 @@ package weekly
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"gatehouse/internal/circumstances"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/summary"
+	"gatehouse/warehouse/result"
 )
 
 func plain(text string) string { return summary.Shorten(summary.Clean(text), 120) }
@@ -25,11 +28,13 @@ func SuiteName(name string) string { return cmp.Or(plain(name), "(no suite)") }
 // SeriesName is a series as people read it.
 func SeriesName(c *trends.Course) string { return plain(c.Name + " " + summary.Metric(c.Metric)) }
 
+const ofThisBenchmark = " of this benchmark"
+
 // named is one series that stands for so many.
 func named(name string, count int) Cell {
 	cell := Cell{Text: name, Kind: Name}
 	if count > 1 {
-		cell.Note = "and " + summary.Number(count-1) + " more series of this benchmark"
+		cell.Note = "and " + summary.Number(count-1) + " more series" + ofThisBenchmark
 	}
 	return cell
 }
@@ -127,6 +132,9 @@ func regressions(w *trends.Week) Section {
 	s := Section{ID: "regressions", Title: "Regressions on main", Columns: []string{"State", "Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
 		Note:  "Those that landed or were fixed this week, then older ones that are still open. An unconfirmed one is in the last two runs only.",
 		Empty: "None landed this week, and none is open."}
+	if w.Followed == 0 {
+		s.Empty = "There are too few runs on main to tell. A step takes three on each side."
+	}
 	for _, c := range w.Regressions {
 		state := Cell{Text: string(c.State), Tone: toneOf(c.State)}
 		if c.Fix != nil {
@@ -134,7 +142,36 @@ func regressions(w *trends.Week) Section {
 		} else if !c.Time.After(w.Start) {
 			state.Note = "for " + days(w.End.Sub(c.Time))
 		}
+		if c.State == baselines.Accepted && c.Acceptance != nil {
+			state.Aside = "by " + plain(c.Acceptance.Author)
+		}
 		s.Rows = append(s.Rows, append([]Cell{state}, changeCells(w, c)...))
+	}
+	return s
+}
+
+func accepted(w *trends.Week) Section {
+	s := Section{ID: "accepted", Title: "Accepted slowdowns", Columns: []string{"Series", "Up to", "On main", "Reason", "By", "Accepted"},
+		Note: "Those that were accepted this week, or that landed this week.", Empty: "None was accepted this week."}
+	for _, a := range w.Accepted {
+		name, landed := named(SeriesName(a.Courses[0]), len(a.Courses)), Cell{Text: "not seen yet"}
+		if len(a.Moves) > 0 {
+			worst := a.Moves[0]
+			name, landed = named(SeriesName(worst.Course), len(a.Moves)), Cell{Text: signed(worst.Percent), Note: "since " + date(worst.Time)}
+			if worst.Fix != nil {
+				landed.Note = "until " + date(worst.Fix.Time)
+			}
+		} else if a.Benchmark != "" {
+			name = Cell{Text: plain(result.Series{Benchmark: a.Benchmark, Params: a.Params, Metric: a.Metric}.String()), Kind: Name}
+		}
+		if a.Benchmark == "" || strings.Contains(a.Benchmark, "*") {
+			name.Note = strings.TrimSuffix(name.Note, ofThisBenchmark)
+		}
+		when := Cell{Text: date(a.Time)}
+		if number := strconv.Itoa(a.PullRequest); a.PullRequest > 0 {
+			when.Note, when.Link = "in pull request "+number, summary.Address(w.Repository, "/pull/"+number)
+		}
+		s.Rows = append(s.Rows, []Cell{name, {Text: summary.Percent(a.Percent)}, landed, words(a.Reason), words(a.Author), when})
 	}
 	return s
 }
@@ -199,5 +236,30 @@ func silences(w *trends.Week) Section {
 		}
 		s.Rows = append(s.Rows, []Cell{{Text: what, Tone: summary.Caution}, name, words(gone.Testbed), {Text: date(gone.Last), Note: days(w.End.Sub(gone.Last)) + " ago"}})
 	}
+	return s
+}
+
+func gateSection(w *trends.Week) Section {
+	s := Section{ID: "gate", Title: "The gate", Columns: []string{"", "This week", "The week before"},
+		Note:  "A suspect is a series that looked worse in its first measurement. Forks’ jobs are not stored, and so not counted.",
+		Empty: "No verdict was stored in these two weeks. gatehouse ci stores one for each pull request’s job."}
+	if w.Gate.Jobs+w.GateBefore.Jobs == 0 {
+		return s
+	}
+	add := func(name string, figures func(trends.Gate) (part, whole int)) {
+		row := []Cell{{Text: name}}
+		for _, g := range []trends.Gate{w.Gate, w.GateBefore} {
+			cell := Cell{Text: none}
+			if part, whole := figures(g); whole > 0 {
+				cell.Text = fmt.Sprintf("%s of %s (%s)", summary.Number(part), summary.Number(whole), percent(part, whole))
+			}
+			row = append(row, cell)
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	add("Jobs that went red", func(g trends.Gate) (int, int) { return g.RedJobs, g.Jobs })
+	add("Pull requests that were red at least once", func(g trends.Gate) (int, int) { return g.RedPullRequests, g.PullRequests })
+	add("Suspects that measuring again cleared", func(g trends.Gate) (int, int) { return g.Cleared, g.Suspects })
+	add("Jobs that passed after clearing a suspect", func(g trends.Gate) (int, int) { return g.Spared, g.Jobs })
 	return s
 }

@@ -63,7 +63,7 @@ const (
 // Of words a week.
 func Of(w *trends.Week) Report {
 	r := Report{Title: "Performance from " + date(w.Start) + " to " + date(w.End), Activity: activity(w), Tiles: tiles(w),
-		Sections: []Section{suites(w), regressions(w), improvements(w), drifts(w), noisiest(w), silences(w), gateSection(w)}}
+		Sections: []Section{suites(w), regressions(w), accepted(w), improvements(w), drifts(w), noisiest(w), silences(w), gateSection(w)}}
 	r.Answer, r.Detail, r.Tone = answer(w)
 	return r
 }
@@ -140,6 +140,7 @@ func tiles(w *trends.Week) []Tile {
 	g := w.Gate
 	return []Tile{
 		counted("regressions", "Open regressions", open, summary.Bad, summary.Number(open-older)+" from this week"),
+		counted("accepted", "Accepted", len(w.Accepted), "", "slowdowns, this week"),
 		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
 		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "slowly getting worse"),
 		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,
@@ -156,29 +157,4 @@ func percent(part, whole int) string {
 		return none
 	}
 	return summary.Percent(100 * float64(part) / float64(whole))
-}
-
-func gateSection(w *trends.Week) Section {
-	s := Section{ID: "gate", Title: "The gate", Columns: []string{"", "This week", "The week before"},
-		Note:  "A suspect is a series that looked worse in its first measurement. Forks’ jobs are not stored, and so not counted.",
-		Empty: "No verdict was stored in these two weeks. gatehouse ci stores one for each pull request’s job."}
-	if w.Gate.Jobs+w.GateBefore.Jobs == 0 {
-		return s
-	}
-	add := func(name string, figures func(trends.Gate) (part, whole int)) {
-		row := []Cell{{Text: name}}
-		for _, g := range []trends.Gate{w.Gate, w.GateBefore} {
-			cell := Cell{Text: none}
-			if part, whole := figures(g); whole > 0 {
-				cell.Text = fmt.Sprintf("%s of %s (%s)", summary.Number(part), summary.Number(whole), percent(part, whole))
-			}
-			row = append(row, cell)
-		}
-		s.Rows = append(s.Rows, row)
-	}
-	add("Jobs that went red", func(g trends.Gate) (int, int) { return g.RedJobs, g.Jobs })
-	add("Pull requests that were red at least once", func(g trends.Gate) (int, int) { return g.RedPullRequests, g.PullRequests })
-	add("Suspects that measuring again cleared", func(g trends.Gate) (int, int) { return g.Cleared, g.Suspects })
-	add("Jobs that passed after clearing a suspect", func(g trends.Gate) (int, int) { return g.Spared, g.Jobs })
-	return s
 }
