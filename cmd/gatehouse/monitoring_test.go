@@ -42,6 +42,16 @@ func (h gpuHost) background(command *exec.Cmd) {
 	h.Cleanup(func() { _ = command.Wait() })
 }
 
+// ingestRegressedPast makes up forty days of main, of which the last four are 30% slower.
+func (h gpuHost) ingestRegressedPast() {
+	past := "benchmark,unit,value,commit,timestamp\n"
+	for ago := 40; ago > 0; ago-- {
+		past += fmt.Sprintf("step,ms,%d,c%d,%s\n", map[bool]int{true: 100, false: 130}[ago > 4], ago, time.Now().AddDate(0, 0, -ago).Format(time.RFC3339))
+	}
+	h.write("past.csv", past)
+	h.output("ingest", "--testbed", "past", "--role", "mainline", "past.csv")
+}
+
 func freeAddress(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -108,12 +118,7 @@ func TestEveryGrafanaPanelHasDataFromARealPrometheus(t *testing.T) {
 		enginetest.Missing(t, "python3 has no PyTorch")
 	}
 	h, served, live := newGPUHost(t, ""), freeAddress(t), freeAddress(t)
-	past := "benchmark,unit,value,commit,timestamp\n"
-	for ago := 40; ago > 0; ago-- {
-		past += fmt.Sprintf("step,ms,%d,c%d,%s\n", map[bool]int{true: 100, false: 130}[ago > 4], ago, time.Now().AddDate(0, 0, -ago).Format(time.RFC3339))
-	}
-	h.write("past.csv", past)
-	h.output("ingest", "--testbed", "past", "--role", "mainline", "past.csv")
+	h.ingestRegressedPast()
 
 	settings := strings.NewReplacer("127.0.0.1:8080", served, "127.0.0.1:9400", live, ": 30s", ": 1s", ": 5s", ": 400ms")
 	h.write("prometheus.yml", settings.Replace(readText(t, monitoring+"prometheus.yml")))

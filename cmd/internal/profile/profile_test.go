@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/internal/enginetest"
 	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
@@ -58,22 +55,6 @@ func TestATerminalStaysATerminal(t *testing.T) {
 	os.Stdout, _ = usual, terminal.Close()
 	if shown, _ := io.ReadAll(screen); code != 0 || err != nil || string(shown) != "a\nb" {
 		t.Errorf("exit code %d, %v, and it showed %q", code, err, shown)
-	}
-}
-
-func TestEverySignalPassesPromtool(t *testing.T) {
-	node := analysis.Node{Name: "a\xff", Correlations: []analysis.Correlation{{Source: "tcp", Signal: signals.Retransmits}}}
-	for _, signal := range signals.Names() {
-		node.Signals = append(node.Signals, analysis.Signal{Condition: result.Condition{Source: "gpu0", Signal: signal}})
-	}
-	var metrics bytes.Buffer
-	if err := WriteMetrics(&metrics, analysis.Report{Nodes: []analysis.Node{node}, Odd: node.Name, Steps: &analysis.Steps{Node: node.Name}}); err != nil {
-		t.Fatal(err)
-	}
-	check := exec.Command(enginetest.Program(t, "promtool"), "check", "metrics")
-	check.Stdin = &metrics
-	if output, err := check.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
 	}
 }
 

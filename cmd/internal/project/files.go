@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
 )
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.
@@ -31,26 +29,6 @@ func (p *Project) WriteFile(path string, write func(io.Writer) error) error {
 		return fmt.Errorf("cannot write %s: %w", p.Shown(path), err)
 	}
 	p.Logf("Wrote %s", p.Shown(path))
-	return nil
-}
-
-// CheckWritable finds a wrong path before the job, not days later.
-func (p *Project) CheckWritable(path string) error {
-	if path == "" {
-		return nil
-	}
-	path = p.Abs(path)
-	err := p.PrepareFolder(path)
-	switch info, absent := os.Lstat(path); {
-	case err != nil:
-	case absent == nil && info.IsDir():
-		err = errors.New("it is a folder")
-	case absent != nil || info.Mode().IsRegular():
-		err = unix.Access(filepath.Dir(path), unix.W_OK)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s (%w): name another file; the command was not run", p.Shown(path), err)
-	}
 	return nil
 }
 

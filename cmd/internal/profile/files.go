@@ -1,0 +1,56 @@
+package profile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/text"
+)
+
+// Files are where a profile is written. An empty path is skipped.
+type Files struct{ Report, Metrics string }
+
+// WriteFiles writes each file whole or not at all.
+func WriteFiles(p *project.Project, report analysis.Report, files Files) error {
+	return errors.Join(
+		p.WriteFile(files.Report, func(w io.Writer) error { return writeReport(w, report) }),
+		p.WriteFile(files.Metrics, func(w io.Writer) error { return WriteMetrics(w, report) }))
+}
+
+// writeReport writes what readReport reads.
+func writeReport(w io.Writer, report analysis.Report) error { return json.NewEncoder(w).Encode(report) }
+
+const mostReportBytes = 512 << 20
+
+// readReport checks as much as the analysis relies on.
+func readReport(r io.Reader) (report analysis.Report, err error) {
+	content, err := text.Read(r, mostReportBytes)
+	if err != nil {
+		return report, err
+	}
+	const advice = "give the files that `gatehouse profile --report-path` wrote"
+	switch err := json.Unmarshal([]byte(content), &report); {
+	case err != nil:
+		return report, fmt.Errorf("it is not a whole profile (%w): %s", err, advice)
+	case report.Version > analysis.Version:
+		return report, errors.New("a newer gatehouse wrote it: upgrade this one")
+	case report.Version < 1 || len(report.Nodes) == 0:
+		return report, errors.New("it is not a profile: " + advice)
+	}
+	for _, node := range report.Nodes {
+		if node.Name == "" || node.Time.IsZero() || node.Seconds <= 0 {
+			return report, errors.New("a node lacks its name, time or seconds: " + advice)
+		}
+		for _, s := range node.Signals {
+			if len(s.Seconds) != len(s.Values) || !slices.IsSorted(s.Seconds) {
+				return report, fmt.Errorf("the times of %s on %s do not match its values: %s", s.Signal, node.Name, advice)
+			}
+		}
+	}
+	return report, nil
+}

@@ -1,0 +1,98 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/spelling"
+	"gatehouse/warehouse"
+)
+
+// MergeJob makes one view of the nodes in some reports or, with none, of a job's stored profiles.
+func MergeJob(ctx context.Context, p *project.Project, job string, paths []string) (analysis.Report, error) {
+	if len(paths) == 0 {
+		nodes, err := storedProfiles(ctx, p, job)
+		return mergeNodes(job, nodes), err
+	}
+	var nodes []analysis.Node
+	for _, path := range paths {
+		report, err := readProfile(p, path)
+		if err != nil {
+			return report, err
+		}
+		if job = cmp.Or(job, report.Job); report.Job != "" && report.Job != job {
+			return report, fmt.Errorf("%s is of job %q, not %q: merge the profiles of one job", path, report.Job, job)
+		}
+		nodes = append(nodes, report.Nodes...)
+	}
+	merged := mergeNodes(job, nodes)
+	if left := len(nodes) - len(merged.Nodes); left > 0 {
+		p.Warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", spelling.Count(left, "profile", "profiles")))
+	}
+	return merged, nil
+}
+
+func readProfile(p *project.Project, path string) (analysis.Report, error) {
+	source := p.Stdin
+	if path != "-" {
+		file, err := project.OpenFile(p.Abs(path), path)
+		if err != nil {
+			return analysis.Report{}, err
+		}
+		defer file.Close()
+		source = file
+	}
+	report, err := readReport(source)
+	if err != nil {
+		return report, fmt.Errorf("%s: %w", path, err)
+	}
+	return report, nil
+}
+
+func storedProfiles(ctx context.Context, p *project.Project, job string) (nodes []analysis.Node, err error) {
+	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		for _, entry := range catalog {
+			if entry.Job != job || !strings.HasPrefix(entry.Suite, suitePrefix) {
+				continue
+			}
+			runs, err := w.Runs(ctx, entry.ID) // one at a time, since a node is far smaller than its run
+			if err != nil {
+				return err
+			}
+			nodes = append(nodes, nodeOf(runs[0]))
+		}
+		return nil
+	})
+	if err == nil && nodes == nil {
+		err = fmt.Errorf("%s has no profile of job %q: fetch the nodes' with `gatehouse sync`, or name their reports", p.Shown(p.Warehouse()), job)
+	}
+	return nodes, err
+}
+
+// mergeNodes keeps one profile of each node: the latest, unless one made at the same time, of another rank, has the steps.
+func mergeNodes(job string, nodes []analysis.Node) analysis.Report {
+	slices.SortStableFunc(nodes, func(a, b analysis.Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), b.Time.Compare(a.Time)) })
+	var kept []analysis.Node
+	for _, node := range nodes {
+		switch last := len(kept) - 1; {
+		case last < 0 || kept[last].Name != node.Name:
+			kept = append(kept, node)
+		case kept[last].Time.Sub(node.Time).Seconds() < node.Seconds && hasSteps(node) && !hasSteps(kept[last]):
+			kept[last] = node
+		}
+	}
+	return analysis.Analyse(job, kept)
+}
+
+func hasSteps(node analysis.Node) bool {
+	return slices.ContainsFunc(node.Signals, func(s analysis.Signal) bool { return s.Source == analysis.StepSource })
+}
