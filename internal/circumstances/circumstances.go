@@ -2,12 +2,15 @@
 package circumstances
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"gatehouse/baselines"
 	"gatehouse/internal/cells"
 	"gatehouse/internal/signals"
+	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
 
@@ -42,4 +45,26 @@ func ChangedAt(at, runs int, of func(run int) map[string]string) (changes []Chan
 		}
 	}
 	return changes
+}
+
+// AtStep is ChangedAt for a step of one of a baseline's series.
+func AtStep(b *baselines.Baseline, s *baselines.Series, step baselines.Step) []Change {
+	return ChangedAt(step.Index, len(s.Runs), func(i int) map[string]string { return Of(&b.Runs[s.Runs[i]]) })
+}
+
+// Describe names the first of the changes in a few words, and counts the others.
+func Describe(changes []Change) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	brief := func(text string) string { return summary.Shorten(summary.Clean(cmp.Or(text, "unset")), 24) }
+	text := brief(changes[0].Name) + " changed"
+	// Long values may differ only in what is cut off.
+	if before, after := brief(changes[0].Before), brief(changes[0].After); before != after {
+		text = brief(changes[0].Name) + " " + before + " → " + after
+	}
+	if len(changes) > 1 {
+		text += ", and " + summary.Number(len(changes)-1) + " more"
+	}
+	return text
 }

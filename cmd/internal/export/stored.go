@@ -56,7 +56,7 @@ func WriteGrids(p *project.Project, runs []result.Run, out string) error {
 	for _, run := range runs {
 		path := out
 		if !isFile {
-			path = filepath.Join(out, NameOf(run))
+			path = filepath.Join(out, nameOf(run))
 		}
 		files[path] = append(files[path], run)
 	}

@@ -45,12 +45,7 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 	if err != nil {
 		return nil, err
 	}
-	var testbeds []string
-	for _, run := range catalog {
-		if run.Role == result.Mainline && !slices.Contains(testbeds, run.Testbed) {
-			testbeds = append(testbeds, run.Testbed)
-		}
-	}
+	testbeds := mainlineTestbeds(catalog)
 	switch {
 	case len(testbeds) == 0:
 		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", p.Shown(p.Warehouse()))
@@ -70,6 +65,17 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 		all = append(all, b)
 	}
 	return all, nil
+}
+
+// mainlineTestbeds lists those that have a mainline run, in order.
+func mainlineTestbeds(catalog []result.Run) (testbeds []string) {
+	for _, run := range catalog {
+		if run.Role == result.Mainline {
+			testbeds = append(testbeds, run.Testbed)
+		}
+	}
+	slices.Sort(testbeds)
+	return slices.Compact(testbeds)
 }
 
 // HasFollowed reports whether this warehouse holds a mainline run of a commit

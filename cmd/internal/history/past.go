@@ -3,11 +3,61 @@ package history
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
+	"time"
 
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/dashboards"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
+
+type reader func(context.Context, func(*warehouse.Warehouse) error) error
+
+// readMainline reads all of main's past up to a moment.
+func readMainline(ctx context.Context, p *project.Project, read reader, now time.Time) (m dashboards.Mainline, err error) {
+	past := &pastSource{read: read}
+	err = read(ctx, func(w *warehouse.Warehouse) (err error) {
+		if past.runs, err = w.Catalog(ctx); err == nil {
+			past.decisions, err = w.Decisions(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return m, err
+	}
+	past.runs = slices.DeleteFunc(past.runs, func(run result.Run) bool { return run.Time.After(now) || p.Testbed != "" && run.Testbed != p.Testbed })
+	past.decisions = slices.DeleteFunc(past.decisions, func(d result.Decision) bool { return d.Time.After(now) })
+	m = dashboards.Mainline{Now: now, Runs: past.runs, Policy: p.Policy()}
+	for _, testbed := range mainlineTestbeds(past.runs) {
+		b, err := baselines.Load(ctx, past, baselines.Query{Testbed: testbed, Branch: p.Place.BaseBranch, Commits: math.MaxInt,
+			Ancestry: func(commits []string) (baselines.Ancestry, error) {
+				return placeMainline(ctx, p, past.runs, testbed, commits)
+			}})
+		if err != nil {
+			return m, err
+		}
+		m.Baselines = append(m.Baselines, b)
+	}
+	return m, nil
+}
+
+// placeMainline goes by git only if this clone has main's newest measured commit.
+// One that has not been pulled would make every later run vanish.
+func placeMainline(ctx context.Context, p *project.Project, runs []result.Run, testbed string, commits []string) (baselines.Ancestry, error) {
+	ancestry, err := p.Repo.Ancestry(ctx, p.Repo.Tip(ctx, p.Place.BaseBranch), commits)
+	for _, run := range slices.Backward(runs) {
+		if run.Testbed == testbed && run.Role == result.Mainline && cmp.Or(run.Branch, p.Place.BaseBranch) == p.Place.BaseBranch {
+			if _, known := ancestry.Depth[run.Commit]; known {
+				return ancestry, err
+			}
+			break
+		}
+	}
+	return baselines.Ancestry{}, err
+}
 
 // pastSource reads a long history in parts, and lets go of the warehouse between
 // them, so that a job with results to store never waits for all of it.

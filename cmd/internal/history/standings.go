@@ -10,6 +10,7 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
+	"gatehouse/internal/circumstances"
 	"gatehouse/internal/fitting"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -27,14 +28,14 @@ type Standing struct {
 	Level     float64   `json:"level"`
 	Latest    []float64 `json:"latest"` // the values of the newest three runs
 	LevelRuns int       `json:"level_runs"`
-	// First and Last are the commits of the runs behind the level.
-	First     string  `json:"first"`
-	Last      string  `json:"last"`
-	Noise     float64 `json:"noise"` // of one run, in percent
-	NoiseRuns int     `json:"noise_runs"`
-	ByTime    bool    `json:"by_time"`
-	// Disturbed counts the runs left out for that. AlwaysDisturbed says that such runs are the rule, and stay in.
-	Disturbed       int  `json:"disturbed,omitempty"`
+	// FirstCommit and LastCommit are those of the runs behind the level.
+	FirstCommit string  `json:"first_commit"`
+	LastCommit  string  `json:"last_commit"`
+	Noise       float64 `json:"noise"` // of one run, in percent
+	NoiseRuns   int     `json:"noise_runs"`
+	ByTime      bool    `json:"by_time"`
+	// DisturbedRuns counts the runs left out for that. AlwaysDisturbed says that such runs are the rule, and stay in.
+	DisturbedRuns   int  `json:"disturbed_runs,omitempty"`
 	AlwaysDisturbed bool `json:"always_disturbed,omitempty"`
 
 	Pinned     string           `json:"pinned,omitempty"`
@@ -42,6 +43,8 @@ type Standing struct {
 	Drift      *float64         `json:"drift,omitempty"` // in percent, since DriftSince
 	DriftSince string           `json:"drift_since,omitempty"`
 	Steps      []baselines.Step `json:"steps"`
+	// ChangedWith holds what else changed at each step, by its Index.
+	ChangedWith map[int][]circumstances.Change `json:"-"`
 }
 
 // OpenStep returns the newest regression on main that is neither fixed nor accepted, or nil.
@@ -71,11 +74,13 @@ func FleetStandings(ctx context.Context, p *project.Project, reach Reach) ([]Sta
 func standings(ctx context.Context, p *project.Project, selector result.Selector, reach Reach) (standings []Standing, err error) {
 	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
 		standings = nil // the store may have failed midway
+		policy := p.Policy()
 		all, err := mainlines(ctx, p, w, reach)
 		for _, b := range all {
 			for _, s := range b.Series {
-				rule := p.Policy().RuleFor(b.Testbed, s.Series)
-				if rule.Better = cmp.Or(rule.Better, s.Better); selector.Matches(b.Testbed, s.Series) && s.Restates == "" && len(s.Values) > 0 {
+				rule := policy.RuleFor(b.Testbed, s.Series)
+				rule.Better = cmp.Or(rule.Better, s.Better)
+				if selector.Matches(b.Testbed, s.Series) && !policy.OnlyShows(b.Testbed, s.Series, s.Restates) && len(s.Values) > 0 {
 					standings = append(standings, standingOf(b, s, rule))
 				}
 			}
@@ -94,8 +99,8 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 	level := fit.Cost.Value(fit.Level)
 	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: rule.Better,
 		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
-		First: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, Last: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
-	standing.Disturbed, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
+		FirstCommit: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, LastCommit: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
+	standing.DisturbedRuns, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
 	if s.Pin != nil {
 		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
 	}
@@ -106,6 +111,10 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 		return standing
 	}
 	standing.Steps = append(standing.Steps, b.Steps(s, rule.Better, rule.Tiers.Low)...)
+	standing.ChangedWith = map[int][]circumstances.Change{}
+	for _, step := range standing.Steps {
+		standing.ChangedWith[step.Index] = circumstances.AtStep(b, s, step)
+	}
 	if drift := b.Drift(s, rule.Better, rule.Tiers.Low); drift != nil {
 		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name
 	}

@@ -10,8 +10,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Digest prints the tables that set a run's results beside each other, if it has any.
-func Digest(w io.Writer, run result.Run) error {
+// digestTables prints the tables that set a run's results beside each other, if it has any.
+func digestTables(w io.Writer, run result.Run) error {
 	for _, table := range digest.Tables(run.Results) {
 		rows := make([][]any, len(table.Rows))
 		for i, row := range table.Rows {

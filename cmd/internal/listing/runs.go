@@ -37,7 +37,7 @@ func Runs(w io.Writer, runs []result.Run) error {
 	}
 	err := tables.Write(w, "table", []string{"benchmark", "params", "metric", "value", "samples"}, rows)
 	for _, run := range runs {
-		err = errors.Join(err, Digest(w, run))
+		err = errors.Join(err, digestTables(w, run))
 	}
 	return err
 }

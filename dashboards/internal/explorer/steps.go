@@ -23,12 +23,12 @@ type stepDocument struct {
 	With   []circumstances.Change `json:"with,omitempty"`
 }
 
-// steps are found as the gate finds them, among the runs returned. Each one's FirstAfter is the key of a run.
+// steps are found as the gate finds them, among the runs returned.
 func (k *track) steps(least float64) (steps []baselines.Step, runs []*entry) {
 	var past baselines.Baseline
 	var series baselines.Series
 	for position, i := range k.counted() {
-		runs, past.Runs = append(runs, k.runs[i]), append(past.Runs, result.Run{Commit: k.runs[i].Key, Time: time.Unix(k.runs[i].Time, 0)})
+		runs, past.Runs = append(runs, k.runs[i]), append(past.Runs, result.Run{Time: time.Unix(k.runs[i].Time, 0)})
 		series.Runs, series.Values = append(series.Runs, position), append(series.Values, k.values[i])
 	}
 	return past.Steps(&series, k.better, least), runs
@@ -37,7 +37,7 @@ func (k *track) steps(least float64) (steps []baselines.Step, runs []*entry) {
 func (k *track) stepDocuments(indexOf map[*entry]int) (documents []stepDocument) {
 	steps, runs := k.steps(leastStep)
 	for _, step := range steps {
-		at := slices.IndexFunc(runs, func(run *entry) bool { return run.Key == step.FirstAfter })
+		at := step.Index
 		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
 		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with})
 	}

@@ -110,7 +110,7 @@ func metricsOf(m trends.Mainline) []prometheus.Metric {
 		counts[tally{d.Testbed, drifting}] += float64(d.Count)
 	}
 	for _, c := range week.Courses {
-		if c.Broken && c.Current && c.Restates == "" {
+		if c.Broken && c.Current && !c.OnlyShown {
 			counts[tally{c.Testbed, failing}]++
 		}
 	}

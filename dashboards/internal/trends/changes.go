@@ -74,10 +74,6 @@ func (m Move) since(start time.Time) bool {
 	return m.Time.After(start) || m.Fix != nil && m.Fix.Time.After(start)
 }
 
-func (c *Course) changedAt(value int) []circumstances.Change {
-	return circumstances.ChangedAt(value, len(c.Runs), func(i int) map[string]string { return circumstances.Of(&c.baseline.Runs[c.Runs[i]]) })
-}
-
 // findMoves leaves out the improvements that only undid a regression.
 func (c *Course) findMoves() (moves []Move) {
 	for i := range c.steps {
@@ -90,7 +86,7 @@ func (c *Course) findMoves() (moves []Move) {
 			}
 		}
 		if !undid {
-			moves = append(moves, Move{Course: c, Step: *step, With: c.changedAt(c.starts[i])})
+			moves = append(moves, Move{Course: c, Step: *step, With: circumstances.AtStep(c.baseline, c.Series, *step)})
 		}
 	}
 	at, found := c.expected()
@@ -98,7 +94,8 @@ func (c *Course) findMoves() (moves []Move) {
 		at, found = c.unconfirmed()
 	}
 	if found {
-		moves = append(moves, Move{Course: c, Step: c.stepAt(at), With: c.changedAt(at)})
+		step := c.stepAt(at)
+		moves = append(moves, Move{Course: c, Step: step, With: circumstances.AtStep(c.baseline, c.Series, step)})
 	}
 	for i := range moves {
 		m := &moves[i]
@@ -123,7 +120,7 @@ func (c *Course) unconfirmed() (at int, found bool) {
 
 // steppedNear reports whether the last step leaves no whole level before a value.
 func (c *Course) steppedNear(at int) bool {
-	return len(c.starts) > 0 && c.starts[len(c.starts)-1] > at-levelRuns
+	return len(c.steps) > 0 && c.steps[len(c.steps)-1].Index > at-levelRuns
 }
 
 // stepAt sets the values from one on against the level before it.
@@ -131,7 +128,7 @@ func (c *Course) stepAt(at int) baselines.Step {
 	before, _ := c.level(at)
 	after := stats.Median(c.costs[at:])
 	step := baselines.Step{State: Unconfirmed, Before: c.cost.Value(before), After: c.cost.Value(after),
-		LastBefore: c.Commit(at - 1), FirstAfter: c.Commit(at), Time: c.Times[at]}
+		LastBefore: c.Commit(at - 1), FirstAfter: c.Commit(at), Time: c.Times[at], Index: at}
 	if percent, ok := c.cost.Percent(before, after); ok {
 		step.Percent = &percent
 	}

@@ -22,6 +22,7 @@ type Course struct {
 	Direction result.Direction
 	Threshold float64
 	Muted     bool
+	OnlyShown bool // beside the metric that it restates
 	// Active is false for a series that its suite has gone on without for a week. One run may be of only a part.
 	Active bool
 	Times  []time.Time // of each value, never falling
@@ -31,12 +32,11 @@ type Course struct {
 	costs    []float64
 	sigma    float64 // from one run to the next, in which a drift hardly shows
 	steps    []baselines.Step
-	starts   []int // the index of each step's first value
 	moves    []Move
 }
 
 // Gated reports whether the gate judges the series.
-func (c *Course) Gated() bool { return c.Direction != "" && c.Restates == "" }
+func (c *Course) Gated() bool { return c.Direction != "" && !c.OnlyShown }
 
 // Last is when the series last had a value.
 func (c *Course) Last() time.Time { return c.Times[len(c.Times)-1] }
@@ -58,7 +58,8 @@ func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (course
 		}
 		rule := policy.RuleFor(b.Testbed, s.Series)
 		c := &Course{Series: s, Testbed: b.Testbed, Name: names.Name(&all.Series[i]), Direction: cmp.Or(rule.Better, s.Better),
-			Threshold: rule.Tiers.Low, Muted: b.Muted(s.Series, now) != nil, Times: make([]time.Time, len(s.Runs)), baseline: b}
+			Threshold: rule.Tiers.Low, Muted: b.Muted(s.Series, now) != nil, OnlyShown: policy.OnlyShows(b.Testbed, s.Series, s.Restates),
+			Times: make([]time.Time, len(s.Runs)), baseline: b}
 		// An old commit that was measured late belongs where it stands in git.
 		for j, run := range slices.Backward(s.Runs) {
 			if c.Times[j] = b.Runs[run].Time; j+1 < len(s.Runs) && c.Times[j].After(c.Times[j+1]) {
@@ -78,13 +79,6 @@ func (c *Course) fit() {
 	c.costs = c.cost.OfAll(c.Values)
 	c.sigma = max(stats.NoiseOf(c.costs).Sigma, fitting.LeastNoise)
 	c.steps = c.baseline.Steps(c.Series, c.Direction, c.Threshold)
-	at := 0
-	for _, step := range c.steps {
-		for at++; c.Commit(at) != step.FirstAfter || c.Commit(at-1) != step.LastBefore || !c.baseline.Runs[c.Runs[at]].Time.Equal(step.Time); {
-			at++
-		}
-		c.starts = append(c.starts, at)
-	}
 	c.moves = c.findMoves()
 }
 
@@ -106,9 +100,9 @@ func (c *Course) upTo(when time.Time) int {
 // level is the cost at which the series stood after so many values, at least one.
 func (c *Course) level(values int) (cost float64, runs int) {
 	from := max(min(c.upTo(c.Times[values-1].Add(-levelDays*day)), values-levelRuns), values-mostLevelRuns, 0)
-	for _, start := range c.starts {
-		if start < values {
-			from = max(from, start)
+	for _, step := range c.steps {
+		if step.Index < values {
+			from = max(from, step.Index)
 		}
 	}
 	return stats.Centre(c.costs[from:values], c.sigma), values - from

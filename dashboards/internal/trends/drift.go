@@ -79,14 +79,15 @@ func (c *Course) creep(values int) (rise, noise float64) {
 	from, fromRuns := c.level(values)
 	to, toRuns := c.level(end)
 	rise, weight := to-from, 1/float64(fromRuns)+1/float64(toRuns)
-	for i, start := range c.starts {
+	for i, step := range c.steps {
+		start := step.Index
 		if start < values {
 			continue
 		}
 		// Measured close by, since a step's own levels take in some of the drift around it.
 		after := min(max(c.upTo(c.Times[start].Add((levelDays-1)*day)), start+levelRuns), start+mostLevelRuns, end)
-		if i+1 < len(c.starts) {
-			after = min(after, c.starts[i+1])
+		if i+1 < len(c.steps) {
+			after = min(after, c.steps[i+1].Index)
 		}
 		low, lowRuns := c.level(start)
 		high, highRuns := c.level(after)

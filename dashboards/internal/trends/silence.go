@@ -62,7 +62,7 @@ func silentSeries(b *baselines.Baseline, courses []*Course, now time.Time) (sile
 		}
 		return c.Broken && c.Current && c.measuredLately(now) || len(c.Times) >= levelRuns && overdue(c.Times, now, least)
 	}
-	courses = slices.DeleteFunc(slices.Clone(courses), func(c *Course) bool { return c.Restates != "" })
+	courses = slices.DeleteFunc(slices.Clone(courses), func(c *Course) bool { return c.OnlyShown })
 	for _, suite := range groups(courses, func(c *Course) string { return c.Suite }) {
 		gone := slices.DeleteFunc(slices.Clone(suite), func(c *Course) bool { return !silent(c) })
 		if len(gone) > 1 && !slices.ContainsFunc(suite, func(c *Course) bool { return c.Current && (c.Broken || !silent(c)) }) {

@@ -101,7 +101,7 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 	} else if c.LastBefore == c.FirstAfter {
 		commits = Cell{Text: summary.Commit(c.FirstAfter, plain), Kind: Name, Link: summary.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
 	}
-	commits.Aside = changedWith(c.With)
+	commits.Aside = circumstances.Describe(c.With)
 	size := Cell{Text: signed(c.Percent), Note: string(c.Severity)}
 	if c.State == baselines.Improvement {
 		size.Tone = summary.Good
@@ -110,22 +110,6 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 	}
 	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), size,
 		{Text: summary.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
-}
-
-func changedWith(changes []circumstances.Change) string {
-	if len(changes) == 0 {
-		return ""
-	}
-	brief := func(text string) string { return summary.Shorten(summary.Clean(cmp.Or(text, "unset")), 24) }
-	text := brief(changes[0].Name) + " changed"
-	// Long values may differ only in what is cut off.
-	if before, after := brief(changes[0].Before), brief(changes[0].After); before != after {
-		text = brief(changes[0].Name) + " " + before + " → " + after
-	}
-	if len(changes) > 1 {
-		text += ", and " + summary.Number(len(changes)-1) + " more"
-	}
-	return text
 }
 
 func regressions(w *trends.Week) Section {

@@ -1,0 +1,43 @@
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"gatehouse/cmd/internal/history"
+	"gatehouse/cmd/internal/tables"
+	"gatehouse/warehouse/result"
+)
+
+// Decisions lists the decisions in the order made.
+func Decisions(w io.Writer, decisions []history.Recorded) error {
+	if len(decisions) == 0 {
+		_, err := fmt.Fprintln(w, "No decision has been recorded. `gatehouse baseline --help` lists the kinds.")
+		return err
+	}
+	var rows [][]any
+	for _, d := range decisions {
+		series := result.Series{Benchmark: cmp.Or(d.Benchmark, "*"), Params: d.Params, Metric: d.Metric}.String()
+		what := map[result.DecisionKind]string{
+			result.Pin:     fmt.Sprintf("%s at %.12s", series, d.Commit),
+			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
+			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
+			result.Exclude: history.Excluded(d.Decision),
+			result.Rename:  d.Benchmark + " to " + d.NewName,
+			result.Undo:    d.Undoes,
+		}[d.Kind]
+		if d.PullRequest != 0 {
+			what += fmt.Sprintf(" in pull request %d", d.PullRequest)
+		}
+		if d.Testbed != "" {
+			what += " on " + d.Testbed
+		}
+		if !d.InForce && d.Kind != result.Undo {
+			what += " (undone)"
+		}
+		rows = append(rows, []any{d.ID, d.Time.Format("2006-01-02 15:04"), d.Author, string(d.Kind) + " " + what, d.Reason})
+	}
+	return tables.Write(w, "table", []string{"id", "time (UTC)", "by", "decision", "reason"}, rows)
+}
