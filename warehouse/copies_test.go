@@ -18,7 +18,7 @@ var pruneAll = warehouse.Retention{Samples: time.Now().AddDate(100, 0, 0), Telem
 func aSlipInTheAddress(t *testing.T, address string) {
 	a, cache := newRunner(t, address), newRunner(t, address)
 	a.publish("r1", "r2")
-	must(cache.Refresh(t.Context()))
+	must(0, cache.Refresh(t.Context()))
 	w := must(cache.OpenReadOnly(t.Context()))
 	must(w.History(t.Context(), []string{"r1", "r2"}))
 	must(0, w.Close())
@@ -26,11 +26,9 @@ func aSlipInTheAddress(t *testing.T, address string) {
 	// Only main starts a store, and a cache's runs without their raw values stay out of it.
 	elsewhere := t.TempDir()
 	cache.connect(elsewhere)
-	cache.MustExist = true
-	_, err := cache.Upload(t.Context())
+	_, err := cache.Upload(t.Context(), warehouse.UploadOptions{MustExist: true})
 	expect(t, errors.Is(err, warehouse.ErrStoreUnavailable) && len(must(os.ReadDir(elsewhere))) == 0, true)
-	cache.MustExist = false
-	expect(t, must(cache.Upload(t.Context())), warehouse.Tally{})
+	expect(t, must(cache.Upload(t.Context(), warehouse.UploadOptions{})), warehouse.Tally{})
 	expect(t, cache.Started(), true)
 
 	// Back at the right store, neither a cache nor an old history goes up again.
@@ -42,7 +40,7 @@ func aSlipInTheAddress(t *testing.T, address string) {
 	a.sync()
 	for _, r := range []*runner{a, cache} {
 		r.connect(address)
-		expect(t, must(r.Upload(t.Context())), warehouse.Tally{})
+		expect(t, must(r.Upload(t.Context(), warehouse.UploadOptions{})), warehouse.Tally{})
 	}
 	cache.sync()
 	cache.holds("r1 r2")
@@ -55,7 +53,7 @@ func theFullestCopyServes(t *testing.T, address string) {
 		r.store(fullRun(ids[0], 1))
 		must(warehouse.Prune(t.Context(), r.path, pruneAll))
 		r.store(fullRun(ids[1], 1))
-		expect(t, must(r.Upload(t.Context())).Runs, 2)
+		expect(t, must(r.Upload(t.Context(), warehouse.UploadOptions{})).Runs, 2)
 	}
 	for range 2 {
 		reader := newRunner(t, address)
@@ -88,9 +86,9 @@ func recentVerdictsAlone(t *testing.T, address string) {
 		a.write(func(w *warehouse.Warehouse) {
 			must(0, w.StoreVerdict(t.Context(), "", map[string]any{"outcome": "pass"}))
 		})
-		must(a.Upload(t.Context()))
+		must(a.Upload(t.Context(), warehouse.UploadOptions{}))
 	}
-	must(b.Refresh(t.Context()))
+	must(0, b.Refresh(t.Context()))
 	must(0, b.FetchVerdicts(t.Context(), time.Now().Add(-7*day)))
 	expect(t, answer(t, b.path, "SELECT count(*) FROM verdicts"), "[[2]]")
 	fetched, _ := b.sync()

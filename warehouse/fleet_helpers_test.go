@@ -125,7 +125,7 @@ func (r *runner) store(runs ...result.Run) {
 func (r *runner) publish(ids ...string) {
 	for _, id := range ids {
 		r.store(fullRun(id, 1))
-		must(r.Upload(r.t.Context()))
+		must(r.Upload(r.t.Context(), warehouse.UploadOptions{}))
 	}
 }
 

@@ -73,7 +73,7 @@ func everythingReachesAnotherRunner(t *testing.T, address string) {
 	})
 	_, sent = b.sync()
 	expect(t, sent, warehouse.Tally{Decisions: 1})
-	must(a.Refresh(t.Context(), "rig"))
+	must(0, a.Refresh(t.Context(), "rig"))
 	a.write(func(w *warehouse.Warehouse) { expect(t, must(w.Decisions(t.Context()))[filled.Decisions].ID, "early") })
 }
 
@@ -84,7 +84,7 @@ func anEmptyRunnerFetchesLittle(t *testing.T, address string) {
 	a.store(other)
 	a.publish("r1", "r2", "r3")
 
-	expect(t, must(b.Refresh(t.Context(), "rig")), true)
+	must(0, b.Refresh(t.Context(), "rig"))
 	w := must(b.OpenReadOnly(t.Context()))
 	defer w.Close()
 	if catalog := must(w.Catalog(t.Context())); len(catalog) != 3 || catalog[0].ID != "r1" || catalog[0].Devices[0].ID != "GPU-1" {
@@ -121,7 +121,7 @@ func onlyRecentDaysAreListed(t *testing.T, address string) {
 	a.ahead = -5 * day
 	a.once("put v1/runs/", func() error { a.ahead = 0; return nil })
 	a.store(fullRun("slept", 1))
-	_, err := a.Upload(t.Context())
+	_, err := a.Upload(t.Context(), warehouse.UploadOptions{})
 	expect(t, errors.Is(err, warehouse.ErrStoreUnavailable), true)
 	a.sync()
 	b.sync()
@@ -133,7 +133,7 @@ func halfAnUploadIsNoRun(t *testing.T, address string) {
 	a.publish("r1")
 	a.store(fullRun("r2", 1))
 	a.once("put v1/runs/", func() error { return fs.ErrNotExist })
-	_, err := a.Upload(t.Context())
+	_, err := a.Upload(t.Context(), warehouse.UploadOptions{})
 	expect(t, errors.Is(err, warehouse.ErrStoreUnavailable) && !errors.Is(err, fs.ErrNotExist), true)
 	b.sync()
 	b.holds("r1")
@@ -144,7 +144,7 @@ func halfAnUploadIsNoRun(t *testing.T, address string) {
 	b.ahead = 3 * day
 	_, deleted = b.compact()
 	expect(t, deleted, 5)
-	expect(t, must(a.Upload(t.Context())), warehouse.Tally{Runs: 1})
+	expect(t, must(a.Upload(t.Context(), warehouse.UploadOptions{})), warehouse.Tally{Runs: 1})
 	b.sync()
 	b.holds("r1 r2")
 }
@@ -157,7 +157,7 @@ func compactionBesideOthers(t *testing.T, address string) {
 		a.ahead += 5 * day
 	}
 	a.ahead = 0
-	must(behind.Refresh(t.Context()))
+	must(0, behind.Refresh(t.Context()))
 
 	// One compaction dies after its first delete.
 	a.before = func(string) error { return map[bool]error{true: errDown}[a.count("delete ") > 1] }
@@ -210,7 +210,7 @@ func damagedAndNewerFiles(t *testing.T, address string) {
 	b.holds("r1 r2 r3")
 
 	a.overwrite("v2/runs/file", "from the future")
-	_, err = b.Refresh(t.Context())
+	err = b.Refresh(t.Context())
 	_, _, compactErr := b.Compact(t.Context())
 	expect(t, strings.Count(errors.Join(err, compactErr, errDown).Error(), "upgrade gatehouse"), 2)
 }
@@ -220,7 +220,7 @@ func doublesAndRivals(t *testing.T, address string) {
 	a.publish("same", "taken")
 	b.publish("same")
 	b.store(fullRun("taken", 7))
-	must(b.Upload(t.Context()))
+	must(b.Upload(t.Context(), warehouse.UploadOptions{}))
 	a.compact()
 	expect(t, len(a.keys("v1/runs/")), 2)
 	c.sync()
@@ -235,7 +235,7 @@ func aStoreThatIsLost(t *testing.T, address string) {
 	for _, key := range a.keys("") {
 		must(0, a.Store.Delete(t.Context(), key))
 	}
-	_, err := a.Refresh(t.Context())
+	err := a.Refresh(t.Context())
 	expect(t, errors.Is(err, warehouse.ErrStoreUnavailable), true)
 	_, sent, err := a.Sync(t.Context(), warehouse.SyncOptions{Full: true})
 	expect(t, must(sent, err), warehouse.Tally{Runs: 1})

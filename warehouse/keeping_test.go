@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-
 	"gatehouse/internal/enginetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/internal/database"

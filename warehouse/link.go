@@ -15,15 +15,13 @@ import (
 // refuses access, or is of a newer version. What is in the warehouse is safe.
 var ErrStoreUnavailable = fleet.ErrUnavailable
 
-// ErrStoreNotStarted says why a place that nothing was ever stored in cannot be used.
+// ErrStoreNotStarted is wrapped, with ErrStoreUnavailable, by the error for an address
+// at which nothing was ever stored. It is a new store, or a mistyped address.
 var ErrStoreNotStarted = fleet.ErrNotStarted
 
 // Link makes a warehouse the cache of a store, which a fleet shares. It holds
 // nothing open, and is not safe for concurrent use.
 type Link struct {
-	// MustExist keeps Upload from starting a new store.
-	MustExist bool
-
 	fleet    fleet.Link
 	followed []string // the testbeds that were refreshed, escaped
 }
@@ -49,13 +47,13 @@ func NewLink(path, address string, warn func(error)) (*Link, error) {
 }
 
 // Refresh takes in the store's decisions, and learns which runs it has on these
-// testbeds, or with none on all. It reports whether the store has been started.
-func (l *Link) Refresh(ctx context.Context, testbeds ...string) (used bool, err error) {
+// testbeds, or with none on all.
+func (l *Link) Refresh(ctx context.Context, testbeds ...string) error {
 	found, err := l.fleet.Refresh(ctx, testbeds)
 	if err == nil {
 		l.followed = slices.Compact(slices.Sorted(slices.Values(append(l.followed, found.Testbeds...))))
 	}
-	return !found.Empty, err
+	return err
 }
 
 // OpenReadOnly opens the warehouse so that its Catalog lists the runs that
@@ -89,12 +87,17 @@ func (w *Warehouse) fetch(ctx context.Context, ids []string, raw bool) error {
 	return errors.Join(err, openErr)
 }
 
+// UploadOptions say what Upload may do.
+type UploadOptions struct {
+	// MustExist refuses to start a new store, so that a mistyped address cannot pass for one.
+	MustExist bool
+}
+
 // Upload sends the runs, decisions and verdicts that the store is not known to
 // have. Those that it cannot send wait in the warehouse for the next call. Runs
 // that were fetched without their raw values are left to Sync.
-func (l *Link) Upload(ctx context.Context) (Tally, error) {
-	l.fleet.MustExist = l.MustExist
-	sent, err := l.fleet.Upload(ctx, false)
+func (l *Link) Upload(ctx context.Context, o UploadOptions) (Tally, error) {
+	sent, err := l.fleet.Upload(ctx, fleet.UploadOptions{MustExist: o.MustExist})
 	return tallyOf(sent), err
 }
 
@@ -112,7 +115,7 @@ func (l *Link) Sync(ctx context.Context, o SyncOptions) (fetched, sent Tally, er
 	if o.Full {
 		err = l.fleet.Forget(ctx)
 	}
-	if l.fleet.MustExist = false; err == nil && !o.FetchOnly {
+	if err == nil && !o.FetchOnly {
 		err = l.fleet.Start(ctx)
 	}
 	if err != nil {
@@ -122,29 +125,34 @@ func (l *Link) Sync(ctx context.Context, o SyncOptions) (fetched, sent Tally, er
 	if err != nil || o.FetchOnly {
 		return tallyOf(added), sent, err
 	}
-	uploaded, err := l.fleet.Upload(ctx, true)
+	uploaded, err := l.fleet.Upload(ctx, fleet.UploadOptions{Cached: true})
 	return tallyOf(added), tallyOf(uploaded), err
 }
 
-// Started reports whether this Link has started a new store.
+// Started reports whether Upload or Sync found nothing at the address, and began a new store there.
 func (l *Link) Started() bool { return l.fleet.Started }
 
-// FetchVerdicts takes in the verdicts given since a time. Call Refresh first.
+// FetchVerdicts copies the verdicts given since a time into the warehouse, without
+// the runs that Sync would fetch too. Call Refresh first.
 func (l *Link) FetchVerdicts(ctx context.Context, since time.Time) error {
 	return l.fleet.FetchVerdicts(ctx, since)
 }
 
 // StoreHealth is how a store looks from this machine.
 type StoreHealth struct {
-	Started    bool
+	Started    bool          // whether anything was ever stored there
 	Testbeds   int           // that have runs
 	Unwritable error         // why an upload would fail, if the store is started
-	Ahead      time.Duration // the store's clock, of this machine's
+	Ahead      time.Duration // how far the store's clock is ahead of this machine's
 }
 
-// Examine tries the store, and leaves it and the warehouse as they are.
-func (l *Link) Examine(ctx context.Context) (StoreHealth, error) {
-	health, err := l.fleet.Examine(ctx)
+// ExamineStore tries to read and write the store at an address, and leaves it as it is.
+func ExamineStore(ctx context.Context, address string) (StoreHealth, error) {
+	store, err := objects.Open(address)
+	if err != nil {
+		return StoreHealth{}, err
+	}
+	health, err := (&fleet.Link{Address: address, Store: store}).Examine(ctx)
 	return StoreHealth(health), err
 }
 

@@ -93,7 +93,7 @@ func (w *Warehouse) newLoader(ctx context.Context) (*loader, error) {
 func (l *loader) admit(run *result.Run) (newRun, error) {
 	id, digest := run.Identity()
 	if run.Testbed == "" || run.Role == "" {
-		return newRun{}, fmt.Errorf("run %q needs a testbed and a role", id)
+		return newRun{}, fmt.Errorf("run %q lacks a testbed or a role: set both", id)
 	}
 	if err := run.Check(); err != nil {
 		return newRun{}, fmt.Errorf("run %q: %w", id, err)

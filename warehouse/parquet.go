@@ -40,7 +40,7 @@ func Export(ctx context.Context, path, folder string) (Tally, error) {
 	return tallyOf(written), err
 }
 
-// IsExport reports whether a path is a folder that Export wrote, or a store's.
+// IsExport reports whether Import takes a path: a folder that Export wrote, or one that is a store.
 func IsExport(folder string) bool {
 	found, _ := fs.Glob(os.DirFS(folder), "v[0-9]*/*/testbed=*")
 	_, err := os.Stat(filepath.Join(folder, fleet.Index))

@@ -43,7 +43,7 @@ func (w *Warehouse) selectRuns(ctx context.Context, ids []string, raw bool) (sel
 		if key, ok := keyOf[id]; ok {
 			s.position[key], s.runs, s.keys, keys = len(s.runs), append(s.runs, found[id]), append(s.keys, key), append(keys, strconv.Itoa(int(key)))
 		} else if w.link == nil {
-			return s, fmt.Errorf("no run has the id %q", id)
+			return s, fmt.Errorf("no run has the id %q: the view runs lists them", id)
 		}
 	}
 	if keys == nil {

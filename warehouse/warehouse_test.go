@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -130,6 +131,11 @@ func TestViews(t *testing.T) {
 			t.Errorf("%s: got %v, %v", query, table.Rows, err)
 		}
 	}
+}
+
+func TestAnAnswerThatCannotBeShownSaysHowToAsk(t *testing.T) {
+	_, err := warehouse.Query(t.Context(), stored(t), "SELECT (1, 2)")
+	expect(t, strings.Contains(fmt.Sprint(err), "write {a: a, b: b}"), true)
 }
 
 func TestWritersAndReadersTakeTurns(t *testing.T) {

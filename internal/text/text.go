@@ -34,7 +34,7 @@ func Read(r io.Reader, limit int64) (string, error) {
 	head, _ := source.Peek(source.Size())
 	wide := wideEncodingOf(head)
 	if wide == nil && bytes.IndexByte(head, 0) >= 0 {
-		return "", ErrNotText
+		return "", notText(string(head))
 	}
 	content, err := readAll(source, limit)
 	if err != nil {
@@ -46,9 +46,26 @@ func Read(r io.Reader, limit int64) (string, error) {
 		}
 	}
 	if strings.IndexByte(content, 0) >= 0 {
-		return "", ErrNotText
+		return "", notText(content)
 	}
 	return plain(asUTF8(content)), nil
+}
+
+// notText tells a binary file from a log with a hole in it, such as a crash or a second writer leaves.
+func notText(content string) error {
+	before, _, _ := strings.Cut(content, "\x00")
+	if strings.Count(before, "\n") < 2 || !utf8.ValidString(before) {
+		return ErrNotText
+	}
+	return &lineError{LineAt(content, len(before)), holeError{}}
+}
+
+type holeError struct{}
+
+func (holeError) Is(target error) bool { return target == ErrNotText }
+
+func (holeError) Error() string {
+	return `the text has NUL bytes here, so some of it may be lost: check it, and remove them with tr -d '\000'`
 }
 
 var (
@@ -116,7 +133,7 @@ func readAll(r io.Reader, limit int64) (string, error) {
 		case errors.Is(err, io.EOF):
 			return strings.Join(pieces, ""), nil
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return "", errors.New("cannot unzip: the file is cut off")
+			return "", errors.New("cannot unzip: the file is cut off: copy it again")
 		case err != nil:
 			return "", fmt.Errorf("cannot read: %w", err)
 		}

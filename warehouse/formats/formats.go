@@ -22,10 +22,6 @@ const (
 // ErrUnknownFormat is wrapped by the error for a file that is no benchmark's output.
 var ErrUnknownFormat = errors.New("not a format that gatehouse knows")
 
-// ErrNoModel is wrapped by the warning for a file that does not say which model it measured.
-// Its benchmark is named after its tool, so the files of two models would share a series.
-var ErrNoModel = errors.New("the file does not name its model")
-
 type format struct {
 	description string
 	suite       string // for runs that name none
@@ -151,6 +147,7 @@ func (o Options) readParts(name string, parts []string) (all []result.Run, _ err
 type unknownKind struct{ error }
 
 func (unknownKind) Is(target error) bool { return target == ErrUnknownFormat }
+func (k unknownKind) Unwrap() error      { return k.error }
 
 func checkLines(content string) error {
 	for number, line := range text.Lines(content) {

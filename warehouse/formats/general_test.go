@@ -280,3 +280,17 @@ func TestPatterns(t *testing.T) {
 	options.Layouts[0].Files = "logs/*"
 	expectListing(t, options, "BenchmarkA 1 5 ns/op\ndone: 9 tok/s\n", "\ntrain tokens_per_sec: 9 tokens/s higher")
 }
+
+func TestAnActionsHistoryContinuesUnderTheToolsOwnOutput(t *testing.T) {
+	const history = `window.BENCHMARK_DATA = {"lastUpdate": 1, "entries": {"s": [{"commit": {"id": "aaaaaaa"}, "date": 1773480601000, "tool": %q, "benches": [%s]}]}}`
+	for _, c := range []struct{ tool, kept, own string }{
+		{"googlecpp", `{"name": "BM_Copy/size:8", "value": 12, "unit": "ns/iter"}`,
+			"Benchmark Time CPU Iterations\n------\nBM_Copy/size:8 12 ns 11 ns 100\n"},
+		{"cargo", `{"name": "sum", "value": 12, "unit": "ns/iter"}`,
+			"running 1 test\ntest sum ... bench: 12 ns/iter (+/- 1)\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; 1 measured\n"},
+	} {
+		if kept, own := lines(read(t, fmt.Sprintf(history, c.tool, c.kept))), lines(read(t, c.own)); len(kept) != 1 || fmt.Sprint(kept) != fmt.Sprint(own) {
+			t.Errorf("%s: the history has %q, and the tool's output %q", c.tool, kept, own)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func (t *infiniTest) addSweep(whole result.Result) {
 func readInfiniCurve(content string, warn func(error)) (curve result.Curve, err error) {
 	t := table.Find(content, func(columns []string) bool { return isInfiniHeader(columns) || len(columns) == 2 })
 	if t == nil {
-		return curve, text.Errorf(1, "there is no header such as size_bytes,latency_us")
+		return curve, text.Errorf(1, "there is no header such as size_bytes,latency_us: add one")
 	}
 	if err := t.ReadRows(warn); err != nil {
 		return curve, err

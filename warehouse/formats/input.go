@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -100,32 +99,6 @@ func (in *input) table(isHeader func(columns []string) bool) *table.Table {
 	return table.Find(in.content, isHeader)
 }
 
-var (
-	extension  = regexp.MustCompile(`(\.[a-zA-Z]{2,5})?(\.gz)?$`)
-	separators = regexp.MustCompile(`([-_. ])[-_. ]+`)
-)
-
-// bareFileName leaves out what differs between the files of one benchmark: the extension, a date, and a commit.
-func bareFileName(path string) string {
-	name := extension.ReplaceAllString(filepath.Base(path), "")
-	stamps, _ := text.Stamps(name)
-	for _, stamp := range stamps {
-		if !stamp.Time.IsZero() || stamp.LooksLikeCommit() {
-			name = separators.ReplaceAllString(strings.Replace(name, stamp.Text, "", 1), "$1")
-		}
-	}
-	return strings.Trim(name, "-_. ")
-}
-
-// benchmarkOrFileName names results that the file does not name, and says so if it has to go by the file's name.
-func (in *input) benchmarkOrFileName() string {
-	if in.options.Benchmark == "" {
-		in.options.Benchmark = cmp.Or(bareFileName(in.name), "results")
-		in.warn(fmt.Errorf("it names no benchmark, so its results are called %q: pass --benchmark if files of other names measure the same", in.options.Benchmark))
-	}
-	return in.options.Benchmark
-}
-
 // sibling returns the text of a file that this one refers to, by a path from its
 // own folder. The error wraps fs.ErrNotExist if the file cannot be had.
 func (in *input) sibling(path string) (string, error) { return readFrom(in.options.Siblings, path) }
@@ -144,4 +117,9 @@ func readFrom(folder fs.FS, path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return content, nil
+}
+
+// hasFolded is has for a title whose capitals may have been changed.
+func (in *input) hasFolded(title string) bool {
+	return in.has(title, strings.ToLower(title), strings.ToUpper(title))
 }

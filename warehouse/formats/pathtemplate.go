@@ -33,7 +33,8 @@ var (
 	templatePart = regexp.MustCompile(`\{[^{}]*\}|\*\*/|[^{*]+|.`)
 )
 
-// UnmarshalText reads a template. In it "*" is any text within a name, and "**/" any folders.
+// UnmarshalText reads a template. In it a field takes the shortest text that
+// fits, "*" is any text within a name, and "**/" any folders.
 func (t *PathTemplate) UnmarshalText(written []byte) (err error) {
 	*t = PathTemplate{written: string(written)}
 	pattern := `(?:^|/)`

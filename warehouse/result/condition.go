@@ -14,7 +14,8 @@ type Condition struct {
 	Max    float64 `json:"max"`
 }
 
-// Summarize returns a Condition for each source and signal, in that order.
+// Summarize makes a run's Conditions from its Telemetry: one for each source and
+// signal, sorted by them. A warehouse does it for a run that has none.
 func Summarize(readings []Reading) []Condition {
 	values := map[[2]string][]float64{}
 	for _, r := range readings {

@@ -108,7 +108,7 @@ func (r *Result) Check() error {
 	}
 	switch {
 	case strings.TrimSpace(r.Benchmark) == "":
-		return errors.New("the benchmark has no name")
+		return errors.New("the benchmark has no name: give each result one")
 	case r.Better != "" && r.Better != Lower && r.Better != Higher:
 		return fmt.Errorf("better is %q: use lower or higher", string(r.Better))
 	case r.Outcome == OK && r.Value == nil:
@@ -116,7 +116,7 @@ func (r *Result) Check() error {
 	case r.Value != nil && !finite(*r.Value), !finite(r.Samples...), !finite(r.Warmup...), !finite(r.Curve.X...), !finite(r.Curve.Y...):
 		return errors.New(`a value is not a finite number: give the outcome "failed" instead`)
 	case len(r.Curve.X) != len(r.Curve.Y):
-		return fmt.Errorf("the curve has %d x values but %d y values", len(r.Curve.X), len(r.Curve.Y))
+		return fmt.Errorf("the curve has %d x values but %d y values: give a y for each x", len(r.Curve.X), len(r.Curve.Y))
 	}
 	return nil
 }

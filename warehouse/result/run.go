@@ -5,6 +5,7 @@
 package result
 
 import (
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -68,7 +69,7 @@ type Reading struct {
 // Check returns the first reason why r cannot be stored or judged.
 func (r *Run) Check() error {
 	if len(r.Results) == 0 {
-		return fmt.Errorf("the run has no results")
+		return errors.New("the run has no results: check that the benchmark ran to its end")
 	}
 	if r.Role != "" {
 		if err := r.Role.Check(); err != nil {
@@ -96,12 +97,12 @@ func (r *Run) Check() error {
 	}
 	for _, reading := range r.Telemetry {
 		if !finite(reading.Seconds, reading.Value) {
-			return fmt.Errorf("telemetry %q of %q is not a finite number", reading.Signal, reading.Source)
+			return fmt.Errorf("telemetry %q of %q is not a finite number: leave that reading out", reading.Signal, reading.Source)
 		}
 	}
 	for _, c := range r.Conditions {
 		if !finite(c.Mean, c.Min, c.Max) {
-			return fmt.Errorf("the condition %q of %q is not a finite number", c.Signal, c.Source)
+			return fmt.Errorf("the condition %q of %q is not a finite number: leave it out", c.Signal, c.Source)
 		}
 	}
 	return nil

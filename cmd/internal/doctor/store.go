@@ -28,11 +28,7 @@ func examineStore(ctx context.Context, o Options, root string, file config.File)
 		add("store", host.OK, "none is named, so this runner keeps a history of its own", "")
 		return found, true
 	}
-	var health warehouse.StoreHealth
-	link, err := warehouse.NewLink("", address, func(error) {})
-	if err == nil {
-		health, err = link.Examine(ctx)
-	}
+	health, err := warehouse.ExamineStore(ctx, address)
 	switch {
 	case err != nil:
 		add("reading", host.Absent, err.Error(), "")

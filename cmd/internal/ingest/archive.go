@@ -65,7 +65,7 @@ var errUndated = errors.New("nothing says when it was measured: describe its pat
 func (a *archive) place(s source) error {
 	origin := "their content"
 	if a.clues.described[s.path] {
-		origin = "--path or their content"
+		origin = "their content or a template"
 	}
 	for i := range s.runs {
 		run := &s.runs[i]

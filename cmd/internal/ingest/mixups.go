@@ -48,7 +48,7 @@ func refuseHistory(ctx context.Context, p *project.Project, sources []source) er
 		before, _ := c.commitIn(first)
 		after, _ := c.commitIn(s.path)
 		if apart := now.Sub(then).Abs(); apart >= day || before != after {
-			doubt = fmt.Errorf("%s and %s are named after different days or commits, yet would count as results of the present: %s", first, s.path, archiveAdvice)
+			doubt = fmt.Errorf("%s and %s are named after different days or commits, yet would count as one commit's results: %s", first, s.path, archiveAdvice)
 			if apart > day || before != after && (c.inGit || p.Repo == nil) {
 				return doubt
 			}
@@ -88,7 +88,7 @@ func refuseNamesakes(p *project.Project, sources []source) error {
 					owners[key] = owner{s.path, name}
 				} else if first.name != name && res.Metric != result.SuiteMetric {
 					return fmt.Errorf("%s and %s do not name their model, and would share the series %s: "+
-						`tell them apart with {param.model} in --path or under "imports" in gatehouse.yaml, or, if they measure the same, pass --benchmark`, first.path, s.path, res.Series)
+						`say where the path has it, as in --path 'throughput-{param.model}.json', or, if they measure the same, ingest them by themselves with --benchmark`, first.path, s.path, res.Series)
 				}
 			}
 		}

@@ -101,7 +101,10 @@ func (f watchedFolder) Open(name string) (fs.File, error) {
 func (s *source) options(p *project.Project) formats.Options {
 	folder := filepath.Dir(p.Abs(s.path))
 	options := formats.Options{Layouts: p.File.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
-		s.warnings, s.unnamed = append(s.warnings, remark{s.path, warning}), s.unnamed || errors.Is(warning, formats.ErrNoModel)
+		unnamed := errors.Is(warning, formats.ErrNoModel)
+		if s.unnamed = s.unnamed || unnamed; !unnamed || fieldsOf(p, s.path)["param.model"] == "" {
+			s.warnings = append(s.warnings, remark{s.path, warning})
+		}
 	}}
 	if s.path != "-" {
 		options.Siblings, options.Parent = watchedFolder{folder, &s.opened}, watchedFolder{filepath.Dir(folder), &s.opened}

@@ -80,10 +80,10 @@ func (p *Project) refresh(ctx context.Context, link *warehouse.Link, testbeds []
 	if p.fleet.down != nil && time.Since(p.fleet.downAt) < freshFor || p.fleet.down == nil && (fresh("") || testbeds != nil && len(stale) == 0) {
 		return nil
 	}
-	used, err := link.Refresh(ctx, testbeds...)
-	if err == nil && !used && p.Place.Role != result.Mainline {
-		// A change must not pass for want of a baseline because of a slip in the address.
-		err = fmt.Errorf("%w %s: %w", warehouse.ErrStoreUnavailable, p.StoreAddress(), warehouse.ErrStoreNotStarted)
+	err := link.Refresh(ctx, testbeds...)
+	// Only main may start a store: a change must not pass for want of a baseline because of a slip in the address.
+	if errors.Is(err, warehouse.ErrStoreNotStarted) && p.Place.Role == result.Mainline {
+		err = nil
 	}
 	if p.lose(err) {
 		return nil
@@ -170,8 +170,8 @@ func (p *Project) Share(ctx context.Context) {
 	}
 	if err == nil {
 		// A store started in a folder that is not mounted, or under a mistyped name, would pass for a store with no baseline.
-		link.MustExist = p.Place.Role != result.Mainline || p.fleet.down != nil && p.fleet.testbeds == nil
-		_, err = link.Upload(ctx)
+		mustExist := p.Place.Role != result.Mainline || p.fleet.down != nil && p.fleet.testbeds == nil
+		_, err = link.Upload(ctx, warehouse.UploadOptions{MustExist: mustExist})
 		p.announce(link)
 	}
 	if err != nil && p.fleet.unsent == nil {

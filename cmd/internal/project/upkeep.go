@@ -49,7 +49,7 @@ func (p *Project) Upload(ctx context.Context, compact bool) error {
 	if err != nil {
 		return err
 	}
-	sent, err := link.Upload(ctx)
+	sent, err := link.Upload(ctx, warehouse.UploadOptions{})
 	if p.announce(link); err != nil {
 		return err
 	}

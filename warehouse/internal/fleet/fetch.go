@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -99,7 +98,7 @@ func (l *Link) Fetch(ctx context.Context, w Wanted) (added int, err error) {
 			}
 		}
 	}
-	return added, l.unavailable(errors.New(errKeepsMoving))
+	return added, l.unavailable(errKeepsMoving)
 }
 
 func (l *Link) fetch(ctx context.Context, found []Located, tables []string, dir string) (all []*fetched, added int, err error) {
@@ -136,9 +135,6 @@ func (l *Link) giveUpRaw(ctx context.Context, found []Located, doubtful map[stri
 // Download fetches everything on these testbeds, or with none on all.
 func (l *Link) Download(ctx context.Context, testbeds []string) (Tally, error) {
 	found, err := l.Refresh(ctx, testbeds)
-	if err == nil && found.Empty {
-		err = l.unavailable(ErrNotStarted)
-	}
 	if err != nil {
 		return found.Added, err
 	}

@@ -30,8 +30,8 @@ type Link struct {
 	Store         objects.Store
 	// Warn is told of each file in the store that is passed over.
 	Warn func(error)
-	// MustExist keeps a new store from being started, and Started says that one was.
-	MustExist, Started bool
+	// Started says that this Link began a new store.
+	Started bool
 }
 
 // Tally counts what was moved, by the table of its head.
@@ -41,6 +41,9 @@ type Tally map[string]int
 func (l *Link) unavailable(cause error) error {
 	if cause == nil || errors.Is(cause, ErrUnavailable) || errors.Is(cause, context.Canceled) {
 		return cause
+	}
+	if errors.Is(cause, ErrNotStarted) {
+		return fmt.Errorf("%w %s: %w", ErrUnavailable, l.Address, cause)
 	}
 	return fmt.Errorf("%w %s: %s", ErrUnavailable, l.Address, cause.Error())
 }
@@ -100,15 +103,24 @@ func (l *Link) remembered(ctx context.Context) (address, marker string, err erro
 	return address, marker, err
 }
 
-// connect makes sure that what the warehouse remembers is of this store. For
-// writing, it starts a store that is new.
-func (l *Link) connect(ctx context.Context, write bool) (root, error) {
+// intent is what a store is connected for.
+type intent int
+
+const (
+	toRead intent = iota
+	toWrite
+	toStart // and to write
+)
+
+// connect makes sure that what the warehouse remembers is of this store.
+func (l *Link) connect(ctx context.Context, intent intent) (root, error) {
+	write := intent != toRead
 	address, marker, err := l.remembered(ctx)
 	if err != nil {
 		return root{}, err
 	}
 	familiar := address == l.Address && marker != ""
-	if write && !familiar && !l.MustExist {
+	if intent == toStart && !familiar {
 		if err := l.Store.Create(ctx); err != nil {
 			return root{}, l.unavailable(err)
 		}
@@ -119,7 +131,7 @@ func (l *Link) connect(ctx context.Context, write bool) (root, error) {
 		return r, err
 	case len(r.markers) == 0 && familiar:
 		return r, l.unavailable(errors.New("it is empty, and was not before: mount it, or fill it again from this machine with `gatehouse sync --full`"))
-	case !r.started() && write && l.MustExist:
+	case !r.started() && intent == toWrite:
 		return r, l.unavailable(ErrNotStarted)
 	case len(r.markers) == 0 && !write && marker == "" && address == l.Address:
 		return r, nil
@@ -176,6 +188,6 @@ func (l *Link) Forget(ctx context.Context) error {
 
 // Start makes a new store ready for writing.
 func (l *Link) Start(ctx context.Context) error {
-	_, err := l.connect(ctx, true)
+	_, err := l.connect(ctx, toStart)
 	return err
 }

@@ -13,26 +13,29 @@ import (
 
 const (
 	// mostRounds bounds how often a reader goes after files that compaction has moved.
-	mostRounds     = 6
-	headsAtOnce    = 256
-	errKeepsMoving = "its files keep being replaced: run one compaction at a time"
+	mostRounds  = 6
+	headsAtOnce = 256
 )
+
+var errKeepsMoving = errors.New("its files keep being replaced: run one compaction at a time")
 
 // Refreshed says what Refresh found.
 type Refreshed struct {
 	Testbeds []string // escaped
-	Empty    bool     // nobody has started a store there
 	Added    Tally    // of decisions
 }
 
 // Refresh takes in the store's decisions, and learns which runs it has on these
 // testbeds, or with none on all. It fetches no results.
 func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed, err error) {
-	r, err := l.connect(ctx, false)
+	r, err := l.connect(ctx, toRead)
 	if err == nil {
 		err = l.readable(r)
 	}
-	if found = (Refreshed{Empty: !r.started(), Added: Tally{}}); err != nil || found.Empty {
+	if err == nil && !r.started() {
+		err = l.unavailable(ErrNotStarted)
+	}
+	if found.Added = (Tally{}); err != nil {
 		return found, err
 	}
 	if found.Added[batch.Decisions], err = l.follow(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {
@@ -86,7 +89,7 @@ func (f follower) follow(ctx context.Context, backTo string) (added int, err err
 			return f.added, err
 		}
 	}
-	return f.added, f.unavailable(errors.New(errKeepsMoving))
+	return f.added, f.unavailable(errKeepsMoving)
 }
 
 type follower struct {

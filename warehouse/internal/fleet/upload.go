@@ -25,10 +25,19 @@ func waiting(cached bool) map[string]string {
 	return map[string]string{batch.Decisions: "NOT shared", batch.Runs: runs, batch.Verdicts: "NOT shared"}
 }
 
+// UploadOptions say what Upload sends, and where.
+type UploadOptions struct {
+	Cached    bool // the runs that were fetched in part too
+	MustExist bool // never to a new store
+}
+
 // Upload sends what is waiting.
-func (l *Link) Upload(ctx context.Context, cached bool) (Tally, error) {
-	sent, conditions := Tally{}, waiting(cached)
-	if _, err := l.connect(ctx, true); err != nil {
+func (l *Link) Upload(ctx context.Context, o UploadOptions) (Tally, error) {
+	sent, conditions, intent := Tally{}, waiting(o.Cached), toStart
+	if o.MustExist {
+		intent = toWrite
+	}
+	if _, err := l.connect(ctx, intent); err != nil {
 		return sent, err
 	}
 	if err := l.learnOfOldRuns(ctx, conditions[batch.Runs]); err != nil {

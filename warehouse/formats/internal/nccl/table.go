@@ -1,6 +1,7 @@
 package nccl
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ var (
 )
 
 // errShortRow marks a row whose remaining cells may follow on a later line.
-var errShortRow = fmt.Errorf("the row is incomplete")
+var errShortRow = errors.New("the row is incomplete")
 
 // parseRow reads both halves of a row. Old versions leave redop and root
 // blank, so cells are told apart by their form and not by their position.

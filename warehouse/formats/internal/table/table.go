@@ -109,7 +109,7 @@ func (t *Table) ReadRows(warn func(error)) error {
 		switch {
 		case filled == 0, t.repeatsHeader(cells), isRule(cells), len(cells) != len(t.Columns) && strings.HasPrefix(cells[0], "#"):
 		case strings.Contains(cells[len(cells)-1], "\n") && len(cells) < len(t.Columns):
-			return text.Errorf(line, "a quote opens here and is not closed")
+			return text.Errorf(line, "a quote opens here and is not closed: close it, or double a quote that is part of the text")
 		case len(t.Rows) == 0 && t.unitsIn(cells) != nil:
 			t.Units = t.unitsIn(cells)
 		case len(cells) == 1, filled > len(t.Columns) && IsProse(cells):

@@ -2,8 +2,6 @@ package formats
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
@@ -52,29 +50,4 @@ func (f recordFormat) read(in *input) ([]result.Run, error) {
 		runs.On(about).FailSuite(f.suite, message)
 	}
 	return runs.List(in.warn), nil
-}
-
-// namer names the benchmarks of a file that may not say which model it measured.
-type namer struct {
-	*input
-	warned bool
-}
-
-// name returns the name that the user gave, else family/model, else family/tool with a warning.
-func (n *namer) name(family, model, tool string) string {
-	switch {
-	case n.options.Benchmark != "":
-		return n.options.Benchmark
-	case model != "":
-		return family + "/" + model
-	case !n.warned && n.layout.Params["model"] == "":
-		n.warned = true
-		n.warn(fmt.Errorf("%w, so its benchmark is %s/%s: if you measure several, name each with --benchmark", ErrNoModel, family, tool))
-	}
-	return family + "/" + tool
-}
-
-// hasFolded is has for a title whose capitals may have been changed.
-func (in *input) hasFolded(title string) bool {
-	return in.has(title, strings.ToLower(title), strings.ToUpper(title))
 }
