@@ -150,7 +150,7 @@ func checkExport(t *testing.T, content []byte, today string) {
 	expect(t, strings.Contains(fmt.Sprint(err), "upgrade gatehouse"), true)
 }
 
-func freezeJSON(t *testing.T, _ string) (string, []byte) {
+func freezeJSON(*testing.T, string) (string, []byte) {
 	var written bytes.Buffer
 	must(0, formats.Write(&written, []result.Run{jsonRun()}))
 	var version int

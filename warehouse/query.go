@@ -11,6 +11,7 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -72,10 +73,21 @@ func queryOnce(ctx context.Context, path, query string) (table Table, err error)
 	if err != nil && errors.Is(context.Cause(ctx), errInTheWay) {
 		err = errInTheWay
 	}
-	if err != nil && strings.HasSuffix(err.Error(), "API error: empty name") {
-		err = errors.New("a column holds rows with no names, such as (a, b), which cannot be shown: write {a: a, b: b} or (a, b)::VARCHAR")
+	return table, explainQuery(err)
+}
+
+var writeRefused = regexp.MustCompile(`read-only mode|Can only (delete from|update) base table|is not an? table`)
+
+func explainQuery(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case strings.HasSuffix(err.Error(), "API error: empty name"):
+		return errors.New("a column holds rows with no names, such as (a, b), which cannot be shown: write {a: a, b: b} or (a, b)::VARCHAR")
+	case writeRefused.MatchString(err.Error()):
+		return fmt.Errorf("a query can change nothing: `gatehouse prune` deletes old data, and `gatehouse baseline exclude` sets a run aside (%w)", err)
 	}
-	return table, database.Explain(err)
+	return database.Explain(err)
 }
 
 func giveWay(ctx context.Context, db *database.DB, stop context.CancelCauseFunc) {

@@ -133,9 +133,14 @@ func TestViews(t *testing.T) {
 	}
 }
 
-func TestAnAnswerThatCannotBeShownSaysHowToAsk(t *testing.T) {
-	_, err := warehouse.Query(t.Context(), stored(t), "SELECT (1, 2)")
-	expect(t, strings.Contains(fmt.Sprint(err), "write {a: a, b: b}"), true)
+func TestARefusedQuerySaysWhatToDo(t *testing.T) {
+	path := stored(t)
+	for query, want := range map[string]string{"SELECT (1, 2)": "write {a: a, b: b}", "DELETE FROM runs": "gatehouse prune", "UPDATE runs SET host = ''": "gatehouse prune",
+		"INSERT INTO runs (run) VALUES ('r')": "can change nothing", "DROP VIEW runs": "can change nothing", "DELETE FROM storage.runs": "can change nothing"} {
+		if _, err := warehouse.Query(t.Context(), path, query); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", query, err)
+		}
+	}
 }
 
 func TestWritersAndReadersTakeTurns(t *testing.T) {

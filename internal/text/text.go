@@ -54,7 +54,7 @@ func Read(r io.Reader, limit int64) (string, error) {
 // notText tells a binary file from a log with a hole in it, such as a crash or a second writer leaves.
 func notText(content string) error {
 	before, _, _ := strings.Cut(content, "\x00")
-	if strings.Count(before, "\n") < 2 || !utf8.ValidString(before) {
+	if !strings.Contains(before, "\n") || !utf8.ValidString(before) {
 		return ErrNotText
 	}
 	return &lineError{LineAt(content, len(before)), holeError{}}

@@ -102,7 +102,7 @@ func prepare(path string, write bool) (string, error) {
 	case err == nil && info.IsDir():
 		return "", fmt.Errorf("this is a folder: name a file in it, such as %s", filepath.Join(path, "results.duckdb"))
 	case errors.Is(err, fs.ErrNotExist) && write:
-		return path, os.MkdirAll(filepath.Dir(path), 0o777)
+		return path, Explain(os.MkdirAll(filepath.Dir(path), 0o777))
 	}
 	return path, err
 }

@@ -39,7 +39,7 @@ func takeTurn(ctx context.Context, path string, write bool) (*flock.Flock, error
 		if _, statErr := os.Stat(lock.Path()); !write && ctx.Err() == nil && statErr != nil {
 			return lock, nil //nolint:nilerr // a read-only folder, where no writer has been
 		}
-		return nil, fmt.Errorf("cannot take the lock: %w", err)
+		return nil, fmt.Errorf("cannot take the lock: %w", Explain(err))
 	}
 	return lock, nil
 }
@@ -62,7 +62,7 @@ func Scratch(ctx context.Context, path string, work func(dir string) error) erro
 	dir := path + ".sync"
 	lock := newLock(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("cannot take the lock: %w", err)
+		return fmt.Errorf("cannot take the lock: %w", Explain(err))
 	}
 	defer lock.Close()
 	if err := os.RemoveAll(dir); err != nil {

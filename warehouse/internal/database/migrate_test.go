@@ -65,3 +65,10 @@ func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFileThatMayNotBeUsedIsNotCalledDamaged(t *testing.T) {
+	refused := &os.PathError{Op: "open", Path: "results.duckdb", Err: os.ErrPermission}
+	if got := Explain(refused).Error(); !strings.Contains(got, "change its owner") {
+		t.Error(got)
+	}
+}

@@ -30,6 +30,7 @@ func Explain(err error) error {
 		{"the disk is full, and what was stored before is safe: make room and try again", []string{"no space left on device", "disk quota exceeded", "file too large"}},
 		{"the warehouse is damaged, and was left as it is: " + whenDamaged, []string{"corrupt database file", "could not read enough bytes"}},
 		{"a newer DuckDB wrote it, and it was left as it is: upgrade gatehouse", []string{"database file with version number", "newer version of duckdb"}},
+		{"this user may not use it: change its owner or its folder's, or name another with --db", []string{"permission denied", "read-only file system"}},
 		{"another program has it open: close that one, and query with `gatehouse sql`, which takes turns", []string{"conflicting lock"}},
 	} {
 		for _, sign := range trouble.signs {
