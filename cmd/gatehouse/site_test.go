@@ -153,11 +153,7 @@ func (s *site) issuesAre(closed ...bool) {
 
 func (s *site) has(got any, wants ...string) {
 	s.t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(fmt.Sprint(got), want) {
-			s.t.Errorf("%q is missing from: %.2000v", want, got)
-		}
-	}
+	wantParts(s.t, fmt.Sprint(got), wants...)
 }
 
 func (s *site) is(got, want any) {
