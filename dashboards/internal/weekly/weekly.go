@@ -140,7 +140,7 @@ func tiles(w *trends.Week) []Tile {
 	g := w.Gate
 	return []Tile{
 		counted("regressions", "Open regressions", open, summary.Bad, summary.Number(open-older)+" from this week"),
-		counted("accepted", "Accepted", len(w.Accepted), "", "slowdowns, this week"),
+		counted("accepted", "Accepted", len(w.Accepted), "", "slowdowns"),
 		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
 		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "slowly getting worse"),
 		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,

@@ -56,7 +56,7 @@ export const loadSlowdowns = () => load("slowdowns") as Promise<Slowdown[]>;
 export const loadTrend = (key: string) => load(`trends/${key}`) as Promise<Trend>;
 
 /** Finds a run by its id, or by a beginning that no other has. */
-export function findRun({ runs }: Index, id: string): Listed {
+function findRun({ runs }: Index, id: string): Listed {
   const starting = runs.filter((run) => run.id.startsWith(id));
   const run = starting.find((run) => run.id === id) ?? (starting.length === 1 ? starting[0] : undefined);
   if (!run) {

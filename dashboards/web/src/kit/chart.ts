@@ -59,7 +59,7 @@ export function chart(given: Chart): HTMLElement {
   return figure;
 }
 
-export interface Bar {
+interface Bar {
   name: string;
   value: number | null;
   /** Shown where there is no value. */

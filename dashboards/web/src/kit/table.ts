@@ -10,7 +10,7 @@ export interface Column<Row> {
   className?: string;
 }
 
-export interface TableOptions {
+interface TableOptions {
   /** The name of the column to sort by, after "-" to descend. */
   order?: string | undefined;
   onSort?(order: string): void;

@@ -1,7 +1,7 @@
 // Values arrive in base units, and get a prefix only here, as in result.DisplayFor.
 
 /** A way to show values of one base unit: divided by `divisor` and followed by `label`. */
-export interface Display {
+interface Display {
   divisor: number;
   label: string;
 }

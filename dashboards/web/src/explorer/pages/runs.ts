@@ -28,7 +28,7 @@ function some(names: string[] = []): string {
 function slowdowns(): HTMLElement {
   const [line, most] = [el("ul", { className: "chips", ariaLabel: "Slowdowns" }), 3];
   loadSlowdowns().then((all) => {
-    fill(line, el("li", { className: all.length > 0 ? "failure" : "" }, all.length > 0 ? "Got worse, and stayed so:" : "No benchmark has stepped for the worse by 5% and stayed there."),
+    fill(line, el("li", { className: all.length > 0 ? "failure" : "" }, all.length > 0 ? "Got worse, and stayed so:" : "No lasting slowdown of 5% or more was found. Finding one takes three runs on each side."),
       ...all.slice(0, most).map(({ benchmark, testbed, metric, time, change: size }) =>
         el("li", { title: testbed }, link(address("trends", { benchmark, testbed, metric }), benchmark), ` ${labelOf({ metric })} ${change(size)} on ${day(time)}`)),
       all.length > most && el("li", {}, `and ${count(all.length - most, "older one")}`));
