@@ -18,7 +18,7 @@ type Baseline struct {
 	Branch  string
 	Runs    []result.Run // oldest first, without results
 	Series  []*Series
-	// Decisions are those in force, oldest first. Exclusions, renames and pins are applied already.
+	// Decisions are those in force, oldest first. Load has applied the exclusions, renames and pins.
 	Decisions []result.Decision
 
 	ByTime  bool // some runs were picked by time, since git did not know their commits

@@ -1,6 +1,3 @@
-// Package baselines says what is normal for each series: which runs are its
-// baseline, and their level, noise and steps, under the decisions that people
-// have made. It is pure arithmetic over what a Source hands it.
 package baselines
 
 import (

@@ -169,4 +169,3 @@ func TestARenameJoinsBothHistoriesInOrder(t *testing.T) {
 		t.Errorf("got %+v", b.Series)
 	}
 }
-

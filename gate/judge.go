@@ -21,7 +21,7 @@ type Input struct {
 	Baselines []*baselines.Baseline // one for each testbed that has a history
 	Policy    Policy
 	Accepted  []Acceptance // beside the baselines' own decisions
-	Now       time.Time    // tells whether a mute has run out
+	Now       time.Time    // tells whether a mute has run out; at the zero time, none has
 }
 
 // judge is the state of one verdict in the making.
@@ -35,7 +35,7 @@ type judge struct {
 	cases              []*seriesCase
 	ungated            []*seriesCase // that have no direction, and so no finding
 	observer           observer
-	names              func() naming.Names // for notes, which most verdicts have few of
+	names              func() naming.Names // made only if a note names a series
 	comparing          bool                // two sides of equal standing, as in Compare
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Rounding, taken off a Gap, keeps a change of exactly the threshold from falling short of it.
+// Rounding is taken off a Gap, so that a change of exactly the threshold does not fall short of it.
 const Rounding = 1e-9
 
 // Cost puts a series on a scale on which up is worse and 0.01 is about 1%. The

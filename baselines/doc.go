@@ -1,0 +1,12 @@
+// Package baselines says what is normal for each series, under the decisions
+// that people have made. It is pure arithmetic over what a [Source] hands it.
+//
+// [Load] picks a testbed's mainline runs at or before a change's merge base, less
+// those that are excluded, and notes where each series stood at its pin and at
+// the last tag. [New] takes runs that are picked already. Both join the histories
+// of renamed series, and leave out results that failed or were disturbed.
+//
+// A [Baseline] is what gate.Judge compares with. It also tells what happened on
+// main itself: [Baseline.Steps], [Baseline.Drift] and [Baseline.Runners].
+// docs/method.md gives the method.
+package baselines
