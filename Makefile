@@ -45,7 +45,7 @@ demo: compilers engines
 
 test: compilers engines
 	@$(MAKE) --no-print-directory charts openapi
-	scripts/coverage.sh go test -timeout 25m -cover $(COVERED)
+	scripts/coverage.sh $(COVERED)
 	go test -timeout 25m $(filter-out $(shell go list $(COVERED)),$(shell go list ./...))
 
 lint: charts

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Runs a `go test -cover` command, and fails if it fails or if a package that decides verdicts is under 95%.
+# Tests the packages given, and fails if the tests of one cover under 95% of its statements.
 set -euo pipefail
 
 least=95
-packages=$(go list ./gate ./gate/cause ./gate/render ./gate/internal/... ./baselines ./internal/{fitting,renaming,stats})
+packages=$(go list "$@")
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
-"$@" | tee "$log"
+go test -timeout 25m -cover "$@" | tee "$log"
 
 status=0
 for package in $packages; do
