@@ -84,7 +84,8 @@ func Run(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	d.say("2. A pull request that only adds a comment. The project's kernels block it from 5%% worse; the built-in suites are shown from 50%%")
+	d.say("2. A pull request that only adds a comment\n\n" +
+		"   The project's kernels block it from 5%% worse. The built-in suites, at their quick sizes, are shown from 50%%.")
 	if _, _, err := d.review(ctx, 1, innocent, gate.Pass); err != nil {
 		return err
 	}
