@@ -116,7 +116,7 @@ func TestFragmentingPatternAsTheAllocatorSeesIt(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, choices := range map[string]bench.Choices{
-		`operators has "fft": use one of creation, full, randn, arithmetic`: {Operators: []string{"fft"}},
+		`operators has "fourier": use one of creation, full, randn, arithmetic`: {Operators: []string{"fourier"}},
 		`types has "int8"`:                {Types: []string{"int8"}},
 		`sizes has "512"`:                 {Sizes: []string{"512"}},
 		"apply to training and inference": {Batches: []int{1}},
