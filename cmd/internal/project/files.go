@@ -42,7 +42,7 @@ func OpenFile(path, shown string) (*os.File, error) {
 		return nil, fmt.Errorf("%s: cannot open it (%w): check its permissions", shown, failure.Err)
 	}
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return nil, errors.Join(fmt.Errorf("%s is a folder: name the files in it, such as %s", shown, filepath.Join(shown, "*")), file.Close())
+		return nil, errors.Join(fmt.Errorf("%s is a folder: name a file in it", shown), file.Close())
 	}
 	return file, err
 }
