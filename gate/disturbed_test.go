@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"gatehouse/gate"
-	"gatehouse/gate/cause"
 	"gatehouse/gate/render"
 	"gatehouse/internal/signals"
+	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
 
@@ -37,7 +37,7 @@ func under(w weather, values ...float64) []result.Run {
 			}
 			runs[i].Telemetry = append(runs[i].Telemetry, result.Reading{Seconds: 10, Source: source, Signal: signal, Value: value})
 		}
-		cause.Mark(&runs[i])
+		symptoms.Mark(&runs[i])
 	}
 	return runs
 }
@@ -103,7 +103,7 @@ func TestADisturbanceExcusesOnlyWhatItMet(t *testing.T) {
 				result.Reading{Seconds: 10 * float64(i+1), Source: "gpu0", Signal: signals.ThermalThrottle, Value: []float64{0, 0, 0.12}[i]})
 		}
 		run.Results[3].Unit, run.Results[3].Span = "B", run.Results[1].Span
-		cause.Mark(&run)
+		symptoms.Mark(&run)
 		return run
 	}
 	v := judged(t, slices.Repeat([]result.Run{run(0, 1)}, 8), []result.Run{run(0.5, 1.4)}, gate.Policy{})

@@ -19,5 +19,9 @@ print() {
 print "$(go env GOVERSION)" "$(go list -m -f '{{.Dir}}' golang.org/x/sys)"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/gatehouse | sort -u |
   while read -r name folder; do print "$name" "$folder"; done
+# DuckDB's module has its own licence alone, though its static build holds other libraries.
+printf '======== inside DuckDB ========\n\nThese are linked in with DuckDB. Their licences are in its source, under third_party and extension:\n'
+find "$(go list -m -f '{{.Dir}}' "github.com/duckdb/duckdb-go-bindings/lib/$(go env GOOS)-$(go env GOARCH)")" -name '*.a' -printf '%f\n' | sort
+echo
 charts=dashboards/web/node_modules/uplot
 if [ -d "$charts" ]; then print uplot "$charts"; fi

@@ -172,6 +172,7 @@ func TestEveryFlagThatIsReadNamesItselfAndWhatItTakes(t *testing.T) {
 		}
 	}
 	wantError(t, "run operators --db file/x", "gatehouse: --db: cannot write file/x")
+	wantError(t, "ci operators --db file/x", "gatehouse: --db: cannot write file/x")
 	t.Setenv("GATEHOUSE_FAIL_ON", "sometimes")
 	wantError(t, "gate x", "GATEHOUSE_FAIL_ON: ")
 	wantError(t, "gate x --fail-on often", "gatehouse: --fail-on: ")

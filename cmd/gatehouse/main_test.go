@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gatehouse/gate"
+	"gatehouse/internal/enginetest"
 	"gatehouse/internal/githubtest"
 )
 
@@ -96,7 +97,7 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 
 // actionlint ARG... checks the workflows, if it is installed or GATEHOUSE_REQUIRE_ENGINES=1.
 func actionlint(ts *testscript.TestScript, _ bool, args []string) {
-	if _, err := exec.LookPath("actionlint"); err != nil && os.Getenv("GATEHOUSE_REQUIRE_ENGINES") != "1" {
+	if _, err := exec.LookPath("actionlint"); err != nil && !enginetest.Required() {
 		ts.Logf("skipped: %v", err)
 		return
 	}

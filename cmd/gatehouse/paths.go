@@ -50,11 +50,6 @@ func checkVerdictFile(path string) error {
 	return cmp.Or(checkFile(path), verdicts.CheckReplaceable(path))
 }
 
-// checkWarehouse comes before measuring, which may take hours.
-func checkWarehouse(c *cli.Context, p *project.Project) error {
-	return flagError(c, "db", writable.Update(p.Shown(p.Warehouse())))
-}
-
 // formatOf lets the path in --out choose the format, unless --format was given.
 func formatOf(c *cli.Context, byExtension map[string]string, otherwise string) string {
 	if out := c.String("out"); out != "" && out != standardOutput && !c.IsSet("format") {

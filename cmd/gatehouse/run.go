@@ -40,7 +40,7 @@ A suite with a matrix is measured cell by cell, and the same command resumes it 
 				plan, err := jobs.Plan(c.Context, p, selection)
 				return show(c, plan, err, listing.Plan)
 			}
-			if err := checkWarehouse(c, p); err != nil {
+			if err := p.CheckWarehouse(); err != nil {
 				return err
 			}
 			runs, err := jobs.Run(c.Context, p, selection)

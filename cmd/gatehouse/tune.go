@@ -44,7 +44,7 @@ The same command resumes a search after an interruption.
 				plan, err := jobs.PlanTuning(c.Context, p, t)
 				return show(c, plan, err, listing.Plan)
 			}
-			if err := cmp.Or(checkWarehouse(c, p), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
+			if err := cmp.Or(p.CheckWarehouse(), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
 				return err
 			}
 			report, err := jobs.Tune(c.Context, p, t)

@@ -1,10 +1,7 @@
-// Package cause holds what a verdict says about why a series is slower, and
-// marks the results that met trouble while they were measured.
+// Package cause holds what a verdict says about why a series is slower.
 //
-// Call [Mark] on a run before it is stored. Baselines then leave its disturbed
-// results out, and gate.Judge blames no change for them. Judge also works out
-// each [Cause], from telemetry, from what changed around the code, and from which
-// series slowed down together. docs/method.md lists the rules.
+// gate.Judge works out each [Cause] from telemetry, from what changed around the
+// code, and from which series slowed down together. docs/method.md lists the rules.
 package cause
 
 import "gatehouse/warehouse/result"

@@ -17,10 +17,13 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Missing skips the test, or fails it if GATEHOUSE_REQUIRE_ENGINES is 1.
+// Required reports whether a missing engine is a failure, as in CI.
+func Required() bool { return os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1" }
+
+// Missing skips the test, or fails it if engines are Required.
 func Missing(t testing.TB, reason any) {
 	t.Helper()
-	if os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1" {
+	if Required() {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)

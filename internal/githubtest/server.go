@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"gatehouse/internal/enginetest"
 )
 
 // Bot is the login that a workflow's token writes as.
@@ -63,7 +64,7 @@ type Server struct {
 // description it checks only the limits, or fails if GATEHOUSE_REQUIRE_ENGINES=1.
 func New(t testing.TB) *Server {
 	spec, err := description()
-	if err != nil && (!errors.Is(err, fs.ErrNotExist) || os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1") {
+	if err != nil && (!errors.Is(err, fs.ErrNotExist) || enginetest.Required()) {
 		t.Fatal(err)
 	}
 	s := &Server{t: t, spec: spec, now: time.Now().UTC().Truncate(time.Second), login: Bot, grants: map[string][]string{}, roles: map[string]string{},

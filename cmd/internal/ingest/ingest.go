@@ -9,7 +9,6 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/gate/cause"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
@@ -85,7 +84,6 @@ func storeSources(ctx context.Context, p *project.Project, sources []source, rec
 				if last = s.path; s.spool != nil {
 					run.Results, err = s.spool.Results(i)
 				}
-				cause.Mark(&run)
 				if receipt.Add(&run); !yield(run, err) {
 					return
 				}

@@ -45,6 +45,9 @@ func CI(ctx context.Context, p *project.Project, names []string) (Ending, error)
 		p.Logf("%s To keep one, name a store, or use a self-hosted runner.", end.Done)
 		return end, nil
 	}
+	if err := p.CheckWarehouse(); err != nil {
+		return Ending{}, err
+	}
 	if err := p.JoinFleet(ctx); err != nil {
 		return Ending{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatehouse/gate"
+	"gatehouse/internal/spelling"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -72,7 +73,7 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 		if len(only) == 0 || p.pairs >= limit {
 			return nil
 		}
-		p.Logf("After %d pairs, %d series need more.", p.pairs, only.count())
+		p.Logf("After %d pairs, %s more.", p.pairs, spelling.Count(only.count(), "series needs", "series need"))
 	}
 }
 

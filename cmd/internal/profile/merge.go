@@ -38,15 +38,11 @@ func MergeJob(ctx context.Context, p *project.Project, job string, paths []strin
 }
 
 func readProfile(p *project.Project, path string) (analysis.Report, error) {
-	source := p.Stdin
-	if path != "-" {
-		file, err := project.OpenFile(p.Abs(path), path)
-		if err != nil {
-			return analysis.Report{}, err
-		}
-		defer file.Close()
-		source = file
+	source, err := p.OpenInput(path)
+	if err != nil {
+		return analysis.Report{}, err
 	}
+	defer source.Close()
 	report, err := readReport(source)
 	if err != nil {
 		return report, fmt.Errorf("%s: %w", path, err)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.
@@ -45,4 +44,12 @@ func OpenFile(path, shown string) (*os.File, error) {
 		return nil, errors.Join(fmt.Errorf("%s is a folder: name a file in it", shown), file.Close())
 	}
 	return file, err
+}
+
+// OpenInput is OpenFile for an operand, of which "-" is standard input.
+func (p *Project) OpenInput(path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(p.Stdin), nil
+	}
+	return OpenFile(p.Abs(path), path)
 }

@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"gatehouse/gate/cause"
+	"gatehouse/cmd/internal/writable"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -88,7 +89,7 @@ func (p *Project) writeHere(ctx context.Context, work func(*warehouse.Warehouse)
 		return p.refuseFork()
 	}
 	if err := p.PrepareFolder(p.Warehouse()); err != nil {
-		return fmt.Errorf("cannot make the warehouse's folder: %w", err)
+		return fmt.Errorf("cannot make the warehouse's folder (%w): name another place with --db", err)
 	}
 	w, err := warehouse.Open(ctx, p.Warehouse())
 	if err != nil {
@@ -128,11 +129,8 @@ func (p *Project) ExplainAbsence(err error) error {
 	return err
 }
 
-// StoreRuns marks what was disturbed, stores the runs, and passes them on to the store.
+// StoreRuns stores runs, and passes them on to the store.
 func (p *Project) StoreRuns(ctx context.Context, runs ...result.Run) (added int, err error) {
-	for i := range runs {
-		cause.Mark(&runs[i])
-	}
 	// What was measured is kept even if the job is being cancelled.
 	err = p.writeHere(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
 		added, err = w.Store(context.WithoutCancel(ctx), runs...)
@@ -152,4 +150,12 @@ func (p *Project) Query(ctx context.Context, query string) (warehouse.Table, err
 	}
 	table, err := warehouse.Query(ctx, p.Warehouse(), query)
 	return table, p.ExplainAbsence(err)
+}
+
+// CheckWarehouse comes before measuring, which may take hours.
+func (p *Project) CheckWarehouse() error {
+	if err := writable.Update(p.Warehouse()); err != nil && p.StoresResults() {
+		return errors.New("--db: " + strings.ReplaceAll(err.Error(), " "+p.Dir+"/", " "))
+	}
+	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/gate/cause"
 	"gatehouse/internal/commitid"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -32,9 +31,6 @@ func Gate(ctx context.Context, p *project.Project, paths []string, save bool) (*
 	}
 	return v, p.Write(ctx, func(w *warehouse.Warehouse) error {
 		if len(paths) > 0 {
-			for i := range runs {
-				cause.Mark(&runs[i])
-			}
 			if _, err := w.Store(ctx, runs...); err != nil {
 				return err
 			}

@@ -29,15 +29,11 @@ func WriteJSON(w io.Writer, v *gate.Verdict) error {
 
 // Read reads a verdict's JSON from a file, or from standard input for "-".
 func Read(p *project.Project, path string) (*gate.Verdict, error) {
-	source := p.Stdin
-	if path != "-" {
-		file, err := project.OpenFile(p.Abs(path), path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
+	source, err := p.OpenInput(path)
+	if err != nil {
+		return nil, err
 	}
+	defer source.Close()
 	content, err := text.Read(source, maxVerdictBytes)
 	var v gate.Verdict
 	if err == nil {

@@ -1,26 +1,23 @@
-package cause
+package symptoms
 
-import (
-	"gatehouse/internal/symptoms"
-	"gatehouse/warehouse/result"
-)
+import "gatehouse/warehouse/result"
 
 // Mark sets Disturbed on each result whose telemetry shows trouble while it was
 // measured, before the run is stored: the mark outlives the telemetry. It takes no
 // baseline, so a baseline or a verdict may yet find that trouble to be normal.
 func Mark(run *result.Run) {
-	if !symptoms.Watched(run) {
+	if !Watched(run) {
 		return
 	}
-	scene, evidence := symptoms.SceneOf(run), map[symptoms.View]string{}
+	scene, evidence := SceneOf(run), map[View]string{}
 	for i := range run.Results {
 		res := &run.Results[i]
-		if res.Disturbed != "" || res.Value == nil || !symptoms.Timed(res.Unit) {
+		if res.Disturbed != "" || res.Value == nil || !Timed(res.Unit) {
 			continue
 		}
 		view := scene.During(res)
 		if _, known := evidence[view]; !known {
-			evidence[view] = symptoms.Describe(symptoms.Readings(symptoms.Comparison{View: view}.Troubles()), "")
+			evidence[view] = Describe(Readings(Comparison{View: view}.Troubles()), "")
 		}
 		res.Disturbed = evidence[view]
 	}
