@@ -50,7 +50,7 @@ var catalog = map[string]About{
 	MemoryPressure: {"host", "memory pressure", WhenHigh, 0.03, "Share of time in which some task on the host waited for memory."},
 	IOPressure:     {"host", "I/O pressure", WhenHigh, 0.05, "Share of time in which some task on the host waited for storage."},
 	MemoryFree:     {"host", "available memory", Activity, 1 << 30, "Memory that the host could give without swapping."},
-	OwnMemory:      {"host", "the job's memory", Activity, 256 << 20, "Resident memory of the suite's processes, added up."},
+	OwnMemory:      {"host", "the job's memory", Activity, 256 << 20, "Resident memory of the suite's processes, added up. A fork counts as far as it has outgrown its parent."},
 	Swapping:       {"host", "swapping", WhenHigh, 100, "Pages swapped in and out."},
 
 	SMClock:          {"gpu", "SM clock", WhenLow, 75e6, "Clock of the multiprocessors, read only while the card is busy."},

@@ -127,17 +127,29 @@ func (f *family) meetNewcomers() {
 // addUp reports whether every member was still there.
 func (f *family) addUp() bool {
 	var ticks, pages int
+	resident := map[int]int{}
 	self, before := f.members[0], len(f.members)
 	f.members = slices.DeleteFunc(f.members, func(m *member) bool {
 		stat, err := f.stat(m.pid)
 		ticks += int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
 		if m != self {
-			pages += stat.RSS
+			pages += ownPages(stat, resident[stat.PPID])
+			resident[m.pid] = stat.RSS
 		}
 		return err != nil && m != self
 	})
 	f.seconds, f.resident = float64(ticks)/ticksPerSecond, float64(pages*os.Getpagesize())
 	return len(f.members) == before
+}
+
+// ownPages counts a fork, such as a DataLoader's worker, only as far as it has outgrown the parent
+// whose pages it shares. The kernel's exact share takes a walk over every page, which stalls the process.
+func ownPages(stat procfs.ProcStat, parents int) int {
+	const forkedWithoutExec = 0x40
+	if stat.Flags&forkedWithoutExec != 0 {
+		return max(stat.RSS-parents, 0)
+	}
+	return stat.RSS
 }
 
 // A framework's process has hundreds of threads that sleep throughout, so those are read at one look in so many.

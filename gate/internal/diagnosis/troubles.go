@@ -22,7 +22,7 @@ var troubles = map[string]trouble{
 	symptoms.GPUNeighbour:  {"gpu", "a neighbour", suggestive, "Find the other process with `nvidia-smi`, and keep the card for this job."},
 	symptoms.GPULink:       {"gpu", "a degraded link", suggestive, "Check it with `gatehouse doctor` and `nvidia-smi nvlink -s`, and reseat the card."},
 	symptoms.GPUFault:      {"gpu", "a hardware fault", hint, "Look for Xid errors in `dmesg`, and take the card out of service."},
-	symptoms.DataLoader:    {"code", "the data loader", suggestive, "Look at what the change does to the dataset, its transforms and the loader's workers."},
+	symptoms.DataLoader:    {"code", "the data loader", ownDoing, "Look at what the change does to the dataset, its transforms and the loader's workers."},
 	symptoms.MemoryGrowth:  {"code", "memory growth", suggestive, "Look for what the change keeps alive or allocates anew on each step."},
 
 	symptoms.PacketLoss:  {"network", "packet loss", suggestive, "Check the link's cable, switch port and firewall rules, at both ends."},
