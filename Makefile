@@ -12,7 +12,7 @@ PREFIX ?= /usr/local
 DESTINATION := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 WEB := dashboards/web
 # Only these are tested with -cover, under which the gatehouse that other tests start prints a warning.
-COVERED := ./gate ./gate/cause ./gate/render ./gate/internal/... ./baselines ./internal/fitting ./internal/renaming ./internal/stats
+COVERED := ./gate ./gate/render ./gate/internal/... ./baselines ./internal/fitting ./internal/renaming ./internal/stats
 
 .PHONY: build install dist compilers charts openapi engines demo test lint bench gpu-check
 
