@@ -40,7 +40,7 @@ func scriptParams(t *testing.T) testscript.Params {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "FILES="+files, "HOME="+env.WorkDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
 			env.Setenv("GATEHOUSE_TELEMETRY", "off") // the scripts' figures are fixed, whatever else the machine is doing
-			env.Values[githubKey{}] = githubtest.New(t)
+			env.Values[githubKey{}] = githubtest.New(env.T().(testing.TB))
 			return os.WriteFile(filepath.Join(env.WorkDir, ".gitconfig"),
 				[]byte("[user]\nname = tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = false\n"), 0o666)
 		},
