@@ -146,6 +146,16 @@ func TestExplorerInBrowser(t *testing.T) {
 		v.Expect(`text("main").includes("None was found")`)
 	})
 
+	t.Run("an accepted slowdown", func(t *testing.T) {
+		path := store(t, newPath(t), upgraded()...)
+		decide(t, path, accepting(30))
+		v := visit(browser, t, serve(t, served(path)))
+		v.sees("[aria-label=Slowdowns] li", "Accepted:|nccl/all_reduce time +25% on 2026-03-07, by maintainer (<i>safer</i> protocol)")
+		v.follow("nccl/all_reduce")
+		v.sees(".answer b", "Time last got worse on 2026-03-07| That was accepted by maintainer (<i>safer</i> protocol).")
+		v.sees("[aria-label=Steps] td:nth-child(2) small", "5.12 µs → 6.4 µs|accepted by maintainer (<i>safer</i> protocol)")
+	})
+
 	t.Run("unlike cases", func(t *testing.T) {
 		timed := func(benchmark string, params result.Params) result.Result {
 			return measured(benchmark, params, "time", 1, "ms")

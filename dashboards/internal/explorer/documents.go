@@ -24,7 +24,7 @@ func (r *reader) document(ctx context.Context, name string) (document any, err e
 		case name == "slowdowns":
 			document = l.slowdowns()
 		case kind == "trends" && l.trends[key] != nil:
-			document = l.trends[key].document()
+			document = l.trends[key].document(l.decisions)
 		case kind == "runs":
 			run = l.runs[key]
 		case kind == "collections":

@@ -116,6 +116,41 @@ func TestASlowdownIsListedUntilItRecovers(t *testing.T) {
 	}
 }
 
+func TestSlowdownsFollowTheDecisions(t *testing.T) {
+	runs := upgraded()
+	for i := 5; i < len(runs); i++ {
+		runs[i].Host = "gpu-02"
+	}
+	path := store(t, newPath(t), runs...)
+	handler := explorer.Handler(path, someFrame)
+	expect := func(when, want string) {
+		t.Helper()
+		type step struct{ Accepted struct{ Author string } }
+		trend := get[struct {
+			Excluded []int
+			Tracks   []struct{ Steps []step }
+		}](t, handler, "trends/"+get[struct{ Trends []struct{ Key string } }](t, handler, "index").Trends[0].Key)
+		var steps []step
+		for _, track := range trend.Tracks {
+			steps = append(steps, track.Steps...)
+		}
+		if got := fmt.Sprintf("slowdowns %v, steps %v, %d excluded", get[[]step](t, handler, "slowdowns"), steps, len(trend.Excluded)); got != want {
+			t.Errorf("%s: got %s, want %s", when, got, want)
+		}
+	}
+	const open = "slowdowns [{{}}], steps [{{}}], 0 excluded"
+	decide(t, path, accepting(10))
+	expect("accepted up to less", open)
+	accepted := decide(t, path, accepting(30))
+	expect("accepted", "slowdowns [{{maintainer}}], steps [{{maintainer}}], 0 excluded")
+	decide(t, path, result.Decision{Kind: result.Undo, Undoes: accepted})
+	expect("no longer accepted", open)
+	excluded := decide(t, path, result.Decision{Kind: result.Exclude, Host: "gpu-02"})
+	expect("its host excluded", "slowdowns [], steps [], 4 excluded")
+	decide(t, path, result.Decision{Kind: result.Undo, Undoes: excluded})
+	expect("no longer excluded", open)
+}
+
 func TestImportedResultsFindTheirPages(t *testing.T) {
 	path := newPath(t)
 	handler := explorer.Handler(store(t, path, allImported(t)...), someFrame)

@@ -17,6 +17,7 @@ type library struct {
 	latest        map[place]sighting
 	tags          map[string]*tags             // most runs have the same as many others
 	circumstances map[string]map[string]string // likewise
+	decisions     []result.Decision            // in force
 	shelved       *shelves                     // nil after a change
 }
 
@@ -26,6 +27,7 @@ type entry struct {
 	tags          *tags
 	circumstances map[string]string // its environment and host
 	tuning        bool
+	excluded      bool // from baselines
 	results       int
 	absent        int // results without a value
 }

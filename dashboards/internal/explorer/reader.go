@@ -98,9 +98,14 @@ func (r *reader) consult(ctx context.Context, work func(*library)) error {
 }
 
 func (r *reader) catchUp(ctx context.Context) error {
-	var catalog []result.Run
+	var (
+		catalog   []result.Run
+		decisions []result.Decision
+	)
 	err := r.read(ctx, func(w *warehouse.Warehouse) (err error) {
-		catalog, err = w.Catalog(ctx)
+		if catalog, err = w.Catalog(ctx); err == nil {
+			decisions, err = w.Decisions(ctx)
+		}
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -121,8 +126,12 @@ func (r *reader) catchUp(ctx context.Context) error {
 	}
 	r.library.shelved = nil
 	read := func(w *warehouse.Warehouse, ids []string) (result.History, error) { return w.History(ctx, ids) }
-	return inTurns(ctx, r, fresh, read, func(history result.History) error {
+	err = inTurns(ctx, r, fresh, read, func(history result.History) error {
 		r.library.add(history, order)
 		return nil
 	})
+	if err == nil {
+		r.library.decide(catalog, decisions)
+	}
+	return err
 }

@@ -35,6 +35,28 @@ func store(t testing.TB, path string, runs ...result.Run) string {
 	return path
 }
 
+func decide(t *testing.T, path string, decision result.Decision) (id string) {
+	t.Helper()
+	w, err := warehouse.Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	decision.Time = time.Now()
+	if id, err = w.Decide(t.Context(), decision); err != nil {
+		t.Fatal(err)
+	}
+	return id
+}
+
+// accepting is for the series that slows down in upgraded.
+func accepting(percent float64) result.Decision {
+	run := links(1, 1.6, "")
+	run.Results[0].Normalize()
+	return result.Decision{Kind: result.Accept, Author: "maintainer", Reason: "<i>safer</i> protocol", Percent: percent,
+		Levels: map[string]map[string]float64{run.Testbed: {run.Results[0].Key(): *run.Results[0].Value}}}
+}
+
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "results.duckdb") }
 
 func runOn(day int, id, suite string, results ...result.Result) result.Run {

@@ -2,22 +2,25 @@ package explorer
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
 	"gatehouse/baselines"
+	"gatehouse/warehouse/result"
 )
 
 // leastSlowdown is in percent. It is the gate's usual threshold.
 const leastSlowdown = 5
 
-// slowdown is a benchmark's newest step for the worse from which it has not recovered.
+// slowdown is a step for the worse from which a benchmark has not recovered.
 type slowdown struct {
-	Benchmark string  `json:"benchmark"`
-	Testbed   string  `json:"testbed"`
-	Metric    string  `json:"metric"`
-	Time      int64   `json:"time"`
-	Change    float64 `json:"change"` // as a ratio
+	Benchmark string      `json:"benchmark"`
+	Testbed   string      `json:"testbed"`
+	Metric    string      `json:"metric"`
+	Time      int64       `json:"time"`
+	Change    float64     `json:"change"` // as a ratio
+	Accepted  *acceptance `json:"accepted,omitempty"`
 }
 
 // slowdowns has the newest first.
@@ -25,7 +28,7 @@ func (l *library) slowdowns() []slowdown {
 	all := []slowdown{}
 	for _, t := range l.trends {
 		if t.slowdowns == nil {
-			t.slowdowns = t.findSlowdowns()
+			t.slowdowns = t.findSlowdowns(l.decisions)
 		}
 		all = append(all, t.slowdowns...)
 	}
@@ -33,22 +36,25 @@ func (l *library) slowdowns() []slowdown {
 	return all
 }
 
-// findSlowdowns returns one or none, and never nil.
-func (t *trend) findSlowdowns() []slowdown {
-	found := []slowdown{}
+// findSlowdowns returns the newest that is open and the newest that was accepted, and never nil.
+func (t *trend) findSlowdowns(decisions []result.Decision) []slowdown {
+	newest := map[baselines.StepState]slowdown{}
 	for _, k := range t.tracks {
 		if k.better == "" || k.restates != "" {
 			continue
 		}
-		steps, _ := k.steps(leastSlowdown)
+		steps, _ := k.steps(t.testbed, decisions, leastSlowdown)
 		for _, step := range steps {
-			if step.State == baselines.Open && step.Percent != nil && math.Abs(*step.Percent) < math.MaxFloat64 {
-				found = append(found, slowdown{t.benchmark, t.testbed, k.Metric, step.Time.Unix(), *step.Percent / 100})
+			stands := step.State == baselines.Open || step.State == baselines.Accepted
+			if stands && step.Percent != nil && math.Abs(*step.Percent) < math.MaxFloat64 {
+				found := slowdown{t.benchmark, t.testbed, k.Metric, step.Time.Unix(), *step.Percent / 100, step.accepted}
+				if rival, known := newest[step.State]; !known || newestAndLargest(found, rival) < 0 {
+					newest[step.State] = found
+				}
 			}
 		}
 	}
-	slices.SortFunc(found, newestAndLargest)
-	return found[:min(len(found), 1)]
+	return slices.AppendSeq([]slowdown{}, maps.Values(newest))
 }
 
 func newestAndLargest(a, b slowdown) int {

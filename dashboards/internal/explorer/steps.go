@@ -16,36 +16,45 @@ const leastStep = 2
 
 // stepDocument is a lasting change of a track between two of its runs, which are indexes into the trend's.
 type stepDocument struct {
-	Last   int                    `json:"last"`
-	First  int                    `json:"first"`
-	Before float64                `json:"before"`
-	After  float64                `json:"after"`
-	With   []circumstances.Change `json:"with,omitempty"`
+	Last     int                    `json:"last"`
+	First    int                    `json:"first"`
+	Before   float64                `json:"before"`
+	After    float64                `json:"after"`
+	With     []circumstances.Change `json:"with,omitempty"`
+	Accepted *acceptance            `json:"accepted,omitempty"`
+}
+
+type step struct {
+	baselines.Step
+	accepted *acceptance
 }
 
 // steps are found as the gate finds them, among the runs returned.
-func (k *track) steps(least float64) (steps []baselines.Step, runs []*entry) {
-	var past baselines.Baseline
-	var series baselines.Series
+func (k *track) steps(testbed string, decisions []result.Decision, least float64) (steps []step, runs []*entry) {
+	past := baselines.Baseline{Testbed: testbed, Decisions: decisions}
+	series := baselines.Series{Track: result.Track{Series: k.Series, Better: k.better}}
 	for position, i := range k.counted() {
 		runs, past.Runs = append(runs, k.runs[i]), append(past.Runs, result.Run{Time: time.Unix(k.runs[i].Time, 0)})
 		series.Runs, series.Values = append(series.Runs, position), append(series.Values, k.values[i])
 	}
-	return past.Steps(&series, k.better, least), runs
+	for _, found := range past.Steps(&series, k.better, least) {
+		steps = append(steps, step{found, acceptanceOf(&past, &series, found)})
+	}
+	return steps, runs
 }
 
-func (k *track) stepDocuments(indexOf map[*entry]int) (documents []stepDocument) {
-	steps, runs := k.steps(leastStep)
+func (k *track) stepDocuments(testbed string, decisions []result.Decision, indexOf map[*entry]int) (documents []stepDocument) {
+	steps, runs := k.steps(testbed, decisions, leastStep)
 	for _, step := range steps {
 		at := step.Index
 		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
-		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with})
+		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with, step.accepted})
 	}
 	return documents
 }
 
 // counted returns the indexes of the values in which to look for steps, oldest first:
-// the mainline's, or all where it has none.
+// the mainline's, or all where it has none, less those that were excluded or disturbed.
 func (k *track) counted() (indexes []int) {
 	hasMainline := slices.ContainsFunc(k.runs, func(run *entry) bool { return run.Role == result.Mainline })
 	disturbed := map[*entry]bool{}
@@ -56,7 +65,7 @@ func (k *track) counted() (indexes []int) {
 		}
 	}
 	for i, run := range k.runs {
-		if (run.Role == result.Mainline || !hasMainline) && !disturbed[run] && !math.IsNaN(k.values[i]) {
+		if (run.Role == result.Mainline || !hasMainline) && !run.excluded && !disturbed[run] && !math.IsNaN(k.values[i]) {
 			indexes = append(indexes, i)
 		}
 	}

@@ -67,8 +67,9 @@ func (l *library) trackFor(run *entry, from *result.Track) (*trend, *track) {
 }
 
 type trendDocument struct {
-	Runs   []string        `json:"runs"` // their keys
-	Tracks []trackDocument `json:"tracks"`
+	Runs     []string        `json:"runs"`               // their keys
+	Excluded []int           `json:"excluded,omitempty"` // indexes into Runs
+	Tracks   []trackDocument `json:"tracks"`
 }
 
 type trackDocument struct {
@@ -83,7 +84,7 @@ type trackDocument struct {
 	Steps     []stepDocument   `json:"steps,omitempty"`
 }
 
-func (t *trend) document() trendDocument {
+func (t *trend) document(decisions []result.Decision) trendDocument {
 	var document trendDocument
 	known := map[*entry]int{}
 	indexes := func(runs []*entry) []int {
@@ -93,6 +94,9 @@ func (t *trend) document() trendDocument {
 			if !listed {
 				index, known[run] = len(known), len(known)
 				document.Runs = append(document.Runs, run.Key)
+				if run.excluded {
+					document.Excluded = append(document.Excluded, index)
+				}
 			}
 			list[i] = index
 		}
@@ -102,7 +106,7 @@ func (t *trend) document() trendDocument {
 		k := t.tracks[key]
 		runs := indexes(k.runs)
 		document.Tracks = append(document.Tracks,
-			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, runs, k.values, indexes(k.disturbed), k.stepDocuments(known)})
+			trackDocument{pairsOf(k.Params), k.Metric, k.unit, k.better, k.restates, runs, k.values, indexes(k.disturbed), k.stepDocuments(t.testbed, decisions, known)})
 	}
 	return document
 }

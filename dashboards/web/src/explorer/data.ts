@@ -98,6 +98,12 @@ export interface Change {
   after: string;
 }
 
+/** The decision that let a step for the worse through. */
+export interface Acceptance {
+  author: string;
+  reason?: string;
+}
+
 /** A lasting change between two runs, which are indexes into the trend's. */
 export interface Step {
   last: number;
@@ -105,6 +111,7 @@ export interface Step {
   before: number;
   after: number;
   with?: Change[];
+  accepted?: Acceptance;
 }
 
 export interface Track extends Metric {
@@ -118,10 +125,12 @@ export interface Track extends Metric {
 
 export interface Trend {
   runs: string[];
+  /** Indexes of the runs that a decision keeps out of baselines. */
+  excluded?: number[];
   tracks: Track[];
 }
 
-/** A benchmark's newest step for the worse from which it has not recovered. */
+/** A benchmark's newest step for the worse from which it has not recovered: one that is open, and one that was accepted. */
 export interface Slowdown {
   benchmark: string;
   testbed: string;
@@ -129,4 +138,5 @@ export interface Slowdown {
   time: number;
   /** In the metric's own terms: 0.14 for 14% more. */
   change: number;
+  accepted?: Acceptance;
 }

@@ -4,7 +4,7 @@ import { type Column, table } from "../kit/table";
 import { change, count, day, format, moment } from "../kit/units";
 import { capital, labelOf } from "./cases";
 import { link } from "./controls";
-import type { Change, Listed, Step, Track } from "./data";
+import type { Acceptance, Change, Listed, Step, Track } from "./data";
 import { groupBy, isOrdered, type Placed, shown, valuesOf, varying } from "./dimensions";
 import { commitLink, rangeLink } from "./repository";
 import { address } from "./view";
@@ -21,7 +21,7 @@ export interface Move extends Placed {
   href: string;
 }
 
-/** The series that moved the same way at the same run, under the one that moved most. */
+/** The series that moved the same way at the same run and fared alike, under the one that moved most. */
 type Row = Move & { extent: string; several: boolean };
 
 const shift = ({ step: { before, after } }: Move) => (before === 0 ? null : (after - before) / Math.abs(before));
@@ -29,12 +29,14 @@ const rose = ({ step }: Move) => step.after > step.before;
 const verdictOn = (move: Move) => move.track.better && (rose(move) === (move.track.better === "higher") ? "better" : "worse");
 const mostChanges = 5;
 
-/** Newest first. */
+export const whoAndWhy = ({ author, reason }: Acceptance) => [author && `by ${author}`, reason && `(${reason})`].filter(Boolean).join(" ");
+
+/** Newest first, and at one run what was accepted last. */
 export function stepsOf(moves: Move[], series: Placed[]): Row[] {
   const largestFirst = [...moves].sort((a, b) => Math.abs(shift(b) ?? 0) - Math.abs(shift(a) ?? 0));
-  return [...groupBy(largestFirst, (move) => `${move.first.key} ${rose(move)}`).values()]
+  return [...groupBy(largestFirst, (move) => `${move.first.key} ${rose(move)} ${JSON.stringify(move.step.accepted)}`).values()]
     .flatMap((alike) => (alike[0] ? { ...alike[0], extent: extentOf(alike, series), several: alike.length > 1 } : []))
-    .sort((a, b) => b.first.time - a.first.time);
+    .sort((a, b) => b.first.time - a.first.time || Number(Boolean(a.step.accepted)) - Number(Boolean(b.step.accepted)));
 }
 
 /** Says which of the series moved, as in "4 of 10 series (size 64 MiB to 1 GiB)". */
@@ -61,7 +63,8 @@ export function latestStep(steps: Row[]): Child {
   const way = verdictOn(row);
   return el("p", { className: "card answer" },
     el("b", {}, `${capital(labelOf(row.track))} last ${way ? `got ${way}` : "changed"} on ${day(row.first.time)}`),
-    size !== null && `, by ${row.several ? "up to " : ""}${change(size)}`, row.extent && ` in ${row.extent}`, ". Commits: ", commitsOf(row), ". ",
+    size !== null && `, by ${row.several ? "up to " : ""}${change(size)}`, row.extent && ` in ${row.extent}`, ".",
+    row.step.accepted && el("b", {}, ` That was accepted ${whoAndWhy(row.step.accepted)}.`), " Commits: ", commitsOf(row), ". ",
     changes.length > 0 ? `Changed with it: ${changes.slice(0, mostChanges).map((one) => one.name + valuesOfChange(one)).join(", ")}.` : "Nothing in the recorded environment changed with it.",
     later > 0 && ` It has had ${count(later, "step")} since.`);
 }
@@ -79,10 +82,10 @@ export function stepTable(steps: Row[]): Child {
 }
 
 function changeCell(move: Move): Child {
-  const { track: { unit }, step: { before, after } } = move;
+  const { track: { unit }, step: { before, after, accepted } } = move;
   const [size, verdict] = [shift(move), verdictOn(move)];
-  return el("span", {}, el("b", { className: verdict === "worse" ? "failure" : "" }, [size !== null && change(size), verdict].filter(Boolean).join(" ")),
-    el("small", {}, `${format(before, unit)} → ${format(after, unit)}`));
+  return el("span", {}, el("b", { className: verdict === "worse" && !accepted ? "failure" : "" }, [size !== null && change(size), verdict].filter(Boolean).join(" ")),
+    el("small", {}, `${format(before, unit)} → ${format(after, unit)}`), accepted && el("small", { className: "prose" }, `accepted ${whoAndWhy(accepted)}`));
 }
 
 function commitsOf({ last, first }: Move): HTMLElement {

@@ -1,14 +1,15 @@
-import { collator, el, fill } from "../../kit/dom";
+import { type Child, collator, el, fill } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { change, count, day, moment } from "../../kit/units";
 import { labelOf, shortId } from "../cases";
 import { controls, empty, field, heading, link, period, runLink, select, trendLinks } from "../controls";
-import type { Listed, Tags } from "../data";
+import type { Listed, Slowdown, Tags } from "../data";
 import { unique } from "../dimensions";
 import { kinds, pageButtons } from "../kinds";
 import { loadSlowdowns } from "../load";
 import { commitLink } from "../repository";
 import { searcher } from "../search";
+import { whoAndWhy } from "../steps";
 import { address, type Page } from "../view";
 
 const filters: [name: string, of: (run: Listed, tags: Tags) => string[]][] = [
@@ -26,14 +27,22 @@ function some(names: string[] = []): string {
 
 /** Fills itself in later, since finding steps in a large warehouse must not hold up the list. */
 function slowdowns(): HTMLElement {
-  const [line, most] = [el("ul", { className: "chips", ariaLabel: "Slowdowns" }), 3];
+  const line = el("ul", { className: "chips", ariaLabel: "Slowdowns" });
   loadSlowdowns().then((all) => {
-    fill(line, el("li", { className: all.length > 0 ? "failure" : "" }, all.length > 0 ? "Got worse, and stayed so:" : "No lasting slowdown of 5% or more was found. Finding one takes three runs on each side."),
-      ...all.slice(0, most).map(({ benchmark, testbed, metric, time, change: size }) =>
-        el("li", { title: testbed }, link(address("trends", { benchmark, testbed, metric }), benchmark), ` ${labelOf({ metric })} ${change(size)} on ${day(time)}`)),
-      all.length > most && el("li", {}, `and ${count(all.length - most, "older one")}`));
+    const [open, accepted] = [all.filter((one) => !one.accepted), all.filter((one) => one.accepted)];
+    fill(line, open.length > 0 && el("li", { className: "failure" }, "Got worse, and stayed so:"), ...newest(open),
+      accepted.length > 0 && el("li", {}, el("b", {}, "Accepted:")), ...newest(accepted),
+      all.length === 0 && el("li", {}, "No lasting slowdown of 5% or more was found. Finding one takes three runs on each side."));
   }, (error: unknown) => { fill(line, el("li", {}, String(error))); });
   return line;
+}
+
+function newest(all: Slowdown[]): Child[] {
+  const most = 3;
+  return [...all.slice(0, most).map(({ benchmark, testbed, metric, time, change: size, accepted }) =>
+    el("li", { title: testbed }, link(address("trends", { benchmark, testbed, metric }), benchmark),
+      ` ${labelOf({ metric })} ${change(size)} on ${day(time)}`, accepted && `, ${whoAndWhy(accepted)}`)),
+  all.length > most && el("li", {}, `and ${count(all.length - most, "older one")}`)];
 }
 
 export const runsPage: Page = (view, index) => {

@@ -33,6 +33,7 @@ export const trendsPage: Page = async (view, index) => {
   const trend = await loadTrend(place.key);
   const known = new Map(index.runs.map((run) => [run.key, run]));
   const runs = trend.runs.map((key) => known.get(key));
+  const excluded = new Set(trend.excluded);
 
   // A series that never worked, such as that of a log that was cut off, has no trend.
   const valued = trend.tracks.filter(({ values }) => values.some((value) => value !== null));
@@ -61,7 +62,7 @@ export const trendsPage: Page = async (view, index) => {
   const body = el("div", { className: "stack" });
   const draw = () => {
     const histories = items.sort(byDimensions(names)).map((item) => ({
-      name: describe(item, names) || benchmark, track: item.track, points: pointsOf(item.track, runs, counts),
+      name: describe(item, names) || benchmark, track: item.track, points: pointsOf(item.track, runs, excluded, counts),
     })).filter(({ points }) => points.length > 0);
     const inPeriod = moves.filter(({ first }) => counts(first));
     const steps = stepsOf(inPeriod, tracks);
@@ -83,13 +84,13 @@ export const trendsPage: Page = async (view, index) => {
   ];
 };
 
-function pointsOf(track: Track, runs: (Listed | undefined)[], counts: (run: Listed) => boolean): Point[] {
+function pointsOf(track: Track, runs: (Listed | undefined)[], excluded: Set<number>, counts: (run: Listed) => boolean): Point[] {
   const disturbed = new Set(track.disturbed);
   return track.runs.flatMap((position, i) => {
     const [run, y = null] = [runs[position], track.values[i]];
     return run && counts(run) ? {
       x: run.time, y, failure: y === null ? "no value" : undefined, href: address("run", { run: run.id }),
-      note: [run.branch, run.commit && shortCommit(run.commit), disturbed.has(position) && "disturbed"].filter(Boolean).join(" · "),
+      note: [run.branch, run.commit && shortCommit(run.commit), disturbed.has(position) && "disturbed", excluded.has(position) && "excluded"].filter(Boolean).join(" · "),
     } : [];
   }).sort((a, b) => a.x - b.x);
 }
