@@ -287,6 +287,22 @@ func TestModelsAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestAGivenNameNeverReplacesAModel(t *testing.T) {
+	for file, named := range map[string]bool{
+		"vllm-serve.json": true, "torchtitan.log": true, "mlperf-training.log": true,
+		"vllm-latency.json": false, "megatron.log": false, "trainer-state.json": false,
+	} {
+		content, want := gpuFixture(t, file), "mine"
+		if named {
+			want = read(t, content)[0].Results[0].Benchmark
+		}
+		runs, err := formats.Options{Benchmark: "mine"}.Read(file, strings.NewReader(content))
+		if err != nil || runs[0].Results[0].Benchmark != want {
+			t.Errorf("%s: want %s, got %q, %v", file, want, lines(runs), err)
+		}
+	}
+}
+
 func TestOtherLayouts(t *testing.T) {
 	perftest := gpuFixture(t, "perftest.log")
 	for content, want := range map[string][]string{
