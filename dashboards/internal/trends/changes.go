@@ -15,7 +15,7 @@ import (
 )
 
 // Two states besides a step's own. A muted regression stands but turns nothing
-// red. An unconfirmed one is in a series' last two runs, and a step takes three.
+// red. An unconfirmed one is in a series' last run or two, and a step takes three.
 const (
 	Muted       baselines.StepState = "muted"
 	Unconfirmed baselines.StepState = "unconfirmed"
@@ -108,14 +108,34 @@ func (c *Course) findMoves() (moves []Move) {
 	return moves
 }
 
-// unconfirmed finds a slowdown in the last two values.
+// unconfirmed finds a slowdown in the last two values, or else a stark one in the last.
 func (c *Course) unconfirmed() (at int, found bool) {
-	at = len(c.costs) - 2
+	last := len(c.costs) - 1
+	if c.slowerFrom(last-1, 1) {
+		return last - 1, true
+	}
+	return last, c.slowerFrom(last, 2) && !c.strayedBefore(last)
+}
+
+// slowerFrom reports whether all the values from one on are so many times past both the threshold and the noise.
+func (c *Course) slowerFrom(at int, times float64) bool {
 	if at < fitting.ThinBelow || c.steppedNear(at) {
-		return 0, false
+		return false
 	}
 	before, _ := c.level(at)
-	return at, min(c.costs[at], c.costs[at+1])-before > max(c.cost.Gap(before, c.Threshold), beyondNoise*c.sigma)
+	return slices.Min(c.costs[at:])-before > times*max(c.cost.Gap(before, c.Threshold), beyondNoise*c.sigma)
+}
+
+// strayedBefore reports whether a recent run was half as far off as this one and came back.
+// The noise leaves such strays out, so it does not tell that the series has them.
+func (c *Course) strayedBefore(at int) bool {
+	before, _ := c.level(at)
+	for i := max(at-fitting.Window, 1); i < at-1; i++ {
+		if c.costs[i]-max(c.costs[i-1], c.costs[i+1]) > (c.costs[at]-before)/2 {
+			return true
+		}
+	}
+	return false
 }
 
 // steppedNear reports whether the last step leaves no whole level before a value.

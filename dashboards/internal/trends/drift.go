@@ -73,8 +73,8 @@ func (c *Course) drift(now time.Time, days int) (percent *float64, notable bool)
 // creep is the rise in cost after so many values, less that of the steps, with its standard error.
 func (c *Course) creep(values int) (rise, noise float64) {
 	end := len(c.costs)
-	if _, pending := c.unconfirmed(); pending {
-		end -= 2
+	if at, pending := c.unconfirmed(); pending {
+		end = at
 	}
 	from, fromRuns := c.level(values)
 	to, toRuns := c.level(end)

@@ -88,7 +88,7 @@ func TestAnAcceptedSlowdownIsListedWhateverTheHistory(t *testing.T) {
 		"a step":                         {20, 4, 9, []string{"accepted b ×1 +50% critical, 3 days ago", "1 moves"}},
 		"an old step, accepted just now": {40, 20, 1, []string{"1 moves"}},
 		"all in an earlier week":         {40, 20, 21, nil},
-		"one slow run, long afterwards":  {40, 1, 30, nil},
+		"one slow run, long afterwards":  {40, 1, 30, []string{"accepted b ×1 +50% critical, 0 days ago", "1 moves"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := pasttest.Timed("s", "b", pasttest.Between(c.slowDays-1, 0, 1.502))
@@ -96,6 +96,27 @@ func TestAnAcceptedSlowdownIsListedWhateverTheHistory(t *testing.T) {
 			w := trends.Of(pasttest.Of(c.days, []pasttest.Series{s},
 				result.Decision{Kind: result.Accept, Time: pasttest.Day(c.acceptedAgo), Percent: 60, Levels: map[string]map[string]float64{s.Testbed: {s.Key(): s.Level}}}))
 			want(t, append(lines(w.Regressions, change), lines(w.Accepted, func(a trends.Acceptance) string { return fmt.Sprint(len(a.Moves), " moves") })...), c.want...)
+		})
+	}
+}
+
+func TestOneSlowRunIsListedOnlyIfItIsStark(t *testing.T) {
+	for name, c := range map[string]struct {
+		shape func(int) float64
+		noise float64
+		want  []string
+	}{
+		"stark":                 {pasttest.Between(0, 0, 1.3), 0.0001, []string{"unconfirmed b ×1 +30% high, 0 days ago"}},
+		"just past a threshold": {pasttest.Between(0, 0, 1.08), 0.0001, nil},
+		"in a noisy series":     {pasttest.Between(0, 0, 1.3), 0.06, nil},
+		"over by the next run":  {pasttest.Between(1, 1, 1.3), 0.0001, nil},
+		"like an earlier stray": {func(ago int) float64 { return pasttest.Between(0, 0, 1.3)(ago % 20) }, 0.0001, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := pasttest.Timed("s", "b", c.shape)
+			s.Noise = c.noise
+			w := trends.Of(pasttest.Of(40, []pasttest.Series{s}))
+			want(t, append(lines(w.Regressions, change), lines(w.Drifts, func(trends.Drift) string { return "drift" })...), c.want...)
 		})
 	}
 }

@@ -114,7 +114,7 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 
 func regressions(w *trends.Week) Section {
 	s := Section{ID: "regressions", Title: "Regressions on main", Columns: []string{"State", "Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
-		Note:  "Those that landed or were fixed this week, then older ones that are still open. An unconfirmed one is in the last two runs only.",
+		Note:  "Those that landed or were fixed this week, then older ones that are still open. An unconfirmed one is in the last run or two only.",
 		Empty: "None landed this week, and none is open."}
 	if w.Followed == 0 {
 		s.Empty = "There are too few runs on main to tell. A step takes three on each side."
