@@ -67,7 +67,7 @@ func sharedEnvironment(suite config.Suite, parts []part) map[string]string {
 	}
 	environment := map[string]string{}
 	for name, found := range values {
-		environment[name] = strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), ", ")
+		environment[name] = cells.Join(found)
 	}
 	return environment
 }
