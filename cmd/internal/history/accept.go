@@ -24,11 +24,13 @@ func AcceptSteps(ctx context.Context, p *project.Project, steps []gate.Finding, 
 		}
 		i := slices.IndexFunc(decisions, func(d result.Decision) bool { return d.Percent == percent && d.Testbed == f.Testbed })
 		if i < 0 {
-			i, decisions = len(decisions), append(decisions, result.Decision{Kind: result.Accept, Time: time.Now(), Author: cmp.Or(by, "unknown"),
+			i = len(decisions)
+			decisions = append(decisions, result.Decision{Kind: result.Accept, Time: time.Now(), Author: cmp.Or(by, "unknown"),
 				Reason: reason, Selector: result.Selector{Testbed: f.Testbed, Benchmark: f.Benchmark}, Percent: percent, PullRequest: pullRequest,
 				Levels: map[string]map[string]float64{f.Testbed: {}}})
 		}
-		if decisions[i].Levels[f.Testbed][f.Key()] = *f.Baseline; decisions[i].Benchmark != f.Benchmark {
+		decisions[i].Levels[f.Testbed][f.Key()] = *f.Baseline
+		if decisions[i].Benchmark != f.Benchmark {
 			decisions[i].Benchmark = ""
 		}
 	}

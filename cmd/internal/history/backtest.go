@@ -23,7 +23,10 @@ func Backtest(ctx context.Context, p *project.Project, changes int) (reports []g
 		report, failure := gate.Backtest(b, p.CIPolicy(), changes)
 		if failure == nil {
 			reports = append(reports, report)
-		} else if err = failure; len(all) > 1 {
+			continue
+		}
+		err = failure
+		if len(all) > 1 {
 			p.Warn(failure)
 		}
 	}

@@ -42,16 +42,9 @@ func prepareDecision(ctx context.Context, p *project.Project, d *result.Decision
 	switch d.Kind {
 	case result.Exclude:
 		if d.Host != "" || d.Device != "" {
-			return prepareExclusion(ctx, p, d)
+			return prepareRunnerExclusion(ctx, p, d)
 		}
-		err := p.Read(ctx, func(w *warehouse.Warehouse) error {
-			catalog, err := w.Catalog(ctx)
-			if err == nil {
-				d.Run, err = project.FindRun(catalog, d.Run)
-			}
-			return err
-		})
-		return fmt.Sprintf("The run %s is out of every baseline.", d.Run), err
+		return prepareRunExclusion(ctx, p, d)
 	case result.Undo:
 		return fmt.Sprintf("The decision %s is undone.", d.Undoes), checkUndo(ctx, p, d.Undoes)
 	}
@@ -96,26 +89,26 @@ func acceptedLevels(standings []Standing, pullRequest int) map[string]map[string
 
 // pinnable returns the newest commit at or before a revision that has a mainline run.
 func pinnable(ctx context.Context, p *project.Project, revision string) (commit string, err error) {
+	catalog, err := p.Catalog(ctx)
+	if err != nil {
+		return "", err
+	}
 	var commits []string
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		for _, run := range catalog {
-			if run.Role == result.Mainline && (p.Testbed == "" || run.Testbed == p.Testbed) {
-				commits = append(commits, run.Commit)
-			}
+	for _, run := range catalog {
+		if run.Role == result.Mainline && (p.Testbed == "" || run.Testbed == p.Testbed) {
+			commits = append(commits, run.Commit)
 		}
-		return err
-	})
-	if i := slices.IndexFunc(commits, func(stored string) bool { return commitid.Same(stored, revision) }); err == nil && i >= 0 {
+	}
+	if i := slices.IndexFunc(commits, func(stored string) bool { return commitid.Same(stored, revision) }); i >= 0 {
 		return commits[i], nil
 	}
-	ancestry, gitErr := p.Repo.Ancestry(ctx, p.Repo.Commit(ctx, revision), commits)
+	ancestry, err := p.Repo.Ancestry(ctx, p.Repo.Commit(ctx, revision), commits)
 	for stored, depth := range ancestry.Depth {
 		if commit == "" || depth < ancestry.Depth[commit] {
 			commit = stored
 		}
 	}
-	if err = errors.Join(err, gitErr); err == nil && commit == "" {
+	if err == nil && commit == "" {
 		err = fmt.Errorf("there is no mainline run at or before %q: pin a commit that was measured", revision)
 	}
 	return commit, err

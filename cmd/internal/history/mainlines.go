@@ -31,7 +31,8 @@ func (r Reach) commits(catalog []result.Run, testbed string) int {
 	reached, needed := false, map[string]bool{}
 	for _, run := range catalog {
 		if run.Role == result.Mainline && run.Testbed == testbed {
-			if reached = reached || run.Time.After(r.Since) || slices.Contains(r.Commits, run.Commit); reached {
+			reached = reached || run.Time.After(r.Since) || slices.Contains(r.Commits, run.Commit)
+			if reached {
 				needed[cmp.Or(run.Commit, run.ID)] = true
 			}
 		}
@@ -45,7 +46,7 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 	if err != nil {
 		return nil, err
 	}
-	testbeds := mainlineTestbeds(catalog)
+	testbeds := project.MainlineTestbeds(catalog)
 	switch {
 	case len(testbeds) == 0:
 		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", p.Shown(p.Warehouse()))
@@ -67,27 +68,13 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 	return all, nil
 }
 
-// mainlineTestbeds lists those that have a mainline run, in order.
-func mainlineTestbeds(catalog []result.Run) (testbeds []string) {
-	for _, run := range catalog {
-		if run.Role == result.Mainline {
-			testbeds = append(testbeds, run.Testbed)
-		}
-	}
-	slices.Sort(testbeds)
-	return slices.Compact(testbeds)
-}
-
 // HasFollowed reports whether this warehouse holds a mainline run of a commit
 // that is, for all that git knows, behind the present one.
-func HasFollowed(ctx context.Context, p *project.Project, commit string) (stored bool, err error) {
+func HasFollowed(ctx context.Context, p *project.Project, commit string) (bool, error) {
 	if known := p.Repo.Commit(ctx, commit); known != "" && p.Repo.MergeBase(ctx, known, p.Place.Commit) != known {
 		return false, nil
 	}
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		stored = slices.ContainsFunc(catalog, func(run result.Run) bool { return run.Role == result.Mainline && run.Commit == commit })
-		return err
-	})
+	catalog, err := p.Catalog(ctx)
+	stored := slices.ContainsFunc(catalog, func(run result.Run) bool { return run.Role == result.Mainline && run.Commit == commit })
 	return stored, err
 }

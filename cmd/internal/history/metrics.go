@@ -17,7 +17,8 @@ func Metrics(p *project.Project) http.Handler {
 	return dashboards.Metrics(p.Warehouse(), func(ctx context.Context) (dashboards.Mainline, error) {
 		// A runner whose clock is a little ahead has still run.
 		m, err := readMainline(ctx, p, p.ReadHere, time.Now().Add(time.Hour))
-		if m.Now = time.Now(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		m.Now = time.Now()
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			p.Warn(fmt.Errorf("/metrics keeps its last figures: %w", err))
 		}
 		return m, err

@@ -14,10 +14,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-type reader func(context.Context, func(*warehouse.Warehouse) error) error
-
 // readMainline reads all of main's past up to a moment.
-func readMainline(ctx context.Context, p *project.Project, read reader, now time.Time) (m dashboards.Mainline, err error) {
+func readMainline(ctx context.Context, p *project.Project, read project.Reader, now time.Time) (m dashboards.Mainline, err error) {
 	past := &pastSource{read: read}
 	err = read(ctx, func(w *warehouse.Warehouse) (err error) {
 		if past.runs, err = w.Catalog(ctx); err == nil {
@@ -31,7 +29,7 @@ func readMainline(ctx context.Context, p *project.Project, read reader, now time
 	past.runs = slices.DeleteFunc(past.runs, func(run result.Run) bool { return run.Time.After(now) || p.Testbed != "" && run.Testbed != p.Testbed })
 	past.decisions = slices.DeleteFunc(past.decisions, func(d result.Decision) bool { return d.Time.After(now) })
 	m = dashboards.Mainline{Now: now, Runs: past.runs, Policy: p.Policy()}
-	for _, testbed := range mainlineTestbeds(past.runs) {
+	for _, testbed := range project.MainlineTestbeds(past.runs) {
 		b, err := baselines.Load(ctx, past, baselines.Query{Testbed: testbed, Branch: p.Place.BaseBranch, Commits: math.MaxInt,
 			Ancestry: func(commits []string) (baselines.Ancestry, error) {
 				return placeMainline(ctx, p, past.runs, testbed, commits)
@@ -62,7 +60,7 @@ func placeMainline(ctx context.Context, p *project.Project, runs []result.Run, t
 // pastSource reads a long history in parts, and lets go of the warehouse between
 // them, so that a job with results to store never waits for all of it.
 type pastSource struct {
-	read      reader
+	read      project.Reader
 	runs      []result.Run
 	decisions []result.Decision
 }
@@ -86,7 +84,8 @@ func (s *pastSource) History(ctx context.Context, ids []string) (whole result.Hi
 		for _, track := range part.Tracks {
 			key := [2]string{track.Key(), track.Unit}
 			if _, known := places[key]; !known {
-				places[key], whole.Tracks = len(whole.Tracks), append(whole.Tracks, result.Track{Series: track.Series, Unit: track.Unit})
+				places[key] = len(whole.Tracks)
+				whole.Tracks = append(whole.Tracks, result.Track{Series: track.Series, Unit: track.Unit})
 			}
 			extend(&whole.Tracks[places[key]], track, len(whole.Runs))
 		}

@@ -1,18 +1,12 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse"
-	"gatehouse/warehouse/result"
 )
 
 // Runners compares each testbed's hosts and cards.
@@ -28,72 +22,4 @@ func Runners(ctx context.Context, p *project.Project) (runners []baselines.Runne
 		err = errors.New(`no baseline run names its host or its cards: gatehouse's own runs do, and an imported one needs a "host"`)
 	}
 	return runners, err
-}
-
-// prepareExclusion completes the id of a card, and counts the runs that a runner takes with it.
-func prepareExclusion(ctx context.Context, p *project.Project, d *result.Decision) (effect string, err error) {
-	var catalog []result.Run
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err = w.Catalog(ctx)
-		return err
-	})
-	if err == nil && d.Device != "" {
-		err = findCard(catalog, d)
-	}
-	if err != nil {
-		return "", err
-	}
-	d.Since = d.Since.UTC()
-	runs := slices.DeleteFunc(catalog, func(run result.Run) bool { return !d.Excludes(&run) })
-	if len(runs) == 0 {
-		return "", fmt.Errorf("none of the stored runs is among the %s: `gatehouse baseline runners` lists the hosts and cards", Excluded(*d))
-	}
-	effect = fmt.Sprintf("The %s are out of every baseline: %d so far", Excluded(*d), len(runs))
-	if d.Until.IsZero() {
-		effect += ", and all later ones"
-	}
-	return effect + ".", nil
-}
-
-func findCard(catalog []result.Run, d *result.Decision) error {
-	var ids, hosts []string
-	for _, run := range catalog {
-		for _, card := range run.Devices {
-			if host := cmp.Or(card.Host, run.Host); strings.HasPrefix(card.ID, d.Device) && (d.Host == "" || d.Host == host) {
-				ids, hosts = append(ids, card.ID), append(hosts, host)
-			}
-		}
-	}
-	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); slices.Contains(ids, d.Device) {
-		ids = []string{d.Device}
-	}
-	switch {
-	case len(ids) != 1:
-		return fmt.Errorf("%d cards have an id that starts with %q: `gatehouse baseline runners` lists them", len(ids), d.Device)
-	case strings.Contains(ids[0], ":") && len(slices.Compact(hosts)) > 1:
-		return fmt.Errorf("%s is a bus address, which several hosts have: add --host", ids[0])
-	}
-	d.Device = ids[0]
-	return nil
-}
-
-// Excluded words the runs that an exclusion covers.
-func Excluded(d result.Decision) string {
-	if d.Run != "" {
-		return "run " + d.Run
-	}
-	words := "runs"
-	if d.Device != "" {
-		words += " of the card " + d.Device
-	}
-	if d.Host != "" {
-		words += " on the host " + d.Host
-	}
-	if !d.Since.IsZero() {
-		words += " since " + d.Since.UTC().Format(time.DateTime)
-	}
-	if !d.Until.IsZero() {
-		words += " until " + d.Until.UTC().Format(time.DateTime)
-	}
-	return words
 }

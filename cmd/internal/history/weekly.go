@@ -40,7 +40,8 @@ func jobsBetween(ctx context.Context, p *project.Project, start, end time.Time) 
 			n, _ := row[column].(int64)
 			return n
 		}
-		if outcome, _ := row[2].(string); p.Testbed == "" || row[5] == p.Testbed {
+		outcome, _ := row[2].(string)
+		if p.Testbed == "" || row[5] == p.Testbed {
 			jobs = append(jobs, dashboards.Job{Time: time.UnixMicro(number(0)), PullRequest: int(number(1)), Outcome: gate.Outcome(outcome),
 				Suspects: int(number(3)), Cleared: int(number(4))})
 		}

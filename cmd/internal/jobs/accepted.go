@@ -8,7 +8,6 @@ import (
 	"gatehouse/gate"
 	"gatehouse/internal/commitid"
 	"gatehouse/internal/github"
-	"gatehouse/warehouse/result"
 )
 
 // ownAcceptances returns what the label has accepted on this pull request.
@@ -51,15 +50,12 @@ func AcceptancesBetween(ctx context.Context, p *project.Project, after, upTo str
 // the job measured. And where the base commit could not be measured, history
 // blames this change for an accepted one that main's runs do not hold yet.
 func acceptLate(ctx context.Context, p *project.Project, v *gate.Verdict) {
-	blamed := func(byHistory bool) bool {
-		return slices.ContainsFunc(v.Series, func(f gate.Finding) bool {
-			return f.Status == gate.Regressed && f.Blocking && (!byHistory || f.Basis != gate.FromPairs)
-		})
-	}
-	if blamed(false) {
+	blamed := func(f gate.Finding) bool { return f.Status == gate.Regressed && f.Blocking }
+	blamedByHistory := func(f gate.Finding) bool { return blamed(f) && f.Basis != gate.FromPairs }
+	if slices.ContainsFunc(v.Series, blamed) {
 		v.Accept(ownAcceptances(ctx, p)...)
 	}
-	if blamed(true) {
-		v.Accept(AcceptancesBetween(ctx, p, v.Baseline.Commit, p.MergeBase(ctx, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch}))...)
+	if slices.ContainsFunc(v.Series, blamedByHistory) {
+		v.Accept(AcceptancesBetween(ctx, p, v.Baseline.Commit, p.OwnMergeBase(ctx))...)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"gatehouse/cmd/internal/config"
@@ -43,6 +45,13 @@ func newBench(p *project.Project) *bench {
 	return &bench{Project: p, last: map[string]turn{}, memory: grid.Memory{}, owners: map[string]string{}, allowances: map[string]*allowance{}, job: p.JobID()}
 }
 
+// silence discards the log until restore is called.
+func (b *bench) silence() (restore func()) {
+	log := b.Log
+	b.Log = io.Discard
+	return func() { b.Log = log }
+}
+
 // measure runs a checkout's suites once, or just the named ones. A suite's error
 // does not stop the others, and the runs that finished are returned beside it.
 func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...string) (runs []result.Run, err error) {
@@ -50,13 +59,15 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 		defer github.Guard(b.Log)()
 	}
 	for _, suite := range c.suites {
-		if only != nil && len(only[suite.Name]) == 0 || names != nil && !slices.Contains(names, suite.Name) || ctx.Err() != nil {
+		if only.skips(suite.Name) || names != nil && !slices.Contains(names, suite.Name) || ctx.Err() != nil {
 			continue
 		}
 		run, failure := b.withinBudget(ctx, suite.Name, func(ctx context.Context) (result.Run, error) {
 			return b.measureSuite(ctx, c, suite, only[suite.Name])
 		})
-		if err = errors.Join(err, suite.Blame(failure)); len(run.Results) > 0 && (failure == nil || run.Environment[cells.Partial] == grid.Interrupted) {
+		err = errors.Join(err, suite.Blame(failure))
+		interrupted := run.Environment[cells.Partial] == grid.Interrupted
+		if len(run.Results) > 0 && (failure == nil || interrupted) {
 			runs = append(runs, run)
 		}
 	}
@@ -90,7 +101,8 @@ func (b *bench) gridOf(ctx context.Context, c *checkout, suite config.Suite) (gr
 		MeasureCell: func(ctx context.Context, cell config.Cell, only []result.Series) (result.Run, error) {
 			return b.measureCell(ctx, c, suite, cell, only)
 		}}
-	if g.Filtered = len(g.Cells) < len(all); b.resumes && suite.IsGrid() {
+	g.Filtered = len(g.Cells) < len(all)
+	if b.resumes && suite.IsGrid() {
 		g.Journal = b.openJournal(ctx, c, g)
 	}
 	return g, err
@@ -106,7 +118,8 @@ func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite
 	definition.Env["GATEHOUSE_WORKSPACE"] = b.Root
 	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: b.Log,
 		Withhold: b.Withheld(), Live: b.Live, Telemetry: b.File.Watch()})
-	if delete(b.last, suite.Name); err == nil {
+	delete(b.last, suite.Name)
+	if err == nil {
 		b.last[suite.Name], c.setUp[suite.Name] = now, true
 	}
 	for key, value := range suite.Shaping() {
@@ -135,4 +148,19 @@ func (b *bench) claim(run result.Run) error {
 		b.owners[res.Key()] = run.Suite
 	}
 	return nil
+}
+
+// openJournal returns nil where it cannot be told later whether the code is still the same.
+func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid, facts ...string) *grid.Journal {
+	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
+	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.Repo, Warehouse: b.Warehouse(),
+		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh, Logf: b.Logf,
+		Facts:   append(facts, c.commit, string(c.role), b.Testbed, b.File.Testbed, runners.Machine().Name()),
+		Prepare: func() error { return b.PrepareFolder(dir) }})
+	if err != nil {
+		b.Logf("If this is interrupted it will start again: %v", err)
+		return nil
+	}
+	b.journals = append(b.journals, journal)
+	return journal
 }

@@ -1,10 +1,10 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -95,18 +95,8 @@ func suspectCommits(ctx context.Context, p *project.Project, s *Search) ([]strin
 		return nil, errors.New("bisect needs a git repository: run it in a clone")
 	}
 	if s.Good == "" {
-		standings, err := history.Standings(ctx, p, s.Selector)
-		i := slices.IndexFunc(standings, func(s history.Standing) bool { return s.OpenStep() != nil })
-		if i < 0 {
-			return nil, errors.Join(err, errors.New("no such series has an open regression on main: give the range with --good and --bad"))
-		}
-		found := standings[i]
-		s.Selector = result.Selector{Benchmark: found.Benchmark, Params: found.Params, Metric: found.Metric}
-		if s.Good = found.OpenStep().LastBefore; s.Bad == "" {
-			s.Bad = found.OpenStep().FirstAfter
-		}
-		if _, err := p.FindSuite(found.Suite); err == nil && len(s.Suites) == 0 {
-			s.Suites = []string{found.Suite}
+		if err := s.aimAtOpenRegression(ctx, p); err != nil {
+			return nil, err
 		}
 	} else if s.Bad == "" {
 		s.Bad = "HEAD"
@@ -119,17 +109,28 @@ func suspectCommits(ctx context.Context, p *project.Project, s *Search) ([]strin
 	return append([]string{good}, between...), err
 }
 
+// aimAtOpenRegression narrows the search to the first selected series that has one on main.
+func (s *Search) aimAtOpenRegression(ctx context.Context, p *project.Project) error {
+	standings, err := history.Standings(ctx, p, s.Selector)
+	i := slices.IndexFunc(standings, func(s history.Standing) bool { return s.OpenStep() != nil })
+	if i < 0 {
+		return errors.Join(err, errors.New("no such series has an open regression on main: give the range with --good and --bad"))
+	}
+	found, step := standings[i], standings[i].OpenStep()
+	s.Selector = result.Selector{Benchmark: found.Benchmark, Params: found.Params, Metric: found.Metric}
+	s.Good, s.Bad = step.LastBefore, cmp.Or(s.Bad, step.FirstAfter)
+	if _, err := p.FindSuite(found.Suite); err == nil && len(s.Suites) == 0 {
+		s.Suites = []string{found.Suite}
+	}
+	return nil
+}
+
 // narrow returns the last commit known to be good, and the first known to be slow.
 func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string) (low, high int, err error) {
 	high = len(commits) - 1
 	skipped := map[int]bool{}
 	for {
-		next := -1
-		for i := low + 1; i < high; i++ {
-			if !skipped[i] && (next < 0 || math.Abs(float64(2*i-low-high)) < math.Abs(float64(2*next-low-high))) {
-				next = i
-			}
-		}
+		next := middlemost(low, high, skipped)
 		if next < 0 {
 			return low, high, nil
 		}
@@ -147,6 +148,18 @@ func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string
 			low = next
 		}
 	}
+}
+
+// middlemost returns the place between low and high that is nearest to their middle and not skipped, or -1.
+func middlemost(low, high int, skipped map[int]bool) int {
+	offCentre := func(i int) float64 { return math.Abs(float64(2*i - low - high)) }
+	best := -1
+	for i := low + 1; i < high; i++ {
+		if !skipped[i] && (best < 0 || offCentre(i) < offCentre(best)) {
+			best = i
+		}
+	}
+	return best
 }
 
 func (b *bisection) confirm(ctx context.Context, lastGood, firstBad string) (gate.Finding, error) {
@@ -174,11 +187,11 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 		}
 		return v, err
 	}
-	log := b.Log
-	b.Log = io.Discard
+	restoreLog := b.silence()
 	pairs := pairing{bench: b.bench, change: change, base: base, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
 	err = pairs.until(ctx, b.only, firstPairs, judge)
-	if b.Log = log; err != nil {
+	restoreLog()
+	if err != nil {
 		return gate.Finding{}, err
 	}
 	v, err := judge(0)

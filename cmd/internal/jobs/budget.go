@@ -62,7 +62,8 @@ func (b *bench) withinBudget(ctx context.Context, suite string, measure func(con
 	start := time.Now()
 	run, err := measure(limited)
 	a.last = time.Since(start)
-	switch a.spent += a.last; {
+	a.spent += a.last
+	switch {
 	case err == nil || !errors.Is(context.Cause(limited), errOverBudget):
 		return run, err
 	case b.attempt == 1:

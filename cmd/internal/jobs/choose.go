@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/runners"
-	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -21,7 +18,7 @@ func occasionOf(p *project.Project) config.Occasion {
 		return p.When
 	case p.Event.Name == "merge_group":
 		return config.InQueue
-	case p.Place.Role != result.Mainline:
+	case !p.OnMainline():
 		return config.OnPullRequest
 	case p.Event.Name == "schedule":
 		return config.Nightly
@@ -71,8 +68,8 @@ func whySkip(ctx context.Context, p *project.Project, suite config.Suite) string
 	if len(suite.Paths) == 0 || occasion == config.Nightly || p.Repo == nil || !p.Event.InActions && p.Repo.Dirty(ctx) {
 		return ""
 	}
-	since := p.MergeBase(ctx, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch})
-	if p.Place.Role == result.Mainline {
+	since := p.OwnMergeBase(ctx)
+	if p.OnMainline() {
 		since = lastMeasured(ctx, p, suite.Name)
 	}
 	if since == "" || since == p.Place.Commit || p.Repo.Fetch(ctx, since) != nil {
@@ -92,16 +89,12 @@ func definesTheGate(p *project.Project, file string) bool {
 // lastMeasured is the commit of a suite's newest run on this branch. Going by
 // it, and not by the push, makes up for jobs that were cancelled.
 func lastMeasured(ctx context.Context, p *project.Project, suite string) (commit string) {
-	testbed := cmp.Or(p.Testbed, p.File.Testbed, runners.Machine().Name())
-	// With no warehouse to read, there is no such run.
-	_ = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		for _, run := range catalog {
-			if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == p.Place.Branch {
-				commit = run.Commit
-			}
+	testbed := p.OwnTestbed()
+	catalog, _ := p.Catalog(ctx) // with no warehouse to read, there is no such run
+	for _, run := range catalog {
+		if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == p.Place.Branch {
+			commit = run.Commit
 		}
-		return err
-	})
+	}
 	return commit
 }

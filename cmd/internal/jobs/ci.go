@@ -102,35 +102,6 @@ func measureAndJudge(ctx context.Context, p *project.Project, names []string) (E
 	return Ending{Verdict: v}, nil
 }
 
-func (r *review) storeMain(ctx context.Context, start time.Time) (Ending, error) {
-	runs, err := r.record(ctx, r.change)
-	end := Ending{Stored: len(runs) > 0, commit: r.Place.Commit}
-	if err == nil && end.Stored && KeepsIssues(r.Project) {
-		var doubt error
-		if end.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
-			r.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
-		}
-	}
-	end.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
-	return end, cmp.Or(err, crashIn(runs))
-}
-
-// crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.
-func crashIn(runs []result.Run) error {
-	for _, run := range runs {
-		for _, res := range run.Results {
-			switch {
-			case res.Metric != result.SuiteMetric || res.Outcome == result.OK:
-			case len(res.Params) == 0:
-				return fmt.Errorf("suite %q: %s", run.Suite, res.Message)
-			case res.Outcome != result.Skipped && res.Outcome != result.OutOfMemory: // a grid may have cells that are too much for this machine
-				return fmt.Errorf("suite %q with %s: %s", run.Suite, res.Params, res.Message)
-			}
-		}
-	}
-	return nil
-}
-
 // judgeResults takes files that an earlier step wrote. Nothing can be measured again.
 func judgeResults(ctx context.Context, p *project.Project, names []string) (Ending, error) {
 	if len(names) > 0 {
@@ -145,7 +116,7 @@ func judgeResults(ctx context.Context, p *project.Project, names []string) (Endi
 		slices.Sort(found)
 		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(paths, path) })...)
 	}
-	if p.Place.Role == result.Mainline {
+	if p.OnMainline() {
 		err := ingest.Request{Paths: paths}.Store(ctx, p)
 		return Ending{Done: fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/stats"
@@ -85,14 +85,12 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 		slices.Reverse(order)
 	}
 	p.attempt++
-	if log := p.Log; p.pairs > 0 {
-		// The first pair has shown all that the suites have to say.
-		p.Log = io.Discard
-		defer func() { p.Log = log }()
+	if p.pairs > 0 {
+		defer p.silence()() // the first pair has shown all that the suites have to say
 	}
 	var pair []result.Run
 	for _, suite := range p.change.suites {
-		if _, dropped := p.dropped[suite.Name]; dropped || only != nil && len(only[suite.Name]) == 0 {
+		if _, dropped := p.dropped[suite.Name]; dropped || only.skips(suite.Name) {
 			continue
 		}
 		// The first pair is always tried: a few series may take far less than the whole suite did.
@@ -122,13 +120,14 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 
 // drop gives a suite up if the base commit's measurement yielded nothing.
 func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, failure error) bool {
-	if failure == nil && len(runs) > 0 && !worked(runs[0]) {
+	if failure == nil && len(runs) > 0 && !project.Worked(runs[0]) {
 		failure = fmt.Errorf("suite %q: %s", suite, cmp.Or(firstFailure(runs[0]), "no benchmark worked"))
 	}
 	if failure == nil {
 		return false
 	}
-	switch p.dropped[suite] = nil; {
+	p.dropped[suite] = nil
+	switch {
 	case p.base.lacks[suite]:
 	case p.worksAfresh(ctx, suite):
 		p.Note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
@@ -146,5 +145,5 @@ func (p *pairing) worksAfresh(ctx context.Context, suite string) bool {
 	}
 	defer removeCheckout(ctx, p.Project, fresh)
 	runs, err := p.measure(ctx, fresh, nil, suite)
-	return err == nil && len(runs) > 0 && worked(runs[0])
+	return err == nil && len(runs) > 0 && project.Worked(runs[0])
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gatehouse/baselines"
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
@@ -82,7 +80,8 @@ func (r *review) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gate.Ver
 		r.attempt++
 		r.Logf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
 		runs, failure := r.measure(ctx, r.change, again)
-		if r.add(runs...); failure != nil {
+		r.add(runs...)
+		if failure != nil {
 			return nil, failure
 		}
 		v, err = verdicts.Judge(r.Project, r.in)
@@ -120,57 +119,9 @@ func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict,
 	return verdicts.Judge(r.Project, r.in)
 }
 
-func (r *review) inDoubt(f gate.Finding) bool {
-	if f.Status == gate.New && f.Value != nil {
-		// A suite that never runs on main has only the base commit to be compared with.
-		return r.storeHasNoBaseline(f.Testbed) ||
-			slices.ContainsFunc(r.change.suites, func(s config.Suite) bool { return s.Name == f.Suite && !s.RunsOn(config.OnMain, config.Nightly) })
-	}
-	if f.Status == gate.Unstable && f.Disturbed != "" && f.Value != nil {
-		// A disturbance that lasts would meet the base commit too, and one that the change brings would not.
-		return true
-	}
-	if f.Change == nil || *f.Baseline <= 0 || f.Status == gate.Regressed {
-		return f.Status == gate.Regressed && f.Blocking
-	}
-	if r.queuedOnUnmeasuredBase() {
-		return true
-	}
-	// Every attempt must look worse, than the level or than main's last run:
-	// past the noise, or else severely so.
-	severe := r.in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High
-	worseThan := func(level float64, pastNoise bool) bool {
-		return !slices.ContainsFunc(f.Values, func(value float64) bool {
-			worse := worseBy(f, 100*(value/level-1))
-			return worse < f.Threshold || !pastNoise && worse < severe
-		})
-	}
-	last := *f.Baseline
-	if n := len(f.History.Values); n > 0 && f.History.Values[n-1] > 0 {
-		last = f.History.Values[n-1]
-	}
-	return f.Status == gate.Unstable && (worseThan(*f.Baseline, min(worseBy(f, f.Change.Low), worseBy(f, f.Change.High)) > 0) ||
-		f.Band != nil && (last < f.Band.Low || last > f.Band.High) && worseThan(last, true))
-}
-
-// queuedOnUnmeasuredBase is true behind another entry of a merge queue, whose
-// speed-up would otherwise hide this one's slowdown.
-func (r *review) queuedOnUnmeasuredBase() bool {
-	return r.Event.Name == "merge_group" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Behind > 0 || b.ByTime })
-}
-
-// worseBy turns a percentage in the metric's own terms so that worse is positive.
-func worseBy(f gate.Finding, percent float64) float64 {
-	if f.Better == result.Higher {
-		return -percent
-	}
-	return percent
-}
-
 // againstBase needs no history: it measures everything on both sides.
 func (r *review) againstBase(ctx context.Context) (*gate.Verdict, error) {
-	subject := &result.Run{Commit: r.Place.Commit, Branch: r.Place.Branch}
-	if err := r.pairWith(ctx, r.MergeBase(ctx, subject), nil, firstPairs); err != nil {
+	if err := r.pairWith(ctx, r.OwnMergeBase(ctx), nil, firstPairs); err != nil {
 		return nil, err
 	}
 	r.in.Policy.MaxPairs = 0
@@ -197,9 +148,4 @@ func (r *review) pairWith(ctx context.Context, commit string, only wanted, first
 		r.in.Policy.MaxPairs = maxPairs
 		return verdicts.Judge(r.Project, r.in)
 	})
-}
-
-// storeHasNoBaseline is true on a new testbed, and also with the wrong store.
-func (r *review) storeHasNoBaseline(testbed string) bool {
-	return r.StoreAddress() != "" && slices.ContainsFunc(r.in.Baselines, func(b *baselines.Baseline) bool { return b.Testbed == testbed && len(b.Runs) == 0 })
 }

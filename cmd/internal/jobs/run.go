@@ -3,12 +3,10 @@ package jobs
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
@@ -55,7 +53,8 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 	b.attempt++
 	b.resumes = b.StoresResults()
 	runs, failure := b.measure(ctx, c, nil)
-	if b.resumes = false; len(runs) == 0 {
+	b.resumes = false
+	if len(runs) == 0 {
 		return nil, failure
 	}
 	added, err := b.StoreRuns(ctx, runs...)
@@ -66,29 +65,10 @@ func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
 	for _, journal := range b.journals {
 		journal.Close()
 	}
-	if failure == nil && !slices.ContainsFunc(runs, worked) {
+	if failure == nil && !slices.ContainsFunc(runs, project.Worked) {
 		failure = errors.New("no benchmark worked: " + firstFailure(runs[0]))
 	}
 	return runs, failure
-}
-
-// openJournal returns nil where it cannot be told later whether the code is still the same.
-func (b *bench) openJournal(ctx context.Context, c *checkout, g grid.Grid, facts ...string) *grid.Journal {
-	dir := filepath.Join(filepath.Dir(b.Warehouse()), "unfinished")
-	journal, err := grid.OpenJournal(ctx, grid.Sitting{Dir: dir, Root: c.dir, Repo: b.Repo, Warehouse: b.Warehouse(),
-		Suite: g.Suite, Cells: g.Cells, Fresh: b.fresh, Logf: b.Logf,
-		Facts:   append(facts, c.commit, string(c.role), b.Testbed, b.File.Testbed, runners.Machine().Name()),
-		Prepare: func() error { return b.PrepareFolder(dir) }})
-	if err != nil {
-		b.Logf("If this is interrupted it will start again: %v", err)
-		return nil
-	}
-	b.journals = append(b.journals, journal)
-	return journal
-}
-
-func worked(run result.Run) bool {
-	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK })
 }
 
 // firstFailure prefers what went wrong to what was skipped.

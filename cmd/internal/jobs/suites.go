@@ -14,8 +14,6 @@ import (
 )
 
 // resolveSuites resolves names, and checks that each suite can run before any does.
-// With no names it gives the file's suites or, if it has none, the built-in
-// ones that this machine can run.
 func resolveSuites(ctx context.Context, p *project.Project, names []string) ([]config.Suite, error) {
 	suites, optional, err := namedSuites(p, names)
 	if err != nil {
@@ -24,6 +22,8 @@ func resolveSuites(ctx context.Context, p *project.Project, names []string) ([]c
 	return runnable(ctx, p, suites, optional)
 }
 
+// namedSuites gives, with no names, the file's suites. If it has none they are the built-in
+// ones, which are optional: those that this machine cannot run are left out.
 func namedSuites(p *project.Project, names []string) (suites []config.Suite, optional bool, err error) {
 	optional = len(names) == 0 && len(p.File.Suites) == 0
 	if optional {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"gatehouse/cmd/internal/config"
@@ -60,7 +59,7 @@ func (t *tuner) search(ctx context.Context) (*tune.Report, error) {
 // takeUp continues the job of the journal's trials, or else begins one.
 func (t *tuner) takeUp() {
 	t.earlier = t.journal.Earlier()
-	t.job = export.TuningJob + time.Now().UTC().Format("20060102T150405.000000")
+	t.job = project.NewJobID(export.TuningJob)
 	for _, run := range t.earlier {
 		t.job = run.Job
 	}
@@ -84,12 +83,13 @@ func (t *tuner) measure(ctx context.Context, cell config.Cell, number int, stage
 	if run, done := t.earlier[name]; done {
 		return run, nil
 	}
-	suite, log := t.grid.Suite, t.Log
+	suite, restoreLog := t.grid.Suite, func() {}
 	if !t.verbose {
-		t.Log = io.Discard
+		restoreLog = t.silence()
 	}
 	run, err := t.grid.MeasureCell(ctx, cell, nil)
-	if t.Log = log; ctx.Err() != nil {
+	restoreLog()
+	if ctx.Err() != nil {
 		return run, context.Cause(ctx)
 	}
 	if err != nil {

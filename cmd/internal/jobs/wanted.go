@@ -27,3 +27,5 @@ func (w wanted) count() (n int) {
 	}
 	return n
 }
+
+func (w wanted) skips(suite string) bool { return w != nil && len(w[suite]) == 0 }

@@ -34,7 +34,7 @@ func (p *Project) ReadBaselines(ctx context.Context, in *gate.Input, testbeds []
 	case p.fleet.down != nil && paired:
 		p.noteOnce("store_unavailable", fmt.Sprintf("The base commit was measured instead of main's history, and the newest decisions may be missing: %v.", p.fleet.down))
 	case p.fleet.down != nil && slices.ContainsFunc(in.Baselines, behind):
-		return fmt.Errorf("%w: %w\nTo go by what is on this machine, pass --store none", ErrNoBaseline, p.fleet.down)
+		return fmt.Errorf("%w: %w\n%s", ErrNoBaseline, p.fleet.down, withoutStore)
 	case p.fleet.down != nil:
 		p.noteOnce("store_unavailable", fmt.Sprintf("The baseline is this runner's copy, which has the base commit but may lack the newest decisions: %v.", p.fleet.down))
 	case p.fleet.damage != nil && !paired && slices.ContainsFunc(in.Baselines, empty):

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.
@@ -17,18 +18,25 @@ func (p *Project) WriteFile(path string, write func(io.Writer) error) error {
 	var content bytes.Buffer
 	path = p.Abs(path)
 	err := errors.Join(write(&content), p.PrepareFolder(path))
-	if info, statErr := os.Lstat(path); err == nil && statErr == nil && !info.Mode().IsRegular() {
-		err = os.WriteFile(path, content.Bytes(), 0o666) // a link or a device, which a rename would replace
-	} else if temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid()); err == nil {
-		if err = os.WriteFile(temporary, content.Bytes(), 0o666); err == nil {
-			err = os.Rename(temporary, path)
-		}
+	if err == nil {
+		err = replaceFile(path, content.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", p.Shown(path), err)
 	}
 	p.Logf("Wrote %s", p.Shown(path))
 	return nil
+}
+
+func replaceFile(path string, content []byte) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, content, 0o666) // a link or a device, which a rename would replace
+	}
+	temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid())
+	if err := os.WriteFile(temporary, content, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
 }
 
 // OpenFile opens a file that the user named, with errors that call it shown.
@@ -52,4 +60,37 @@ func (p *Project) OpenInput(path string) (io.ReadCloser, error) {
 		return io.NopCloser(p.Stdin), nil
 	}
 	return OpenFile(p.Abs(path), path)
+}
+
+// Abs resolves a path that the user typed.
+func (p *Project) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Dir, path)
+}
+
+// Shown is a path as short as the user would type it.
+func (p *Project) Shown(path string) string {
+	if short, err := filepath.Rel(p.Dir, path); err == nil && filepath.IsLocal(short) {
+		return short
+	}
+	return path
+}
+
+// OwnFolder holds the files that the user has given no other place.
+const OwnFolder = ".gatehouse"
+
+// PrepareFolder makes a file's folder. Gatehouse's own ignores itself, so that
+// `git add -A` never commits a warehouse.
+func (p *Project) PrepareFolder(file string) error {
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if _, err := os.Stat(ignore); errors.Is(err, fs.ErrNotExist) && filepath.Base(dir) == OwnFolder {
+		return os.WriteFile(ignore, []byte("*\n"), 0o666)
+	}
+	return nil
 }

@@ -46,22 +46,32 @@ func (p *Project) locate(ctx context.Context) error {
 		}
 	}
 
-	switch p.Place.Branch = cmp.Or(p.Branch, p.Event.Branch); {
-	case p.Place.Branch != "":
-	case known == "" || known == head && current != "":
-		p.Place.Branch = current
-	case p.Place.baseTip != "" && p.Repo.MergeBase(ctx, known, p.Place.baseTip) == known:
-		p.Place.Branch = p.Place.BaseBranch
-	case current != "" && p.Repo.MergeBase(ctx, known, head) == known:
-		p.Place.Branch = current
+	p.Place.Branch = cmp.Or(p.Branch, p.Event.Branch)
+	if p.Place.Branch == "" {
+		p.Place.Branch = p.branchOf(ctx, known, head, current)
 	}
-	if p.Place.Role = p.roleOf(p.Place.Branch); p.Place.Branch == "" && known != "" {
-		p.Place.Role = result.Candidate // a detached commit that is on no mainline branch
+	role := p.roleOf(p.Place.Branch)
+	if p.Place.Branch == "" && known != "" {
+		role = result.Candidate // a detached commit that is on no mainline branch
 	}
-	if p.Place.Role = cmp.Or(p.Role, p.Place.Role); p.Place.Role == result.Mainline && p.Event.FromFork {
+	p.Place.Role = cmp.Or(p.Role, role)
+	if p.OnMainline() && p.Event.FromFork {
 		return errors.New("a fork's results cannot have the role mainline: leave out --role")
 	}
 	return p.Place.Role.Check()
+}
+
+// branchOf places a commit on the base branch, on the current one, or on none.
+func (p *Project) branchOf(ctx context.Context, commit, head, current string) string {
+	switch {
+	case commit == "" || commit == head && current != "":
+		return current
+	case p.Place.baseTip != "" && p.Repo.MergeBase(ctx, commit, p.Place.baseTip) == commit:
+		return p.Place.BaseBranch
+	case current != "" && p.Repo.MergeBase(ctx, commit, head) == commit:
+		return current
+	}
+	return ""
 }
 
 func (p *Project) findBase(ctx context.Context, current string) error {
@@ -126,4 +136,9 @@ func (p *Project) MergeBase(ctx context.Context, run *result.Run) string {
 	}
 	// A shallow clone hides the merge base, but the base's tip is close to it.
 	return cmp.Or(p.Repo.MergeBase(ctx, commit, p.Place.baseTip), p.Place.baseTip)
+}
+
+// OwnMergeBase is MergeBase for the commit that is being looked at.
+func (p *Project) OwnMergeBase(ctx context.Context) string {
+	return p.MergeBase(ctx, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch})
 }

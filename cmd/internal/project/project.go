@@ -60,6 +60,7 @@ type Project struct {
 	Place      Place
 	Notes      []gate.Note             // for every verdict
 	BaseSuites map[string]config.Suite // nil unless the base branch's settings are in force
+	ownConfig  bool                    // a change's own settings are in force, for want of its base's
 	jobID      string
 	fleet      fleet
 }
@@ -67,11 +68,11 @@ type Project struct {
 // Open finds the settings, and works out which commit is being looked at.
 func Open(ctx context.Context, o Options) (*Project, error) {
 	p := &Project{Options: o}
-	var err error
-	if p.Dir, err = filepath.Abs(p.Dir); err == nil {
-		p.Dir, err = filepath.EvalSymlinks(p.Dir)
-	}
+	dir, err := filepath.Abs(p.Dir)
 	if err != nil {
+		return nil, err
+	}
+	if p.Dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
 	if p.Repo, err = git.Find(ctx, p.Dir); err != nil {
@@ -105,32 +106,21 @@ func (p *Project) Note(code, text string) {
 	p.Notes = append(p.Notes, gate.Note{Code: code, Text: text})
 }
 
-// Abs resolves a path that the user typed.
-func (p *Project) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return path
+func (p *Project) noteOnce(code, text string) {
+	if !slices.ContainsFunc(p.Notes, func(note gate.Note) bool { return note.Code == code }) {
+		p.Note(code, text)
 	}
-	return filepath.Join(p.Dir, path)
-}
-
-// Shown is a path as short as the user would type it.
-func (p *Project) Shown(path string) string {
-	if short, err := filepath.Rel(p.Dir, path); err == nil && filepath.IsLocal(short) {
-		return short
-	}
-	return path
 }
 
 // JobID is CI's name for this job, or else one made for it.
 func (p *Project) JobID() string {
 	if p.jobID == "" {
-		p.jobID = cmp.Or(p.Event.Job, "local/"+time.Now().UTC().Format("20060102T150405.000000"))
+		p.jobID = cmp.Or(p.Event.Job, NewJobID("local/"))
 	}
 	return p.jobID
 }
 
-func (p *Project) noteOnce(code, text string) {
-	if !slices.ContainsFunc(p.Notes, func(note gate.Note) bool { return note.Code == code }) {
-		p.Note(code, text)
-	}
+// NewJobID makes a name for a job that starts now.
+func NewJobID(prefix string) string {
+	return prefix + time.Now().UTC().Format("20060102T150405.000000")
 }

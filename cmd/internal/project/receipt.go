@@ -6,6 +6,7 @@ import (
 
 	"gatehouse/gate"
 	"gatehouse/internal/spelling"
+	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -31,7 +32,8 @@ func (p *Project) ReceiptFor(runs ...result.Run) *Receipt {
 // Add counts a run in.
 func (r *Receipt) Add(run *result.Run) {
 	r.last = *run
-	if r.last.Results = nil; r.runs == 0 {
+	r.last.Results = nil
+	if r.runs == 0 {
 		r.first = r.last
 	}
 	r.runs, r.results = r.runs+1, r.results+len(run.Results)
@@ -94,4 +96,9 @@ func (p *Project) WarnOfSurprises(receipt *Receipt) {
 	if receipt.mainline == 0 && receipt.last.Commit != receipt.first.Commit && p.Role == "" {
 		p.Warn(fmt.Errorf("none of these runs can be a baseline, since %q is not a mainline branch: if it should be, pass --base or set mainline in gatehouse.yaml", receipt.last.Branch))
 	}
+}
+
+// Describe words a tally.
+func Describe(t warehouse.Tally) string {
+	return fmt.Sprintf("%s, %s and %s", spelling.Count(t.Runs, "run", "runs"), spelling.Count(t.Decisions, "decision", "decisions"), spelling.Count(t.Verdicts, "verdict", "verdicts"))
 }

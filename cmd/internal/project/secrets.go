@@ -52,7 +52,7 @@ func MaskSecrets(run *result.Run, err error) error {
 // Withheld lists the variables that measured code does not inherit.
 func (p *Project) Withheld() []string {
 	switch address := p.StoreAddress(); {
-	case address == "" || p.File.ShareCredentials && (!p.Event.FromFork || !p.fleet.ownConfig):
+	case address == "" || p.File.ShareCredentials && p.trustsSettings():
 		return nil
 	case !strings.Contains(address, "://"):
 		return []string{"GATEHOUSE_STORE"}

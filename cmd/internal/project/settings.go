@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +11,12 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
-	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
 
 func (p *Project) readConfig() (err error) {
-	if p.Root = p.Dir; p.Repo != nil {
+	p.Root = p.Dir
+	if p.Repo != nil {
 		p.Root = p.Repo.Root
 	}
 	if p.Config != "" {
@@ -60,7 +59,7 @@ func (p *Project) ConfigAt(ctx context.Context, commit string) (config.File, err
 // useBaseSettings keeps a change from loosening the gate that judges it. Its
 // suites stay its own, since they are part of the code.
 func (p *Project) useBaseSettings(ctx context.Context) {
-	p.fleet.ownConfig = true
+	p.ownConfig = true
 	if p.Place.Role != result.Candidate || p.Repo == nil {
 		return
 	}
@@ -77,7 +76,7 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 	if errors.Is(err, git.ErrNoFile) {
 		// A file that no commit has is the runner's own, and one that is being added has no rival.
 		if _, own := p.ConfigAt(ctx, "HEAD"); own != nil || !p.UnderReview() {
-			p.BaseSuites, p.fleet.ownConfig = p.File.Suites, false
+			p.BaseSuites, p.ownConfig = p.File.Suites, false
 			return
 		}
 	} else if err != nil {
@@ -92,24 +91,9 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 			p.Note("suite_removed", fmt.Sprintf("The base branch has the suite %q and this change does not, so it was not measured.", suite.Name))
 		}
 	}
-	p.File.Settings, p.BaseSuites, p.fleet.ownConfig = base.Settings, map[string]config.Suite{}, false
+	p.File.Settings, p.BaseSuites, p.ownConfig = base.Settings, map[string]config.Suite{}, false
 	maps.Copy(p.BaseSuites, base.Suites)
 }
 
-// Policy is how strict the gate is about one measurement.
-func (p *Project) Policy() gate.Policy { return p.policy(1) }
-
-// policy applies the flags after the file's general settings, and before its
-// settings for particular benchmarks.
-func (p *Project) policy(defaultAttempts config.Count) gate.Policy {
-	rules := p.File.Rules()
-	rules = append([]gate.Rule{rules[0], p.Strictness.Rule()}, rules[1:]...)
-	return gate.Policy{Rules: rules, MaxAttempts: int(cmp.Or(p.MaxAttempts, defaultAttempts)),
-		ReportOnly: *cmp.Or(p.ReportOnly, &p.File.ReportOnly)}
-}
-
-// ciAttempts is how often ci measures a doubtful series, unless it is told.
-const ciAttempts = 3
-
-// CIPolicy is Policy with as many attempts as ci has.
-func (p *Project) CIPolicy() gate.Policy { return p.policy(cmp.Or(p.File.MaxAttempts, ciAttempts)) }
+// trustsSettings is false where the settings in force are a fork's own.
+func (p *Project) trustsSettings() bool { return !p.Event.FromFork || !p.ownConfig }

@@ -9,7 +9,6 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/internal/commitid"
 	"gatehouse/runners"
-	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -23,17 +22,7 @@ func (p *Project) Stamp(ctx context.Context, runs []result.Run) error {
 	var unplaced []*result.Run
 	for i := range runs {
 		run := &runs[i]
-		role, branch := p.Place.Role, p.Place.Branch
-		_, isAncestor := onBase.Depth[run.Commit]
-		switch {
-		case p.Branch != "" || p.Role != "" && run.Branch == "":
-		case run.Branch != "":
-			role, branch = p.roleOf(run.Branch), run.Branch
-		case isAncestor:
-			role, branch = p.roleOf(p.Place.BaseBranch), p.Place.BaseBranch
-		case onBase.Unrelated[run.Commit] && !commitid.Same(run.Commit, p.Place.Commit):
-			role, branch = result.Candidate, ""
-		}
+		role, branch := p.roleAndBranch(run, onBase)
 		if p.UnderReview() && run.Role == result.Mainline {
 			run.Role = "" // nothing that a pull request says puts it into the baseline
 		}
@@ -44,8 +33,11 @@ func (p *Project) Stamp(ctx context.Context, runs []result.Run) error {
 		if !p.Time.IsZero() {
 			run.Time = p.Time
 		}
-		run.Suite, run.PullRequest, run.Job = cmp.Or(p.Suite, run.Suite), cmp.Or(p.Place.PullRequest, run.PullRequest), cmp.Or(run.Job, p.Event.Job)
-		if run.Testbed = cmp.Or(p.Testbed, run.Testbed, p.File.Testbed); run.Testbed == "" && len(run.Devices) > 0 {
+		run.Suite = cmp.Or(p.Suite, run.Suite)
+		run.PullRequest = cmp.Or(p.Place.PullRequest, run.PullRequest)
+		run.Job = cmp.Or(run.Job, p.Event.Job)
+		run.Testbed = cmp.Or(p.Testbed, run.Testbed, p.File.Testbed)
+		if run.Testbed == "" && len(run.Devices) > 0 {
 			run.Testbed = result.Testbed{Devices: run.Devices}.Name()
 		} else if run.Testbed == "" {
 			unplaced = append(unplaced, run)
@@ -57,9 +49,30 @@ func (p *Project) Stamp(ctx context.Context, runs []result.Run) error {
 	return nil
 }
 
+// roleAndBranch goes by the branch or the commit that a run states, unless a flag outranks it.
+func (p *Project) roleAndBranch(run *result.Run, onBase baselines.Ancestry) (result.Role, string) {
+	_, isAncestor := onBase.Depth[run.Commit]
+	switch {
+	case p.Branch != "" || p.Role != "" && run.Branch == "":
+	case run.Branch != "":
+		return p.roleOf(run.Branch), run.Branch
+	case isAncestor:
+		return p.roleOf(p.Place.BaseBranch), p.Place.BaseBranch
+	case onBase.Unrelated[run.Commit] && !commitid.Same(run.Commit, p.Place.Commit):
+		return result.Candidate, ""
+	}
+	return p.Place.Role, p.Place.Branch
+}
+
+// OwnTestbed is the testbed of what is measured here.
+func (p *Project) OwnTestbed() string {
+	return cmp.Or(p.Testbed, p.File.Testbed, runners.Machine().Name())
+}
+
 // LeaveCheckout makes Stamp take runs for old ones of the base branch, whatever is checked out.
 func (p *Project) LeaveCheckout() {
-	if p.Place.Commit = ""; p.Branch == "" && p.Repo != nil {
+	p.Place.Commit = ""
+	if p.Branch == "" && p.Repo != nil {
 		p.Place.Branch = p.Place.BaseBranch
 	}
 	p.Place.Role = cmp.Or(p.Role, p.roleOf(p.Place.Branch))
@@ -70,12 +83,7 @@ func (p *Project) LeaveCheckout() {
 func (p *Project) placeOnTestbeds(ctx context.Context, unplaced []*result.Run, beside []result.Run) {
 	machine := runners.Machine().Name()
 	usual := sync.OnceValue(func() map[string]string {
-		var stored []result.Run
-		// A warehouse that cannot be read is reported by whatever needs it next.
-		_ = p.Read(ctx, func(w *warehouse.Warehouse) (err error) {
-			stored, err = w.Catalog(ctx)
-			return err
-		})
+		stored, _ := p.Catalog(ctx) // a warehouse that cannot be read is reported by whatever needs it next
 		bySuite := map[string]string{}
 		for _, run := range slices.Concat(stored, beside) {
 			if run.Testbed != "" && bySuite[run.Suite] != machine {
@@ -86,7 +94,7 @@ func (p *Project) placeOnTestbeds(ctx context.Context, unplaced []*result.Run, b
 	})
 	var failed []*result.Run
 	for _, run := range unplaced {
-		if slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK }) {
+		if Worked(*run) {
 			run.Testbed = machine
 		} else {
 			failed = append(failed, run)
@@ -109,4 +117,9 @@ func (p *Project) placeStatedCommits(ctx context.Context, runs []result.Run) (ba
 		return baselines.Ancestry{}, nil
 	}
 	return p.Repo.Ancestry(ctx, p.Place.baseTip, commits)
+}
+
+// Worked reports whether any of a run's benchmarks did.
+func Worked(run result.Run) bool {
+	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Outcome == result.OK })
 }

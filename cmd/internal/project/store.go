@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +10,7 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/runners"
 	"gatehouse/warehouse"
-	"gatehouse/warehouse/result"
 )
 
 // freshFor is how long the store's answer, or its silence, is taken to hold.
@@ -31,12 +28,20 @@ type fleet struct {
 	damage    []string // of files in the store
 	testbeds  []string // those of a CI job; nil for any other command
 	told      bool     // that queries do not reach the store
-	ownConfig bool     // a change's own settings are in force, for want of its base's
+}
+
+// askedLately reports whether the last answer on these testbeds, or with none on all, still holds.
+func (f *fleet) askedLately(testbeds []string) bool {
+	if f.down != nil {
+		return time.Since(f.downAt) < freshFor
+	}
+	stale := func(testbed string) bool { return time.Since(f.refreshed[testbed]) >= freshFor }
+	return !stale("") || testbeds != nil && !slices.ContainsFunc(testbeds, stale)
 }
 
 // StoreAddress is empty if there is no store.
 func (p *Project) StoreAddress() string {
-	if strings.TrimSpace(p.Store) == "" && (!p.Event.FromFork || !p.fleet.ownConfig) {
+	if strings.TrimSpace(p.Store) == "" && p.trustsSettings() {
 		return config.StoreAddress(p.File.Store, p.Root)
 	}
 	return config.StoreAddress(p.Store, p.Dir)
@@ -60,8 +65,8 @@ func (p *Project) link() (_ *warehouse.Link, err error) {
 	return p.fleet.link, err
 }
 
-// lose reports whether an error is the store's, and takes note of it if so.
-func (p *Project) lose(err error) bool {
+// noteIfDown reports whether an error is the store's, and takes note of it if so.
+func (p *Project) noteIfDown(err error) bool {
 	if !errors.Is(err, warehouse.ErrStoreUnavailable) {
 		return false
 	}
@@ -75,19 +80,18 @@ func (p *Project) lose(err error) bool {
 // refresh learns what the store has on these testbeds, or with none on all. A
 // store that is down is no error here.
 func (p *Project) refresh(ctx context.Context, link *warehouse.Link, testbeds []string) error {
-	fresh := func(testbed string) bool { return time.Since(p.fleet.refreshed[testbed]) < freshFor }
-	stale := slices.DeleteFunc(slices.Clone(testbeds), fresh)
-	if p.fleet.down != nil && time.Since(p.fleet.downAt) < freshFor || p.fleet.down == nil && (fresh("") || testbeds != nil && len(stale) == 0) {
+	if p.fleet.askedLately(testbeds) {
 		return nil
 	}
 	err := link.Refresh(ctx, testbeds...)
 	// Only main may start a store: a change must not pass for want of a baseline because of a slip in the address.
-	if errors.Is(err, warehouse.ErrStoreNotStarted) && p.Place.Role == result.Mainline {
+	if errors.Is(err, warehouse.ErrStoreNotStarted) && p.OnMainline() {
 		err = nil
 	}
-	if p.lose(err) {
+	if p.noteIfDown(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	p.fleet.down = nil
@@ -120,7 +124,7 @@ func (p *Project) readShared(ctx context.Context, testbeds []string, work func(*
 		if err != nil {
 			return p.ExplainAbsence(err)
 		}
-		if err = work(w); !p.lose(errors.Join(err, w.Close())) {
+		if err = work(w); !p.noteIfDown(errors.Join(err, w.Close())) {
 			return err
 		}
 	}
@@ -137,15 +141,12 @@ func (p *Project) followed(ctx context.Context) []string {
 		return nil
 	}
 	testbeds := slices.Clone(p.fleet.testbeds)
-	_ = p.ReadHere(ctx, func(w *warehouse.Warehouse) error { // there may be no warehouse yet
-		catalog, err := w.Catalog(ctx)
-		for _, run := range catalog {
-			if run.Role == result.Mainline && !slices.Contains(testbeds, run.Testbed) {
-				testbeds = append(testbeds, run.Testbed)
-			}
+	catalog, _ := catalogBy(ctx, p.ReadHere) // there may be no warehouse yet
+	for _, testbed := range MainlineTestbeds(catalog) {
+		if !slices.Contains(testbeds, testbed) {
+			testbeds = append(testbeds, testbed)
 		}
-		return err
-	})
+	}
 	return testbeds
 }
 
@@ -155,8 +156,8 @@ func (p *Project) JoinFleet(ctx context.Context) error {
 	if link == nil || err != nil {
 		return err
 	}
-	p.fleet.testbeds = []string{cmp.Or(p.Testbed, p.File.Testbed, runners.Machine().Name())}
-	if p.Place.Role == result.Mainline || len(p.Results) > 0 {
+	p.fleet.testbeds = []string{p.OwnTestbed()}
+	if p.OnMainline() || len(p.Results) > 0 {
 		return nil
 	}
 	return p.refresh(ctx, link, p.fleet.testbeds)
@@ -170,14 +171,15 @@ func (p *Project) Share(ctx context.Context) {
 	}
 	if err == nil {
 		// A store started in a folder that is not mounted, or under a mistyped name, would pass for a store with no baseline.
-		mustExist := p.Place.Role != result.Mainline || p.fleet.down != nil && p.fleet.testbeds == nil
+		mustExist := !p.OnMainline() || p.fleet.down != nil && p.fleet.testbeds == nil
 		_, err = link.Upload(ctx, warehouse.UploadOptions{MustExist: mustExist})
 		p.announce(link)
 	}
 	if err != nil && p.fleet.unsent == nil {
 		p.Warn(fmt.Errorf("%w\nThe results wait in %s, and go up with the next job or `gatehouse sync`", maskedError{err}, p.Shown(p.Warehouse())))
 	}
-	if p.fleet.unsent = err; err == nil {
+	p.fleet.unsent = err
+	if err == nil {
 		p.fleet.downAt = time.Time{} // worth asking again
 	}
 }

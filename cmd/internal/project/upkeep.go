@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/dustin/go-humanize"
 
@@ -33,7 +32,8 @@ func (p *Project) Sync(ctx context.Context, options warehouse.SyncOptions) error
 		options.Testbeds = []string{p.Testbed}
 	}
 	fetched, sent, err := link.Sync(ctx, options)
-	switch p.announce(link); {
+	p.announce(link)
+	switch {
 	case err != nil && fetched == warehouse.Tally{} && sent == warehouse.Tally{}:
 	case options.FetchOnly:
 		p.Logf("Fetched %s.", Describe(fetched))
@@ -50,10 +50,12 @@ func (p *Project) Upload(ctx context.Context, compact bool) error {
 		return err
 	}
 	sent, err := link.Upload(ctx, warehouse.UploadOptions{})
-	if p.announce(link); err != nil {
+	p.announce(link)
+	if err != nil {
 		return err
 	}
-	if p.Logf("Uploaded %s.", Describe(sent)); !compact {
+	p.Logf("Uploaded %s.", Describe(sent))
+	if !compact {
 		return nil
 	}
 	written, deleted, err := link.Compact(ctx)
@@ -101,9 +103,4 @@ func (p *Project) ExportParquet(ctx context.Context, folder string) error {
 		p.Logf("Exported %s to %s.", Describe(written), folder)
 	}
 	return err
-}
-
-// Describe words a tally.
-func Describe(t warehouse.Tally) string {
-	return fmt.Sprintf("%s, %s and %s", spelling.Count(t.Runs, "run", "runs"), spelling.Count(t.Decisions, "decision", "decisions"), spelling.Count(t.Verdicts, "verdict", "verdicts"))
 }

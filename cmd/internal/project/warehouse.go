@@ -15,9 +15,6 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// OwnFolder holds the files that the user has given no other place.
-const OwnFolder = ".gatehouse"
-
 // Warehouse returns the path of the warehouse file.
 func (p *Project) Warehouse() string {
 	switch {
@@ -57,20 +54,6 @@ func (p *Project) StoresResults() bool {
 	return !p.Event.FromFork || err == nil && filepath.IsLocal(inside)
 }
 
-// PrepareFolder makes a file's folder. Gatehouse's own ignores itself, so that
-// `git add -A` never commits a warehouse.
-func (p *Project) PrepareFolder(file string) error {
-	dir := filepath.Dir(file)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	ignore := filepath.Join(dir, ".gitignore")
-	if _, err := os.Stat(ignore); errors.Is(err, fs.ErrNotExist) && filepath.Base(dir) == OwnFolder {
-		return os.WriteFile(ignore, []byte("*\n"), 0o666)
-	}
-	return nil
-}
-
 func (p *Project) refuseFork() error {
 	return fmt.Errorf("a fork's job may read %s but not write to it: use `gatehouse ci`, or `gatehouse gate` without --save", p.Shown(p.Warehouse()))
 }
@@ -99,7 +82,10 @@ func (p *Project) writeHere(ctx context.Context, work func(*warehouse.Warehouse)
 	return errors.Join(err, w.Close())
 }
 
-// Read returns an error that wraps fs.ErrNotExist if there is no warehouse yet.
+// Reader is Read or ReadHere.
+type Reader func(context.Context, func(*warehouse.Warehouse) error) error
+
+// Read lets work read the warehouse, and through it the store. Its error wraps fs.ErrNotExist if there is no warehouse yet.
 func (p *Project) Read(ctx context.Context, work func(*warehouse.Warehouse) error) error {
 	return p.readShared(ctx, p.followed(ctx), work)
 }
@@ -152,7 +138,7 @@ func (p *Project) Query(ctx context.Context, query string) (warehouse.Table, err
 	return table, p.ExplainAbsence(err)
 }
 
-// CheckWarehouse comes before measuring, which may take hours.
+// CheckWarehouse fails if the warehouse could not be written. It comes before measuring, which may take hours.
 func (p *Project) CheckWarehouse() error {
 	if err := writable.Update(p.Warehouse()); err != nil && p.StoresResults() {
 		return errors.New("--db: " + strings.ReplaceAll(err.Error(), " "+p.Dir+"/", " "))

@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
-	"time"
 
-	"gatehouse/baselines"
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -73,101 +68,4 @@ func Judge(p *project.Project, in gate.Input) (*gate.Verdict, error) {
 		v.Notes = append(v.Notes, p.Notes...)
 	}
 	return v, err
-}
-
-// storedRuns returns this commit's runs of the same kind as its newest one.
-func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err error) {
-	if p.Place.Commit == "" {
-		return nil, errors.New("name the files to judge, or pass --commit to judge the stored runs of a commit")
-	}
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		if err != nil {
-			return err
-		}
-		var chosen []result.Run
-		for _, run := range slices.Backward(catalog) {
-			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
-			switch {
-			case !commitid.Same(run.Commit, p.Place.Commit), run.Role == result.Reference, p.Testbed != "" && run.Testbed != p.Testbed:
-			case len(chosen) > 0 && run.Role != chosen[0].Role:
-			// Uncommitted code may have changed between two experiments.
-			case run.Role == result.Experiment && slices.ContainsFunc(chosen, func(o result.Run) bool { return sameSuite(o) && (o.Job != run.Job || o.Job == "") }):
-			default:
-				chosen = append(chosen, run)
-			}
-		}
-		runs, err = w.Runs(ctx, withReferences(catalog, chosen)...)
-		return err
-	})
-	if err == nil && len(runs) == 0 {
-		err = fmt.Errorf("no run of the commit %.12s is stored: measure it with `gatehouse run`, or name the files to judge", p.Place.Commit)
-	}
-	return runs, err
-}
-
-// withReferences returns the ids of the chosen runs and of the base commit's
-// runs that were measured beside them, oldest first.
-func withReferences(catalog, chosen []result.Run) (ids []string) {
-	picked, jobs := map[string]bool{}, map[[3]string]bool{}
-	for _, run := range chosen {
-		picked[run.ID], jobs[[3]string{run.Job, run.Testbed, run.Suite}] = true, run.Job != ""
-	}
-	for _, run := range catalog {
-		if picked[run.ID] || run.Role == result.Reference && jobs[[3]string{run.Job, run.Testbed, run.Suite}] {
-			ids = append(ids, run.ID)
-		}
-	}
-	return ids
-}
-
-// Input adds to the runs their baselines, and what earlier CI jobs measured at
-// the same commit.
-func Input(ctx context.Context, p *project.Project, runs []result.Run, policy gate.Policy) (gate.Input, error) {
-	in := gate.Input{Runs: runs, Policy: policy, Now: time.Now()}
-	var ids, testbeds []string
-	subject := &runs[0]
-	for i, run := range runs {
-		id, _ := run.Identity()
-		if ids = append(ids, id); !slices.Contains(testbeds, run.Testbed) {
-			testbeds = append(testbeds, run.Testbed)
-		}
-		if subject.Role == result.Reference {
-			subject = &runs[i]
-		}
-	}
-	err := p.ReadBaselines(ctx, &in, testbeds, func(w *warehouse.Warehouse) error {
-		for _, testbed := range testbeds {
-			query := p.BaselineQuery(ctx, testbed, subject)
-			query.Without = ids
-			baseline, err := baselines.Load(ctx, w, query)
-			if err != nil {
-				return err
-			}
-			in.Baselines = append(in.Baselines, baseline)
-		}
-		earlier, err := earlierJobs(ctx, w, subject, runs, ids)
-		in.Runs = slices.Concat(earlier, runs)
-		return err
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return in, err
-}
-
-func earlierJobs(ctx context.Context, w *warehouse.Warehouse, subject *result.Run, runs []result.Run, ids []string) ([]result.Run, error) {
-	if subject.Role != result.Candidate || subject.Job == "" {
-		return nil, nil
-	}
-	catalog, err := w.Catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	chosen := slices.DeleteFunc(slices.Clone(catalog), func(old result.Run) bool {
-		return old.Role != result.Candidate || !commitid.Same(old.Commit, subject.Commit) || old.Job == subject.Job || old.Job == "" ||
-			slices.Contains(ids, old.ID) ||
-			!slices.ContainsFunc(runs, func(run result.Run) bool { return run.Testbed == old.Testbed && run.Suite == old.Suite })
-	})
-	return w.Runs(ctx, withReferences(catalog, chosen)...)
 }

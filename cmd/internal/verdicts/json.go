@@ -14,7 +14,7 @@ import (
 
 const maxVerdictBytes = 256 << 20
 
-// WriteJSON writes a verdict in the form that ReadVerdict reads.
+// WriteJSON writes a verdict in the form that Read reads.
 func WriteJSON(w io.Writer, v *gate.Verdict) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)

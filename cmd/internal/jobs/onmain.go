@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,8 +13,39 @@ import (
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/internal/commitid"
+	"gatehouse/internal/spelling"
 	"gatehouse/warehouse/result"
 )
+
+// storeMain is a CI job's work on a mainline branch.
+func (r *review) storeMain(ctx context.Context, start time.Time) (Ending, error) {
+	runs, err := r.record(ctx, r.change)
+	end := Ending{Stored: len(runs) > 0, commit: r.Place.Commit}
+	if err == nil && end.Stored && KeepsIssues(r.Project) {
+		var doubt error
+		if end.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
+			r.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
+		}
+	}
+	end.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
+	return end, cmp.Or(err, crashIn(runs))
+}
+
+// crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.
+func crashIn(runs []result.Run) error {
+	for _, run := range runs {
+		for _, res := range run.Results {
+			switch {
+			case res.Metric != result.SuiteMetric || res.Outcome == result.OK:
+			case len(res.Params) == 0:
+				return fmt.Errorf("suite %q: %s", run.Suite, res.Message)
+			case res.Outcome != result.Skipped && res.Outcome != result.OutOfMemory: // a grid may have cells that are too much for this machine
+				return fmt.Errorf("suite %q with %s: %s", run.Suite, res.Params, res.Message)
+			}
+		}
+	}
+	return nil
+}
 
 // confirm puts a commit of main that looks slower through a pull request's
 // review, against the last commit that was measured. History alone needs three

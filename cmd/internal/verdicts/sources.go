@@ -28,7 +28,8 @@ func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
 		if f.Source.Path != "" || first && len(unknown) == mostSources || strings.ContainsAny(f.Benchmark, "\n\x00") {
 			continue
 		}
-		if unknown[f.Benchmark] = append(unknown[f.Benchmark], f); first {
+		unknown[f.Benchmark] = append(unknown[f.Benchmark], f)
+		if first {
 			texts = append(texts, spellings(f.Benchmark)...)
 		}
 	}
@@ -40,10 +41,11 @@ func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
 				found = append(found, gate.Source{Path: line.Path, Line: line.Number})
 			}
 		}
+		if len(found) != 1 {
+			continue
+		}
 		for _, f := range findings {
-			if len(found) == 1 {
-				f.Source = found[0]
-			}
+			f.Source = found[0]
 		}
 	}
 }

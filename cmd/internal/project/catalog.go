@@ -1,0 +1,51 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// Catalog lists the stored runs, without their results.
+func (p *Project) Catalog(ctx context.Context) ([]result.Run, error) { return catalogBy(ctx, p.Read) }
+
+func catalogBy(ctx context.Context, read Reader) (catalog []result.Run, err error) {
+	err = read(ctx, func(w *warehouse.Warehouse) (err error) {
+		catalog, err = w.Catalog(ctx)
+		return err
+	})
+	return catalog, err
+}
+
+// MainlineTestbeds lists those that have a mainline run, in order.
+func MainlineTestbeds(catalog []result.Run) (testbeds []string) {
+	for _, run := range catalog {
+		if run.Role == result.Mainline {
+			testbeds = append(testbeds, run.Testbed)
+		}
+	}
+	slices.Sort(testbeds)
+	return slices.Compact(testbeds)
+}
+
+// FindRun returns the id that is, or alone starts with, the given one.
+func FindRun(catalog []result.Run, start string) (string, error) {
+	const shortest = 4
+	var found []string
+	for _, run := range catalog {
+		if run.ID == start {
+			return start, nil
+		}
+		if len(start) >= shortest && strings.HasPrefix(run.ID, start) {
+			found = append(found, run.ID)
+		}
+	}
+	if len(found) != 1 {
+		return "", fmt.Errorf("%d runs have an id that starts with %q: `gatehouse sql \"FROM runs\"` lists them", len(found), start)
+	}
+	return found[0], nil
+}
