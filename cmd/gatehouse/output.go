@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"os"
 
@@ -13,6 +12,7 @@ import (
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
+	"gatehouse/internal/plainjson"
 )
 
 func verdictFlags() []cli.Flag {
@@ -71,12 +71,7 @@ func exitFor(v *gate.Verdict) error {
 	return nil
 }
 
-func printJSON(c *cli.Context, value any) error {
-	encoder := json.NewEncoder(c.App.Writer)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(value)
-}
+func printJSON(c *cli.Context, value any) error { return plainjson.Write(c.App.Writer, value, " ") }
 
 // show prints what a job returned, as JSON or through its text listing.
 func show[T any](c *cli.Context, value T, err error, text func(io.Writer, T) error) error {

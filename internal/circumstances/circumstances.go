@@ -41,7 +41,7 @@ func ChangedAt(at, runs int, of func(run int) map[string]string) (changes []Chan
 		// What one side did not record is unknown, not changed.
 		known := old != "" && now != "" || strings.HasPrefix(name, signals.VariablePrefix)
 		if known && old != now && earlier[name] == old && later[name] == now {
-			changes = append(changes, Change{strings.TrimPrefix(name, "setting:"), old, now})
+			changes = append(changes, Change{strings.TrimPrefix(name, signals.SettingPrefix), old, now})
 		}
 	}
 	return changes

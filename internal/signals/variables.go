@@ -10,6 +10,9 @@ const (
 	VariablesKey   = "variables"
 )
 
+// SettingPrefix starts the key of a suite's setting in a run's Environment.
+const SettingPrefix = "setting:"
+
 // Variables returns the variables in a run's Environment by their own names,
 // and whether the run recorded them at all.
 func Variables(environment map[string]string) (variables map[string]string, recorded bool) {

@@ -44,9 +44,9 @@ func (e Event) Step() (Step, bool) {
 	return step, len(step.Figures) > 0
 }
 
-// MLPerf reads an event that reports the speed of recent steps. Its "step" often
+// parseMLPerf reads an event that reports the speed of recent steps. Its "step" often
 // counts samples, so the step has no number.
-func MLPerf(line string) (Step, bool) {
+func parseMLPerf(line string) (Step, bool) {
 	event, ok := MLPerfEvent(line)
 	if !ok {
 		return Step{}, false

@@ -33,7 +33,7 @@ const (
 
 // Parse reads a step's line of any of the programs.
 func Parse(line string) (Step, bool) {
-	for _, parse := range []func(string) (Step, bool){Megatron, Torchtitan, Trainer, ProgressBar, MLPerf} {
+	for _, parse := range []func(string) (Step, bool){Megatron, Torchtitan, parseTrainer, ProgressBar, parseMLPerf} {
 		if step, ok := parse(line); ok {
 			return step, true
 		}

@@ -28,8 +28,8 @@ func TrainerEntry(line string) map[string]float64 {
 	return entry
 }
 
-// Trainer reads the line that Hugging Face's Trainer prints every logging_steps. It has no step number.
-func Trainer(line string) (Step, bool) {
+// parseTrainer reads the line that Hugging Face's Trainer prints every logging_steps. It has no step number.
+func parseTrainer(line string) (Step, bool) {
 	entry := TrainerEntry(line)
 	loss, ok := entry["loss"]
 	if !ok {

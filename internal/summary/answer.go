@@ -132,7 +132,7 @@ func (s *Summary) whyNotBlocking() string {
 func (s *Summary) breakage() []string {
 	var parts []string
 	add := func(status gate.Status, one, many string) {
-		rows := len(s.Rows(Is(status)))
+		rows := len(s.Rows(hasStatus(status)))
 		if rows == 0 {
 			return
 		}

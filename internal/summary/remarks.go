@@ -27,7 +27,8 @@ func (s *Summary) Causes(quote Quote) (remarks []Remark) {
 			}
 		}
 		if text := quote(spelling.Sentence(summary) + " " + spelling.Sentence(c.Evidence) + " " + spelling.Sentence(c.Next)); !seen[text] {
-			seen[text], subject, remarks = true, c.Series.Key(), append(remarks, Remark{title, text})
+			seen[text], subject = true, c.Series.Key()
+			remarks = append(remarks, Remark{title, text})
 		}
 	}
 	return remarks

@@ -89,8 +89,8 @@ func (s *Summary) Total(status gate.Status) int { return s.counts[status] }
 // Any matches every finding.
 func Any(*gate.Finding) bool { return true }
 
-// Is matches the findings of one status.
-func Is(status gate.Status) func(*gate.Finding) bool {
+// hasStatus matches the findings of one status.
+func hasStatus(status gate.Status) func(*gate.Finding) bool {
 	return func(f *gate.Finding) bool { return f.Status == status }
 }
 

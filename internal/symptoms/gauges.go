@@ -47,7 +47,7 @@ func when(name string, holds func(v View, source string) bool) *gauge {
 	}}
 }
 
-// Where the driver tells what the neighbours did, their mere presence is no trouble.
+// neighboursUnmetered is false where the driver tells what the neighbours did: then their mere presence is no trouble.
 func neighboursUnmetered(v View, source string) bool {
 	_, known := v.at(source, signals.OtherUtilization)
 	return !known

@@ -203,7 +203,7 @@ func byClock(v View, n *Norm, r Reading) float64 {
 	return math.Inf(1)
 }
 
-// Load that makes a suite wait for cores has a rule of its own, where that is measured.
+// withoutWaiting leaves out the wait for cores, which has a rule of its own where it is measured.
 func withoutWaiting(v View, _ *Norm, r Reading) float64 {
 	if _, known := v.at(r.Source, signals.CPUContention); known {
 		return 1

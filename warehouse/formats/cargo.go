@@ -59,10 +59,10 @@ func parseCargoBench(in *input) ([]result.Run, error) {
 		c.previous = cmp.Or(strings.TrimSpace(line), c.previous)
 	}
 	if last := in.log()[strings.LastIndexByte(in.log(), '\n')+1:]; cargoCutOff.MatchString(last) && c.running == "" {
-		c.failRest("cargo bench", "the log is cut off")
+		c.failSuite("cargo bench", "the log is cut off")
 	}
 	if c.interrupt(); c.panic != "" && !c.failed && !strings.Contains(in.log()[strings.LastIndex(in.log(), c.panic):], "time:") {
-		c.failRest("cargo bench", c.panic)
+		c.failSuite("cargo bench", c.panic)
 	}
 	return c.appendTo(nil)
 }
@@ -97,7 +97,7 @@ func (c *cargoReader) read(line string) {
 		c.target = match[1]
 	} else if cargoFailure.MatchString(line) {
 		c.interrupt()
-		c.failRest("cargo bench", cmp.Or(c.panic, line))
+		c.failSuite("cargo bench", cmp.Or(c.panic, line))
 		c.failed = true
 	} else if rustPanic.MatchString(line) {
 		c.panic = line

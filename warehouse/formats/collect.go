@@ -12,7 +12,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// runBuilder gathers one run. It keeps the first error, so that parsers need not check each step.
+// runBuilder gathers one run, in which the repeats of a series are its samples. For a tool whose
+// repeats are runs of their own there is gather.Runs. It keeps the first error, so that parsers need not check each step.
 type runBuilder struct {
 	result.Run
 	merger repeats.Merger
@@ -30,8 +31,8 @@ func (b *runBuilder) add(res result.Result) {
 	b.err = b.merger.Add(res)
 }
 
-// failRest records a crash, which stands for every benchmark that the baseline has and this run lacks.
-func (b *runBuilder) failRest(suite, message string) {
+// failSuite records a crash, which stands for every benchmark that the baseline has and this run lacks.
+func (b *runBuilder) failSuite(suite, message string) {
 	b.add(result.Result{Series: result.Series{Benchmark: suite, Metric: result.SuiteMetric}, Outcome: result.Failed, Message: message})
 }
 
@@ -110,8 +111,6 @@ func timeOrZero(spelling string) time.Time {
 	moment, _ := text.Time(spelling)
 	return moment
 }
-
-var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
 // nameSplitter moves the parts of a name like "Sum/size=8/fast" that are settings into parameters.
 // Two names that would come out alike, such as those with the parts in another order, stay apart.

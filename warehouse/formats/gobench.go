@@ -58,7 +58,7 @@ func parseGoBenchmarks(in *input) ([]result.Run, error) {
 	}
 	for _, failure := range log.Failures {
 		if failure.Name == "" {
-			g.failRest("go test", failure.Message)
+			g.failSuite("go test", failure.Message)
 			continue
 		}
 		res := goResult(g.seriesOf(failure.Name, failure.Package, nil), "ns/op")

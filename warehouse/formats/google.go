@@ -135,7 +135,7 @@ func parseGoogleJSON(in *input) (runs []result.Run, err error) {
 			markAggregates(rows)
 		}
 		if addGoogleRows(&b, rows); report.Unfinished() {
-			b.failRest("google-benchmark", "the program stopped before it had written all its results")
+			b.failSuite("google-benchmark", "the program stopped before it had written all its results")
 		}
 		if runs, err = b.appendTo(runs); err != nil {
 			return nil, err

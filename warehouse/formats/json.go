@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gatehouse/internal/plainjson"
 	"gatehouse/internal/spelling"
 	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
@@ -19,13 +20,10 @@ const jsonVersion = 1
 
 // Write writes runs as gatehouse's own JSON, which Read gives back unchanged.
 func Write(w io.Writer, runs []result.Run) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(struct {
+	return plainjson.Write(w, struct {
 		Version int          `json:"gatehouse"`
 		Runs    []result.Run `json:"runs"`
-	}{jsonVersion, runs})
+	}{jsonVersion, runs}, " ")
 }
 
 // document is what Write writes or, for a benchmark that prints its own

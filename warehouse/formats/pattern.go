@@ -53,7 +53,7 @@ func parseByPatterns(in *input) ([]result.Run, error) {
 	}
 	if len(runs) == 0 {
 		var b runBuilder
-		b.failRest(in.benchmarkOrFileName(), failure)
+		b.failSuite(in.benchmarkOrFileName(), failure)
 		return b.appendTo(nil)
 	}
 	// The steps before a crash are no measurement of the whole.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+
+	"gatehouse/internal/plainjson"
 )
 
 // scalar is text that is written back as it was read: 16 and not "16".
@@ -22,11 +23,7 @@ func (s scalar) MarshalYAML() ([]byte, error) {
 	if plainScalar.MatchString(string(s)) && !strings.EqualFold(string(s), "null") {
 		return []byte(s), nil
 	}
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(string(s))
-	return []byte(strings.TrimSpace(quoted.String())), err
+	return plainjson.Marshal(string(s))
 }
 
 // tree is a node with its aliases and merges resolved.

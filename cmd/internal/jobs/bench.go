@@ -15,6 +15,7 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/cells"
 	"gatehouse/internal/github"
+	"gatehouse/internal/signals"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -124,7 +125,7 @@ func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite
 	}
 	for key, value := range suite.Shaping() {
 		if run.Environment != nil {
-			run.Environment["setting:"+key] = value
+			run.Environment[signals.SettingPrefix+key] = value
 		}
 	}
 	return run, project.MaskSecrets(&run, err)

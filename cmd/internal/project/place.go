@@ -75,20 +75,20 @@ func (p *Project) branchOf(ctx context.Context, commit, head, current string) st
 }
 
 func (p *Project) findBase(ctx context.Context, current string) error {
-	trunk, settings := p.Event.DefaultBranch, p.File.Settings
-	if trunk == "" {
-		trunk = p.Repo.DefaultBranch(ctx)
+	defaultBranch, settings := p.Event.DefaultBranch, p.File.Settings
+	if defaultBranch == "" {
+		defaultBranch = p.Repo.DefaultBranch(ctx)
 	}
 	// A branch must not be able to declare itself mainline.
-	if trunk != "" && trunk != current && (settings.Base != "" || settings.Mainline != nil) {
-		if tip := p.Repo.Tip(ctx, trunk); tip != "" {
+	if defaultBranch != "" && defaultBranch != current && (settings.Base != "" || settings.Mainline != nil) {
+		if tip := p.Repo.Tip(ctx, defaultBranch); tip != "" {
 			if file, err := p.ConfigAt(ctx, tip); err == nil {
 				settings = file.Settings
 			}
 		}
 	}
 	named := cmp.Or(p.Base, p.Event.BaseBranch, settings.Base)
-	p.Place.BaseBranch, p.Place.mainline = cmp.Or(named, trunk, "main"), settings.Mainline
+	p.Place.BaseBranch, p.Place.mainline = cmp.Or(named, defaultBranch, "main"), settings.Mainline
 	p.Place.baseTip = p.Repo.Tip(ctx, p.Place.BaseBranch)
 	if p.Place.baseTip != "" || named == "" || named == p.Event.BaseBranch || p.Repo.Commit(ctx, "HEAD") == "" {
 		return nil

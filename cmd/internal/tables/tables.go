@@ -4,7 +4,6 @@ package tables
 import (
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"gatehouse/internal/plainjson"
 	"gatehouse/internal/summary"
 )
 
@@ -85,13 +85,11 @@ func cellText(cell any, null string) string {
 }
 
 func encode(value any) []byte {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	encoded, err := plainjson.Marshal(value)
+	if err != nil {
 		return encode(fmt.Sprint(value))
 	}
-	return bytes.TrimSpace(encoded.Bytes())
+	return encoded
 }
 
 func writeCSV(w io.Writer, columns []string, rows [][]any) error {

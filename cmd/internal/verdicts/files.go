@@ -14,6 +14,7 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/dashboards"
 	"gatehouse/gate"
+	"gatehouse/internal/github"
 )
 
 // Files names where to write a verdict. An empty path is skipped.
@@ -22,7 +23,7 @@ type Files struct{ HTML, JSON string }
 // DefaultFiles are where a CI job leaves its verdict unless told otherwise.
 func DefaultFiles(p *project.Project) Files {
 	dir := filepath.Join(p.Root, project.OwnFolder)
-	return Files{filepath.Join(dir, "report.html"), filepath.Join(dir, "verdict.json")}
+	return Files{filepath.Join(dir, "report.html"), filepath.Join(dir, github.VerdictFile)}
 }
 
 // RemoveDefaultFiles keeps a later step, on a runner that keeps its workspace, from taking the last job's files for this one's.

@@ -1,7 +1,6 @@
 package verdicts
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,23 +8,14 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
+	"gatehouse/internal/plainjson"
 	"gatehouse/internal/text"
 )
 
 const maxVerdictBytes = 256 << 20
 
 // WriteJSON writes a verdict in the form that Read reads.
-func WriteJSON(w io.Writer, v *gate.Verdict) error {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return err
-	}
-	// In a job's log the runner would obey this anywhere in a line.
-	_, err := w.Write(bytes.ReplaceAll(encoded.Bytes(), []byte("##["), []byte(`##\u005b`)))
-	return err
-}
+func WriteJSON(w io.Writer, v *gate.Verdict) error { return plainjson.Write(w, v, "") }
 
 // Read reads a verdict's JSON from a file, or from standard input for "-".
 func Read(p *project.Project, path string) (*gate.Verdict, error) {

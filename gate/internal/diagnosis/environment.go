@@ -12,9 +12,6 @@ import (
 	"gatehouse/internal/signals"
 )
 
-// settingPrefix starts the key of a suite's setting in a run's Environment.
-const settingPrefix = "setting:"
-
 // fromEnvironment compares the last attempt with the newest baseline run.
 func (e Evidence) fromEnvironment() (found []ranked) {
 	if len(e.Before) == 0 || len(e.After) == 0 {
@@ -22,7 +19,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	}
 	var versions, settings []cause.Change
 	for _, change := range differences(e.Before[len(e.Before)-1].Environment, e.After[len(e.After)-1].Environment) {
-		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, signals.VariablePrefix), settingPrefix)
+		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, signals.VariablePrefix), signals.SettingPrefix)
 		isSetting := name != change.Name || strings.Contains(name, "_") && name == strings.ToUpper(name)
 		if change.Name = name; !isSetting {
 			versions = append(versions, change)

@@ -35,8 +35,8 @@ type Store interface {
 	Now(ctx context.Context) (time.Time, error)
 }
 
-// IsURL reports whether an address names something other than a folder.
-func IsURL(address string) bool { return strings.Contains(address, "://") }
+// isURL reports whether an address names something other than a folder.
+func isURL(address string) bool { return strings.Contains(address, "://") }
 
 var halfURL = regexp.MustCompile(`^[\w.@-]+:`)
 
@@ -46,9 +46,9 @@ func Open(address string) (Store, error) {
 	switch {
 	case strings.HasPrefix(address, "$"):
 		return nil, fmt.Errorf("a store's address is taken as it is written, and %q is not expanded: write it out, or set GATEHOUSE_STORE", address)
-	case !IsURL(address) && halfURL.MatchString(address):
+	case !isURL(address) && halfURL.MatchString(address):
 		return nil, fmt.Errorf("%q is neither a bucket nor a folder here: write s3://BUCKET/PREFIX, or the path at which the folder is mounted", address)
-	case !IsURL(address):
+	case !isURL(address):
 		root, err := filepath.Abs(address)
 		return Folder(root), err
 	case strings.EqualFold(scheme, "s3"):

@@ -47,8 +47,8 @@ func (s Steps) Curve(figure string) (curve result.Curve) {
 	return curve
 }
 
-// Diverged reports whether the last loss is not a number. Such steps can be fast, since their arithmetic is trivial.
-func (s Steps) Diverged() bool {
+// diverged reports whether the last loss is not a number. Such steps can be fast, since their arithmetic is trivial.
+func (s Steps) diverged() bool {
 	for _, step := range slices.Backward(s) {
 		if loss, ok := step.Figures[steplog.Loss]; ok {
 			return math.IsNaN(loss) || math.IsInf(loss, 0)
@@ -59,7 +59,7 @@ func (s Steps) Diverged() bool {
 
 // Checked returns c, marked as wrong if the steps diverged.
 func (s Steps) Checked(c Case) Case {
-	if c.Outcome == "" && s.Diverged() {
+	if c.Outcome == "" && s.diverged() {
 		c.Outcome, c.Message = result.Wrong, "the loss is not a finite number"
 	}
 	return c

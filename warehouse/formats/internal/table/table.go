@@ -11,8 +11,8 @@ import (
 	"gatehouse/internal/text"
 )
 
-// MaxColumns is how wide a table may be.
-const MaxColumns = 1000
+// maxColumns is how wide a table may be.
+const maxColumns = 1000
 
 // Table is a header and the rows below it.
 type Table struct {
@@ -82,8 +82,8 @@ func (t *Table) IsCutOff(row Row) bool {
 // ReadRows fills Rows. It passes over empty rows, comments, rules, launchers' chatter and
 // repeats of the header, and calls warn once if there are other lines that are not rows.
 func (t *Table) ReadRows(warn func(error)) error {
-	if len(t.Columns) > MaxColumns {
-		return text.Errorf(t.HeaderLine, "the table is wider than the limit of %d columns: split it", MaxColumns)
+	if len(t.Columns) > maxColumns {
+		return text.Errorf(t.HeaderLine, "the table is wider than the limit of %d columns: split it", maxColumns)
 	}
 	for i, column := range t.Columns {
 		if column != "" && t.Index(column) != i {
@@ -122,7 +122,7 @@ func (t *Table) ReadRows(warn func(error)) error {
 		default:
 			// Some writers leave out empty cells at the end of a row. Short rows under a wide header must not multiply the memory.
 			missing := max(len(t.Columns)-len(cells), 0)
-			if padding += missing; padding > 4*len(body)+MaxColumns*MaxColumns {
+			if padding += missing; padding > 4*len(body)+maxColumns*maxColumns {
 				return text.Errorf(line, "most rows are far shorter than the header's %d cells: check that they belong to it", len(t.Columns))
 			}
 			t.Rows = append(t.Rows, Row{line, append(cells, make([]string, missing)...)[:len(t.Columns)], missing > 0})
