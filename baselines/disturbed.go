@@ -46,7 +46,8 @@ func troubledRuns(history result.History) map[int]blame {
 func blameAmong(all []result.Run, runs []int, marked []bool, troubled map[int]blame) {
 	var views, calm []symptoms.View
 	for _, i := range runs {
-		if views = append(views, symptoms.SceneOf(&all[i]).Whole()); !marked[i] {
+		views = append(views, symptoms.SceneOf(&all[i]).Whole())
+		if !marked[i] {
 			calm = append(calm, views[len(views)-1])
 		}
 	}
@@ -71,7 +72,8 @@ func habitual(disturbed, runs int) bool { return 4*disturbed > 3*runs }
 // results that were marked when they were stored.
 func (s *Series) leaveOutDisturbed(troubled map[int]blame) {
 	marked := s.Disturbed
-	if s.Disturbed = nil; len(troubled) > 0 && symptoms.Timed(s.Unit) {
+	s.Disturbed = nil
+	if len(troubled) > 0 && symptoms.Timed(s.Unit) {
 		s.leaveOut(func(run int) bool { return troubled[run] == outside })
 	}
 	if len(marked) > 0 {

@@ -100,7 +100,8 @@ func (b *Baseline) runnersIn(suite string, scores []score) map[[2]string]Runner 
 		}
 	}
 	for id, r := range runners {
-		if r.Testbed, r.Suite, r.Runs = b.Testbed, suite, len(runs[id]); compared {
+		r.Testbed, r.Suite, r.Runs = b.Testbed, suite, len(runs[id])
+		if compared {
 			r.estimate(runs[id])
 		}
 		runners[id] = r

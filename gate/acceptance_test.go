@@ -45,7 +45,8 @@ func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 		"inherited, and again": {with(slower("train", 20), func(f *gate.Finding) { f.Basis = gate.FromPairs }), true, gate.Fail},
 	} {
 		v := verdicttest.New(c.finding)
-		if v.Accept(gate.Acceptance{By: "maintainer", Slowdowns: seen.Slowdowns(), InBase: c.inBase}); v.Outcome != c.want {
+		v.Accept(gate.Acceptance{By: "maintainer", Slowdowns: seen.Slowdowns(), InBase: c.inBase})
+		if v.Outcome != c.want {
 			t.Errorf("%s: got %s, want %s", name, v.Outcome, c.want)
 		}
 	}

@@ -85,7 +85,8 @@ func (j *judge) countSuspect(c *seriesCase) {
 	}
 	level := c.heldTo()
 	if c.fit.Cost.Of(*attempts[0].Value)-level >= max(c.fit.Cost.Gap(level, c.Threshold), c.fit.Estimate(level).Margin(c.rule.Confidence)) {
-		if j.verdict.Suspects++; c.Status != Regressed {
+		j.verdict.Suspects++
+		if c.Status != Regressed {
 			j.verdict.Cleared++
 		}
 	}

@@ -16,7 +16,8 @@ import (
 func pairsOf(values ...float64) []result.Run {
 	runs := runsOf(values...)
 	for i := range runs {
-		if runs[i].Attempt = 10 + i/2; i%2 == 1 {
+		runs[i].Attempt = 10 + i/2
+		if i%2 == 1 {
 			runs[i].Role = result.Reference
 		}
 	}

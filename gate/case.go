@@ -76,7 +76,8 @@ func (j *judge) openCases() {
 
 func (j *judge) newCase(testbed, suite string, series result.Series, unit string, better result.Direction) *seriesCase {
 	c := &seriesCase{rule: j.Policy.RuleFor(testbed, series), baseline: j.history[testbed], onMain: true}
-	if c.past = c.baseline.Find(series, unit); !c.hasPast() {
+	c.past = c.baseline.Find(series, unit)
+	if !c.hasPast() {
 		if base := j.reference[testbed].Find(series, unit); base != nil {
 			c.baseline, c.past, c.onMain = j.reference[testbed], base, false
 		}

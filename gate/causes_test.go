@@ -13,7 +13,8 @@ import (
 func TestASlowRunnerIsNamed(t *testing.T) {
 	history := runsOf(constant(100, 30)...)
 	for i := range history {
-		if history[i].Host = fmt.Sprint("gpu-", i%3); i%3 == 1 {
+		history[i].Host = fmt.Sprint("gpu-", i%3)
+		if i%3 == 1 {
 			*history[i].Results[0].Value = 112
 		}
 	}

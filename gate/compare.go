@@ -18,7 +18,8 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 	var runs []result.Run
 	var testbeds []string
 	for i, run := range slices.Concat(before, after) {
-		if run.ID, _ = run.Identity(); !slices.Contains(testbeds, run.Testbed) {
+		run.ID, _ = run.Identity()
+		if !slices.Contains(testbeds, run.Testbed) {
 			testbeds = append(testbeds, run.Testbed)
 		}
 		// Unnumbered, every run after stays an attempt of its own.
@@ -38,7 +39,8 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v.Testbeds = testbeds; len(testbeds) > 1 {
+	v.Testbeds = testbeds
+	if len(testbeds) > 1 {
 		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds, len(testbeds)) + "), so a change need not come from the code."})
 	}
 	return v, nil

@@ -44,7 +44,8 @@ func (j *judge) screen(c *seriesCase) {
 			disturbed, c.Disturbed = append(disturbed, m), d.evidence
 			continue
 		}
-		if calm = append(calm, m); d.evidence != "" {
+		calm = append(calm, m)
+		if d.evidence != "" {
 			c.Reason = "The runner was not quiet, but that cannot account for a change of this size. " + d.evidence
 		}
 	}
@@ -92,7 +93,8 @@ func (j *judge) screenPairs(c *seriesCase) {
 	for _, p := range c.pairs {
 		change, base := j.observer.beside(p.change, p.base, "at the base commit"), j.observer.beside(p.base, p.change, "with the change")
 		slowdown := math.Exp(c.fit.Cost.Of(*p.change.Value) - c.fit.Cost.Of(*p.base.Value))
-		switch leastSlowdown = min(leastSlowdown, slowdown); {
+		leastSlowdown = min(leastSlowdown, slowdown)
+		switch {
 		case change.couldExplain(slowdown):
 			onChange, evidence = onChange+1, change.evidence
 		case base.evidence != "" && change.evidence == "":
@@ -103,7 +105,8 @@ func (j *judge) screenPairs(c *seriesCase) {
 	}
 	// Chance puts all of five on one side once in 32 times, and trouble must strike in most pairs too.
 	const fewestOneSided = 5
-	switch c.comesWithChange = onChange >= fewestOneSided && onChange > len(c.pairs)/2 && onChange >= fewestOneSided*onBase; {
+	c.comesWithChange = onChange >= fewestOneSided && onChange > len(c.pairs)/2 && onChange >= fewestOneSided*onBase
+	switch {
 	case c.comesWithChange, evidence == "":
 	// It is far slower in every pair, even where the change's side had no more trouble than the base's.
 	case leastSlowdown > symptoms.AnyDisturbance && onChange < len(c.pairs) && len(c.pairs) >= confirming:

@@ -57,7 +57,8 @@ func (j *judge) settle(c *seriesCase, status Status, k comparison, cutoff float6
 		c.Band.Low, c.Band.High = ends(cost.Value, k.level)
 	}
 	worse, relative := cost.Worse(k.level, at)
-	if c.worse = worse; status == Regressed {
+	c.worse = worse
+	if status == Regressed {
 		c.Severity = c.rule.Tiers.severity(worse)
 	}
 	if !relative {

@@ -142,7 +142,8 @@ func (j *judge) testAgainstHistory() {
 		if c.Status != "" || !c.onMain || len(c.alone) == 0 {
 			continue
 		}
-		if used = max(used, j.attemptsAt(c)); c.inconclusive {
+		used = max(used, j.attemptsAt(c))
+		if c.inconclusive {
 			disturbed = append(disturbed, c.historyTest())
 		} else {
 			tests = append(tests, c.historyTest())
@@ -171,7 +172,8 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 	case t.couldConvict(more) && j.couldBlock(t, cutoff):
 		status = Suspect
 	case convicted:
-		if status = Regressed; t.margin >= t.estimate.Value {
+		status = Regressed
+		if t.margin >= t.estimate.Value {
 			t.Reason = strings.TrimSpace(t.Reason + " The interval is wide to hold main's rare spikes, which do not account for this.")
 		}
 	case !harmless || t.bad() > 0 && 2*t.bad() >= len(t.distances):
@@ -186,7 +188,8 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 		t.margin = max(t.margin, (t.distances[0]-t.distances[len(t.distances)-1])/2)
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
-	if t.byHistory = t.estimate.Value; status == Unstable && t.bad() == 0 && t.Detectable >= t.Threshold+1 && t.Detectable < 100 {
+	t.byHistory = t.estimate.Value
+	if status == Unstable && t.bad() == 0 && t.Detectable >= t.Threshold+1 && t.Detectable < 100 {
 		t.Reason += fmt.Sprintf(" The smallest change that it can show is %.0f%%.", t.Detectable)
 	}
 	if drift, ok := t.fit.Cost.Worse(t.level, t.fit.Level); t.Pinned != "" && t.moved && ok && drift > 0 {

@@ -323,7 +323,8 @@ func TestARareSpikeIsNoRegressionUntilItLasts(t *testing.T) {
 	// No series has spiked before, yet one in ten runs had some series as far out.
 	var rows [][]float64
 	for i, value := range steady(100, 40) {
-		if rows = append(rows, constant(value, 5)); i%10 == 5 {
+		rows = append(rows, constant(value, 5))
+		if i%10 == 5 {
 			rows[i][1+i/10] *= 1.3
 		}
 	}

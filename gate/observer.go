@@ -28,7 +28,8 @@ type normID struct {
 func remember[K comparable, V any](known *map[K]V, key K, find func() V) V {
 	value, ok := (*known)[key]
 	if !ok {
-		if value = find(); *known == nil {
+		value = find()
+		if *known == nil {
 			*known = map[K]V{}
 		}
 		(*known)[key] = value

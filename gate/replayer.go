@@ -102,7 +102,8 @@ func (r replayer) review(past *baselines.Baseline, commit int, series, guilty []
 			wanted[f.Key()] = f.Remeasure
 		}
 		series = slices.DeleteFunc(slices.Clone(series), func(s *baselines.Series) bool { return !wanted[s.Key()] })
-		if again += len(series); len(series) == 0 {
+		again += len(series)
+		if len(series) == 0 {
 			in.Policy.MaxAttempts = 1
 		}
 	}

@@ -103,7 +103,8 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 						}
 					}
 					share := 100 * float64(covered) / float64(samples)
-					if t.Logf("covered %.1f%%", share); share < c.least || share > c.most {
+					t.Logf("covered %.1f%%", share)
+					if share < c.least || share > c.most {
 						t.Errorf("want %g%% to %g%%", c.least, c.most)
 					}
 				})
@@ -159,7 +160,8 @@ func TestFalseRedsDoNotGrowWithTheSuite(t *testing.T) {
 				share, changes := redShare(t, c.kind, series, c.attempts, c.jobShare)
 				// Two standard errors of so few changes; -effort tightens it.
 				slack := 2 * math.Sqrt(c.most*(100-c.most)/float64(changes))
-				if t.Logf("red %.1f%% of %d", share, changes); share > c.most+slack {
+				t.Logf("red %.1f%% of %d", share, changes)
+				if share > c.most+slack {
 					t.Errorf("want at most %g%%", c.most)
 				}
 			})

@@ -84,7 +84,8 @@ func TestQuickCollectivesAndMeasuringAgain(t *testing.T) {
 
 	suite.Group.Ranks = []int{1, 2}
 	again := measure(t, suite, runners.Options{Only: []result.Series{run.Results[30].Series}})
-	if wantAllOK(t, again, 3); again.Results[0].Key() != run.Results[30].Key() {
+	wantAllOK(t, again, 3)
+	if again.Results[0].Key() != run.Results[30].Key() {
 		t.Errorf("measured %v again, want %s", summary(again), run.Results[30].Series)
 	}
 }

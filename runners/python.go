@@ -60,7 +60,8 @@ func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
 			return python.Plan{}, err
 		}
 	}
-	if request.GPUs = interpreter.OtherGPUs; interpreter.CUDA {
+	request.GPUs = interpreter.OtherGPUs
+	if interpreter.CUDA {
 		request.GPUs = len(host.GPUs().Visible(t.environment))
 	}
 	plan, err := request.Plan(t.Only)

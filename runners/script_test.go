@@ -101,7 +101,8 @@ def register_optimizer_step_post_hook(hook):
 		suite, options := ownScript(t, test.line, "from torch.optim.optimizer import step\n"+test.source)
 		suite.Env = map[string]string{"PYTHONPATH": stub}
 		got := find(t, measure(t, suite, options), "step_time")
-		if wantText(t, got.Message, test.message); got.Outcome != result.Failed {
+		wantText(t, got.Message, test.message)
+		if got.Outcome != result.Failed {
 			t.Errorf("%s is %s", test.message, got.Outcome)
 		}
 	}

@@ -114,7 +114,8 @@ func (s *servingSession) work(ctx context.Context) (err error) {
 	if err := s.awaitServer(ctx); err != nil {
 		return err
 	}
-	if s.ready = true; s.process != nil {
+	s.ready = true
+	if s.process != nil {
 		s.process.Hush()
 		s.report.LoadTime = time.Since(s.began)
 		s.logf("the server was ready after %s", units.Format(s.report.LoadTime.Seconds(), "s"))

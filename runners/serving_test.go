@@ -73,7 +73,8 @@ func TestServingRecordsAServerThatFails(t *testing.T) {
 				server.StartTimeout = 50 * time.Millisecond
 			}
 			got := find(t, measure(t, runners.Suite{Builtin: "serving", Serving: runners.Serving{Server: server}}, runners.Options{}), result.SuiteMetric)
-			if wantText(t, got.Message, c.says); got.Outcome != c.outcome {
+			wantText(t, got.Message, c.says)
+			if got.Outcome != c.outcome {
 				t.Errorf("the outcome is %s", got.Outcome)
 			}
 		})
@@ -157,7 +158,8 @@ func TestServingSettings(t *testing.T) {
 		change(&suite, &suite.Serving.Server, &suite.Serving.Load)
 		err := runners.Check(t.Context(), suite, runners.Options{})
 		want, skip := strings.CutPrefix(want, "skip: ")
-		if wantError(t, err, want); errors.Is(err, runners.ErrNoEngine) != skip {
+		wantError(t, err, want)
+		if errors.Is(err, runners.ErrNoEngine) != skip {
 			t.Errorf("%v: want a skip to be %t", err, skip)
 		}
 	}

@@ -27,7 +27,8 @@ type spy struct {
 func (s *spy) saw(request string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.requests = append(s.requests, request); s.before == nil {
+	s.requests = append(s.requests, request)
+	if s.before == nil {
 		return nil
 	}
 	return s.before(request)

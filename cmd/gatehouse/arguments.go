@@ -42,7 +42,8 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 		return append(sorted, "--help"), nil
 	}
 	for _, flag := range in.flags {
-		if sorted = append(sorted, "--"+flag.name); flag.hasValue {
+		sorted = append(sorted, "--"+flag.name)
+		if flag.hasValue {
 			sorted[len(sorted)-1] += "=" + flag.value
 		}
 	}

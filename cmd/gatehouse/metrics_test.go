@@ -66,7 +66,8 @@ func servedMetrics(h gpuHost) string {
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if answer, err := http.Get("http://" + address + "/metrics"); err == nil {
 			text, _ := io.ReadAll(answer.Body)
-			if _ = answer.Body.Close(); strings.Contains(string(text), "gatehouse_warehouse_read_timestamp_seconds") {
+			_ = answer.Body.Close()
+			if strings.Contains(string(text), "gatehouse_warehouse_read_timestamp_seconds") {
 				return string(text)
 			}
 		}

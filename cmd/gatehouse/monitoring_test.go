@@ -36,7 +36,8 @@ func (h gpuHost) write(name, content string) {
 }
 
 func (h gpuHost) background(command *exec.Cmd) {
-	if command.Dir = h.dir; command.Start() != nil {
+	command.Dir = h.dir
+	if command.Start() != nil {
 		h.Fatal("cannot start", command)
 	}
 	h.Cleanup(func() { _ = command.Wait() })

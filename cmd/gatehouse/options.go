@@ -52,7 +52,8 @@ func optionsOf(c *cli.Context) (project.Options, error) {
 	err := cmp.Or(parse(c, "pull-request", &pullRequest), parseTime(c, "time", &o.Time), parseStrictness(c, &o.Strictness),
 		parse(c, "max-attempts", &o.MaxAttempts), parse(c, "max-pairs", &o.MaxPairs), parse(c, "pair-budget", &o.PairBudget),
 		parse(c, "when", &o.When), parse(c, "comment", &o.Comment), flagError(c, "role", cmp.Or(o.Role, result.Mainline).Check()))
-	if o.PullRequest = int(pullRequest); err != nil {
+	o.PullRequest = int(pullRequest)
+	if err != nil {
 		return o, err
 	}
 	if err := git.CheckInstalled(o.Dir); err != nil {

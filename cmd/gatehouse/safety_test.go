@@ -109,7 +109,8 @@ func TestKillsDuringCreation(t *testing.T) {
 		db := fmt.Sprint("w", i)
 		killer.Run(d.command("ingest", "--db", db, file), d.path(db+".new"))
 		d.wholeRuns(db)
-		if d.run("ingest", "--db", db, file); d.wholeRuns(db) != 1 {
+		d.run("ingest", "--db", db, file)
+		if d.wholeRuns(db) != 1 {
 			t.Fatal("the run is not there")
 		}
 	}
@@ -132,7 +133,8 @@ func TestKillsDuringASync(t *testing.T) {
 		}
 	}
 	for _, step := range steps {
-		if d.run("sync", "--db", step.db); d.wholeRuns(step.db) != rounds {
+		d.run("sync", "--db", step.db)
+		if d.wholeRuns(step.db) != rounds {
 			t.Errorf("%s has %d runs", step.db, d.wholeRuns(step.db))
 		}
 	}
@@ -167,7 +169,8 @@ func TestAFullDisk(t *testing.T) {
 			t.Fatalf("with %d KiB: %d runs are there, and %d were stored: %s", left, now, stored, said)
 		}
 	}
-	if d.run("ingest", "--db=disk/w", d.file("last", 3)); refused < 4 || d.wholeRuns("disk/w") != stored+1 {
+	d.run("ingest", "--db=disk/w", d.file("last", 3))
+	if refused < 4 || d.wholeRuns("disk/w") != stored+1 {
 		t.Errorf("%d were refused, and %d are there", refused, d.wholeRuns("disk/w"))
 	}
 }

@@ -137,7 +137,8 @@ func TestAProfilePassesSignalsOn(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGUSR1} {
 		command := h.startUntil("ready", "profile", "--", "sh", "-c", "trap 'exit 42' TERM USR1; echo ready >&2; while :; do sleep 0.05; done")
 		_ = command.Process.Signal(signal)
-		if _ = command.Wait(); command.ProcessState.ExitCode() != 42 {
+		_ = command.Wait()
+		if command.ProcessState.ExitCode() != 42 {
 			t.Errorf("after %s: %s", signal, command.ProcessState)
 		}
 	}
@@ -153,7 +154,8 @@ func TestASignalToTheWholeJobArrivesOnce(t *testing.T) {
 	for _, launcher := range [][]string{nil, {"setsid"}} {
 		command := h.startUntil("ready", slices.Concat([]string{"profile", "--"}, launcher, []string{"sh", "-c", script})...)
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGTERM)
-		if _ = command.Wait(); command.ProcessState.ExitCode() != 1 {
+		_ = command.Wait()
+		if command.ProcessState.ExitCode() != 1 {
 			t.Errorf("with %q, the count of signals is the %s", launcher, command.ProcessState)
 		}
 	}

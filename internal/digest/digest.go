@@ -35,7 +35,8 @@ func Uses(s result.Series) bool {
 
 // Trimmed leaves out of a result what Tables has no use for.
 func Trimmed(r result.Result) result.Result {
-	if r.Warmup = nil; r.Metric != "speedup" && !strings.HasPrefix(r.Benchmark, frameworks) {
+	r.Warmup = nil
+	if r.Metric != "speedup" && !strings.HasPrefix(r.Benchmark, frameworks) {
 		r.Samples = nil
 	}
 	return r

@@ -21,7 +21,8 @@ func contestTables(cases []figures) (tables []Table) {
 			if !known || !measured {
 				continue
 			}
-			if scenario += ": " + headline.label; c.params["latency_bound"] != "" {
+			scenario += ": " + headline.label
+			if c.params["latency_bound"] != "" {
 				scenario += " at p99 ≤ " + c.params["latency_bound"]
 			} else if c.params["batch"] != "1" {
 				scenario += " at batch " + c.params["batch"]

@@ -97,7 +97,8 @@ func (f *Fit) surprises() []float64 {
 			earlier := float64(i - start)
 			surprises = append(surprises, (f.Costs[i]-sum/earlier)/math.Sqrt(1+1/earlier))
 		}
-		if sum += tamed(i); i-start == MostLevelRuns {
+		sum += tamed(i)
+		if i-start == MostLevelRuns {
 			start, sum = start+1, sum-tamed(start)
 		}
 	}

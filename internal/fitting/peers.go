@@ -64,7 +64,8 @@ func (f *Fit) Relative(candidates []*Fit) *Relative {
 		return nil
 	}
 	r.Fit = fitCosts(adjusted, stats.Noise{})
-	if r.Cost, r.Runs = f.Cost, runs; r.Noise.Sigma > f.Noise.Sigma/math.Sqrt2 {
+	r.Cost, r.Runs = f.Cost, runs
+	if r.Noise.Sigma > f.Noise.Sigma/math.Sqrt2 {
 		return nil
 	}
 	return r

@@ -26,7 +26,8 @@ func wantFindings(t *testing.T, found Findings, want ...string) {
 		if i < len(want) && strings.HasPrefix(line, want[i]) {
 			line = want[i]
 		}
-		if got = append(got, line); (f.Fix == "") != (f.State == OK) {
+		got = append(got, line)
+		if (f.Fix == "") != (f.State == OK) {
 			t.Errorf("%s has the fix %q", line, f.Fix)
 		}
 	}

@@ -22,7 +22,8 @@ func (s *Summary) Causes(quote Quote) (remarks []Remark) {
 	for _, c := range causes {
 		title, summary := "Also possible", c.Summary
 		if c.Series.Key() != subject {
-			if title = "Likely cause"; several && c.Series.Benchmark != "" {
+			title = "Likely cause"
+			if several && c.Series.Benchmark != "" {
 				summary = "for " + c.Series.Benchmark + ", " + summary
 			}
 		}

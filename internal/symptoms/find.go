@@ -130,7 +130,8 @@ func CouldExplain(disturbances []Symptom, slowdown float64) bool {
 	const anyMeasured, leeway = 1.5, 3
 	least, reach := anyMeasured, 1.0
 	for _, s := range disturbances {
-		if reach *= s.slows; !s.measured {
+		reach *= s.slows
+		if !s.measured {
 			least = AnyDisturbance
 		}
 	}

@@ -135,7 +135,8 @@ var (
 			var rdma, all float64
 			for _, link := range v.scene.sources[signals.TransmitBytes] {
 				carried, _ := v.traffic(link)
-				if all += carried; v.isRDMA(link) {
+				all += carried
+				if v.isRDMA(link) {
 					rdma += carried
 				}
 			}

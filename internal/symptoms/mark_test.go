@@ -11,11 +11,13 @@ import (
 func TestOnlyWhatTakesTimeIsMarked(t *testing.T) {
 	for unit, want := range map[string]bool{"s": true, "steps/s": true, "B": false, "steps": false, "restarts": false, "nats": false} {
 		run := result.Run{Results: []result.Result{{Unit: unit, Value: new(1.0)}}}
-		if symptoms.Mark(&run); run.Results[0].Disturbed != "" {
+		symptoms.Mark(&run)
+		if run.Results[0].Disturbed != "" {
 			t.Errorf("with no telemetry, a value in %s is marked %q", unit, run.Results[0].Disturbed)
 		}
 		run.Telemetry = []result.Reading{{Source: signals.Host, Signal: signals.CPUContention, Value: 0.5}}
-		if symptoms.Mark(&run); (run.Results[0].Disturbed != "") != want {
+		symptoms.Mark(&run)
+		if (run.Results[0].Disturbed != "") != want {
 			t.Errorf("a value in %s is marked %q", unit, run.Results[0].Disturbed)
 		}
 	}

@@ -23,7 +23,8 @@ func Describe(readings []Reading, against string) string {
 		if r.Source != signals.Host && r.Source != signals.TCP {
 			clause += " on " + r.Source
 		}
-		if clause += " " + r.verb() + " " + Format(r.Value, r.Signal); r.Usual != nil {
+		clause += " " + r.verb() + " " + Format(r.Value, r.Signal)
+		if r.Usual != nil {
 			clause += ", against " + Format(*r.Usual, r.Signal) + " " + against
 		}
 		told, clauses = append(told, r.Signal), append(clauses, clause)

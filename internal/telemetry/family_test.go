@@ -21,7 +21,8 @@ func TestForksDoNotCountTheirParentsMemoryAgain(t *testing.T) {
 	}
 	m.link("proc/self", "10")
 	f := newFamily(m.root)
-	if f.look(1); f.resident != float64(1230*os.Getpagesize()) {
+	f.look(1)
+	if f.resident != float64(1230*os.Getpagesize()) {
 		t.Errorf("they hold %g pages, want 1000 + 30 + 200", f.resident/float64(os.Getpagesize()))
 	}
 }

@@ -115,7 +115,8 @@ func (c *card) readSensors() {
 	}
 
 	var reasons uint64
-	switch status = nvml.ERROR_FUNCTION_NOT_FOUND; {
+	status = nvml.ERROR_FUNCTION_NOT_FOUND
+	switch {
 	case c.has("GetCurrentClocksEventReasons"):
 		reasons, status = c.GetCurrentClocksEventReasons()
 	case c.has("GetCurrentClocksThrottleReasons"):

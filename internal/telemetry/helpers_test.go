@@ -79,7 +79,8 @@ func (s session) want(seconds float64, want map[string]float64) {
 	got := map[string]float64{}
 	for name := range want {
 		source, signal, _ := strings.Cut(name, " ")
-		if got[name] = absent; s.log.tracks[signals.Key{Source: source, Signal: signal}] != nil {
+		got[name] = absent
+		if s.log.tracks[signals.Key{Source: source, Signal: signal}] != nil {
 			got[name], _ = s.log.mean(source, signal)
 		}
 	}

@@ -108,14 +108,16 @@ func beParent() error {
 		return err
 	}
 	var status unix.WaitStatus
-	if _, _ = unix.Wait4(raw, &status, 0, nil); status.ExitStatus() != 7 || adopts() {
+	_, _ = unix.Wait4(raw, &status, 0, nil)
+	if status.ExitStatus() != 7 || adopts() {
 		return fmt.Errorf("unasked, it adopts (%t) or reaps (status %d)", adopts(), status.ExitStatus())
 	}
 	watcher.Stop(1)
 
 	watcher = Start(Options{AdoptOrphans: true})
 	err = crowd()
-	if watcher.Stop(1); adopts() {
+	watcher.Stop(1)
+	if adopts() {
 		return errors.New("it adopts after the recording")
 	}
 	return errors.Join(err, crowd())

@@ -194,7 +194,8 @@ func TestOtherProcessesOnACard(t *testing.T) {
 			m, card := newTree(t), &fakeCard{pids: c.before}
 			s := m.watch(withCards(card))
 			m.process(101, 100, 0)
-			if card.pids = c.during; c.opensDriver {
+			card.pids = c.during
+			if c.opensDriver {
 				m.link("proc/101/fd/3", "/dev/nvidiactl")
 			}
 			s.want(1, map[string]float64{"gpu0 other_processes": c.others, "gpu0 other_utilization_ratio": c.load})

@@ -119,7 +119,8 @@ func (t *tenants) recordLoad(c *card, others map[uint32]bool) {
 	}
 	busiest := map[uint32]uint32{}
 	for _, sample := range samples {
-		if t.sampled[c] = max(t.sampled[c], sample.TimeStamp); others[sample.Pid] && sample.SmUtil <= 100 {
+		t.sampled[c] = max(t.sampled[c], sample.TimeStamp)
+		if others[sample.Pid] && sample.SmUtil <= 100 {
 			busiest[sample.Pid] = max(busiest[sample.Pid], sample.SmUtil)
 		}
 	}

@@ -57,7 +57,8 @@ func fill(r io.Reader, buffer []byte, more int) ([]byte, error) {
 	buffer = slices.Grow(buffer, more)
 	for end := len(buffer) + more; len(buffer) < end; {
 		n, err := r.Read(buffer[len(buffer):end])
-		if buffer = buffer[:len(buffer)+n]; err != nil {
+		buffer = buffer[:len(buffer)+n]
+		if err != nil {
 			return buffer, fmt.Errorf("cannot read: %w", err)
 		}
 	}

@@ -29,7 +29,8 @@ func parseActionBenches(in *input) ([]result.Run, error) {
 	}
 	var b runBuilder
 	for _, bench := range benches {
-		if b.add(actionResult(bench)); b.err != nil {
+		b.add(actionResult(bench))
+		if b.err != nil {
 			return nil, bench.Errorf("%w", b.err)
 		}
 	}
@@ -152,7 +153,8 @@ func addActionGo(b *runBuilder, benches []jsontree.Value) {
 		series := names.seriesOf(match[1], match[2], nil)
 		for i := 0; i < len(units); i += 2 {
 			res := goResult(series, units[i])
-			if res.Value = written.Value; i > 0 {
+			res.Value = written.Value
+			if i > 0 {
 				res.Value = cargoNumber(units[i-1])
 			}
 			b.add(res)

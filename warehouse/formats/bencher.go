@@ -70,7 +70,8 @@ func addBencherMeasures(b *runBuilder, series result.Series, measures jsontree.V
 				continue // the bounds
 			}
 			if key != "value" {
-				if res.Metric += "_" + key; hasValue {
+				res.Metric += "_" + key
+				if hasValue {
 					res.Restates = slug
 				}
 			}

@@ -53,7 +53,8 @@ type cargoReader struct {
 func parseCargoBench(in *input) ([]result.Run, error) {
 	c := cargoReader{targets: map[string]string{}}
 	for number, line := range text.Lines(text.WithoutChatter(in.log())) {
-		if c.read(line); c.err != nil {
+		c.read(line)
+		if c.err != nil {
 			return nil, text.Errorf(number, "%w", c.err)
 		}
 		c.previous = cmp.Or(strings.TrimSpace(line), c.previous)
@@ -61,7 +62,8 @@ func parseCargoBench(in *input) ([]result.Run, error) {
 	if last := in.log()[strings.LastIndexByte(in.log(), '\n')+1:]; cargoCutOff.MatchString(last) && c.running == "" {
 		c.failSuite("cargo bench", "the log is cut off")
 	}
-	if c.interrupt(); c.panic != "" && !c.failed && !strings.Contains(in.log()[strings.LastIndex(in.log(), c.panic):], "time:") {
+	c.interrupt()
+	if c.panic != "" && !c.failed && !strings.Contains(in.log()[strings.LastIndex(in.log(), c.panic):], "time:") {
 		c.failSuite("cargo bench", c.panic)
 	}
 	return c.appendTo(nil)
@@ -70,7 +72,8 @@ func parseCargoBench(in *input) ([]result.Run, error) {
 func (c *cargoReader) read(line string) {
 	if match := libtestStart.FindStringSubmatch(line); match != nil {
 		c.interrupt()
-		switch c.running = match[1]; {
+		c.running = match[1]
+		switch {
 		case match[2] == "ok", strings.HasPrefix(match[2], "ignored"):
 			c.running = ""
 		case match[2] == "FAILED":
@@ -78,7 +81,8 @@ func (c *cargoReader) read(line string) {
 		}
 	}
 	if match := libtestFigures.FindStringSubmatch(line); match != nil && c.running != "" {
-		if c.addTime(c.running, match[1], match[2]); match[3] != "" {
+		c.addTime(c.running, match[1], match[2])
+		if match[3] != "" {
 			c.addRate(match[3], "MB/s")
 		}
 	} else if match := criterionInterval.FindStringSubmatch(line); match != nil && !strings.Contains(match[6], "%") {
@@ -137,7 +141,8 @@ func (c *cargoReader) addTime(name, value, unit string) {
 
 // rustResult takes the unit of one iteration's cost, which need not be a time, or that of a rate.
 func rustResult(series result.Series, unit string) result.Result {
-	if series.Metric = "time"; result.ParseUnit(unit).Base != "s" {
+	series.Metric = "time"
+	if result.ParseUnit(unit).Base != "s" {
 		series.Metric = result.ParseUnit(unit).Base
 	}
 	if strings.Contains(unit, "/") {
@@ -148,7 +153,8 @@ func rustResult(series result.Series, unit string) result.Result {
 
 func (c *cargoReader) addRate(value, unit string) {
 	res := result.Result{Series: c.measured, Unit: unit, Value: cargoNumber(value), Restates: c.measured.Metric}
-	if res.Metric = "throughput"; result.ParseUnit(unit).Base == "B/s" {
+	res.Metric = "throughput"
+	if result.ParseUnit(unit).Base == "B/s" {
 		res.Metric = "bandwidth"
 	}
 	if c.measured.Benchmark != "" {

@@ -25,7 +25,8 @@ func (b *runBuilder) add(res result.Result) {
 	if b.err != nil {
 		return
 	}
-	if res.Normalize(); res.Outcome == result.OK && res.Value == nil {
+	res.Normalize()
+	if res.Outcome == result.OK && res.Value == nil {
 		res.Outcome, res.Message = result.Failed, "the file has no number for it"
 	}
 	b.err = b.merger.Add(res)

@@ -115,7 +115,8 @@ func (f *roleFinder) stated(at int) tableColumn {
 	if said, ok := f.in.layout.Columns[f.Columns[at]]; ok {
 		c.Column, c.restates = said, ""
 	}
-	if c.at, c.declared = at, c.name != ""; c.role == roleParam && c.name == "" {
+	c.at, c.declared = at, c.name != ""
+	if c.role == roleParam && c.name == "" {
 		c.name = heading.Whole(title)
 	}
 	return c
@@ -150,14 +151,16 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		c.role = roleFlag
 	case heading.IsVersion(title):
 		// Versions that one run sets side by side were chosen. An upgrade must not start a new history.
-		if c.role = roleVersion; f.varies(c.at) && !f.namesRuns() {
+		c.role = roleVersion
+		if f.varies(c.at) && !f.namesRuns() {
 			c.role = roleParam
 		}
 	case h.Kind == heading.Setting:
 		c.role = roleParam
 	case h.Kind == heading.Aside && (!long || f.captured):
 		// Rows that differ in their index are repeats, but text may name a case.
-		if c.role = roleIgnore; holdsText {
+		c.role = roleIgnore
+		if holdsText {
 			c.role = roleUnknown
 		}
 	case long && f.captured, h.Kind != heading.Aside && holdsText && (!long || !f.has("benchmark")):

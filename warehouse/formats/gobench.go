@@ -62,7 +62,8 @@ func parseGoBenchmarks(in *input) ([]result.Run, error) {
 			continue
 		}
 		res := goResult(g.seriesOf(failure.Name, failure.Package, nil), "ns/op")
-		if res.Outcome, res.Message = result.Failed, failure.Message; failure.Skipped {
+		res.Outcome, res.Message = result.Failed, failure.Message
+		if failure.Skipped {
 			res.Outcome = result.Skipped
 		}
 		g.add(res)
@@ -117,7 +118,8 @@ func (g *goReader) read(log string) error {
 				}
 			}
 		}
-		if g.addLine(line, keys); len(g.measures) > repeats.MaxSeries {
+		g.addLine(line, keys)
+		if len(g.measures) > repeats.MaxSeries {
 			_, number := line.Pos()
 			return text.Errorf(number, "%w", repeats.ErrTooMany)
 		}
@@ -195,7 +197,8 @@ func (g *goReader) seriesOf(name, pkg string, params result.Params) result.Serie
 // goResult names the metric of a unit, and gives it a direction.
 func goResult(series result.Series, unit string) result.Result {
 	res := result.Result{Series: series, Unit: unit}
-	switch res.Metric = unit; unit {
+	res.Metric = unit
+	switch unit {
 	case "ns/op", "sec/op":
 		res.Metric, res.Unit = "time", strings.TrimSuffix(unit, "/op")
 	case "MB/s":

@@ -64,7 +64,8 @@ func addGoogleRows(b *runBuilder, rows []googleRow) {
 	instance := map[[2]string]int{}
 	for _, row := range rows {
 		id := [2]string{row.name, row.family}
-		if best[id] = max(best[id], slices.Index(preference, row.aggregate)); instance[id] == 0 {
+		best[id] = max(best[id], slices.Index(preference, row.aggregate))
+		if instance[id] == 0 {
 			families[row.name]++
 			instance[id] = families[row.name]
 		}
@@ -134,7 +135,8 @@ func parseGoogleJSON(in *input) (runs []result.Run, err error) {
 		if !report.Get("benchmarks").First().Has("run_type") {
 			markAggregates(rows)
 		}
-		if addGoogleRows(&b, rows); report.Unfinished() {
+		addGoogleRows(&b, rows)
+		if report.Unfinished() {
 			b.failSuite("google-benchmark", "the program stopped before it had written all its results")
 		}
 		if runs, err = b.appendTo(runs); err != nil {

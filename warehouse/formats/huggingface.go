@@ -127,7 +127,8 @@ func parseTrainerLog(in *input, benchmark string) []result.Run {
 	if cut {
 		clear(table)
 	}
-	if finish(); runs.Empty() || cut {
+	finish()
+	if runs.Empty() || cut {
 		runs.Last().FailSuite("huggingface", "the log ends before its figures do")
 	}
 	return runs.List(in.warn)

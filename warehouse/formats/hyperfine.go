@@ -29,7 +29,8 @@ func (seen hyperfineCommands) series(command string, params result.Params) resul
 
 // addBeside adds a figure that is shown beside the time, and not judged.
 func addBeside(b *runBuilder, time result.Series, metric, unit string, value *float64) {
-	if time.Metric = metric; value != nil {
+	time.Metric = metric
+	if value != nil {
 		b.add(result.Result{Series: time, Unit: unit, Value: value, Restates: "time"})
 	}
 }

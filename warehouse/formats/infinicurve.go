@@ -41,7 +41,8 @@ func (t *infiniTest) readCurve(url string, res result.Result) error {
 	if err != nil {
 		return fmt.Errorf("its curve %s", text.InFile(path.Base(url), err).Error())
 	}
-	switch res.Curve = curve; {
+	res.Curve = curve
+	switch {
 	case len(curve.Y) == 0:
 		t.caseOf(t.params).Failing("its curve has no rows").Add(res)
 	case curve.Axis == "size":
@@ -82,7 +83,8 @@ func readInfiniCurve(content string, warn func(error)) (curve result.Curve, err 
 		return curve, err
 	}
 	x, scale := 0, 1.0
-	if curve.Axis = "sample"; t.Columns[0] == "iteration" || t.Columns[0] == "step" {
+	curve.Axis = "sample"
+	if t.Columns[0] == "iteration" || t.Columns[0] == "step" {
 		curve.Axis = "step"
 	}
 	for _, size := range slices.Backward(infiniSizes) {

@@ -36,7 +36,8 @@ func (f *roleFinder) dropMargins() {
 			kept = append(kept, row)
 		}
 	}
-	if f.Rows = kept; len(dropped) > 0 {
+	f.Rows = kept
+	if len(dropped) > 0 {
 		f.in.warn(text.Errorf(dropped[0].Line, "left out rows that sum up or remark on the others, starting with %.60q", dropped[0].Cell(labelAt(dropped[0]))))
 	}
 }
@@ -96,7 +97,8 @@ func (f *roleFinder) lacksIdentity(row table.Row) bool {
 		if i == at || first.Cell(i) == "" {
 			continue
 		}
-		if others++; !isGap(row.Cell(i)) {
+		others++
+		if !isGap(row.Cell(i)) {
 			return false
 		}
 	}

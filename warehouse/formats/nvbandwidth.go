@@ -43,7 +43,8 @@ func parseNVBandwidth(in *input) ([]result.Run, error) {
 	for _, line := range text.Lines(in.log()) {
 		log.read(strings.TrimSpace(line))
 	}
-	if log.finishTest(); log.runs.Empty() {
+	log.finishTest()
+	if log.runs.Empty() {
 		log.runs.On(log.about).FailSuite("nvbandwidth", log.crash.Or("the log ends before the first test case"))
 	}
 	return log.runs.List(in.warn), nil
@@ -62,10 +63,12 @@ func (l *nvbandwidthLog) read(line string) {
 	label, value, _ := strings.Cut(line, ": ")
 	cells := strings.Fields(line)
 	if match := nvbandwidthStart.FindStringSubmatch(line); match != nil {
-		if l.finishTest(); l.setup == nil {
+		l.finishTest()
+		if l.setup == nil {
 			l.setup = l.runs.On(l.about)
 		}
-		if l.matrix.test = match[2]; match[1] == "Waiving" {
+		l.matrix.test = match[2]
+		if match[1] == "Waiving" {
 			l.matrix.fail(l.setup, result.Skipped, "the test case was waived")
 			l.matrix = nvbandwidthMatrix{}
 		}

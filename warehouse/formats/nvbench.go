@@ -109,7 +109,8 @@ func recordNVBenchState(in *input, setup *gather.Setup, benchmark string, state 
 	c := setup.Case(benchmark, params)
 	if state.Get("is_skipped").Text() == "true" {
 		reason := cmp.Or(state.Get("skip_reason").Text(), "nvbench skipped it")
-		if c = c.Failing(reason); !strings.Contains(reason, "error") {
+		c = c.Failing(reason)
+		if !strings.Contains(reason, "error") {
 			c.Outcome = result.Skipped
 		}
 		c.Absent("time", "s")
@@ -123,7 +124,8 @@ func recordNVBenchState(in *input, setup *gather.Setup, benchmark string, state 
 		if !ok || seen[metric] {
 			continue
 		}
-		switch seen[metric] = true; {
+		seen[metric] = true
+		switch {
 		case metric == "time":
 			c.Judge(metric, "s", value, nvbenchSamples(in, summaries)...)
 			timed = true

@@ -79,7 +79,8 @@ func (t *osuTest) readComment(comment string) bool {
 	for _, match := range osuSetting.FindAllStringSubmatch(comment, 4) {
 		name := strings.NewReplacer("datatype", "type", "window_size", "window").Replace(gather.Word(match[1]))
 		// Versions before 7 used MPI_CHAR without saying so.
-		if t.params[name] = match[2]; match[2] == "MPI_CHAR" {
+		t.params[name] = match[2]
+		if match[2] == "MPI_CHAR" {
 			delete(t.params, name)
 		}
 	}

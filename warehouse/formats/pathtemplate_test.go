@@ -29,7 +29,8 @@ func TestWhatAPathTemplateSays(t *testing.T) {
 		got := fmt.Sprint(template.UnmarshalText([]byte(c[0])))
 		if c[1] != "" {
 			runs, err := formats.Options{Layouts: []formats.Layout{{Path: template}}}.Read(c[1], strings.NewReader(table))
-			if got = fmt.Sprint(err); err == nil {
+			got = fmt.Sprint(err)
+			if err == nil {
 				run := runs[0]
 				got = fmt.Sprintln(run.Time.Format(time.DateTime), run.Commit, run.Testbed, run.Environment, run.Results[0].Benchmark, run.Results[0].Params)
 			}

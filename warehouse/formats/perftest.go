@@ -86,7 +86,8 @@ func parsePerftest(in *input) ([]result.Run, error) {
 		case isTitle:
 			t.title = line
 		case isHeader:
-			if t.headings = perftestHeading.FindAllString(lower, 32); onGPU {
+			t.headings = perftestHeading.FindAllString(lower, 32)
+			if onGPU {
 				t.params["memory"], onGPU = "gpu", false
 			}
 		default:
@@ -166,7 +167,8 @@ func perftestFromJSON(record jsontree.Value) *perftestTable {
 			t.headings, row = append(t.headings, key+"["+units[kind]+"]"), append(row, number)
 		}
 	}
-	if t.closed = true; size > 0 {
+	t.closed = true
+	if size > 0 {
 		t.addRow(strconv.FormatFloat(size, 'f', -1, 64), row)
 	}
 	return t

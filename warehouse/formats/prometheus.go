@@ -96,7 +96,8 @@ func addPrometheusMetric(b *runBuilder, name string, metric *dto.Metric) {
 	}
 	add := func(statistic string, value float64) {
 		figure := res
-		if figure.Metric = strings.Trim(res.Metric+"_"+statistic, "_"); !math.IsNaN(value) && !math.IsInf(value, 0) {
+		figure.Metric = strings.Trim(res.Metric+"_"+statistic, "_")
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
 			figure.Value = &value
 		}
 		b.add(figure)

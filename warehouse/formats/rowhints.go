@@ -100,7 +100,8 @@ func (t *rowReader) checkMerged(run *tableRun, row table.Row, series result.Seri
 		return nil
 	}
 	m, at := &t.merged, t.params[0].at
-	if m.above = cmp.Or(row.Cell(at), m.above); row.Cell(at) != "" {
+	m.above = cmp.Or(row.Cell(at), m.above)
+	if row.Cell(at) != "" {
 		return nil
 	}
 	key := mergedSeries{run, series.Key()}

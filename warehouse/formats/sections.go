@@ -52,7 +52,8 @@ func sections(in *input) []string {
 				found = append(found, section{tool, preamble * min(len(found), 1), at})
 			}
 		}
-		if at += len(line); resultLine.MatchString(bare) {
+		at += len(line)
+		if resultLine.MatchString(bare) {
 			preamble = at
 		}
 	}

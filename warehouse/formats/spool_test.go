@@ -70,7 +70,8 @@ func messyTable(r *rand.Rand) []byte {
 			}
 			cells = append(cells, cell)
 		}
-		if lines = append(lines, strings.Join(cells, delimiter)); r.IntN(oddity) < 3 {
+		lines = append(lines, strings.Join(cells, delimiter))
+		if r.IntN(oddity) < 3 {
 			lines = append(lines, pick(append(oddLines, lines[0])...))
 		}
 	}
@@ -139,7 +140,8 @@ func TestASpoolHoldsWhatReadReturns(t *testing.T) {
 			same++
 		}
 	}
-	if t.Logf("%d alike, %d refused by both", same, refused); same < cases/4 || refused < cases/20 {
+	t.Logf("%d alike, %d refused by both", same, refused)
+	if same < cases/4 || refused < cases/20 {
 		t.Error("too few of the tables were streamed to tell")
 	}
 }

@@ -141,7 +141,8 @@ func (w *spooler) read(row table.Row) (_ *spooledRun, reading kindReading, _ err
 	}
 	results := run.results.Results()
 	run.results = repeats.Merger{}
-	if clear(run.firstRow); len(results) != 1 || t.merged.under != nil || !result.Params(run.Environment).Includes(versions) {
+	clear(run.firstRow)
+	if len(results) != 1 || t.merged.under != nil || !result.Params(run.Environment).Includes(versions) {
 		return nil, reading, notSpooled("the meaning of line %d depends on the rows around it", row.Line)
 	}
 	res, value := results[0], 0.0

@@ -60,7 +60,8 @@ func readAhead(ctx context.Context, r io.Reader, size int) *blockQueue {
 	go func() {
 		defer close(q.blocks)
 		for block, err := range text.Blocks(r, size, maxLineBytes) {
-			if q.err = err; err != nil || ctx.Err() != nil {
+			q.err = err
+			if err != nil || ctx.Err() != nil {
 				return
 			}
 			q.blocks <- text.WithoutChatter(block)

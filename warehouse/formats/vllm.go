@@ -91,7 +91,8 @@ func parseVLLMLog(in *input, names *namer) []result.Run {
 				params[name] = arguments[flag]
 			}
 		}
-		if awaited = false; test != "" {
+		awaited = false
+		if test != "" {
 			params["test"] = test
 		}
 		return setup.Case(names.name("inference", gather.Model(arguments["model"]), "vllm"), params)

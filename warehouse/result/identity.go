@@ -45,7 +45,8 @@ func (r *Run) Identity() (id, digest string) {
 	e.text(r.Testbed, strings.ToLower(r.Commit), string(r.Role), stated)
 	hash := sha256.New()
 	for _, item := range encoded {
-		if e.bytes(item); len(e) > hashedAtOnce {
+		e.bytes(item)
+		if len(e) > hashedAtOnce {
 			hash.Write(e)
 			e = e[:0]
 		}

@@ -43,7 +43,8 @@ func keysOf(t reflect.Type, parent key) (keys []key) {
 		if !readsText(inner) && (inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice) {
 			inner = inner.Elem()
 		}
-		switch k.isList = field.Type.Kind() == reflect.Slice && inner != field.Type; {
+		k.isList = field.Type.Kind() == reflect.Slice && inner != field.Type
+		switch {
 		case readsText(inner) || inner.Kind() == reflect.String || inner.Kind() == reflect.Bool:
 			if k.isList && !slices.Contains([]string{"ranks", "hosts", "bits"}, name) { // which are counts
 				k.axis = singular(k.name)

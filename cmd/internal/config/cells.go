@@ -190,7 +190,8 @@ func product(axes [][]Setting) [][]Setting {
 func (s Suite) cell(settings []Setting) (Cell, error) {
 	c := Cell{Settings: settings, Params: result.Params{}}
 	changed, env, free := s, map[string]string{}, map[string]string{}
-	if maps.Copy(env, s.Env); s.Function != "" {
+	maps.Copy(env, s.Env)
+	if s.Function != "" {
 		maps.Copy(free, s.Params)
 	}
 	for _, setting := range settings {

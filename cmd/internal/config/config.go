@@ -71,7 +71,8 @@ func read(name string, r io.Reader, target func(topKeys []string) any) error {
 
 func (f File) nameSuites() error {
 	for name, suite := range f.Suites {
-		if suite.Name = name; !suite.isOwn() && slices.Contains(runners.Builtins(), name) {
+		suite.Name = name
+		if !suite.isOwn() && slices.Contains(runners.Builtins(), name) {
 			suite.Builtin = cmp.Or(suite.Builtin, name)
 		}
 		suite.inherit(f.Imports)

@@ -61,7 +61,8 @@ var homes = sync.OnceValue(func() map[string][]string {
 		if t.Kind() != reflect.Struct || seen[t] {
 			return
 		}
-		if seen[t] = true; t == reflect.TypeFor[Suite]() {
+		seen[t] = true
+		if t == reflect.TypeFor[Suite]() {
 			place = "into a suite"
 		}
 		for _, field := range reflect.VisibleFields(t) {

@@ -77,7 +77,8 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 // findConfig also returns the folder that suites run in.
 func findConfig(ctx context.Context, o Options) (root, path string, err error) {
 	repo, err := git.Find(ctx, o.Dir)
-	if root = o.Dir; repo != nil {
+	root = o.Dir
+	if repo != nil {
 		root = repo.Root
 	}
 	if o.Config != "" {

@@ -25,7 +25,8 @@ func Write(w io.Writer, report Report) error {
 			if finding.Topic != topic {
 				continue
 			}
-			if line(finding.State, finding.Subject, finding.Detail); finding.Fix != "" {
+			line(finding.State, finding.Subject, finding.Detail)
+			if finding.Fix != "" {
 				line("", "", "fix: "+finding.Fix)
 			}
 		}

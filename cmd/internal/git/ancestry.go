@@ -26,11 +26,13 @@ func (r *Repo) Ancestry(ctx context.Context, base string, commits []string) (bas
 	tag := make(chan string, 1)
 	go func() { tag <- r.ask(ctx, "describe", "--tags", "--abbrev=0", base) }()
 	walked, err := r.walk(ctx, base)
-	if ancestry.Release = <-tag; err != nil {
+	ancestry.Release = <-tag
+	if err != nil {
 		return ancestry, err
 	}
 	depths := walked.depths
-	if ancestry.Shallow = walked.shallow; ancestry.Release != "" {
+	ancestry.Shallow = walked.shallow
+	if ancestry.Release != "" {
 		ancestry.ReleaseDepth = depths[r.Commit(ctx, "refs/tags/"+ancestry.Release)]
 	}
 	full, err := r.resolve(ctx, slices.DeleteFunc(slices.Clone(commits), func(commit string) bool {

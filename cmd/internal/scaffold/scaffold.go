@@ -159,7 +159,8 @@ func (r repository) plan(ctx context.Context, o Options, settings string) plan {
 	for i := range labels {
 		labels[i] = quote(labels[i])
 	}
-	if p.Runner = strings.Join(labels, ", "); len(labels) > 1 {
+	p.Runner = strings.Join(labels, ", ")
+	if len(labels) > 1 {
 		p.Runner = "[" + p.Runner + "]"
 	}
 	return p

@@ -44,7 +44,8 @@ func (s *search) judge(field []int) (standings []standing) {
 		mean, deviation := stat.MeanStdDev(gaps, nil)
 		n := float64(len(gaps))
 		own.gap, own.margin = mean, stats.Estimate{Error: deviation / math.Sqrt(n), Freedom: n - 1}.Margin(s.confidence)
-		switch standings = append(standings, own); {
+		standings = append(standings, own)
+		switch {
 		case place == 0:
 			s.fates[cell] = best
 		case own.gap > own.margin:

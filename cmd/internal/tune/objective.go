@@ -46,15 +46,18 @@ func (o *objective) score(trial *Trial, results []result.Result) error {
 func (o *objective) find(results []result.Result, metric, benchmark string) (found []result.Result, err error) {
 	var metrics, benchmarks []string
 	for _, r := range results {
-		if benchmarks = append(benchmarks, r.Benchmark); !(result.Selector{Benchmark: benchmark}).Matches("", r.Series) {
+		benchmarks = append(benchmarks, r.Benchmark)
+		if !(result.Selector{Benchmark: benchmark}).Matches("", r.Series) {
 			continue
 		}
-		if metrics = append(metrics, r.Metric); r.Metric == metric && r.Value != nil {
+		metrics = append(metrics, r.Metric)
+		if r.Metric == metric && r.Value != nil {
 			found = append(found, r)
 		}
 	}
 	distinct := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
-	switch o.seen[metric] = o.seen[metric] || slices.Contains(metrics, metric); {
+	o.seen[metric] = o.seen[metric] || slices.Contains(metrics, metric)
+	switch {
 	case o.seen[metric]:
 		return found, nil
 	case metrics == nil:

@@ -21,7 +21,8 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	for _, change := range differences(e.Before[len(e.Before)-1].Environment, e.After[len(e.After)-1].Environment) {
 		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, signals.VariablePrefix), signals.SettingPrefix)
 		isSetting := name != change.Name || strings.Contains(name, "_") && name == strings.ToUpper(name)
-		if change.Name = name; !isSetting {
+		change.Name = name
+		if !isSetting {
 			versions = append(versions, change)
 		} else if !slices.Contains(settings, change) {
 			settings = append(settings, change)

@@ -63,7 +63,8 @@ func Causes(e Evidence) []cause.Cause {
 	slices.SortStableFunc(found, func(a, b ranked) int { return cmp.Compare(b.likelihood, a.likelihood) })
 	var causes []cause.Cause
 	for _, r := range found {
-		if r.Series = e.Series; e.Failure == "" || couldFail(r.Cause, e.Failure) {
+		r.Series = e.Series
+		if e.Failure == "" || couldFail(r.Cause, e.Failure) {
 			causes = append(causes, r.Cause)
 		}
 	}

@@ -168,7 +168,8 @@ func TestNoCauseIsClaimedOnlyForWhatWasWatched(t *testing.T) {
 	if got := summaries(diagnosis.Causes(e)); got != "code: the change itself" {
 		t.Errorf("got %q", got)
 	}
-	if e.Before = []result.Run{{}}; len(diagnosis.Causes(e)) > 0 {
+	e.Before = []result.Run{{}}
+	if len(diagnosis.Causes(e)) > 0 {
 		t.Errorf("with no telemetry in the baseline, got %q", summaries(diagnosis.Causes(e)))
 	}
 }
@@ -186,7 +187,8 @@ func TestWhatChangedAroundTheCode(t *testing.T) {
 		"NCCL_ALGO went from unset to Tree; OMP_NUM_THREADS went from 8 to unset; warmup went from 5 to 0."}) {
 		t.Errorf("got %q", got)
 	}
-	if delete(before, "variables"); evidence()[1] != "warmup went from 5 to 0." {
+	delete(before, "variables")
+	if evidence()[1] != "warmup went from 5 to 0." {
 		t.Errorf("with variables recorded on one side, got %q", evidence())
 	}
 }

@@ -21,7 +21,8 @@ func (e Evidence) fromTelemetry() (found []ranked) {
 	for _, attempt := range attempts {
 		byTrouble := map[string][]symptoms.Symptom{}
 		for _, s := range attempt {
-			if byTrouble[s.Trouble] = append(byTrouble[s.Trouble], s); !slices.Contains(order, s.Trouble) {
+			byTrouble[s.Trouble] = append(byTrouble[s.Trouble], s)
+			if !slices.Contains(order, s.Trouble) {
 				order = append(order, s.Trouble)
 			}
 		}
@@ -89,7 +90,8 @@ func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 	}
 	for i := range e.After {
 		scene := symptoms.SceneOf(&e.After[i])
-		if c.View = during(scene, &e.After[i]); e.Whole == nil && !e.Paired {
+		c.View = during(scene, &e.After[i])
+		if e.Whole == nil && !e.Paired {
 			c.Work = scene.Whole()
 		}
 		// Only a reading on both sides shows that something keeps to one.

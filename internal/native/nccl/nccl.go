@@ -68,7 +68,8 @@ func (c *Communicator) open(m Member, paths []string) error {
 	if err := check(C.gh_nccl_version(&version)); err != nil {
 		return err
 	}
-	if c.version = int(version); m.SharesGPU {
+	c.version = int(version)
+	if m.SharesGPU {
 		mayShare = 1
 	}
 	return check(C.gh_nccl_use_gpu(C.int(m.GPU), mayShare))

@@ -43,7 +43,8 @@ type notedTrial struct {
 func (n notedTrial) Close() { n.note("close ", n.name) }
 
 func (n notedTrial) Sample() (float64, error) {
-	if n.note(n.name); n.name == "broken" {
+	n.note(n.name)
+	if n.name == "broken" {
 		return 0, errors.New("a fault")
 	}
 	return 1, nil

@@ -32,7 +32,8 @@ const warmupTokens, warmupStreams = 16, 8
 // Run warms the server up and then measures it. If ctx ends first, the trial is of no use.
 func (c *Client) Run(ctx context.Context, level Level) Trial {
 	warmup := level
-	if warmup.Rate = 0; level.Rate > 0 {
+	warmup.Rate = 0
+	if level.Rate > 0 {
 		warmup.Concurrency = min(warmupStreams, level.Requests)
 	}
 	warmup.Requests, warmup.OutputTokens = warmup.Concurrency, min(level.OutputTokens, warmupTokens)
@@ -62,7 +63,8 @@ func (c *Client) try(ctx context.Context, level Level) Trial {
 	worthSending := func() bool { return ctx.Err() == nil && level.tolerates(int(stalls.Load())) }
 
 	stopWatching, err := watchStrain()
-	if trial.From = time.Now(); err != nil {
+	trial.From = time.Now()
+	if err != nil {
 		return Trial{From: trial.From, To: trial.From, replies: []reply{{err: err}}}
 	}
 	var late time.Duration
@@ -70,7 +72,8 @@ func (c *Client) try(ctx context.Context, level Level) Trial {
 		// No arrival waits for a reply, or a slow server would be sent less and look faster.
 		for _, offset := range arrivals(level.Requests, level.Rate) {
 			due := trial.From.Add(offset)
-			if sleepUntil(ctx, due); !worthSending() {
+			sleepUntil(ctx, due)
+			if !worthSending() {
 				break
 			}
 			late += max(time.Since(due)-timerSlack, 0)

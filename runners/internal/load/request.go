@@ -63,7 +63,8 @@ func (s Shape) request() (path string, body []byte, err error) {
 		fields["ignore_eos"], fields["max_tokens"] = true, s.OutputTokens
 	}
 	for name, value := range s.Extra {
-		if fields[name] = value; string(value) == "null" {
+		fields[name] = value
+		if string(value) == "null" {
 			delete(fields, name)
 		}
 	}

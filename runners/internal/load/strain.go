@@ -43,7 +43,8 @@ func watchStrain() (stop func() strain, err error) {
 			_, err := out.Read(beat)
 			// What falls due during a hold-up waits for half of it on average.
 			held := max(time.Since(due)-timerSlack, 0).Seconds()
-			if sum += held * held / 2; err != nil {
+			sum += held * held / 2
+			if err != nil {
 				waited <- sum
 				return
 			}

@@ -162,7 +162,8 @@ func TestWhatIsSent(t *testing.T) {
 	var prompts sync.Map
 	var open, count atomic.Int64
 	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if count.Add(1); open.Add(1) > 4 {
+		count.Add(1)
+		if open.Add(1) > 4 {
 			t.Error("more requests are open than the concurrency")
 		}
 		var body map[string]any

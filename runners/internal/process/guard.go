@@ -45,7 +45,8 @@ func newGuard() *guard {
 }
 
 func (g *guard) watch(leader int) {
-	if g.leader = leader; g.shell != nil {
+	g.leader = leader
+	if g.shell != nil {
 		fmt.Fprintln(g.pipe, leader)
 	}
 }

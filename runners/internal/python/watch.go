@@ -167,7 +167,8 @@ func (w *watch) explain(end process.Ending) ending {
 		end = process.Ending{Outcome: failure.Outcome, Reason: verb + on + ": " + failure.Message, Tail: process.Tail([]byte(failure.Trace))}
 		return ending{Ending: end, refused: refused}
 	}
-	if end.Reason = "died" + on; culprit.status != nil {
+	end.Reason = "died" + on
+	if culprit.status != nil {
 		end.Reason = process.DescribeStatus(*culprit.status) + on
 	}
 	if end.Outcome == result.OutOfMemory {

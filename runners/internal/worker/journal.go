@@ -73,7 +73,8 @@ func (j *journal) Record(c bench.Case, values ...bench.Values) {
 		r := &results[i]
 		r.Span = span
 		r.Outcome, r.Samples, r.Warmup, r.Message = result.OK, v.Samples, v.Warmup, v.Note
-		if r.Value = v.Value; len(v.Samples) == 0 {
+		r.Value = v.Value
+		if len(v.Samples) == 0 {
 			r.Outcome, r.Message = result.Skipped, cmp.Or(v.Note, "the engine does not report this figure")
 		}
 		for step, value := range v.PerStep {

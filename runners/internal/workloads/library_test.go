@@ -115,7 +115,8 @@ func TestOnlySteadyMetricsAreJudged(t *testing.T) {
 				}
 			}
 		}
-		if slices.Sort(judged); err != nil || strings.Join(slices.Compact(judged), " ") != want {
+		slices.Sort(judged)
+		if err != nil || strings.Join(slices.Compact(judged), " ") != want {
 			t.Errorf("%s judges %v (%v), want %s", builtin, bench.Chosen(judged), err, want)
 		}
 	}

@@ -65,7 +65,8 @@ func planFunction(r Request, plan *python.Plan) error {
 
 func (r Request) planOwn(plan *python.Plan, module string, settings map[string]any) (err error) {
 	counts := []int{0}
-	if plan.NeedsDir = true; !r.hasRanks() {
+	plan.NeedsDir = true
+	if !r.hasRanks() {
 		r.onOneDevice(plan)
 	} else if counts, err = r.onRanks(plan); err != nil {
 		return err

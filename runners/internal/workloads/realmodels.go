@@ -74,7 +74,8 @@ func planRealModels(r Request, plan *python.Plan) error {
 		skip := cmp.Or(r.absent(m, models), r.lacking(plan.Device, 1))
 		add := func(how recipe, phase, execution string) {
 			c := r.modelCase(m, how, plan.Device, phase, execution)
-			if c.Skip = skip; !slices.ContainsFunc(plan.Cases, func(other python.Case) bool {
+			c.Skip = skip
+			if !slices.ContainsFunc(plan.Cases, func(other python.Case) bool {
 				return other.Benchmark == c.Benchmark && maps.Equal(other.Params, c.Params)
 			}) {
 				plan.Cases = append(plan.Cases, c)

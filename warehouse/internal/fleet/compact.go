@@ -126,7 +126,8 @@ func (c *compactor) survey(ctx context.Context, table, testbed string) (batches 
 				index[name.Hash], batches = len(batches), append(batches, sized{Name: name})
 			}
 			if i, whole := index[name.Hash]; whole {
-				if batches[i].all += object.Size; !slices.Contains(batch.Raw, listing) {
+				batches[i].all += object.Size
+				if !slices.Contains(batch.Raw, listing) {
 					batches[i].summaries += object.Size
 				}
 			} else if (ours || strings.HasSuffix(object.Key, objects.Unfinished)) && c.now.Sub(object.Modified) > litterAge {

@@ -112,11 +112,13 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 					return err
 				}
 				loaded, err := batch.Load(ctx, db, l.sift(all), nil)
-				if remove(all); err != nil {
+				remove(all)
+				if err != nil {
 					return err
 				}
 				added[Restored] += loaded.Restored
-				if added[table] += loaded.Added; len(loaded.Conflicts) > 0 {
+				added[table] += loaded.Added
+				if len(loaded.Conflicts) > 0 {
 					taken = loaded.Conflicts[0].Run
 					return errors.New("an id is taken")
 				}

@@ -36,7 +36,8 @@ func (l *Link) Examine(ctx context.Context) (h Health, err error) {
 	defer os.RemoveAll(dir)
 	h.Testbeds = len(testbeds)
 	now, err := l.Store.Now(ctx)
-	if h.Unwritable = l.unavailable(err); err == nil {
+	h.Unwritable = l.unavailable(err)
+	if err == nil {
 		h.Ahead = time.Until(now)
 		if len(r.markers) > 0 {
 			h.Unwritable = l.mark(ctx, r.markers[0], dir)

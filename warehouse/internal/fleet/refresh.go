@@ -35,7 +35,8 @@ func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed,
 	if err == nil && !r.started() {
 		err = l.unavailable(ErrNotStarted)
 	}
-	if found.Added = (Tally{}); err != nil {
+	found.Added = (Tally{})
+	if err != nil {
 		return found, err
 	}
 	if found.Added[batch.Decisions], err = l.follow(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {

@@ -134,7 +134,8 @@ func (t *tidier) read(line string) string {
 	case first == "ok" && strings.Contains(rest, "\t"):
 		t.endPackage(rest)
 	case first == "FAIL" && strings.HasPrefix(rest, "\t"):
-		if t.interrupt(cmp.Or(t.said, "its package failed while it ran")); !t.explained {
+		t.interrupt(cmp.Or(t.said, "its package failed while it ran"))
+		if !t.explained {
 			t.Failures = append(t.Failures, Failure{Message: strings.Join(strings.Fields(line+" "+t.said), " ")})
 		}
 		t.endPackage(rest)

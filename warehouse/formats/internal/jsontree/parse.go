@@ -113,7 +113,8 @@ func (p *parser) skipLine() {
 
 // take moves past the next character if it is c.
 func (p *parser) take(c byte) bool {
-	if p.skipSpace(); p.at < len(p.text) && p.text[p.at] == c {
+	p.skipSpace()
+	if p.at < len(p.text) && p.text[p.at] == c {
 		p.at++
 		return true
 	}
@@ -138,7 +139,8 @@ func (p *parser) value(depth int) problem {
 	default:
 		return invalid
 	}
-	if p.nodes[index].next = uint32(len(p.nodes)); found == valid {
+	p.nodes[index].next = uint32(len(p.nodes))
+	if found == valid {
 		p.nodes[index].end = uint32(p.at)
 	}
 	return found

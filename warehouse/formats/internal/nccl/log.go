@@ -201,7 +201,8 @@ func (p *logParser) readRow(number int, line string) error {
 		return nil
 	}
 	halves, err := parseRow(t.columns, cells)
-	if t.partial = nil; errors.Is(err, errShortRow) {
+	t.partial = nil
+	if errors.Is(err, errShortRow) {
 		t.partial = cells
 		return nil
 	}

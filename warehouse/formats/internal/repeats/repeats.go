@@ -58,7 +58,8 @@ func Merge(merged *result.Result, res result.Result) error {
 		merged.Samples = []float64{*merged.Value}
 	}
 	merged.Value, merged.Warmup = nil, append(merged.Warmup, res.Warmup...)
-	if merged.Samples = append(merged.Samples, res.Samples...); res.Value != nil && len(res.Samples) == 0 {
+	merged.Samples = append(merged.Samples, res.Samples...)
+	if res.Value != nil && len(res.Samples) == 0 {
 		merged.Samples = append(merged.Samples, *res.Value)
 	}
 	return nil

@@ -34,7 +34,8 @@ func Candidates(content string) iter.Seq[*Table] {
 			if number++; number > maxLinesAboveHeader {
 				return
 			}
-			if rest = rest[len(line):]; len(line) > maxHeaderBytes {
+			rest = rest[len(line):]
+			if len(line) > maxHeaderBytes {
 				continue
 			}
 			bare := text.WithoutLogPrefix(line)

@@ -152,7 +152,8 @@ func (n Numbers) In(cell string) (float64, bool) {
 		number, err := strconv.ParseFloat(cell, 64)
 		return number, err == nil
 	}
-	switch cell = bare(cell); {
+	cell = bare(cell)
+	switch {
 	case n.decimalComma && withComma.MatchString(cell):
 		cell = strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
 	case strings.Contains(cell, ",") && withPoint.MatchString(cell):

@@ -122,7 +122,8 @@ func (s *Scanner) Row(warn func(error)) (Row, bool, error) {
 	one, above := *s.Table, min(len(s.Rows), 1)
 	one.body, one.HeaderLine, one.Rows = strings.Clone(s.record), s.Line-1, s.Rows[:above:above]
 	err := one.ReadRows(warn)
-	if s.Units = one.Units; err != nil || len(one.Rows) == above {
+	s.Units = one.Units
+	if err != nil || len(one.Rows) == above {
 		return Row{}, false, err
 	}
 	return one.Rows[above], true, nil

@@ -133,14 +133,16 @@ func (t *Table) ReadRows(warn func(error)) error {
 // trim trims each cell, and returns how many there are up to the last filled one.
 func trim(cells []string, delimiter rune) (filled int) {
 	for i, cell := range cells {
-		if cell = strings.TrimSpace(cell); delimiter == '|' {
+		cell = strings.TrimSpace(cell)
+		if delimiter == '|' {
 			cell = withoutEmphasis(cell)
 		}
 		// An apostrophe keeps a spreadsheet from taking text for a formula.
 		if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
 			cell = cell[1:]
 		}
-		if cells[i] = cell; cell != "" {
+		cells[i] = cell
+		if cell != "" {
 			filled = i + 1
 		}
 	}
