@@ -135,19 +135,25 @@ func TestMPIFaults(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			suite := onMPI(2)
 			suite.Group.Collectives, suite.Choices, suite.Timing = []string{"reduce", "broadcast"}, runners.Choices{Sizes: []string{"4M"}}, briefly
-			if test.outcome == result.TimedOut {
-				suite.Group.RankTimeout = 3 * time.Second
-			}
 			maps.Copy(suite.Env, map[string]string{"LD_PRELOAD": library, "MPI_FAULT": fault})
-			var log bytes.Buffer
-			run := measure(t, suite, runners.Options{Log: &log})
-			if diff := cmp.Diff([]result.Outcome{result.OK, result.OK, test.outcome, test.outcome}, outcomes(run)[:4]); diff != "" {
-				t.Error(diff)
-			}
-			wantText(t, run.Results[len(run.Results)-1].Message, test.message)
-			wantGone(t, rankProcesses(log.String()))
+			wantSecondCollectiveToEnd(t, suite, test.outcome, test.message)
 		})
 	}
+}
+
+// wantSecondCollectiveToEnd checks that a fault spares the collective before it, is explained, and leaves no rank behind.
+func wantSecondCollectiveToEnd(t *testing.T, suite runners.Suite, outcome result.Outcome, message string) {
+	t.Helper()
+	if outcome == result.TimedOut {
+		suite.Group.RankTimeout = 3 * time.Second
+	}
+	var log bytes.Buffer
+	run := measure(t, suite, runners.Options{Log: &log})
+	if diff := cmp.Diff([]result.Outcome{result.OK, result.OK, outcome, outcome}, outcomes(run)[:4]); diff != "" {
+		t.Error(diff)
+	}
+	wantText(t, run.Results[len(run.Results)-1].Message, message)
+	wantGone(t, rankProcesses(log.String()))
 }
 
 func TestBadCollectives(t *testing.T) {

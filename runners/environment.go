@@ -30,11 +30,7 @@ func (t task) chosenVariables() map[string]string {
 	}
 	maps.Copy(variables, t.Env)
 	if t.P2P != nil {
-		variables["NCCL_P2P_DISABLE"] = map[bool]string{true: "0", false: "1"}[*t.P2P]
-		if !*t.P2P {
-			// NCCL reduces in the NVSwitch, over NVLink, whether or not it may go peer to peer.
-			variables["NCCL_NVLS_ENABLE"] = "0"
-		}
+		maps.Copy(variables, cells.P2PVariables(*t.P2P))
 	}
 	return variables
 }

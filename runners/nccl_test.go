@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"gatehouse/internal/cudatest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
@@ -100,16 +98,7 @@ func TestNCCLFaults(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
 			suite := suiteWith(fault, 2)
-			if test.outcome == result.TimedOut {
-				suite.Group.RankTimeout = 3 * time.Second
-			}
-			var log bytes.Buffer
-			run := measure(t, suite, runners.Options{Log: &log})
-			if diff := cmp.Diff([]result.Outcome{result.OK, result.OK, test.outcome, test.outcome}, outcomes(run)[:4]); diff != "" {
-				t.Error(diff)
-			}
-			wantText(t, run.Results[len(run.Results)-1].Message, test.message)
-			wantGone(t, rankProcesses(log.String()))
+			wantSecondCollectiveToEnd(t, suite, test.outcome, test.message)
 		})
 	}
 }

@@ -51,7 +51,8 @@ func (w *Warehouse) StoreAll(ctx context.Context, runs iter.Seq2[result.Run, err
 			if admitted.Run != nil {
 				fresh, results, added = append(fresh, admitted), results+len(run.Results), added+1
 			}
-			if full := fresh; results >= resultsAtOnce {
+			if results >= resultsAtOnce {
+				full := fresh
 				if err := writer.Wait(); err != nil {
 					return err
 				}

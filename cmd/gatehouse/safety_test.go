@@ -162,8 +162,11 @@ func TestAFullDisk(t *testing.T) {
 		said, err := command.CombinedOutput()
 		if err == nil {
 			stored++
-		} else if refused++; command.ProcessState.ExitCode() != 2 || !strings.Contains(string(said), "the disk is full") {
-			t.Errorf("with %d KiB: %v: %s", left, err, said)
+		} else {
+			refused++
+			if command.ProcessState.ExitCode() != 2 || !strings.Contains(string(said), "the disk is full") {
+				t.Errorf("with %d KiB: %v: %s", left, err, said)
+			}
 		}
 		if now := d.wholeRuns("disk/w"); now != stored {
 			t.Fatalf("with %d KiB: %d runs are there, and %d were stored: %s", left, now, stored, said)

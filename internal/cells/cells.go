@@ -64,3 +64,12 @@ func Label(series result.Series, cell result.Params, named []string) result.Seri
 func Variable(axis string) string {
 	return "MATRIX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(axis))
 }
+
+// P2PVariables are those by which a cell's p2p reaches NCCL. Turning it off sets them all.
+func P2PVariables(on bool) map[string]string {
+	if on {
+		return map[string]string{"NCCL_P2P_DISABLE": "0"}
+	}
+	// NCCL reduces in the NVSwitch, over NVLink, whether or not it may go peer to peer.
+	return map[string]string{"NCCL_P2P_DISABLE": "1", "NCCL_NVLS_ENABLE": "0"}
+}

@@ -43,7 +43,8 @@ func fillFromASV(in *input, report jsontree.Value, b *runBuilder) {
 	valuesAt, paramsAt, versionAt, samplesAt := slices.Index(columns, "result"), slices.Index(columns, "params"), slices.Index(columns, "version"), slices.Index(columns, "samples")
 	for name, entry := range report.Get("results").Fields() {
 		benchmark := asvBenchmark{asvResult(name, units[name]), matrix, versions[name], entry, jsontree.Value{}, jsontree.Value{}}
-		if cells := entry.Items(); columns != nil {
+		if columns != nil {
+			cells := entry.Items()
 			benchmark.values, benchmark.axes, benchmark.samples = itemAt(cells, valuesAt), itemAt(cells, paramsAt), itemAt(cells, samplesAt)
 			benchmark.version = itemAt(cells, versionAt).Text()
 		} else if entry.Kind() == jsontree.Object {

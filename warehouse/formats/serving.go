@@ -166,7 +166,8 @@ func (s *servingResult) params(worked bool) result.Params {
 	if !worked || completed <= 0 {
 		return params
 	}
-	if _, sent := s.losses(); params["requests"] == "" {
+	if params["requests"] == "" {
+		_, sent := s.losses()
 		// Two digits, since a few may have failed without the result saying so.
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(sent, 'e', 1, 64), 64)
 		params["requests"] = strconv.FormatFloat(rounded, 'f', 0, 64)

@@ -28,7 +28,8 @@ func (o Options) spool(ctx context.Context, name string, r io.Reader, sizes spoo
 
 	blocks := readAhead(ctx, r, sizes.block)
 	err := spool.fill(newInput(name, "", o), blocks, sizes.head)
-	if broken := blocks.stop(); ctx.Err() != nil {
+	broken := blocks.stop()
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if broken != nil {
 		err = notSpooled("%v", broken)

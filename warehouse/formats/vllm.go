@@ -119,7 +119,8 @@ func parseVLLMLog(in *input, names *namer) []result.Run {
 				c.Show("output_throughput", "tokens/s", output, "total_throughput")
 			}
 		} else if match := vllmLatency.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
-			if seconds, _ := gather.Number(match[2]); match[1] == "" {
+			seconds, _ := gather.Number(match[2])
+			if match[1] == "" {
 				caseOf("latency").Judge("latency_mean", "s", seconds)
 			} else {
 				caseOf("latency").Show("latency_"+percentileWord(match[1]), "s", seconds, "latency_mean")

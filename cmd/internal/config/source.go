@@ -107,7 +107,8 @@ func (s Suite) Only(cell Cell) ([]byte, error) {
 	})
 	var matrix, env yaml.MapSlice
 	for _, setting := range cell.Settings {
-		if item := (yaml.MapItem{Key: setting.Axis, Value: scalar(setting.Value)}); setting.Env {
+		item := yaml.MapItem{Key: setting.Axis, Value: scalar(setting.Value)}
+		if setting.Env {
 			env = append(env, item)
 		} else {
 			matrix = append(matrix, item)

@@ -75,8 +75,11 @@ func movesOf(standings []history.Standing) (moves []move) {
 			key := [5]string{s.Benchmark, step.LastBefore, step.FirstAfter, step.Time.String(), string(step.State)}
 			if at, known := places[key]; !known {
 				places[key], moves = len(moves), append(moves, move{Step: step, of: s})
-			} else if moves[at].more++; size(step) > size(moves[at].Step) {
-				moves[at].Step, moves[at].of = step, s
+			} else {
+				moves[at].more++
+				if size(step) > size(moves[at].Step) {
+					moves[at].Step, moves[at].of = step, s
+				}
 			}
 		}
 	}

@@ -5,6 +5,8 @@ package bench
 import (
 	"errors"
 	"time"
+
+	"gatehouse/internal/stats"
 )
 
 // Reasons for having no values that are told apart from a crash.
@@ -57,7 +59,7 @@ func (v Values) Rate(work float64) Values {
 	rates := Values{Warmup: convert(v.Warmup), Samples: convert(v.Samples), PerStep: convert(v.PerStep), Began: v.Began, Ended: v.Ended}
 	if len(v.Samples) > 0 {
 		// The median of an even number of rates is not the rate of the median time.
-		rates.Value = new(work / Percentile(v.Samples, 50))
+		rates.Value = new(work / stats.Percentile(v.Samples, 50))
 	}
 	return rates
 }

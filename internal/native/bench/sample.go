@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"gatehouse/internal/stats"
 )
 
 // Probe takes one sample, in seconds.
@@ -99,15 +101,7 @@ func relativeInterval(samples []float64) float64 {
 		return math.Inf(1)
 	}
 	sorted := slices.Sorted(slices.Values(samples))
-	return (sorted[len(sorted)-outside] - sorted[outside-1]) / 2 / Percentile(sorted, 50)
-}
-
-// Percentile interpolates between samples as NumPy does, which none of gonum's kinds match. There must be one.
-func Percentile(samples []float64, percent float64) float64 {
-	sorted := slices.Sorted(slices.Values(samples))
-	below, fraction := math.Modf(percent / 100 * float64(len(sorted)-1))
-	low, high := sorted[int(below)], sorted[min(int(below)+1, len(sorted)-1)]
-	return low + fraction*(high-low)
+	return (sorted[len(sorted)-outside] - sorted[outside-1]) / 2 / stats.Percentile(sorted, 50)
 }
 
 // Stopwatch returns a clock that starts now.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gatehouse/internal/stats"
 )
 
 func TestStoppingRule(t *testing.T) {
@@ -49,20 +51,12 @@ func TestIntervalHoldsTheMedianOfSkewedTimes(t *testing.T) {
 		for i := range samples {
 			samples[i] = 1 + random.ExpFloat64()
 		}
-		if found := Percentile(samples, 50); max(median/found-1, 1-median/found) <= relativeInterval(samples) {
+		if found := stats.Percentile(samples, 50); max(median/found-1, 1-median/found) <= relativeInterval(samples) {
 			held++
 		}
 	}
 	if held < 0.91*trials || held > 0.98*trials {
 		t.Errorf("the 95%% interval held the median in %d of %d trials", held, trials)
-	}
-}
-
-func TestPercentileInterpolates(t *testing.T) {
-	for percent, want := range map[float64]float64{0: 10, 50: 25, 75: 32.5, 100: 40} {
-		if got := Percentile([]float64{40, 10, 30, 20}, percent); got != want {
-			t.Errorf("percentile %g is %g, want %g", percent, got, want)
-		}
 	}
 }
 

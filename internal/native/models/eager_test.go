@@ -12,6 +12,7 @@ import (
 	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/rig/rigtest"
 	"gatehouse/internal/native/torch"
+	"gatehouse/internal/stats"
 )
 
 // eager is testdata/eager.py with one model.
@@ -164,7 +165,7 @@ func alternate(b *testing.B, ours, python func() float64) {
 		ourTimes, pythonTimes, ratios = append(ourTimes, a), append(pythonTimes, p), append(ratios, a/p)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1e3*bench.Percentile(ourTimes, 50), "cgo-ms")
-	b.ReportMetric(1e3*bench.Percentile(pythonTimes, 50), "python-ms")
-	b.ReportMetric(bench.Percentile(ratios, 50), "cgo/python")
+	b.ReportMetric(1e3*stats.Percentile(ourTimes, 50), "cgo-ms")
+	b.ReportMetric(1e3*stats.Percentile(pythonTimes, 50), "python-ms")
+	b.ReportMetric(stats.Percentile(ratios, 50), "cgo/python")
 }

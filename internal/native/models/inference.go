@@ -10,6 +10,7 @@ import (
 	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/rig"
 	"gatehouse/internal/native/torch"
+	"gatehouse/internal/stats"
 )
 
 var inferenceGrid = grid{
@@ -103,8 +104,8 @@ func (s *serving) Finish(times bench.Values) (map[string]bench.Values, error) {
 	}
 	values := memoryValues(s.memory)
 	values["latency_p50"] = times
-	values["latency_p95"] = bench.Single(bench.Percentile(times.Samples, 95))
-	values["latency_p99"] = bench.Single(bench.Percentile(times.Samples, 99))
+	values["latency_p95"] = bench.Single(stats.Percentile(times.Samples, 95))
+	values["latency_p99"] = bench.Single(stats.Percentile(times.Samples, 99))
 	values["throughput"] = times.Rate(float64(s.model.Batch * s.tokens))
 	values["load_time"] = bench.Single(s.LoadSeconds)
 	values["warmup_time"] = bench.Single(floats.Sum(follow(times, s.replies, torch.Reply.Seconds).Warmup))

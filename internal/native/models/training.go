@@ -7,6 +7,7 @@ import (
 	"gatehouse/internal/native/bench"
 	"gatehouse/internal/native/rig"
 	"gatehouse/internal/native/torch"
+	"gatehouse/internal/stats"
 )
 
 const (
@@ -149,7 +150,7 @@ func (t *training) Finish(times bench.Values) (map[string]bench.Values, error) {
 	}
 	values["loss"] = t.learning(func(s torch.Step) float64 { return s.Loss })
 	values["perplexity"] = t.learning(func(s torch.Step) float64 { return math.Exp(s.Loss) })
-	if first, final := t.steps[0].Loss, bench.Percentile(values["loss"].Samples, 50); final > (1-leastFall)*first {
+	if first, final := t.steps[0].Loss, stats.Percentile(values["loss"].Samples, 50); final > (1-leastFall)*first {
 		const fewestTokens = 16
 		if t.model.Architecture == torch.GPT && items < fewestTokens {
 			return nil, fmt.Errorf("%w: %d tokens a step are too few to show that it learns: raise batches or lengths", bench.ErrSkipped, items)

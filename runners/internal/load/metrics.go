@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
 
@@ -184,5 +184,5 @@ func percentile(values []float64, p int) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	return bench.Percentile(values, float64(p))
+	return stats.Percentile(values, float64(p))
 }

@@ -16,8 +16,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// ErrEnded is the cause with which a Process's context ends when the server does.
-var ErrEnded = errors.New("the server ended")
+// errEnded is the cause with which a Process's context ends when the server does.
+var errEnded = errors.New("the server ended")
 
 // Process is a server that was started.
 type Process struct {
@@ -42,7 +42,7 @@ func Start(ctx context.Context, job process.Job, redact func(string) string) (*P
 	go func() {
 		defer close(p.ended)
 		p.ending, p.err = job.Run(running)
-		died(ErrEnded)
+		died(errEnded)
 	}()
 	return p, alive
 }

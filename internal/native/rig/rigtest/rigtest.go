@@ -12,6 +12,7 @@ import (
 	"gatehouse/internal/native/engine"
 	"gatehouse/internal/native/rig"
 	"gatehouse/internal/native/torch"
+	"gatehouse/internal/stats"
 )
 
 // Open returns a quick rig on the CPU, and locks the test to its thread.
@@ -50,7 +51,7 @@ type Outcome struct {
 }
 
 // Value is the median of a metric's samples.
-func (o Outcome) Value(metric string) float64 { return bench.Percentile(o.Values[metric].Samples, 50) }
+func (o Outcome) Value(metric string) float64 { return stats.Percentile(o.Values[metric].Samples, 50) }
 
 // Recorder keeps outcomes in their order.
 type Recorder struct {
