@@ -38,7 +38,7 @@ func (b *Baseline) Steps(s *Series, better result.Direction, threshold float64) 
 	if len(s.Values) == 0 {
 		return nil
 	}
-	fit := fitting.OfAll(&s.Track, s.Typical, better)
+	fit := fitting.OfAll(&s.Track, s.Typical, better).Placed()
 	cost, levels := fit.Cost, fit.Levels()
 	var steps []Step
 	for i, at := range fit.Steps {

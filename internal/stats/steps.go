@@ -1,10 +1,13 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
-	// shortestLevel is the fewest runs that make a level; two can be a pair of flukes.
-	shortestLevel = 3
+	// ShortestLevel is the fewest runs that make a level; two can be a pair of flukes.
+	ShortestLevel = 3
 	// stepEvidence is the z-score that a step needs. The best of all splits of
 	// pure noise stays under 4 in all but about one series in 500, and one more
 	// allows for the noise being an estimate.
@@ -14,7 +17,7 @@ const (
 // Steps returns the indexes at which values move to a new level, in order. It
 // splits at the strongest step and searches both sides (binary segmentation).
 func Steps(values []float64, sigma float64) []int {
-	if len(values) < 2*shortestLevel {
+	if len(values) < 2*ShortestLevel {
 		return nil
 	}
 	sums := make([]float64, len(values)+1)
@@ -25,7 +28,7 @@ func Steps(values []float64, sigma float64) []int {
 	var search func(from, to int)
 	search = func(from, to int) {
 		best, strongest := 0, stepEvidence*sigma
-		for at := from + shortestLevel; at <= to-shortestLevel; at++ {
+		for at := from + ShortestLevel; at <= to-ShortestLevel; at++ {
 			before, after := float64(at-from), float64(to-at)
 			gap := (sums[at]-sums[from])/before - (sums[to]-sums[at])/after
 			if strength := math.Abs(gap) / math.Sqrt(1/before+1/after); strength > strongest {
@@ -42,11 +45,38 @@ func Steps(values []float64, sigma float64) []int {
 	return steps
 }
 
+// Edge corrects a step between two levels. Steps keeps ShortestLevel runs on each side, so near an end
+// it puts a jump of two runs at a small change beside it, whose commit would take the blame.
+func Edge(values []float64, at int, sigma float64) int {
+	if late := lag(values, at, sigma); late > 0 {
+		return at + late
+	}
+	backward := slices.Clone(values)
+	slices.Reverse(backward)
+	return at - lag(backward, len(values)-at, sigma)
+}
+
+// lag counts the values after a step that are clearly nearer to the level before it than to those that follow them.
+func lag(values []float64, at int, sigma float64) int {
+	before := Median(values[max(at-ShortestLevel, 0):at])
+	for edge := at + 1; edge < at+ShortestLevel && edge+1 < len(values); edge++ {
+		early, later := values[at:edge], values[edge:min(edge+ShortestLevel, len(values))]
+		covered, left := slices.Max(early)-before, slices.Min(later)-slices.Max(early)
+		if later[0] < before {
+			covered, left = before-slices.Min(early), slices.Min(early)-slices.Max(later)
+		}
+		if left > max(covered, Stray*sigma) {
+			return edge - at
+		}
+	}
+	return 0
+}
+
 // withoutSpikes pulls each value to within two sigmas of its neighbours'
 // median, which flattens any excursion too short to be a level and keeps the
 // edge of a step where it is.
 func withoutSpikes(values []float64, sigma float64) []float64 {
-	const width = 2*shortestLevel - 1
+	const width = 2*ShortestLevel - 1
 	smooth := make([]float64, len(values))
 	for i, value := range values {
 		middle := medianOfFive([width]float64(values[min(max(i-width/2, 0), len(values)-width):]))

@@ -121,6 +121,12 @@ func TestOneSlowRunIsListedOnlyIfItIsStark(t *testing.T) {
 	}
 }
 
+func TestASmallRiseIsNotBlamedForTheJumpAfterIt(t *testing.T) {
+	s := pasttest.Timed("s", "b", func(ago int) float64 { return pasttest.Between(2, 2, 1.06)(ago) * pasttest.Between(1, 0, 2)(ago) })
+	s.Noise = 0.0001
+	want(t, lines(trends.Of(pasttest.Of(10, []pasttest.Series{s})).Regressions, change), "unconfirmed b ×1 +100% critical, 1 days ago")
+}
+
 func TestASuitesTrendIsTheGeometricMeanOfItsSeries(t *testing.T) {
 	rate := pasttest.Timed("rates", "c", pasttest.Between(20, 0, 0.8))
 	rate.Unit = "B/s"
