@@ -128,7 +128,7 @@ func TestExplorerInBrowser(t *testing.T) {
 
 	t.Run("when it got slower, and what changed", func(t *testing.T) {
 		v := visit(browser, t, serve(t, served(store(t, newPath(t), upgraded()...))))
-		v.sees("[aria-label=Slowdowns] li + li", "nccl/all_reduce time +25% on 2026-03-07")
+		v.sees("[aria-label=Slowdowns] li + li", "nccl/all_reduce time +25% on 8x H100 since 2026-03-07")
 		v.Press("[type=search]", "allreduce")
 		v.follow("nccl/all_reduce")
 		v.sees(".answer", "Time last got worse on 2026-03-07, by +25% in 1 of 8 series (size 1 KiB). Commits: c0ffee5..c0ffee6. Changed with it: nccl 2.27.5 → 2.28.3.")
@@ -150,7 +150,7 @@ func TestExplorerInBrowser(t *testing.T) {
 		path := store(t, newPath(t), upgraded()...)
 		decide(t, path, accepting(30))
 		v := visit(browser, t, serve(t, served(path)))
-		v.sees("[aria-label=Slowdowns] li", "Accepted:|nccl/all_reduce time +25% on 2026-03-07, by maintainer (<i>safer</i> protocol)")
+		v.sees("[aria-label=Slowdowns] li", "Accepted:|nccl/all_reduce time +25% on 8x H100 since 2026-03-07, by maintainer (<i>safer</i> protocol)")
 		v.follow("nccl/all_reduce")
 		v.sees(".answer b", "Time last got worse on 2026-03-07| That was accepted by maintainer (<i>safer</i> protocol).")
 		v.sees("[aria-label=Steps] td:nth-child(2) small", "5.12 µs → 6.4 µs|accepted by maintainer (<i>safer</i> protocol)")

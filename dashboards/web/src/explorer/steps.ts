@@ -76,7 +76,7 @@ export function stepTable(steps: Row[]): Child {
     { name: "Commits", className: "word", cell: commitsCell },
     { name: "Changed with it", cell: ({ step }) => changesCell(step) },
     { name: "Series", key: ({ name }) => name,
-      cell: ({ href, name, extent, several }) => el("span", {}, link(href, name), several && el("small", {}, `moved most of ${extent}`)) },
+      cell: ({ href, name, extent, several }) => el("span", {}, link(href, name), several && el("small", {}, `${extent} moved, and this one most`)) },
   ];
   return steps.length > 0 ? table("Steps", columns, steps) : el("p", { className: "muted" }, "None was found. A step is a change of 2% or more, beyond the noise, with three runs on each side.");
 }

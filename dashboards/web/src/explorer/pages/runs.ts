@@ -40,8 +40,8 @@ function slowdowns(): HTMLElement {
 function newest(all: Slowdown[]): Child[] {
   const most = 3;
   return [...all.slice(0, most).map(({ benchmark, testbed, metric, time, change: size, accepted }) =>
-    el("li", { title: testbed }, link(address("trends", { benchmark, testbed, metric }), benchmark),
-      ` ${labelOf({ metric })} ${change(size)} on ${day(time)}`, accepted && `, ${whoAndWhy(accepted)}`)),
+    el("li", {}, link(address("trends", { benchmark, testbed, metric }), benchmark),
+      ` ${labelOf({ metric })} ${change(size)} on ${testbed} since ${day(time)}`, accepted && `, ${whoAndWhy(accepted)}`)),
   all.length > most && el("li", {}, `and ${count(all.length - most, "older one")}`)];
 }
 
