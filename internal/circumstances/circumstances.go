@@ -40,7 +40,7 @@ func ChangedAt(at, runs int, of func(run int) map[string]string) (changes []Chan
 		old, now := before[name], after[name]
 		// What one side did not record is unknown, not changed.
 		known := old != "" && now != "" || strings.HasPrefix(name, signals.VariablePrefix)
-		if known && old != now && earlier[name] == old && later[name] == now {
+		if known && cells.Changed(name, old, now) && !cells.Changed(name, earlier[name], old) && !cells.Changed(name, now, later[name]) {
 			changes = append(changes, Change{strings.TrimPrefix(name, signals.SettingPrefix), old, now})
 		}
 	}

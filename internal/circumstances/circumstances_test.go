@@ -23,3 +23,14 @@ func TestOnlyLastingChangesCount(t *testing.T) {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
+
+func TestARunOfSomeCellsNeitherMakesNorHidesAChange(t *testing.T) {
+	for want, versions := range map[int][]string{
+		0: {"2.13, 2.6", "2.13, 2.6", "2.6", "2.6"},
+		1: {"2.6", "2.13, 2.6", "2.13, 2.7", "2.7"},
+	} {
+		if got := circumstances.ChangedAt(2, 4, func(i int) map[string]string { return map[string]string{"pytorch": versions[i]} }); len(got) != want {
+			t.Errorf("%q has the changes %v", versions, got)
+		}
+	}
+}

@@ -53,7 +53,7 @@ func differences(before, after map[string]string) (changes []cause.Change) {
 		old, hadOld := before[name]
 		now, hasNow := after[name]
 		known := hadOld && hasNow || listedBefore && listedAfter && strings.HasPrefix(name, signals.VariablePrefix)
-		if known && old != now && name != signals.VariablesKey && name != cells.Partial {
+		if known && cells.Changed(name, old, now) && name != signals.VariablesKey && name != cells.Partial {
 			changes = append(changes, cause.Change{Name: name, Before: old, After: now})
 		}
 	}

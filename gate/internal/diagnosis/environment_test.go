@@ -1,0 +1,19 @@
+package diagnosis_test
+
+import (
+	"testing"
+
+	"gatehouse/gate/internal/diagnosis"
+	"gatehouse/warehouse/result"
+)
+
+func TestMeasuringOneCellAgainChangesNoVersion(t *testing.T) {
+	on := func(pytorch string) []result.Run {
+		return []result.Run{{Environment: map[string]string{"pytorch": pytorch}}}
+	}
+	for found, want := range map[string]string{"2.6": "", "2.7": "environment: the software beneath"} {
+		if got := summaries(diagnosis.Causes(diagnosis.Evidence{Before: on("2.13, 2.6"), After: on(found)})); got != want {
+			t.Errorf("with %s: got %q, want %q", found, got, want)
+		}
+	}
+}
