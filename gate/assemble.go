@@ -68,7 +68,7 @@ func (j *judge) attachHistory(c *seriesCase, offsets map[*baselines.Baseline]int
 		c.History.Runs = append(c.History.Runs, offsets[c.baseline]+run)
 	}
 	if c.fit != nil {
-		c.History.Steps = c.fit.Steps
+		c.History.Steps = c.fit.Placed().Steps
 	}
 	c.BaselineRuns = len(c.History.Values)
 	v.Baseline.Runs = max(v.Baseline.Runs, c.BaselineRuns)
