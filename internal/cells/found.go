@@ -18,7 +18,7 @@ func Join(found []string) string {
 // cells finds only some of a grid's versions, which is no change.
 func Changed(name, before, after string) bool {
 	// A variable or a setting may be a list itself, in which every item counts.
-	if strings.HasPrefix(name, signals.VariablePrefix) || strings.HasPrefix(name, "setting:") {
+	if strings.HasPrefix(name, signals.VariablePrefix) || strings.HasPrefix(name, signals.SettingPrefix) {
 		return before != after
 	}
 	old, now := strings.Split(before, separator), strings.Split(after, separator)

@@ -84,7 +84,9 @@ func setByAxes(suite config.Suite) map[string]bool {
 				names[setting.Axis] = true
 			}
 			if setting.Axis == "p2p" {
-				names["NCCL_P2P_DISABLE"], names["NCCL_NVLS_ENABLE"] = true, true
+				for name := range cells.P2PVariables(false) {
+					names[name] = true
+				}
 			}
 		}
 	}
