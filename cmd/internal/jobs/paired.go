@@ -29,6 +29,7 @@ type pairing struct {
 	*bench
 	change, base *checkout
 	keep         func(...result.Run)
+	convicted    map[string]bool // by series: history alone would make it red
 	pairs        int
 	dropped      map[string]error // the suites that the base cannot run, and why; nil where that is no error
 }
@@ -69,12 +70,22 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 		if err != nil {
 			return err
 		}
-		only = wantedOf(v, func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 })
+		only = p.next(v)
 		if len(only) == 0 || p.pairs >= limit {
 			return nil
 		}
 		p.Logf("After %d pairs, %s more.", p.pairs, spelling.Count(only.count(), "series needs", "series need"))
 	}
+}
+
+// next picks the series that need more pairs. Those that history has convicted go
+// first, or noisy ones would use up the budget and a real slowdown end as unstable.
+func (p *pairing) next(v *gate.Verdict) wanted {
+	open := func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 }
+	if first := wantedOf(v, func(f gate.Finding) bool { return open(f) && p.convicted[f.Key()] }); len(first) > 0 {
+		return first
+	}
+	return wantedOf(v, open)
 }
 
 // measurePair takes turns at going first, which cancels a steady drift and any

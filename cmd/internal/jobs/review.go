@@ -15,10 +15,11 @@ import (
 // review gathers the evidence on one change.
 type review struct {
 	*bench
-	change   *checkout
-	in       gate.Input
-	measured []result.Run // by this job
-	accepted []gate.Acceptance
+	change    *checkout
+	in        gate.Input
+	measured  []result.Run // by this job
+	accepted  []gate.Acceptance
+	convicted map[string]bool // as in pairing
 }
 
 func (r *review) decide(ctx context.Context) (*gate.Verdict, error) {
@@ -98,7 +99,9 @@ func (r *review) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gate.Ver
 // are red or that history could neither convict nor clear.
 func (r *review) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
 	var bases []string
+	r.convicted = map[string]bool{}
 	for _, f := range v.Series {
+		r.convicted[f.Key()] = f.Blocking
 		if r.inDoubt(f) && !slices.Contains(bases, f.Pinned) {
 			bases = append(bases, f.Pinned)
 		}
@@ -137,7 +140,7 @@ func (r *review) pairWith(ctx context.Context, commit string, only wanted, first
 		return err
 	}
 	defer removeCheckout(ctx, r.Project, base)
-	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add}
+	pairs := pairing{bench: r.bench, change: r.change, base: base, keep: r.add, convicted: r.convicted}
 	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
 		if r.in.Now.IsZero() {
 			// Paired mode loads history only now, for its decisions and its charts.
