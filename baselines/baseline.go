@@ -82,6 +82,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 	for _, s := range b.Series {
 		s.Typical = typical[s.Unit]
 	}
+	b.spendAcceptances()
 	return b
 }
 

@@ -55,7 +55,8 @@ func check(ctx context.Context) (*gate.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if run.Commit, run.Role = *commit, result.Candidate; *onMain {
+	run.Commit, run.Role = *commit, result.Candidate
+	if *onMain {
 		run.Role = result.Mainline
 	}
 

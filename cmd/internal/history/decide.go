@@ -57,8 +57,12 @@ func prepareDecision(ctx context.Context, p *project.Project, d *result.Decision
 		d.Commit, err = pinnable(ctx, p, d.Commit)
 		return fmt.Sprintf("Pinned %d series to their level at %.12s.", len(standings), d.Commit), err
 	case result.Accept:
+		// What is on main already needs no allowance for the series that it left alone.
+		if open := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && p.PullRequest == 0 && p.OnMainline() {
+			standings = open
+		}
 		d.PullRequest, d.Levels = p.PullRequest, acceptedLevels(standings, p.PullRequest)
-		return fmt.Sprintf("Accepted one slowdown of up to %g%% in %d series.", d.Percent, len(standings)), nil
+		return fmt.Sprintf("Accepted one slowdown of up to %g%% in %d series (%s).", d.Percent, len(standings), metricsOf(standings)), nil
 	case result.Mute:
 		if !d.Until.After(d.Time) {
 			return "", fmt.Errorf("%s is in the past: mute until a later date", d.Until.Format(time.RFC3339))
@@ -69,6 +73,14 @@ func prepareDecision(ctx context.Context, p *project.Project, d *result.Decision
 		return "", errors.New("a rename takes one benchmark's whole old name, then a different new one")
 	}
 	return fmt.Sprintf("The history of %d series now continues under %q.", len(standings), d.NewName), nil
+}
+
+func metricsOf(standings []Standing) string {
+	var metrics []string
+	for _, s := range standings {
+		metrics = append(metrics, s.Metric)
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(metrics))), ", ")
 }
 
 // acceptedLevels gives the level from which each series may slow down: the one

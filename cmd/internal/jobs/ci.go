@@ -66,6 +66,7 @@ func CI(ctx context.Context, p *project.Project, names []string) (Ending, error)
 	v.HeadCommit, v.PullRequest = p.Event.HeadCommit, cmp.Or(v.PullRequest, p.Place.PullRequest)
 	acceptLate(ctx, p, v)
 	verdicts.AddSources(ctx, p, v)
+	verdicts.AdviseAccepting(p, v)
 	if !p.StoresResults() || len(v.Runs) == 0 {
 		return end, nil
 	}

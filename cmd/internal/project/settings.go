@@ -83,7 +83,7 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 		p.Note("own_settings", fmt.Sprintf("The base branch's settings cannot be read (%v), so this change was judged by its own.", err))
 		return
 	}
-	if !reflect.DeepEqual(base.Settings, p.File.Settings) {
+	if !reflect.DeepEqual(base.Settings, p.File.Settings) && p.changesSettings(ctx, tip) {
 		p.Note("base_settings", "This change's gatehouse.yaml has other settings than the base branch's. It was judged by the base branch's; its own apply once it is merged.")
 	}
 	for _, suite := range base.SuitesInOrder() {
@@ -97,3 +97,13 @@ func (p *Project) useBaseSettings(ctx context.Context) {
 
 // trustsSettings is false where the settings in force are a fork's own.
 func (p *Project) trustsSettings() bool { return !p.Event.FromFork || !p.ownConfig }
+
+// changesSettings is false for a branch that is merely behind its base.
+func (p *Project) changesSettings(ctx context.Context, tip string) bool {
+	start := p.Repo.MergeBase(ctx, p.Place.Commit, tip)
+	if start == "" {
+		return true
+	}
+	then, _ := p.ConfigAt(ctx, start) // with no file there, the defaults
+	return !reflect.DeepEqual(then.Settings, p.File.Settings)
+}

@@ -21,6 +21,9 @@ func Gate(ctx context.Context, p *project.Project, paths []string, save bool) (*
 		_, storeErr := p.StoreRuns(ctx, runs...)
 		return nil, errors.Join(err, storeErr)
 	}
+	if err == nil {
+		AdviseAccepting(p, v)
+	}
 	if err != nil || !save {
 		return v, err
 	}

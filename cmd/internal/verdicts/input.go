@@ -49,6 +49,7 @@ func Input(ctx context.Context, p *project.Project, runs []result.Run, policy ga
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
+	warnOfIdleRules(p, in)
 	return in, err
 }
 
@@ -74,6 +75,7 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 	if p.Place.Commit == "" {
 		return nil, errors.New("name the files to judge, or pass --commit to judge the stored runs of a commit")
 	}
+	elsewhere := ""
 	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
 		catalog, err := w.Catalog(ctx)
 		if err != nil {
@@ -83,7 +85,9 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		for _, run := range slices.Backward(catalog) {
 			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
 			switch {
-			case !commitid.Same(run.Commit, p.Place.Commit), run.Role == result.Reference, p.Testbed != "" && run.Testbed != p.Testbed:
+			case !commitid.Same(run.Commit, p.Place.Commit), run.Role == result.Reference:
+			case p.Testbed != "" && run.Testbed != p.Testbed:
+				elsewhere = run.Testbed
 			case len(chosen) > 0 && run.Role != chosen[0].Role:
 			// Uncommitted code may have changed between two experiments.
 			case run.Role == result.Experiment && slices.ContainsFunc(chosen, func(o result.Run) bool { return sameSuite(o) && (o.Job != run.Job || o.Job == "") }):
@@ -94,7 +98,9 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		runs, err = w.Runs(ctx, withReferences(catalog, chosen)...)
 		return err
 	})
-	if err == nil && len(runs) == 0 {
+	if err == nil && len(runs) == 0 && elsewhere != "" {
+		err = fmt.Errorf("the commit %.12s was measured on %q, not on %q: check --testbed", p.Place.Commit, elsewhere, p.Testbed)
+	} else if err == nil && len(runs) == 0 {
 		err = fmt.Errorf("no run of the commit %.12s is stored: measure it with `gatehouse run`, or name the files to judge", p.Place.Commit)
 	}
 	return runs, err

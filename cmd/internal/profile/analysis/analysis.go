@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatehouse/internal/signals"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
 
@@ -120,15 +121,12 @@ func spacing(track signals.Track) float64 {
 	return quantile(gaps, 0.5)
 }
 
+// quantile is 0 for an empty list.
 func quantile(list []float64, share float64) float64 {
 	if len(list) == 0 {
 		return 0
 	}
-	sorted := slices.Clone(list)
-	slices.Sort(sorted)
-	position := share * float64(len(sorted)-1)
-	below := int(position)
-	return sorted[below] + (position-float64(below))*(sorted[min(below+1, len(sorted)-1)]-sorted[below])
+	return stats.Percentile(list, 100*share)
 }
 
 // worse is 1 where higher is worse, and -1 where lower is.
