@@ -109,7 +109,42 @@ func TestStepsAreFoundOnceAndWhereTheyAre(t *testing.T) {
 	for _, c := range cases {
 		expect(t, answer(t, path, "SELECT previous_commit, commit, round(percent), worse, changed FROM steps('"+c.benchmark+"')"), c.want)
 	}
-	expect(t, answer(t, path, "SELECT list(benchmark ORDER BY benchmark), (SELECT count(*) FROM steps('%')) FROM steps('s*', threshold := 3)"), "[[[small spike before] 0]]")
+	expect(t, answer(t, path, "SELECT list(benchmark ORDER BY benchmark) FROM steps('s*', threshold := 3)"), "[[[small spike before]]]")
+	expect(t, answer(t, path, "SELECT asked, count(*) FROM (VALUES ('upgrade'), ('there*')) t(asked), steps(t.asked) GROUP BY ALL ORDER BY asked"), "[[there* 2] [upgrade 1]]")
+}
+
+func TestAStepNamesAChangeOfHost(t *testing.T) {
+	t.Parallel()
+	runs := nights("moved", 10, 10, 10, 13, 13, 13)
+	for i := range runs {
+		runs[i].Host = []string{"osprey", "heron"}[i/3]
+	}
+	expect(t, answer(t, stored(t, runs...), "SELECT changed FROM steps('moved')"), "[[host osprey → heron, nccl 2.27 → 2.28]]")
+}
+
+func TestAnUnknownNameIsNoEmptyAnswer(t *testing.T) {
+	t.Parallel()
+	path := planted(t)
+	for from, want := range map[string]string{
+		"steps('all_reduce')":                        `no benchmark is named "all_reduce": try "nccl/all_reduce"`,
+		"steps('%') WHERE worse":                     `no benchmark is named "%"`,
+		"history('train/gtp-mini')":                  `try "train/gpt-mini"`,
+		"history('op/sort', metric := 'throughput')": `no metric of that benchmark is named "throughput": try "time"`,
+		"history('op/*', testbed := 'h100')":         `no testbed is named "h100": try "8x H100"`,
+		"versus('A100', '8x H100')":                  `no testbed is named "A100": try "8x A100"`,
+		"versus('1', '16', param := 'ranks')":        `no value of ranks is named "16"`,
+		"versus('1', '8', param := 'rank')":          `no parameter is named "rank": try "ranks"`,
+		"scaling('rank')":                            `no parameter is named "rank": try "ranks"`,
+		"movers('3f2a', '8b41d07')":                  `no run has the commit or id "3f2a"`,
+		"movers('3f2a1c9', 'main') WHERE worse":      `no run has the commit or id "main"`,
+		"environment_between('3f2a1c9', '0000000')":  `no run has the commit or id "0000000"`,
+	} {
+		for _, query := range []string{"FROM " + from, "SELECT count(*) FROM " + from} {
+			if _, err := warehouse.Query(t.Context(), path, query); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s\n got %v\nwant %s", query, err, want)
+			}
+		}
+	}
 }
 
 func TestEveryRecipeHasAnAnswer(t *testing.T) {

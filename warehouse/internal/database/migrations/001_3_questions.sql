@@ -17,15 +17,37 @@ CREATE MACRO speedup(better, base, value) AS
 -- As on the command line, * stands for any text and nothing else is special.
 CREATE MACRO storage.named(name, pattern) AS name LIKE replace(regexp_replace(pattern, '[%_!]', '!\0', 'g'), '*', '%') ESCAPE '!';
 
+-- The known names that match. None is an error, since an empty answer would read as "nothing changed".
+CREATE MACRO storage.matching(kind, pattern, known) AS TABLE
+WITH names AS (
+    SELECT kind AS what, pattern AS wanted, unnest(known) AS name
+), found AS (
+    SELECT what, wanted, list(name) FILTER (storage.named(name, wanted)) AS matches,
+           list(name ORDER BY contains(lower(name), lower(wanted)) DESC, jaro_similarity(lower(name), lower(wanted)) DESC, name)[:3] AS closest
+    FROM names GROUP BY what, wanted
+)
+SELECT unnest(coalesce(matches, error(format('no {} is named "{}": try "{}"', what, wanted, array_to_string(closest, '" or "'))))) AS name FROM found;
+
+CREATE MACRO storage.benchmarks(pattern) AS TABLE
+FROM storage.matching('benchmark', pattern, (SELECT list(DISTINCT s.benchmark) FROM storage.series s));
+
+CREATE MACRO storage.parameters(pattern) AS TABLE
+FROM storage.matching('parameter', pattern, (SELECT list(DISTINCT key) FROM (SELECT unnest(map_keys(s.params)) AS key FROM storage.series s)));
+
 CREATE MACRO storage.percent(before, after) AS 100 * (after - before) / nullif(abs(before), 0);
 
 CREATE MACRO storage.worse(better, before, after) AS CASE better WHEN 'lower' THEN after > before WHEN 'higher' THEN after < before END;
 
 -- The runs of a commit, which may be abbreviated on either side, or else one run.
 CREATE MACRO storage.runs_at(name) AS TABLE
-SELECT r.* FROM runs r
-WHERE r.run = name OR r.role <> 'experiment' AND (r.commit = name OR least(length(r.commit), length(name)) >= 7
-    AND regexp_full_match(r.commit || name, '[0-9a-fA-F]+') AND (starts_with(lower(r.commit), lower(name)) OR starts_with(lower(name), lower(r.commit))));
+WITH marked AS (
+    SELECT r.*, r.run = name OR r.role <> 'experiment' AND (r.commit = name OR least(length(r.commit), length(name)) >= 7
+        AND regexp_full_match(r.commit || name, '[0-9a-fA-F]+') AND (starts_with(lower(r.commit), lower(name)) OR starts_with(lower(name), lower(r.commit)))) AS wanted
+    FROM runs r
+)
+SELECT * EXCLUDE (wanted) FROM marked
+QUALIFY CASE WHEN bool_or(wanted) OVER () THEN wanted
+    ELSE error('no run has the commit or id "' || name || '": give seven digits or more of one that "FROM runs" lists, and that is no experiment''s') END;
 
 CREATE MACRO storage.values_at(name) AS TABLE
 SELECT r.testbed, r.benchmark, r.params, r.metric, r.unit, max(r.better) AS better, median(r.value) AS value
@@ -65,8 +87,10 @@ ORDER BY time, name;
 CREATE MACRO history(benchmark, metric := NULL, params := MAP {}, testbed := NULL) AS TABLE
 SELECT r.time, r.commit, r.testbed, r.benchmark, r.params, r.metric, r.value, r.unit, r.outcome, r.run
 FROM results r
-WHERE r.role = 'mainline' AND storage.named(r.benchmark, benchmark) AND r.metric = coalesce(metric, r.metric)
-    AND r.testbed = coalesce(testbed, r.testbed) AND includes(r.params, params)
+WHERE r.role = 'mainline' AND r.benchmark IN (FROM storage.benchmarks(benchmark)) AND includes(r.params, params)
+    AND r.metric IN (FROM storage.matching('metric of that benchmark', coalesce(metric, '*'),
+        (SELECT list(DISTINCT s.metric) FROM storage.series s WHERE s.benchmark IN (FROM storage.benchmarks(benchmark)))))
+    AND r.testbed IN (FROM storage.matching('testbed', coalesce(testbed, '*'), (SELECT list(DISTINCT t.testbed) FROM runs t)))
 ORDER BY r.time, r.testbed, r.params, r.metric;
 
 -- Medians on both sides of a run are apart for some runs around a step. It lies where the values cross
@@ -78,7 +102,7 @@ WITH sides AS (
            list(r.value) OVER (series ROWS BETWEEN 5 PRECEDING AND 1 PRECEDING) AS earlier,
            list(r.value) OVER (series ROWS BETWEEN CURRENT ROW AND 4 FOLLOWING) AS later
     FROM results r
-    WHERE r.role = 'mainline' AND storage.named(r.benchmark, benchmark) AND r.restates IS NULL AND r.value IS NOT NULL AND r.disturbed IS NULL
+    WHERE r.role = 'mainline' AND r.benchmark IN (FROM storage.benchmarks(benchmark)) AND r.restates IS NULL AND r.value IS NOT NULL AND r.disturbed IS NULL
     WINDOW series AS (PARTITION BY r.testbed, r.benchmark, r.params, r.metric, r.unit ORDER BY r.time, r.run)
 ), crossings AS (
     SELECT *, list_median(earlier) AS before, list_median(later) AS after, abs(list_avg(later) - list_avg(earlier)) AS gap
@@ -91,7 +115,7 @@ WITH sides AS (
 )
 SELECT c.time, c.previous_commit, c.commit, c.testbed, c.benchmark, c.params, c.metric, c.unit, before, after,
        storage.percent(before, after) AS percent, storage.worse(better, before, after) AS worse,
-       nullif(array_to_string([name || ' ' || coalesce(a.environment[name], 'none') || ' → ' || coalesce(b.environment[name], 'none')
+       nullif(array_to_string([if(a.host <> b.host, 'host ' || a.host || ' → ' || b.host, NULL)] || [name || ' ' || coalesce(a.environment[name], 'none') || ' → ' || coalesce(b.environment[name], 'none')
            FOR name IN list_sort(list_distinct(map_keys(a.environment) || map_keys(b.environment)))
            IF a.environment[name] IS DISTINCT FROM b.environment[name]], ', '), '') AS changed,
        c.previous_run, c.run
@@ -116,7 +140,7 @@ ORDER BY noise_percent DESC, testbed, benchmark, params, metric;
 CREATE MACRO scaling(param := 'ranks') AS TABLE
 WITH scaled AS (
     SELECT testbed, benchmark, without(l.params, param) AS params, metric, unit, better, as_number(l.params[param]) AS scale, value
-    FROM levels l WHERE scale > 0
+    FROM levels l WHERE scale > 0 AND param IN (FROM storage.parameters(param))
 )
 SELECT * EXCLUDE (better), speedup(better, first(value) OVER sweep, value) AS speedup, speedup * first(scale) OVER sweep / scale AS efficiency
 FROM scaled
@@ -128,11 +152,16 @@ CREATE MACRO versus(base, other, param := NULL) AS TABLE
 WITH sides AS (
     SELECT if(param IS NULL, l.testbed, l.params[coalesce(param, '')]) AS side, benchmark, without(l.params, param) AS params, metric, unit,
            max(better) AS better, median(value) AS value
-    FROM levels l WHERE side IN (base, other) GROUP BY ALL
+    FROM levels l WHERE side IS NOT NULL GROUP BY ALL
+), known AS (
+    SELECT if(param IS NULL, 'testbed', 'value of ' || (SELECT min(name) FROM storage.parameters(coalesce(param, '*')))) AS kind,
+           list(DISTINCT side) AS names
+    FROM sides
 )
 SELECT benchmark, params, metric, unit, a.value AS base_value, b.value AS other_value, speedup(b.better, a.value, b.value) AS speedup
 FROM sides a JOIN sides b USING (benchmark, params, metric, unit)
-WHERE a.side = base AND b.side = other
+WHERE a.side IN (FROM storage.matching((SELECT kind FROM known), base::VARCHAR, (SELECT names FROM known)))
+    AND b.side IN (FROM storage.matching((SELECT kind FROM known), other::VARCHAR, (SELECT names FROM known)))
 ORDER BY speedup DESC, benchmark, params, metric;
 
 CREATE MACRO environment_between(old, new) AS TABLE

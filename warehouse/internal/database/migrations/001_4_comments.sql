@@ -171,7 +171,7 @@ COMMENT ON COLUMN environment_changes.after IS 'Its value in this run; NULL if i
 COMMENT ON COLUMN environment_changes.previous_commit IS 'The commit of the previous run';
 
 COMMENT ON MACRO TABLE history IS 'The mainline results of the series that match, oldest first';
-COMMENT ON MACRO TABLE steps IS 'The lasting changes on main of more than the threshold, in percent, and what changed in the environment with each';
+COMMENT ON MACRO TABLE steps IS 'The lasting changes on main of more than the threshold, in percent, and how the host and environment changed with each';
 COMMENT ON MACRO TABLE movers IS 'Each series'' median at two commits or runs, with the largest change first';
 COMMENT ON MACRO TABLE noisiest IS 'Each series'' noise from run to run over its last mainline runs, as a standard deviation in percent';
 COMMENT ON MACRO TABLE scaling IS 'Each level against the one with the parameter''s smallest value; efficiency is the speedup over the growth in scale';
