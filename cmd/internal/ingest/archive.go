@@ -22,19 +22,19 @@ type archive struct {
 	clues *clues
 	mtime bool
 
-	datedBy     map[string]int // files, by where their time came from
-	first, last time.Time
-	commits     map[string]bool // whether git knows each
+	datedBy map[string]int // files, by where their time came from
+	period  period
+	commits map[string]bool // whether git knows each
 }
 
-// placeArchive returns the sources whose time can be told, and says what it went by.
-func placeArchive(ctx context.Context, p *project.Project, sources []source, mtime bool) (kept []source, err error) {
+// placeArchive returns the sources whose time can be told.
+func placeArchive(ctx context.Context, p *project.Project, sources []source, mtime bool) (a *archive, kept []source, err error) {
 	if p.Commit != "" || !p.Time.IsZero() {
-		return nil, errors.New("--archive gives each file its own commit and time: leave out --commit and --time, and unset GATEHOUSE_COMMIT and GATEHOUSE_TIME")
+		return nil, nil, errors.New("--archive gives each file its own commit and time: leave out --commit and --time, and unset GATEHOUSE_COMMIT and GATEHOUSE_TIME")
 	}
-	a := archive{Project: p, mtime: mtime, datedBy: map[string]int{}, commits: map[string]bool{}}
+	a = &archive{Project: p, mtime: mtime, datedBy: map[string]int{}, commits: map[string]bool{}}
 	if a.clues, err = cluesIn(ctx, p, sources); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var undated []remark
 	for _, s := range sources {
@@ -44,19 +44,18 @@ func placeArchive(ctx context.Context, p *project.Project, sources []source, mti
 		case errors.Is(err, errUndated) && !s.named:
 			undated = append(undated, remark{s.path, fmt.Errorf("%s: %w", s.path, err)})
 		default:
-			return nil, fmt.Errorf("%s: %w", s.path, err)
+			return nil, nil, fmt.Errorf("%s: %w", s.path, err)
 		}
 	}
 	if len(kept) == 0 {
-		return nil, undated[0].error
+		return nil, nil, undated[0].error
 	}
 	warnOnce(p, "passed over ", undated)
 	if err := checkHardware(p, kept); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	a.report(len(kept))
 	p.LeaveCheckout()
-	return kept, nil
+	return a, kept, nil
 }
 
 var errUndated = errors.New("nothing says when it was measured: describe its path with --path, go by when files were last changed with --mtime, " +
@@ -84,12 +83,7 @@ func (a *archive) place(s source) error {
 	}
 	a.datedBy[origin]++
 	for _, run := range s.runs {
-		if a.first.IsZero() || run.Time.Before(a.first) {
-			a.first = run.Time
-		}
-		if run.Time.After(a.last) {
-			a.last = run.Time
-		}
+		a.period.add(s.path, run.Time)
 		if run.Commit != "" {
 			_, a.commits[run.Commit] = a.clues.known[run.Commit]
 		}
@@ -115,7 +109,7 @@ func (a *archive) report(files int) {
 	for _, origin := range slices.Sorted(maps.Keys(a.datedBy)) {
 		origins = append(origins, fmt.Sprintf("%d by %s", a.datedBy[origin], origin))
 	}
-	a.Logf("Dated %s from %s to %s: %s.", spelling.Count(files, "file", "files"), a.first.Format(time.DateOnly), a.last.Format(time.DateOnly), strings.Join(origins, ", "))
+	a.Logf("Dated %s %s: %s.", spelling.Count(files, "file", "files"), a.period, strings.Join(origins, ", "))
 	if len(a.commits) == 0 {
 		a.Logf("They name no commit, so their order is that of time.")
 		return
@@ -139,7 +133,7 @@ func checkHardware(p *project.Project, sources []source) error {
 				given = cmp.Or(given, p.File.Testbed)
 			}
 			switch {
-			case kind == "" && given == "" && worked(run):
+			case lacksHardware(p, run):
 				lacking = cmp.Or(lacking, s.path)
 			case kind == "":
 			case given == "":
@@ -156,6 +150,11 @@ func checkHardware(p *project.Project, sources []source) error {
 		return fmt.Errorf("%s does not say what hardware it was measured on: name it, as in --testbed '%s', or with {testbed} in --path", lacking, cmp.Or(example, "dgx-h100"))
 	}
 	return nil
+}
+
+// lacksHardware reports whether a run's measurements would be filed under this machine.
+func lacksHardware(p *project.Project, run result.Run) bool {
+	return cmp.Or(p.Testbed, run.Testbed, p.File.Testbed, modelsOf(run.Devices)) == "" && worked(run)
 }
 
 func modelsOf(devices []result.Device) string {

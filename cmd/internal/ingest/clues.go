@@ -13,8 +13,6 @@ import (
 	"gatehouse/internal/text"
 )
 
-const day = 24 * time.Hour
-
 // clues are the dates and commits in the paths of some files. One path alone
 // cannot tell a night from a model's release, or a commit from a word; many can.
 type clues struct {

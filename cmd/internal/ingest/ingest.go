@@ -31,13 +31,14 @@ func (r Request) Store(ctx context.Context, p *project.Project) error {
 	}
 	var spooled []source
 	defer func() { closeSpools(spooled) }()
-	sources, err := r.read(ctx, p, func(s *source) {
+	sources, sumUp, err := r.read(ctx, p, func(s *source) {
 		spoolSource(ctx, p, s)
 		spooled = append(spooled, *s)
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)
 	}
+	sumUp()
 	receipt := p.ReceiptFor()
 	added, err := storeSources(ctx, p, sources, receipt)
 	if err == nil {
@@ -47,23 +48,25 @@ func (r Request) Store(ctx context.Context, p *project.Project) error {
 }
 
 // read is stricter than Read, since what is stored under a wrong name or commit stays there.
-func (r Request) read(ctx context.Context, p *project.Project, read func(*source)) ([]source, error) {
+// sumUp says how the files were placed, and what is doubtful about that.
+func (r Request) read(ctx context.Context, p *project.Project, read func(*source)) (sources []source, sumUp func(), err error) {
 	for _, template := range r.Templates {
 		ReadAs(p, config.Import{Path: template})
 	}
-	sources, err := readSources(ctx, p, r.Paths, read)
-	if err != nil {
-		return nil, err
+	if sources, err = readSources(ctx, p, r.Paths, read); err != nil {
+		return nil, nil, err
 	}
 	for _, template := range r.Templates {
 		if !slices.ContainsFunc(sources, func(s source) bool { return template.Match(s.path) != nil }) {
-			return nil, fmt.Errorf("--path %s matches no file of results: make it fit the end of a path such as %s", template, sources[0].path)
+			return nil, nil, fmt.Errorf("--path %s matches no file of results: make it fit the end of a path such as %s", template, sources[0].path)
 		}
 	}
+	var old *archive
+	var doubts []error
 	if r.Archive {
-		sources, err = placeArchive(ctx, p, sources, r.Mtime)
+		old, sources, err = placeArchive(ctx, p, sources, r.Mtime)
 	} else {
-		err = refuseHistory(ctx, p, sources)
+		doubts, err = refuseHistory(ctx, p, sources)
 	}
 	if err == nil {
 		err = stampSources(ctx, p, sources)
@@ -71,7 +74,14 @@ func (r Request) read(ctx context.Context, p *project.Project, read func(*source
 	if err == nil {
 		err = refuseNamesakes(p, sources)
 	}
-	return sources, err
+	return sources, func() {
+		if old != nil {
+			old.report(len(sources))
+		}
+		for _, doubt := range append(doubts, mixedMachines(sources)...) {
+			p.Warn(doubt)
+		}
+	}, err
 }
 
 // storeSources stores the sources' runs in one transaction, and holds few of a spool's at a time.

@@ -1,68 +1,16 @@
 package ingest
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/text"
 	"gatehouse/warehouse/result"
 )
-
-const archiveAdvice = "for old results use `gatehouse ingest --archive`, or else confirm their commit with --commit"
-
-// refuseHistory keeps the files of several nights or commits from being filed under the present commit.
-// It only warns where one job could have named them so: across midnight, or with random ids.
-func refuseHistory(ctx context.Context, p *project.Project, sources []source) error {
-	if p.Commit != "" || !p.Time.IsZero() || len(sources) < 2 {
-		return nil
-	}
-	c, err := cluesIn(ctx, p, sources)
-	if err != nil {
-		return err
-	}
-	var doubt error
-	var times []time.Time
-	firstNamed := map[string]string{} // by the path less its stamps
-	for _, s := range sources {
-		if s.runs[0].Commit != "" || p.Place.Commit == "" && !s.runs[0].Time.IsZero() {
-			continue
-		}
-		if !s.runs[0].Time.IsZero() {
-			times = append(times, s.runs[0].Time)
-		}
-		_, name := text.Stamps(s.path)
-		first, seen := firstNamed[name]
-		if !seen {
-			firstNamed[name] = s.path
-			continue
-		}
-		// A path that is in doubt gives nothing here, and --archive explains it.
-		then, _ := c.timeIn(first)
-		now, _ := c.timeIn(s.path)
-		before, _ := c.commitIn(first)
-		after, _ := c.commitIn(s.path)
-		if apart := now.Sub(then).Abs(); apart >= day || before != after {
-			doubt = fmt.Errorf("%s and %s are named after different days or commits, yet would count as one commit's results: %s", first, s.path, archiveAdvice)
-			if apart > day || before != after && (c.inGit || p.Repo == nil) {
-				return doubt
-			}
-		}
-	}
-	if slices.SortFunc(times, time.Time.Compare); len(times) > 1 && times[len(times)-1].Sub(times[0]) > 7*day {
-		return fmt.Errorf("the files date from %s to %s, yet would all count as results of the present commit: %s",
-			times[0].Format(time.DateOnly), times[len(times)-1].Format(time.DateOnly), archiveAdvice)
-	}
-	if doubt != nil {
-		p.Warn(doubt)
-	}
-	return nil
-}
 
 // counter matches what tells the repeats of one benchmark apart in a path.
 var counter = regexp.MustCompile(`(?i)(?:\b|_)(?:run|rep|repeat|attempt|trial|try|seed|job|node|host)?\d+(?:\b|_)`)

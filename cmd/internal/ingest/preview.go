@@ -15,13 +15,43 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Preview lists the results that Store would store.
+// Preview lists the results that Store would store. Of an archive, people get only the runs.
 func (r Request) Preview(ctx context.Context, p *project.Project, w io.Writer, format string) error {
-	sources, err := r.read(ctx, p, func(s *source) { readSource(p, s) })
+	sources, sumUp, err := r.read(ctx, p, func(s *source) { readSource(p, s) })
 	if err != nil {
 		return err
 	}
-	var all []result.Run
+	if r.Archive && (format == "table" || format == "markdown") {
+		err = listRuns(w, format, sources)
+	} else {
+		err = listResults(p, w, format, sources)
+	}
+	if err != nil {
+		return err
+	}
+	receipt := p.ReceiptFor()
+	for _, s := range sources {
+		for i := range s.runs {
+			receipt.Add(&s.runs[i])
+		}
+	}
+	sumUp()
+	p.WarnOfSurprises(receipt)
+	p.Logf("Nothing was stored. Without --dry-run, it would store %s.", receipt)
+	return nil
+}
+
+func listRuns(w io.Writer, format string, sources []source) error {
+	var rows [][]any
+	for _, s := range sources {
+		for _, run := range s.runs {
+			rows = append(rows, []any{s.path, s.format, run.Time.UTC().Format(time.RFC3339), fmt.Sprintf("%.7s", run.Commit), run.Testbed, len(run.Results)})
+		}
+	}
+	return tables.Write(w, format, []string{"file", "format", "time", "commit", "testbed", "results"}, rows)
+}
+
+func listResults(p *project.Project, w io.Writer, format string, sources []source) error {
 	var rows [][]any
 	for _, s := range sources {
 		for _, run := range s.runs {
@@ -30,15 +60,9 @@ func (r Request) Preview(ctx context.Context, p *project.Project, w io.Writer, f
 			}
 		}
 		p.Logf("%s: read as %s: %s.", s.path, s.format, p.ReceiptFor(s.runs...))
-		all = append(all, s.runs...)
 	}
 	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome", "time", "testbed"}
-	if err := tables.Write(w, format, columns, rows); err != nil {
-		return err
-	}
-	p.WarnOfSurprises(p.ReceiptFor(all...))
-	p.Logf("Nothing was stored.")
-	return nil
+	return tables.Write(w, format, columns, rows)
 }
 
 func previewRow(p *project.Project, path string, run *result.Run, res *result.Result, forPeople bool) []any {
