@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Remakes the README's picture of the explorer, from collectives that it measures here.
+# Remakes the manual's picture of the explorer, from collectives that it measures here.
 # It needs `make build`, MPI and Chromium, and a machine with nothing else to do.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -23,5 +23,5 @@ if [ "$(id -u)" = 0 ]; then
   flags+=(--no-sandbox)
 fi
 mkdir -p "$root/docs/images"
-chromium "${flags[@]}" --window-size=1200,716 --virtual-time-budget=5000 --screenshot="$root/docs/images/explorer.png" \
+chromium "${flags[@]}" --window-size=1200,750 --virtual-time-budget=5000 --screenshot="$root/docs/images/explorer.png" \
   "file://$work/site/index.html#/communication?in.placement=out-of-place"

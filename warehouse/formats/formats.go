@@ -183,6 +183,12 @@ func (f format) read(in *input) ([]result.Run, error) {
 		if run.Suite == "" {
 			run.Suite = f.suite
 		}
+		if in.replacedModel != "" {
+			if run.Environment == nil {
+				run.Environment = map[string]string{}
+			}
+			run.Environment["model"] = in.replacedModel
+		}
 		if err := in.layout.fromPath.describe(run); err != nil {
 			return nil, err
 		}

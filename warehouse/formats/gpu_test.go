@@ -287,18 +287,18 @@ func TestModelsAreKeptApart(t *testing.T) {
 	}
 }
 
-func TestAGivenNameNeverReplacesAModel(t *testing.T) {
+func TestAGivenNameLeavesTheModelInTheEnvironment(t *testing.T) {
 	for file, named := range map[string]bool{
 		"vllm-serve.json": true, "torchtitan.log": true, "mlperf-training.log": true,
 		"vllm-latency.json": false, "megatron.log": false, "trainer-state.json": false,
 	} {
-		content, want := gpuFixture(t, file), "mine"
+		content, want := gpuFixture(t, file), ""
 		if named {
-			want = read(t, content)[0].Results[0].Benchmark
+			_, want, _ = strings.Cut(read(t, content)[0].Results[0].Benchmark, "/")
 		}
 		runs, err := formats.Options{Benchmark: "mine"}.Read(file, strings.NewReader(content))
-		if err != nil || runs[0].Results[0].Benchmark != want {
-			t.Errorf("%s: want %s, got %q, %v", file, want, lines(runs), err)
+		if err != nil || runs[0].Results[0].Benchmark != "mine" || runs[0].Environment["model"] != want {
+			t.Errorf("%s: want the model %q, got %q, %v", file, want, lines(runs), err)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type input struct {
 	options Options
 	layout  Layout
 	warn    func(error)
+	// replacedModel is the model that the file names, where the user gave another name.
+	replacedModel string
 	// log is the content without what CI systems and job launchers put before each line.
 	log func() string
 	// json is the values in the log, as jsontree.Find returns them.

@@ -21,13 +21,14 @@ type namer struct {
 	warned bool
 }
 
-// name returns family/model, else the name that the user gave, else family/tool with a warning.
+// name returns the name that the user gave, else family/model, else family/tool with a warning.
 func (n *namer) name(family, model, tool string) string {
 	switch {
+	case n.options.Benchmark != "":
+		n.replacedModel = cmp.Or(n.replacedModel, model)
+		return n.options.Benchmark
 	case model != "":
 		return family + "/" + model
-	case n.options.Benchmark != "":
-		return n.options.Benchmark
 	case !n.warned:
 		n.warned = true
 		n.warn(fmt.Errorf("%w, so its benchmark is %s/%s: if you measure several, name each with --benchmark", ErrNoModel, family, tool))

@@ -78,7 +78,7 @@ func (r Request) read(ctx context.Context, p *project.Project, read func(*source
 		if old != nil {
 			old.report(len(sources))
 		}
-		for _, doubt := range append(doubts, mixedMachines(sources)...) {
+		for _, doubt := range slices.Concat(doubts, mixedMachines(sources), mixedModels(sources)) {
 			p.Warn(doubt)
 		}
 	}, err

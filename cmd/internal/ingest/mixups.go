@@ -82,3 +82,24 @@ func warnOfLookalikes(p *project.Project, sources []source) {
 		}
 	}
 }
+
+// mixedModels speaks up when one given name has put two models into one series.
+func mixedModels(sources []source) []error {
+	models := map[[2]string]string{}
+	for _, s := range sources {
+		for _, run := range s.runs {
+			model := run.Environment["model"]
+			if model == "" {
+				continue
+			}
+			for _, res := range run.Results {
+				key := [2]string{run.Testbed, res.Key()}
+				if other := models[key]; other != "" && other != model {
+					return []error{fmt.Errorf("the models %s and %s share the series %s: unless they are versions of one, leave out --benchmark", other, model, res.Series)}
+				}
+				models[key] = model
+			}
+		}
+	}
+	return nil
+}

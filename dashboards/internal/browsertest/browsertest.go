@@ -9,19 +9,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"gatehouse/dashboards/internal/page"
+	"gatehouse/internal/enginetest"
 )
 
 // Start returns the context of a headless Chromium that can reach only loopback.
 func Start(t testing.TB) context.Context {
 	missing := t.Skip
-	if os.Getenv("GATEHOUSE_REQUIRE_ENGINES") == "1" {
+	if enginetest.Required() {
 		missing = t.Fatal
 	}
 	chromium, err := exec.LookPath("chromium")
@@ -110,22 +110,4 @@ func (p Tab) Expect(condition string) {
 func (p Tab) Press(selector, keys string) {
 	p.t.Helper()
 	p.Do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
-}
-
-// Screenshot writes a PNG of the page in a window of this size, in the scheme "light" or "dark".
-func (p Tab) Screenshot(path string, width, height int64, scheme string) {
-	p.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-	if _, err := chromedp.Call(p.Ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
-		p.t.Fatal(err)
-	}
-	p.Do(chromedp.EmulateViewport(width, height))
-	p.Expect(`(window.frames_ = (window.frames_ ?? 0) + 1) % 6 === 0`) // charts follow a few frames later
-	picture, err := chromedp.Run(p.Ctx, chromedp.CaptureScreenshot())
-	if err == nil {
-		err = os.WriteFile(path, picture, 0o644)
-	}
-	if err != nil {
-		p.t.Fatal(err)
-	}
 }
