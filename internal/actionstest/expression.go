@@ -95,7 +95,8 @@ func (p *parser) operand() (value any) {
 		return p.either()
 	}
 	word := p.rest[0]
-	switch p.rest = p.rest[1:]; {
+	p.rest = p.rest[1:]
+	switch {
 	case word[0] == '\'':
 		return strings.ReplaceAll(word[1:len(word)-1], "''", "'")
 	case word == "always":

@@ -131,7 +131,8 @@ func (j *Job) composite(with map[string]string) {
 		inputs[name] = cmp.Or(with[name], c.expand(input.Default))
 		delete(with, name)
 	}
-	if c["inputs"] = inputs; len(with) > 0 {
+	c["inputs"] = inputs
+	if len(with) > 0 {
 		j.site.t.Fatalf("the Action has no such inputs: %v", with)
 	}
 	j.steps(action.Runs.Steps, c)
@@ -170,7 +171,8 @@ var output = regexp.MustCompile(`^([\w-]+)(=|<<)(.*)\n`)
 func readOutputs(text string, into object) {
 	for match := output.FindStringSubmatch(text); match != nil; match = output.FindStringSubmatch(text) {
 		value := match[3]
-		if text = text[len(match[0]):]; match[2] == "<<" {
+		text = text[len(match[0]):]
+		if match[2] == "<<" {
 			value, text, _ = strings.Cut(text, "\n"+match[3]+"\n")
 		}
 		into[match[1]] = value

@@ -124,12 +124,14 @@ func (s *Site) trigger(e event, only string) (jobs []*Job) {
 			e.run, e.attempt = s.runs, 1
 		}
 		started, own := s.Now(), s.runJobs(w, e)
-		if jobs = append(jobs, own...); e.head == nil {
+		jobs = append(jobs, own...)
+		if e.head == nil {
 			continue
 		}
 		s.last = e
 		run := object{"id": e.run, "run_attempt": e.attempt, "event": e.name, "run_started_at": started, "conclusion": "success"}
-		if maps.Copy(run, e.head); slices.ContainsFunc(own, func(j *Job) bool { return j.ExitCode != 0 }) {
+		maps.Copy(run, e.head)
+		if slices.ContainsFunc(own, func(j *Job) bool { return j.ExitCode != 0 }) {
 			run["conclusion"] = "failure"
 		}
 		jobs = append(jobs, s.trigger(s.onMain("workflow_run", object{"action": "completed", "workflow_run": run}), w.Name)...)

@@ -102,7 +102,8 @@ func (p *poster) labeller(ctx context.Context, number int, permission string) (l
 			return err
 		}
 		level, _, err := client.Repositories.GetPermissionLevel(ctx, p.owner, p.repo, last.login)
-		if last.mayWrite = level.GetPermission() == "admin" || level.GetPermission() == "write"; api.NotFound(err) {
+		last.mayWrite = level.GetPermission() == "admin" || level.GetPermission() == "write"
+		if api.NotFound(err) {
 			return nil
 		}
 		return err

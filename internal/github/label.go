@@ -45,7 +45,8 @@ func shownOf(v *gate.Verdict) shown {
 }
 
 func readShown(comment *gh.IssueComment) (s shown, visible string, ok bool) {
-	if visible, ok = revealed(comment.GetBody(), &s); s.Time.IsZero() {
+	visible, ok = revealed(comment.GetBody(), &s)
+	if s.Time.IsZero() {
 		s.Time = comment.GetUpdatedAt().Time
 	}
 	return s, visible, ok
@@ -67,7 +68,8 @@ func (p *poster) answerLabel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.head = pull.GetHead().GetSHA(); !p.hasLabel(pull.Labels) {
+	p.head = pull.GetHead().GetSHA()
+	if !p.hasLabel(pull.Labels) {
 		return p.withdraw(ctx, "")
 	}
 	by, err := p.labeller(ctx, p.event.PullRequest, "pull-requests: read")
@@ -153,7 +155,8 @@ func (p *poster) restate(ctx context.Context, login string, applies func(shown) 
 	err := p.revise(ctx, verdictKind, func(_ *gh.Client, old *gh.IssueComment) (string, error) {
 		seen, visible, ok := readShown(old)
 		lines := strings.SplitN(visible, "\n", 3) // the marker, the heading and the rest
-		if m = nil; !ok || len(lines) < 3 || seen.Settled || !applies(seen) {
+		m = nil
+		if !ok || len(lines) < 3 || seen.Settled || !applies(seen) {
 			return "", nil
 		}
 		answer := "Slowdown in " + summary.Number(seen.Series) + " series, "
@@ -163,7 +166,8 @@ func (p *poster) restate(ctx context.Context, login string, applies func(shown) 
 		}
 		markdown := heading + "\n" + lines[2]
 		// A later push has no verdict yet. Its job will find the acceptance.
-		if next.markdown = func(int) string { return markdown }; seen.Head == p.head {
+		next.markdown = func(int) string { return markdown }
+		if seen.Head == p.head {
 			m = &next
 		}
 		return lines[0] + "\n" + markdown + hidden(seen), nil

@@ -68,7 +68,8 @@ func (p *poster) relay(ctx context.Context, policy gate.Policy) error {
 	v.HoldTo(policy)
 	if v.Outcome == gate.Fail {
 		accepted, err := p.acceptances(ctx, v.PullRequest, marker(acceptanceKind, p.options.Name))
-		if v.Accept(accepted...); err != nil {
+		v.Accept(accepted...)
+		if err != nil {
 			p.warn("cannot look for an acceptance: %v", err)
 		}
 	}

@@ -126,7 +126,8 @@ func linesOf(run *result.Run, metrics *[]string) (lines []*line) {
 			l.shown = res
 		}
 		if column := MetricColumn(res.Metric, res.Unit); res.Metric != result.SuiteMetric {
-			if l.values[column] = res.Value; !slices.Contains(*metrics, column) {
+			l.values[column] = res.Value
+			if !slices.Contains(*metrics, column) {
 				*metrics = append(*metrics, column)
 			}
 		}

@@ -38,7 +38,8 @@ func join(suite config.Suite, parts []part) (result.Run, error) {
 			if owner, taken := owners[res.Key()]; taken {
 				return run, fmt.Errorf("the cells %q and %q both report %s: give every cell a value of each axis", owner, p.cell, res.Series)
 			}
-			if owners[res.Key()] = p.cell.String(); res.Span != (result.Span{}) {
+			owners[res.Key()] = p.cell.String()
+			if res.Span != (result.Span{}) {
 				res.Span = result.Span{From: res.Span.From + offset, To: res.Span.To + offset}
 			}
 			run.Results = append(run.Results, res)

@@ -19,7 +19,8 @@ func Label(run *result.Run, suite config.Suite, cell config.Cell) error {
 		if len(suite.Params) > 0 && res.Metric != result.SuiteMetric {
 			own := res.Params
 			res.Params = maps.Clone(suite.Params)
-			if maps.Copy(res.Params, own); !res.Params.Includes(suite.Params) {
+			maps.Copy(res.Params, own)
+			if !res.Params.Includes(suite.Params) {
 				return fmt.Errorf("%s sets one of the suite's params (%s) itself: choose another name, such as variant", res.Series, result.Params(suite.Params))
 			}
 		}

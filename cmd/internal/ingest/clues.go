@@ -48,7 +48,8 @@ func cluesIn(ctx context.Context, p *project.Project, sources []source) (_ *clue
 			if c.values[slotOf(stamp)] == nil {
 				c.values[slotOf(stamp)] = map[string]bool{}
 			}
-			if c.values[slotOf(stamp)][stamp.Text] = true; stamp.Time.IsZero() {
+			c.values[slotOf(stamp)][stamp.Text] = true
+			if stamp.Time.IsZero() {
 				names[stamp.Text], inPaths = true, append(inPaths, stamp)
 			}
 		}

@@ -80,7 +80,8 @@ func (a *age) add(path string, run result.Run) {
 	}
 	// A date that the file itself contradicts is something else, such as a model's release.
 	if date, unclear := a.clues.timeIn(path); run.Time.IsZero() || run.Time.Sub(date).Abs() < 2*day {
-		if a.named.add(path, date); unclear != nil || !date.IsZero() && time.Since(date) > week {
+		a.named.add(path, date)
+		if unclear != nil || !date.IsZero() && time.Since(date) > week {
 			a.stale = path
 		}
 	}

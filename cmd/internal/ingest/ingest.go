@@ -91,10 +91,12 @@ func storeSources(ctx context.Context, p *project.Project, sources []source, rec
 		for _, s := range sources {
 			for i, run := range s.runs {
 				var err error
-				if last = s.path; s.spool != nil {
+				last = s.path
+				if s.spool != nil {
 					run.Results, err = s.spool.Results(i)
 				}
-				if receipt.Add(&run); !yield(run, err) {
+				receipt.Add(&run)
+				if !yield(run, err) {
 					return
 				}
 			}

@@ -137,7 +137,8 @@ func turnsIn(points []point, originOf func(*filedRun) string) (gaps map[[2]strin
 		if value, seen := latest[origin]; seen {
 			moves[origin] = append(moves[origin], math.Abs(p.value-value))
 		}
-		if latest[origin] = p.value; previous != "" && previous != origin {
+		latest[origin] = p.value
+		if previous != "" && previous != origin {
 			pair := [2]string{min(previous, origin), max(previous, origin)}
 			gaps[pair] = append(gaps[pair], latest[pair[1]]-latest[pair[0]])
 		}

@@ -76,7 +76,8 @@ func previewRow(p *project.Project, path string, run *result.Run, res *result.Re
 		value = *res.Value
 	}
 	if forPeople {
-		if commit = fmt.Sprintf("%.7s", commit); res.Value != nil {
+		commit = fmt.Sprintf("%.7s", commit)
+		if res.Value != nil {
 			display := units.DisplayFor(res.Unit, *res.Value)
 			value, unit = json.Number(strconv.FormatFloat(*res.Value/display.Divisor, 'g', 6, 64)), display.Label
 		}

@@ -70,14 +70,17 @@ func readSources(ctx context.Context, p *project.Project, paths []string, read f
 	var warnings []remark
 	for i := 0; i < len(sources) && len(bad) < mostShown; i++ {
 		s := &sources[i]
-		if read(s); s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
+		read(s)
+		if s.err != nil && !errors.Is(s.err, formats.ErrUnknownFormat) {
 			bad = append(bad, s.err)
 		}
-		if warnings = append(warnings, s.warnings...); ctx.Err() != nil {
+		warnings = append(warnings, s.warnings...)
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
-	if warnOnce(p, "", warnings); len(bad) > 0 {
+	warnOnce(p, "", warnings)
+	if len(bad) > 0 {
 		return nil, errors.Join(bad...)
 	}
 	return withResults(p, sources)
@@ -102,7 +105,8 @@ func (s *source) options(p *project.Project) formats.Options {
 	folder := filepath.Dir(p.Abs(s.path))
 	options := formats.Options{Layouts: p.File.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
 		unnamed := errors.Is(warning, formats.ErrNoModel)
-		if s.unnamed = s.unnamed || unnamed; !unnamed || fieldsOf(p, s.path)["param.model"] == "" {
+		s.unnamed = s.unnamed || unnamed
+		if !unnamed || fieldsOf(p, s.path)["param.model"] == "" {
 			s.warnings = append(s.warnings, remark{s.path, warning})
 		}
 	}}
@@ -126,7 +130,8 @@ func readSource(p *project.Project, s *source) {
 		return
 	}
 	defer file.Close()
-	if s.runs, s.err = s.options(p).Read(s.path, file); !s.named && isDocument(s.path) {
+	s.runs, s.err = s.options(p).Read(s.path, file)
+	if !s.named && isDocument(s.path) {
 		doubtDocument(s)
 	}
 }

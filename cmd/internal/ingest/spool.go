@@ -32,7 +32,8 @@ func spoolSource(ctx context.Context, p *project.Project, s *source) {
 	case !errors.Is(err, formats.ErrNotSpooled):
 		s.err = err
 	default:
-		if readSource(p, s); errors.Is(s.err, text.ErrTooLarge) {
+		readSource(p, s)
+		if errors.Is(s.err, text.ErrTooLarge) {
 			s.err = fmt.Errorf("%w\nA long table has no such limit, but as for %w", s.err, err)
 		}
 	}

@@ -166,7 +166,8 @@ func (k *keeper) news(ctx context.Context, known []*regression) (fresh []*regres
 		if own, err = k.unaccepted(ctx, r.commits, own); err != nil {
 			return fresh, err
 		}
-		if r.add(own); len(r.Entries) > 0 {
+		r.add(own)
+		if len(r.Entries) > 0 {
 			fresh = append(fresh, r)
 		}
 	}

@@ -88,7 +88,8 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 			relay(arrived, command.Process, witness)
 			arrived = nil
 		case err := <-ended:
-			if exited(); command.ProcessState == nil {
+			exited()
+			if command.ProcessState == nil {
 				return 0, err
 			}
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

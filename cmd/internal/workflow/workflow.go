@@ -118,7 +118,8 @@ func (s step) keepIssues(ctx context.Context, p *project.Project, end jobs.Endin
 		return ""
 	}
 	open, err := mainline.KeepIssues(ctx, p, end)
-	if s.warn(err); open == 0 {
+	s.warn(err)
+	if open == 0 {
 		return ""
 	}
 	return "Main has " + spelling.Count(open, "open regression", "open regressions") + "."

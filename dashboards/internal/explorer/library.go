@@ -81,7 +81,8 @@ func (l *library) add(history result.History, order map[string]int) {
 			for i, run := range track.Runs {
 				absent := math.IsNaN(track.Values[i])
 				worked[run] = worked[run] || !absent
-				if entries[run].results++; absent {
+				entries[run].results++
+				if absent {
 					entries[run].absent++
 				}
 			}

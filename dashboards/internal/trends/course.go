@@ -66,7 +66,8 @@ func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (course
 				c.Times[j] = c.Times[j+1]
 			}
 		}
-		if c.Active = s.Current || now.Sub(c.Last()) < 7*day; c.Gated() {
+		c.Active = s.Current || now.Sub(c.Last()) < 7*day
+		if c.Gated() {
 			c.fit()
 		}
 		courses = append(courses, c)

@@ -98,7 +98,8 @@ func gateIn(jobs []Job, start time.Time) (g Gate) {
 			continue
 		}
 		g.Jobs, g.Suspects, g.Cleared = g.Jobs+1, g.Suspects+job.Suspects, g.Cleared+job.Cleared
-		if all[job.PullRequest] = true; job.Outcome == gate.Fail {
+		all[job.PullRequest] = true
+		if job.Outcome == gate.Fail {
 			g.RedJobs, red[job.PullRequest] = g.RedJobs+1, true
 		} else if job.Cleared > 0 {
 			g.Spared++

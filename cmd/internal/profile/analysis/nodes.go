@@ -154,7 +154,8 @@ func compareSettings(nodes []Node) {
 	for _, key := range sortedKeys(keys) {
 		settings, counts := make([]string, len(nodes)), map[string]int{}
 		for i, node := range nodes {
-			if settings[i] = node.Environment[key]; key == exitCode {
+			settings[i] = node.Environment[key]
+			if key == exitCode {
 				settings[i] = fmt.Sprint(node.ExitCode)
 			} else if settings[i] == "" {
 				settings[i] = "unset"
