@@ -58,8 +58,6 @@ var (
 	workflowFile  = regexp.MustCompile(`^\.github/workflows/[^/]+\.ya?ml$`)
 	actionOrClone = regexp.MustCompile(`(^|/)(action\.yml|gatehouse/?)$`)
 	usesGatehouse = regexp.MustCompile(`uses: *["']?([\w.-]+/gatehouse@[\w./-]+)`)
-	pythonNeeds   = regexp.MustCompile(`^([^/]+/)?(requirements[^/]*\.txt|pyproject\.toml|setup\.py|setup\.cfg|environment[^/]*\.ya?ml)$`)
-	needsTorch    = regexp.MustCompile(`\b(py)?torch\b`)
 )
 
 // action finds a copy of gatehouse in the repository, or a workflow that uses one.
@@ -76,10 +74,6 @@ func (r repository) action() string {
 		}
 	}
 	return ""
-}
-
-func (r repository) usesTorch() bool {
-	return slices.ContainsFunc(r.matching(pythonNeeds), func(name string) bool { return needsTorch.MatchString(r.read(name)) })
 }
 
 var gpuLabel = regexp.MustCompile(`(?i)gpu|cuda|nvidia|rocm|\b[abhv][12]00\b|\b(t4|l4|l40s?|a10g?)\b`)

@@ -39,6 +39,8 @@ type plan struct {
 	Label             string
 	Own               *suite
 	Torch, Submodules bool
+	// Pip is what follows "pip install" in the setup of the suites that run Python; empty: they get none.
+	Pip string
 	// storeWritten is the store in the settings that were there.
 	storeWritten string
 }
@@ -141,6 +143,9 @@ func (o Options) check() error {
 func (r repository) plan(ctx context.Context, o Options, settings string) plan {
 	p := plan{Options: o, Label: github.DefaultLabel, Own: r.ownSuite(ctx, o.Command), Torch: r.usesTorch(), Submodules: r.first(".gitmodules") != ""}
 	p.Torch = p.Torch || p.Own != nil && p.Own.Script != ""
+	if p.Torch || p.Own.InPython() {
+		p.Pip = r.pipArguments()
+	}
 	p.Action = cmp.Or(o.Action, r.action(), placeholderAction)
 	// Settings that cannot be read are reported by the first command that needs them.
 	existing, _ := config.Read(settings, strings.NewReader(r.read(settings)))

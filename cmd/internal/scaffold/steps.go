@@ -21,10 +21,21 @@ func (p plan) stepsForSettings(settings string) []string {
 	if p.Config != "" {
 		try += " --config " + p.Config
 	}
-	if p.Own == nil {
-		return []string{"No benchmark of your own was found: fill in the suite in " + settings + ", which --command does for you, and try it with: " + try}
+	var needs string
+	switch {
+	case p.Pip != "" && (p.Own == nil || p.Own.InPython()):
+		needs = "Check the setup in " + settings + ", which installs your dependencies with: pip install " + p.Pip
+	case p.Pip != "":
+		needs = "If your suite needs your Python packages, give it the line <<: *python in " + settings + ". Build anything else in its setup."
+	case p.Torch || p.Own.InPython():
+		needs = "The workflows install none of your dependencies: unless the runner has them, install them in each suite's setup, such as: pip install PACKAGES"
+	default:
+		needs = "The workflows build and install nothing of yours: do that in the suite's setup."
 	}
-	return []string{"Check the suites in " + settings + ", and try yours with: " + try + " " + p.Own.Name}
+	if p.Own == nil {
+		return []string{needs, "No benchmark of your own was found: fill in the suite in " + settings + ", which --command does for you, and try it with: " + try}
+	}
+	return []string{needs, "Check the suites in " + settings + ", and try yours with: " + try + " " + p.Own.Name}
 }
 
 func (p plan) stepsForWorkflows() (steps []string) {

@@ -1,15 +1,27 @@
 # What gatehouse measures, and how strict it is. A pull request is judged by the base
 # branch's settings, and by its "when", "paths" and "budget".
+[[- if .Pip]]
+
+# Gives each checkout that is measured its own dependencies. Packages that the runner has are used where they fit.
+x-python: &python
+  setup: |
+    python3 -m venv --system-site-packages .gatehouse/venv &&
+    .gatehouse/venv/bin/python -m pip install --quiet [[.Pip]]
+  setup_once: true
+  python: .gatehouse/venv/bin/python
+[[- end]]
 
 suites:
 [[- with .Own]]
   # [[.About]]
   [[quote .Name]]:
 [[- if .Script]]
-    script: [[quote .Script]]
-    # python: .venv/bin/python # the environment that has PyTorch
+    script: [[quote .Script]][[template "python" $]]
+[[- else]]
+[[- if .InPython]][[template "python" $]]
 [[- else]]
     # setup: make # builds the checkout that is being measured
+[[- end]]
     command: |
 [[- range .Lines]]
       [[.]]
@@ -43,10 +55,9 @@ suites:
 [[- end]]
 [[- if .Torch]]
   training:
-    when: [nightly]
-    # python: .venv/bin/python # the environment that has PyTorch
+    when: [nightly][[template "python" .]]
   inference:
-    when: [nightly]
+    when: [nightly][[template "python" .]]
 [[- end]]
   # collectives: # needs NCCL and two GPUs, or MPI
   #   when: [nightly]
