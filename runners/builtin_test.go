@@ -85,5 +85,5 @@ func TestEngineComesFromTheNamedPython(t *testing.T) {
 	dir := t.TempDir()
 	suite := runners.Suite{Builtin: "training", Setup: "python3 -m venv --without-pip venv", Python: "venv/bin/python"}
 	_, err := runners.Measure(t.Context(), suite, runners.Options{Dir: dir})
-	wantError(t, err, filepath.Join(dir, suite.Python)+" -m pip install torch")
+	wantError(t, err, "in the suite's setup", filepath.Join(dir, suite.Python)+" -m pip install torch")
 }

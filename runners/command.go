@@ -77,10 +77,22 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 		// A command that is asked for benchmarks it lacks may rightly say nothing.
 		if succeeded && (t.Only == nil || !errors.Is(unreadable, errSilent) || len(reports) > 1) {
 			ending.Reason = "the command succeeded"
-			return result.Run{}, process.Ending{}, fmt.Errorf("%w\n%s", unreadable, ending)
+			return result.Run{}, process.Ending{}, fmt.Errorf("%w\n%s%s", unreadable, t.scriptHint(unreadable), ending)
 		}
 	}
 	return run, ending, interruption
+}
+
+// pythonProgram finds what a command gives to python or torchrun, with its arguments.
+var pythonProgram = regexp.MustCompile(`(?:\b(?:python[\d.]*|torchrun)\s[^|&;\n]*?|^\s*)(-m\s+[\w.]+|[^\s"'=]+\.py\b)((?: +[^\s|&;<>]+)*?)(?: +\d?[<>]| *(?:[|&;\n]|$))`)
+
+// scriptHint is a line for a command that runs Python and reports nothing, as a training script does.
+func (t task) scriptHint(unreadable error) string {
+	found := pythonProgram.FindStringSubmatch(t.Command)
+	if found == nil || t.Output != "" || !errors.Is(unreadable, errSilent) && !errors.Is(unreadable, formats.ErrUnknownFormat) {
+		return ""
+	}
+	return fmt.Sprintf("if it trains with PyTorch, write \"script: %s%s\" in place of command, and its steps are timed for you\n", found[1], found[2])
 }
 
 // report is what a command printed, or one file that it wrote.

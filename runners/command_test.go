@@ -118,6 +118,21 @@ func TestCommandErrors(t *testing.T) {
 	}
 }
 
+func TestAPythonCommandWithoutResultsIsPointedToScript(t *testing.T) {
+	for command, script := range map[string]string{
+		"python train.py": "train.py", "python3 -u src/train.py --lr 0.1 2>&1 | cat": "src/train.py --lr 0.1", "python train.py >/dev/null": "train.py",
+		"A=1 torchrun --nproc-per-node 2 -m lab.train && true": "-m lab.train", "echo train.py": "",
+	} {
+		const programs = "python() { echo epoch one; }; python3() { python; }; torchrun() { python; }\n"
+		_, err := runners.Measure(t.Context(), runners.Suite{Name: "mine", Command: programs + command}, runners.Options{Dir: t.TempDir()})
+		if script != "" {
+			wantError(t, err, `write "script: `+script+`" in place of command`)
+		} else if err == nil || strings.Contains(err.Error(), "script:") {
+			t.Errorf("%s: got %v", command, err)
+		}
+	}
+}
+
 func TestEarlierOutputIsNeverRead(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "checkout [1]")
 	if err := os.Mkdir(dir, 0o700); err != nil {

@@ -105,14 +105,11 @@ func TestAFunctionThatGoesWrongIsARecordedResult(t *testing.T) {
 	}{
 		{"import not_installed", result.Failed, "ModuleNotFoundError at mine.py:1: No module named 'not_installed'"},
 		{"def step(:", result.Failed, "SyntaxError"},
-		{"def stop(): pass", result.Failed, "mine has no step: did you mean stop?"},
-		{"step = 3", result.Failed, "mine:step is of type int, not a function"},
-		{"def step(batch): pass", result.Failed, "needs the argument batch"},
 		{"def step():\n    1 / 0", result.Failed, "ZeroDivisionError at mine.py:2"},
 		{"def step(): raise SystemExit(0)", result.Failed, "SystemExit"},
 		{"import os\ndef step(): os._exit(0)", result.Failed, "exited with status 0"},
 		{"import os\ndef step(): os.kill(os.getpid(), 11)", result.Failed, "was ended by signal 11"},
-		{"def step(): yield from range(3)", result.Failed, "ended after 3 steps"},
+		{"def step(): yield from range(3)", result.Failed, "ended after 3 steps, and up to 8 are needed"},
 		{"async def step(): pass", result.Failed, "its work has not been done"},
 		{"def step(): return {'tokens': 'many'}", result.Failed, "gave 'many' as its tokens"},
 		{"def step(): bytearray(1 << 60)", result.OutOfMemory, "MemoryError at mine.py:1"},
@@ -130,6 +127,42 @@ func TestAFunctionThatGoesWrongIsARecordedResult(t *testing.T) {
 				t.Errorf("only a crash counts against the suite: %v", summary(run))
 			}
 		})
+	}
+}
+
+func TestAFunctionThatCannotBeCalledIsAnErrorAndNoRun(t *testing.T) {
+	for function, message := range map[string]string{
+		"mien.py:stop": `did you mean "mine.py"?`,
+		"mien:stop":    "there is no module mien",
+		"mine:step":    "mine has no step: did you mean stop?",
+		"mine:size":    "mine:size is of type int, not a function",
+		"mine:stop":    "needs the argument batch",
+	} {
+		suite, options := ownStep(t, "size = 3\ndef stop(batch): pass")
+		suite.Function = function
+		run, err := runners.Measure(t.Context(), suite, options)
+		if wantError(t, err, message); len(run.Results) > 0 {
+			t.Errorf("%s gave %v", function, summary(run))
+		}
+	}
+}
+
+func TestAFunctionWhoseFirstCallIsLongIsAdvisedOnce(t *testing.T) {
+	// The function moves the worker's limits, so that the test need not wait for them.
+	const start = "import sys, threading\nworker = sys.modules['gatehouse_worker.suites.function']\n"
+	for source, want := range map[string]int{
+		"def step(): pass": 0,
+		"worker.LONG_STEP_SECONDS = 0\ndef step(): pass":                1,
+		"worker.LONG_STEP_SECONDS = 0\ndef step(): return lambda: None": 0,
+		"worker.LONG_STEP_SECONDS = worker.LONG_CALL_SECONDS = 0\ndef step(): [t.join() for t in threading.enumerate() if isinstance(t, threading.Timer)]": 1,
+	} {
+		suite, options := ownStep(t, start+source)
+		var log strings.Builder
+		options.Log = &log
+		measure(t, suite, options)
+		if got := strings.Count(log.String(), `"script:" takes a whole script`); got != want {
+			t.Errorf("%s\nwas advised %d times, want %d:\n%s", source, got, want, &log)
+		}
 	}
 }
 

@@ -47,6 +47,9 @@ func (t pythonEngine) check(ctx context.Context) error {
 
 func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
 	request := t.workload()
+	if err := request.CheckFile(); err != nil {
+		return python.Plan{}, err
+	}
 	interpreter, err := python.Find(ctx, t.Python, t.job(), append(request.Packages(), workloads.Optional...)...)
 	if err != nil {
 		return python.Plan{}, err

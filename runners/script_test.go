@@ -72,8 +72,9 @@ while True:
 	wantText(t, read(t, options.Dir, "rank1"), "__main__")
 }
 
-func TestAScriptThatGoesWrongIsARecordedResult(t *testing.T) {
-	// The script's hook is all that these need of PyTorch, which takes seconds to import.
+// stubTorch gives variables with which PyTorch, which takes seconds to import, is only the script's hook.
+func stubTorch(t *testing.T) map[string]string {
+	t.Helper()
 	stub := t.TempDir()
 	if err := os.MkdirAll(filepath.Join(stub, "torch/optim"), 0o700); err != nil {
 		t.Fatal(err)
@@ -89,17 +90,49 @@ def register_optimizer_step_post_hook(hook):
     return Handle()
 `)
 	enginetest.Program(t, "python3")
+	return map[string]string{"PYTHONPATH": stub}
+}
+
+func TestAScriptThatIsNotThereIsAnErrorAndNoRun(t *testing.T) {
+	for line, message := range map[string]string{
+		"trian.py -v":    `script names trian.py, and there is no such file: did you mean "train.py"?`,
+		"'my src/a.py'":  "my src/a.py, and there is no such file: give its path from",
+		"$PWD/absent.py": "there is no file /",
+		"-m lab.train":   "there is no module lab.train",
+		"-m train.main":  "there is no module train.main",
+		"train.py 'open": "a quote that is not closed",
+	} {
+		suite, options := ownScript(t, line, "")
+		suite.Env = stubTorch(t)
+		run, err := runners.Measure(t.Context(), suite, options)
+		if wantError(t, err, message); len(run.Results) > 0 {
+			t.Errorf("%s gave %v", line, summary(run))
+		}
+	}
+}
+
+func TestASetupMayCreateTheScript(t *testing.T) {
+	suite, options := ownScript(t, "made.py", "from torch.optim.optimizer import step\nwhile True: step()")
+	suite.Env = stubTorch(t)
+	wantError(t, runners.Check(t.Context(), suite, options), "no such file")
+	suite.Setup = "cp train.py made.py"
+	if err := runners.Check(t.Context(), suite, options); err != nil {
+		t.Fatal(err)
+	}
+	wantAllOK(t, measure(t, suite, options), 2)
+}
+
+func TestAScriptThatGoesWrongIsARecordedResult(t *testing.T) {
 	for _, test := range []struct{ line, source, message string }{
-		{"missing.py", "", "there is no file missing.py"},
-		{"train.py 'open", "", "a quote that is not closed"},
 		{"train.py", "", "without a step of a PyTorch optimizer"},
-		{"train.py", "step(); step(); step()", "ended after 3 steps: let it train for longer"},
+		{"train.py", "step(); step(); step()", `lower "warmup" and "iterations"`},
+		{"train.py", "for _ in range(8): step()", `ended after 8 steps, and up to 9 are needed (3 to warm up and 6 to time): let it train for longer, or write "iterations: 5" in its suite in gatehouse.yaml`},
 		{"train.py", "step(); 1 / 0", "ZeroDivisionError at train.py:2"},
 		{"train.py --typo", "import argparse; argparse.ArgumentParser().parse_args()", "exited with status 2 after 0 steps"},
 		{"train.py", "raise SystemExit('no data')", "exited with 'no data'"},
 	} {
 		suite, options := ownScript(t, test.line, "from torch.optim.optimizer import step\n"+test.source)
-		suite.Env = map[string]string{"PYTHONPATH": stub}
+		suite.Env = stubTorch(t)
 		got := find(t, measure(t, suite, options), "step_time")
 		wantText(t, got.Message, test.message)
 		if got.Outcome != result.Failed {

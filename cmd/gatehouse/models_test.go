@@ -324,7 +324,7 @@ func TestAMissingLibraryIsSkippedWithTheLineThatInstallsIt(t *testing.T) {
 	w := newWorkshop(t)
 	m := w.measure("builtin: frameworks\nmodels: efficientnet\nframeworks: [pytorch, tensorflow]\nscenarios: offline\nmin_duration: 6ms")
 	m.wantOutcome("framework=pytorch throughput", result.OK, "")
-	m.wantOutcome("framework=tensorflow throughput", result.Skipped, "under pythons, or install it with: "+enginetest.Python(t, "frameworks")+" -m pip install tensorflow")
+	m.wantOutcome("framework=tensorflow throughput", result.Skipped, "under pythons, or install it (for CI, in the suite's setup) with: "+enginetest.Python(t, "frameworks")+" -m pip install tensorflow")
 
 	w.write("bare.yaml", "builtin: compression\npython: "+enginetest.Python(t, "tensorflow"))
 	wantParts(t, w.gatehouse(2, "run", "bare.yaml"), "-m pip install torch transformers")

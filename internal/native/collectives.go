@@ -55,7 +55,7 @@ func (r Request) findNCCL(ctx context.Context, plan *Plan, runner engine.Runner,
 	case err != nil:
 		return nil, err
 	case most == 0:
-		return nil, fmt.Errorf("%w: NCCL needs GPUs, and none is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES, or set transport to mpi", ErrNoEngine)
+		return nil, fmt.Errorf("%w: NCCL needs GPUs, and none is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES, or set transport to mpi and device to cpu", ErrNoEngine)
 	case gpus > 0 && most > gpus && !slices.Contains(runner.Env, sharingVariable+"=1"): // where none was counted, CUDA has the last word
 		return nil, fmt.Errorf("%w: ranks is %d, but NCCL needs a GPU for each and %d are visible: lower ranks", ErrNoEngine, most, gpus)
 	}

@@ -12,7 +12,7 @@ import (
 func (r Runner) FindNCCL(ctx context.Context, python Python) (Loadable, error) {
 	driver := r.systemLibrary(ctx, "libcuda.so.1")
 	if driver == "" {
-		return Loadable{}, fmt.Errorf("%w: NCCL needs NVIDIA's driver, and there is no libcuda.so.1; set transport to mpi, give the container GPUs with: docker run --gpus all, or install the driver with: apt-get install nvidia-driver", ErrNoEngine)
+		return Loadable{}, fmt.Errorf("%w: NCCL needs NVIDIA's driver, and there is no libcuda.so.1; set transport to mpi and device to cpu, give the container GPUs with: docker run --gpus all, or install the driver with: apt-get install nvidia-driver", ErrNoEngine)
 	}
 	const name = "libnccl.so.2"
 	var folders []string
@@ -24,7 +24,7 @@ func (r Runner) FindNCCL(ctx context.Context, python Python) (Loadable, error) {
 		library = r.systemLibrary(ctx, name)
 	}
 	if library == "" {
-		return Loadable{}, fmt.Errorf("%w: there is no %s in Python's environment or on the library path; install it with: pip install nvidia-nccl-cu12 (or conda install -c conda-forge nccl)", ErrNoEngine, name)
+		return Loadable{}, fmt.Errorf("%w: there is no %s in Python's environment or on the library path; install it (for CI, in the suite's setup) with: pip install nvidia-nccl-cu12 (or conda install -c conda-forge nccl)", ErrNoEngine, name)
 	}
 	return Loadable{[]string{driver, library}, r.preload(ctx, filepath.Dir(library))}, nil
 }

@@ -46,6 +46,7 @@ type report struct {
 	Outcome result.Outcome    `json:"outcome"`
 	Message string            `json:"message"`
 	Trace   string            `json:"trace"`
+	Setting bool              `json:"setting"` // one of the suite's is at fault, and not the code
 	Values  map[string]values `json:"values"`
 }
 

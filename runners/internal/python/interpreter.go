@@ -60,6 +60,6 @@ func (i Interpreter) Lacks(packages ...string) string {
 	if len(missing) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s has no package %s; name another interpreter in python, or install it with: %[1]s -m pip install %[3]s",
+	return fmt.Sprintf("%s has no package %s; name another interpreter in python, or install it (for CI, in the suite's setup) with: %[1]s -m pip install %[3]s",
 		i.Executable, strings.Join(missing, " or "), strings.Join(missing, " "))
 }

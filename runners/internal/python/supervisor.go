@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -191,7 +192,7 @@ func (s *Supervisor) launch(ctx context.Context, cases []*progress) (ending, err
 	if stalled, ok := errors.AsType[process.Stall](err); ok {
 		explained, err = ending{Ending: process.Ending{Outcome: result.TimedOut, Reason: string(stalled), Tail: end.Tail}}, nil
 	}
-	return explained, err
+	return explained, cmp.Or(err, explained.mistake)
 }
 
 func (s *Supervisor) patrol(ctx context.Context, ranks *watch, stop context.CancelCauseFunc) {

@@ -2,6 +2,7 @@ package python
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -135,8 +136,9 @@ func (r *rank) place() string {
 // ending is how a launch ended.
 type ending struct {
 	process.Ending
-	died    bool // a rank ended without a word
-	refused bool // an allocation was, which is the case's own outcome
+	died    bool  // a rank ended without a word
+	refused bool  // an allocation was, which is the case's own outcome
+	mistake error // in the suite's settings
 }
 
 // peerLost matches the errors of a rank that has only noticed another's end.
@@ -160,6 +162,9 @@ func (w *watch) explain(end process.Ending) ending {
 		on = " on " + culprit.name
 	}
 	if failure := culprit.failure; failure != nil {
+		if failure.Setting {
+			return ending{mistake: errors.New(strings.TrimPrefix(culprit.name+": ", ": ") + failure.Message)}
+		}
 		refused, verb := failure.Outcome == result.OutOfMemory, "failed"
 		if refused {
 			verb = "ran out of memory"

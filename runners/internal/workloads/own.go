@@ -3,8 +3,13 @@ package workloads
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 
+	"gatehouse/internal/spelling"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -28,6 +33,36 @@ var (
 )
 
 func (r Request) hasRanks() bool { return len(r.Ranks)+len(r.Hosts) > 0 }
+
+// CheckFile looks for the file of a script or a function, once any setup has run. What
+// only the worker can find, such as a module or another host's file, is left to it.
+func (r Request) CheckFile() error {
+	key, name := "function", ""
+	if start := scriptStart.FindStringSubmatch(r.Script); start != nil {
+		key, name = "script", strings.Trim(start[1], `"'`)
+	} else {
+		name, _, _ = strings.Cut(r.Function, ":")
+	}
+	if !strings.HasSuffix(name, ".py") || strings.HasPrefix(name, "-m") || strings.ContainsAny(name, `$\"'`) || r.hasRemoteHost() {
+		return nil
+	}
+	path := name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Dir, name)
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	hint := "give its path from " + r.Dir + ", or create it in setup"
+	beside, _ := fs.Glob(os.DirFS(filepath.Dir(path)), "*.py")
+	for i := range beside {
+		beside[i] = strings.TrimSuffix(beside[i], ".py")
+	}
+	if near := spelling.Nearest(strings.TrimSuffix(filepath.Base(name), ".py"), beside); near != "" {
+		hint = fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(name), near+".py"))
+	}
+	return fmt.Errorf("%s names %s, and there is no such file: %s", key, name, hint)
+}
 
 func validateScript(r Request) error {
 	if !scriptStart.MatchString(r.Script) {

@@ -87,7 +87,7 @@ func (r Request) onOneDevice(plan *python.Plan) {
 
 // lacking says why this machine has too few GPUs for a case, if it has.
 func (r Request) lacking(device string, ranks int) string {
-	needed := ranks / r.HostCount()
+	needed, advice := ranks/r.HostCount(), "lower ranks"
 	if index, numbered := strings.CutPrefix(device, "cuda:"); numbered {
 		needed, _ = strconv.Atoi(index)
 		needed++
@@ -97,8 +97,10 @@ func (r Request) lacking(device string, ranks int) string {
 		return ""
 	case r.GPUs == 0 && len(r.Hosts) > 0 && !slices.Contains(r.Hosts, "localhost"):
 		return "" // this is a login node, which cannot count the hosts' GPUs
-	case needed == 1:
-		return "it needs a GPU, and PyTorch can use none here"
+	case r.GPUs == 0:
+		return `it needs a GPU, and PyTorch can use none here; write "device: cpu", or check nvidia-smi and that PyTorch is built for CUDA`
+	case ranks == 0:
+		advice = "choose a lower device"
 	}
-	return fmt.Sprintf("it needs %d GPUs on a host, and PyTorch can use %d here", needed, r.GPUs)
+	return fmt.Sprintf("it needs %d GPUs on a host, and PyTorch can use %d here; %s", needed, r.GPUs, advice)
 }

@@ -51,7 +51,7 @@ func TestCasesThatCannotRunAreSkippedWithTheReason(t *testing.T) {
 	}
 	const unsplit = "tensor parallelism does not apply to resnet18"
 	want := []string{"2 ranks cannot share a batch of 3 evenly", unsplit, "", unsplit,
-		"4 ranks cannot share a batch of 3 evenly", unsplit, "it needs 4 GPUs on a host, and PyTorch can use 2 here", unsplit}
+		"4 ranks cannot share a batch of 3 evenly", unsplit, "it needs 4 GPUs on a host, and PyTorch can use 2 here; lower ranks", unsplit}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
@@ -76,5 +76,17 @@ func TestDefaultsUseEveryGPUOfEveryHost(t *testing.T) {
 	again, _ := r.Plan([]result.Series{{Benchmark: last.Benchmark, Params: last.Params, Metric: "loss"}})
 	if len(again.Cases) != 1 || again.Cases[0].String() != want {
 		t.Errorf("measuring one series again takes %v", again.Cases)
+	}
+}
+
+func TestTooFewGPUsComeWithAWayOut(t *testing.T) {
+	for advice, r := range map[string]Request{
+		`write "device: cpu"`:   {Script: "train.py", Device: "cuda"},
+		`"device: cpu", or`:     {Builtin: "distributed", Device: "cuda", Group: native.Group{Ranks: []int{4}}},
+		"choose a lower device": {Function: "a:b", Device: "cuda:2", GPUs: 2},
+	} {
+		if _, err := r.Plan(nil); err == nil || !strings.Contains(err.Error(), advice) {
+			t.Errorf("got %v, want %s", err, advice)
+		}
 	}
 }

@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import importlib
+import importlib.util
 import inspect
 import os
 import re
@@ -10,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .outcomes import Misuse
+from .outcomes import BadSetting
 
 TRUTH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 
@@ -18,8 +19,19 @@ TRUTH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off"
 def existing_file(name: str) -> Path:
     path = Path(name).absolute()
     if not path.is_file():
-        raise Misuse(f"there is no file {name}: give its path from {os.getcwd()}")
+        raise BadSetting(f"there is no file {name}: give its path from {os.getcwd()}")
     return path
+
+
+def require_module(module: str, advice: str) -> None:
+    try:
+        if module in sys.modules or importlib.util.find_spec(module):
+            return
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise  # one that a package above it imports
+    advice += ", or choose the interpreter with python"
+    raise BadSetting(f"there is no module {module} in {os.getcwd()} or for {sys.executable}: {advice}")
 
 
 def find(name: str) -> Callable[..., object]:
@@ -33,23 +45,18 @@ def find(name: str) -> Callable[..., object]:
         module = path.stem
     own = os.path.abspath(place if place.endswith(".py") else f"{module}.py")
     if module in sys.modules and os.path.exists(own) and getattr(sys.modules[module], "__file__", "") != own:
-        raise Misuse(f"{module} is also the name of a module that Python has loaded: rename the file")
-    try:
-        found: object = importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):
-            raise
-        advice = "correct function, name the file as in src/train.py:step, or choose the interpreter with python"
-        raise Misuse(f"there is no module {module} in {os.getcwd()} or for {sys.executable}: {advice}") from None
+        raise BadSetting(f"{module} is also the name of a module that Python has loaded: rename the file")
+    require_module(module, "correct function, name the file as in src/train.py:step")
+    found: object = importlib.import_module(module)
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):
             near = difflib.get_close_matches(attribute, dir(found), 1)
-            raise Misuse(
+            raise BadSetting(
                 f"{place} has no {attributes}: " + (f"did you mean {near[0]}?" if near else "correct function")
             )
         found = getattr(found, attribute)
     if not callable(found):
-        raise Misuse(f"{name} is of type {type(found).__name__}, not a function: name one that does a step")
+        raise BadSetting(f"{name} is of type {type(found).__name__}, not a function: name one that does a step")
     return found
 
 
@@ -73,7 +80,7 @@ def arguments_for(
         elif key in given:
             arguments[key] = given[key]
         elif parameter.default is parameter.empty:
-            raise Misuse(f"{name} needs the argument {key}: give it a default, or set it under params or matrix")
+            raise BadSetting(f"{name} needs the argument {key}: give it a default, or set it under params or matrix")
     for key in params.keys() - arguments.keys():
         # Others may be labels, or be meant for the environment.
         if near := difflib.get_close_matches(key, [p.name for p in parameters if p.name not in arguments], 1):
@@ -97,7 +104,7 @@ def convert(name: str, parameter: inspect.Parameter, text: str) -> object:
     try:
         return readers.get(kind, guess)(text)
     except (ValueError, KeyError):
-        raise Misuse(f"{name} takes {parameter.name} as {kind}, which {text!r} is not: correct the value") from None
+        raise BadSetting(f"{name} takes {parameter.name} as {kind}, which {text!r} is not: correct the value") from None
 
 
 def guess(text: str) -> object:

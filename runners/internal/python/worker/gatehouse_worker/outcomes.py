@@ -56,6 +56,10 @@ class Misuse(Exception):
     """A mistake that its message explains without a traceback."""
 
 
+class BadSetting(Misuse):
+    """The suite's keys do not fit the code, so there is no measurement to record."""
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     refusal = re.search(
         r"out of memory|(cannot|can't) allocate memory|bad_alloc|ALLOC_FAILED|OOM when|Failed to allocate",

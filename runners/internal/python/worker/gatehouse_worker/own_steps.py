@@ -7,11 +7,27 @@ from typing import Any
 from .bench import Bench
 from .data_loaders import DataLoaders
 from .devices import Device, open_device
-from .outcomes import Figures, Values
+from .outcomes import Figures, Misuse, Values
 from .team import Alone
 from .timing import Course, Work, sample
 
 LOSS_STEP = 35
+
+
+@dataclasses.dataclass
+class RanOut(Exception):
+    """The team's code has no further step."""
+
+    name: str
+    remedy: str  # in that code
+
+    def explain(self, taken: int, untimed: int, timed: int) -> Misuse:
+        spare = taken - untimed
+        keys = f'write "iterations: {spare}"' if spare > 0 else 'lower "warmup" and "iterations"'
+        return Misuse(
+            f"{self.name} ended after {taken} steps, and up to {untimed + timed} are needed ({untimed} to warm up and "
+            f"{timed} to time): {self.remedy}, or {keys} in its suite in gatehouse.yaml"
+        )
 
 
 def prepare(bench: Bench) -> Device:
@@ -36,13 +52,18 @@ def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: C
     loaders, schedule = DataLoaders(), bench.schedule
     course = Course(bench, device, step, lambda output: dataclasses.replace(read(output), waited=loaders.take()))
     loaders.watch()
-    course.advance()  # the first step includes setting up, so it is not even warm-up
-    loaders.watch()  # which may have been when PyTorch was imported
+    warmup = schedule.warmup
+    try:
+        course.advance()  # the first step includes setting up, so it is not even warm-up
+        loaders.watch()  # which may have been when PyTorch was imported
 
-    # Workers that fall behind show it only once their queue is empty, and then only in one step of each round.
-    workers, prefetched = map(max, zip(*bench.team.gather([loaders.workers, loaders.prefetched]), strict=True))
-    course.average_over(max(int(workers), 1))
-    sample(dataclasses.replace(schedule, warmup=schedule.warmup + int(prefetched)), course)
+        # Workers that fall behind show it only once their queue is empty, and then only in one step of each round.
+        workers, prefetched = map(max, zip(*bench.team.gather([loaders.workers, loaders.prefetched]), strict=True))
+        course.average_over(max(int(workers), 1))
+        warmup += int(prefetched)
+        sample(dataclasses.replace(schedule, warmup=warmup), course)
+    except RanOut as end:
+        raise end.explain(course.taken, 1 + warmup, schedule.most) from None
 
     figures = {"step_time": course.times(), **course.memory}
     if any(step.waited for step in course.samples):

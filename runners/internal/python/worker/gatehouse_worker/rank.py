@@ -14,7 +14,7 @@ from pathlib import Path
 from .assignment import Assignment, Case
 from .bench import Bench
 from .channel import Channel
-from .outcomes import Agreed, Misuse, describe, is_out_of_memory
+from .outcomes import Agreed, BadSetting, Misuse, describe, is_out_of_memory
 from .team import Alone, Team
 
 EXIT_SECONDS = 10  # for threads that the measured code left running
@@ -36,7 +36,8 @@ def work(assignment: Assignment, folder: Path) -> None:
         # The others may be waiting in a collective that this rank will never join, so nothing can follow.
         outcome = "oom" if is_out_of_memory(error) else "failed"
         trace = "" if isinstance(error, Misuse) else traceback_outside(folder, error)
-        channel.send(failure={"outcome": outcome, "message": describe(error), "trace": trace}, versions=versions())
+        failure = {"outcome": outcome, "message": describe(error), "trace": trace}
+        channel.send(failure=failure | {"setting": isinstance(error, BadSetting)}, versions=versions())
         os._exit(1)
     deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
     deadline.daemon = True

@@ -2,16 +2,21 @@
 
 import inspect
 import math
+import sys
+import threading
+import time
 from collections.abc import Callable, Generator, Mapping
 
 from ..assignment import Case
 from ..bench import Bench
 from ..loading import arguments_for, find
 from ..outcomes import Figures, Misuse
-from ..own_steps import prepare, time_steps
+from ..own_steps import RanOut, prepare, time_steps
 from ..timing import Work
 
 COUNTS = ("tokens", "images", "samples")
+LONG_STEP_SECONDS = 5.0
+LONG_CALL_SECONDS = 30.0  # of a call that has not returned, and may be setting up
 
 
 def measure(bench: Bench, case: Case) -> Figures:
@@ -20,7 +25,7 @@ def measure(bench: Bench, case: Case) -> Figures:
     function = find(name)
     given = {"device": bench.device, "rank": bench.team.rank, "ranks": bench.team.size, "quick": case.settings["quick"]}
     arguments = arguments_for(name, function, case.settings["params"] or {}, given)
-    stepper = Stepper(name, lambda: function(**arguments))
+    stepper = Stepper(name, lambda: function(**arguments), advises=bench.reports)
     figures = time_steps(bench, device, stepper.step, lambda output: read(name, output))
     stepper.close()
     return figures
@@ -29,10 +34,9 @@ def measure(bench: Bench, case: Case) -> Figures:
 class Stepper:
     """Tells by its first call whether a function is the step, returns the step, or yields after each step."""
 
-    def __init__(self, name: str, call: Callable[[], object]) -> None:
-        self._name, self._call = name, call
+    def __init__(self, name: str, call: Callable[[], object], advises: bool) -> None:
+        self._name, self._call, self._advises = name, call, advises
         self._generator: Generator[object, None, None] | None = None
-        self._yielded = 0
         self._step = self._first
 
     def step(self) -> object:
@@ -43,25 +47,36 @@ class Stepper:
             self._generator.close()
 
     def _first(self) -> object:
-        output = self._call()
+        start, alarm = time.monotonic(), threading.Timer(LONG_CALL_SECONDS, self._advise, [LONG_CALL_SECONDS])
+        alarm.start()
+        try:
+            output = self._call()
+        finally:
+            alarm.cancel()
+            alarm.join()
         if inspect.isgenerator(output):
             self._generator, self._step = output, self._next
         elif callable(output):
             self._step = output
         else:
             self._step = self._call
+            if (took := time.monotonic() - start) >= LONG_STEP_SECONDS:
+                self._advise(took)
             return output
         return self._step()
+
+    def _advise(self, seconds: float) -> None:
+        if self._advises:
+            self._advises = False
+            advice = 'A function should do one step, since it is called for each; "script:" takes a whole script.'
+            print(f"The first call of {self._name} has taken {seconds:.0f} s. {advice}", file=sys.stderr, flush=True)
 
     def _next(self) -> object:
         assert self._generator is not None
         try:
-            output = next(self._generator)
+            return next(self._generator)
         except StopIteration:
-            advice = "put its loop in `while True`, or lower iterations"
-            raise Misuse(f"{self._name} ended after {self._yielded} steps: {advice}") from None
-        self._yielded += 1
-        return output
+            raise RanOut(self._name, "put its loop in `while True`") from None
 
 
 def read(name: str, output: object) -> Work:

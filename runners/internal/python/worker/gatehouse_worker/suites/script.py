@@ -16,9 +16,9 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from ..assignment import Case
 from ..bench import Bench
 from ..devices import Device, open_device
-from ..loading import existing_file
-from ..outcomes import Figures, Misuse
-from ..own_steps import prepare, time_steps
+from ..loading import existing_file, require_module
+from ..outcomes import BadSetting, Figures, Misuse
+from ..own_steps import RanOut, prepare, time_steps
 from ..timing import Work
 
 
@@ -44,7 +44,7 @@ class Script:
         try:
             words = [os.path.expandvars(word) for word in shlex.split(line.replace("\\\n", " "))]
         except ValueError:
-            raise Misuse("script has a quote that is not closed, or ends in a backslash: correct it") from None
+            raise BadSetting("script has a quote that is not closed, or ends in a backslash: correct it") from None
         self._is_module = words[0] == "-m"
         self._name, *self._arguments = words[1:] if self._is_module else words
         self._may_go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
@@ -58,7 +58,7 @@ class Script:
         self._may_go.release()
         self._paused.acquire()
         if self._ended:
-            raise Misuse(self._too_short())
+            raise self._too_short()
         return self._took
 
     def stop(self) -> None:
@@ -88,6 +88,7 @@ class Script:
         sys.argv[:] = [self._name, *self._arguments]
         if self._is_module:
             sys.path.insert(0, os.getcwd())
+            require_module(self._name, "correct script")
             runpy.run_module(self._name, run_name="__main__", alter_sys=True)
         else:
             path = existing_file(self._name)
@@ -110,8 +111,8 @@ class Script:
             raise Enough
         self._began = time.perf_counter()
 
-    def _too_short(self) -> str:
+    def _too_short(self) -> Exception:
         if self._steps:
-            return f"{self._name} ended after {self._steps} steps: let it train for longer, or lower iterations"
+            return RanOut(self._name, "let it train for longer")
         advice = "if it starts its own ranks, leave that to ranks; if it does not train, use function or command"
-        return f"{self._name} ended without a step of a PyTorch optimizer in its own process: {advice}"
+        return Misuse(f"{self._name} ended without a step of a PyTorch optimizer in its own process: {advice}")
