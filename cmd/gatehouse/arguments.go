@@ -75,8 +75,7 @@ func sortArguments(app *cli.App, args []string) (invocation, error) {
 		case subcommand != nil && len(in.operands) == 0:
 			in.path, in.command = append(in.path, arg), subcommand
 		case in.isMistakenCommand(arg):
-			return in, fmt.Errorf("there is no command %q: %s", strings.Join(slices.Concat(in.path[1:], []string{arg}), " "),
-				spelling.Hint(arg, commandNames(in.command.Subcommands)))
+			return in, fmt.Errorf("there is no command %q: %s", strings.Join(slices.Concat(in.path[1:], []string{arg}), " "), commandHint(app, in.command, arg))
 		default:
 			in.operands = append(in.operands, arg)
 		}
@@ -150,20 +149,16 @@ func (in invocation) check(app *cli.App) error {
 }
 
 func (in invocation) checkFlags(app *cli.App) error {
-	known := []string{"--help"}
-	for _, flag := range in.command.VisibleFlags() {
-		known = append(known, "--"+flag.Names()[0])
-	}
 	for _, flag := range in.flags {
 		if flag.isHelp() || ownFlag(in.command, flag.name) != nil {
 			continue
 		}
 		hint := fmt.Sprintf("`%s --help` lists the flags", strings.Join(in.path, " "))
-		switch nearest := spelling.Nearest("--"+flag.name, known); {
+		switch nearest := flagMeant(app, in.command, flag.name); {
 		case in.command.Name == "profile" && len(in.operands) > 0 && !in.ended:
 			hint = "if it is the command's own, put -- before " + in.operands[0]
-		case nearest != "" && len(flag.name) > 1 && findFlag(app.Commands, flag.name) == nil:
-			hint = fmt.Sprintf("did you mean %q?", nearest)
+		case nearest != "":
+			hint = fmt.Sprintf("did you mean %q?", "--"+nearest)
 		}
 		return fmt.Errorf("there is no flag %s%s here: %s", flag.dashes, flag.name, hint)
 	}

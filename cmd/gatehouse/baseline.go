@@ -69,7 +69,7 @@ type decider struct {
 func decisionCommands() (commands []*cli.Command) {
 	for _, d := range []decider{
 		{kind: result.Pin, operands: "COMMIT [BENCHMARK]", flags: selectorFlags(),
-			usage: "compare with a fixed commit or tag, so that slow drift adds up", example: `pin v1.4.0 "train/*"`,
+			usage: "compare with a fixed commit or tag, so that slow drift adds up", example: `pin v1.4.0 train`,
 			fill: func(c *cli.Context, d *result.Decision) (err error) {
 				d.Commit = c.Args().First()
 				d.Selector, err = selectorOf(c, c.Args().Get(1))
@@ -77,7 +77,7 @@ func decisionCommands() (commands []*cli.Command) {
 			}},
 		{kind: result.Accept, operands: "BENCHMARK", required: []string{"up-to", "reason"},
 			flags: append(selectorFlags(), pullRequestFlag(), valueFlag("up-to", "the largest slowdown accepted, in `PERCENT`")),
-			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train/step --up-to 12% --reason "larger vocabulary"`,
+			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train --up-to 12% --reason "larger vocabulary"`,
 			fill: func(c *cli.Context, d *result.Decision) (err error) {
 				if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
 					return err
@@ -99,7 +99,7 @@ func decisionCommands() (commands []*cli.Command) {
 				valueFlag("until", "only its runs before this `TIME`")},
 			usage: "keep a bad run, or the runs of a bad host or card, out of every baseline", example: `exclude --host gpu-07 --reason "fan failure"`},
 		{kind: result.Rename, operands: "OLD NEW",
-			usage: "carry a benchmark's history over to its new name", example: "rename train/step train/gpt/step",
+			usage: "carry a benchmark's history over to its new name", example: "rename train pretrain",
 			fill: func(c *cli.Context, d *result.Decision) error {
 				d.Benchmark, d.NewName = c.Args().Get(0), c.Args().Get(1)
 				return nil

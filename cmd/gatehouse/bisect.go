@@ -15,7 +15,7 @@ func bisectCommand() *cli.Command {
 		Description: `Each commit is checked out in a folder of its own and measured in alternation with the good one. One that
 does not build is skipped. Without --good, it takes the range of the benchmark's open regression on main.
 
-   gatehouse bisect train/step
+   gatehouse bisect train
    gatehouse bisect --good v1.4.0 --bad main --suite kernels "attention*"`,
 		Flags: projectFlags([]cli.Flag{
 			valueFlag("good", "a `COMMIT` that is fast"),

@@ -146,6 +146,42 @@ func TestEveryCommandExplainsASlipOfTheFinger(t *testing.T) {
 	}
 }
 
+func TestAHintPointsToWhatWasMeant(t *testing.T) {
+	inEmptyFolder(t)
+	for name, command := range everyCommand() {
+		if name != command.Name {
+			wantError(t, command.Name+" x", fmt.Sprintf("did you mean %q?", "gatehouse "+name))
+		}
+	}
+	for line, hint := range map[string]string{
+		"acept train": `"gatehouse baseline accept"?`, "baseline weekly": `"gatehouse report weekly"?`, "baseline fly": "use one of show, ",
+		"serve --port 9000": `"--listen"?`, "serve --host x": `"--listen"?`, "report -o x": `"--out"?`, "export --output x": `"--out"?`,
+		"sync --port 9000": "lists the flags", "serve --post": "lists the flags",
+	} {
+		wantError(t, line, hint)
+	}
+}
+
+func TestAFileIsNotGivenTheExtensionOfAnotherFormat(t *testing.T) {
+	inEmptyFolder(t)
+	for line, name := range map[string]string{
+		"report --out r.pdf": "r.html", "report --out r.MD": "r.html", "gate x --html r.json": "r.html", "ci --json v.csv": "v.json",
+		"report weekly --out w.pdf": "w.html", "report weekly --format markdown --out w.html": "w.md", "report weekly --html w.png": "w.html",
+		"export --out e.xlsx": "e.csv", "export --out e.parquet": "e.csv, or choose another --format", "export --format json --out e.csv": "e.json",
+		"profile --report-path p.html true": "p.json", "profile --metrics-path p.json true": "p.prom",
+	} {
+		wantError(t, line, "name it "+name)
+	}
+	if err := os.Mkdir("folder.json", 0o777); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"r.html", "r.HTM", "r", "r.v1", "/dev/stdout", "folder.json"} {
+		if err := checkExtension(path, "html"); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestEveryFlagThatIsReadNamesItselfAndWhatItTakes(t *testing.T) {
 	inEmptyFolder(t)
 	if err := os.WriteFile("file", nil, 0o666); err != nil {
@@ -210,7 +246,7 @@ func TestEveryCommandThatReadsSettingsNamesTheLineOfAMistake(t *testing.T) {
 		// init writes the file, and respond reads it only once it has an event to answer.
 		if ownFlag(command, "config") != nil && name != "init" && name != "respond" {
 			wantError(t, leastLine(name, command), `gatehouse.yaml:2: unknown key "fail_no": did you mean "fail_on"?`)
-			wantError(t, leastLine(name, command)+" --config absent.yaml", "absent.yaml", "no such file")
+			wantError(t, leastLine(name, command)+" --config absent.yaml", "--config: absent.yaml", "no such file", "leave it out")
 		}
 	}
 }

@@ -40,7 +40,10 @@ output. parquet writes the whole warehouse to a folder.
 
 func exportRuns(c *cli.Context, p *project.Project) error {
 	out := c.String("out")
-	format := formatOf(c, map[string]string{".json": "json"}, "wide")
+	format, err := formatOf(c, map[string]string{".json": "json"}, "wide")
+	if err != nil {
+		return err
+	}
 	if format == "parquet" {
 		// A variable may be there for other commands.
 		picks := func(name string) bool { return c.IsSet(name) && sourceOf(c, name) == "--"+name }

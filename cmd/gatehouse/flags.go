@@ -79,7 +79,7 @@ func storeFlag() cli.Flag {
 }
 
 func configFlag() cli.Flag {
-	return setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)")
+	return checked(setting("config", "the settings `FILE` (default: gatehouse.yaml, here or above)"), checkSettingsFile)
 }
 
 // testbedFlag is for a command that measures, and onlyTestbedFlag for one that picks among stored runs.

@@ -19,7 +19,7 @@ func verdictFlags() []cli.Flag {
 	return []cli.Flag{
 		formatFlag("text", "json", "markdown"),
 		switchFlag("all", "list every series in text, not just those that need a look"),
-		fileFlag("html", "write a self-contained report to this `FILE`, with JSON and CSV beside it"),
+		pageFlag("write a self-contained report to this `FILE`, with JSON and CSV beside it"),
 		checked(valueFlag("json", "write the verdict to this `FILE`, for post and report"), checkVerdictFile),
 		reportOnlyFlag(),
 	}

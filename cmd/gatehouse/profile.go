@@ -24,8 +24,8 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
    gatehouse profile --merge node*.json
    gatehouse profile --merge --job 81234`,
 		Flags: projectFlags([]cli.Flag{
-			checked(setting("report-path", "write the findings and the readings to this JSON `FILE`"), checkFile),
-			checked(setting("metrics-path", "write Prometheus metrics to this `FILE`"), checkFile),
+			checked(setting("report-path", "write the findings and the readings to this JSON `FILE`"), fileOf("json")),
+			checked(setting("metrics-path", "write Prometheus metrics to this `FILE`"), fileOf("prometheus")),
 			setting("sample-interval", "the `DURATION` between readings (default: 1s)"),
 			setting("job", "the `ID` that the nodes of one job share (default: from Slurm, PBS, LSF, torchrun or GitHub Actions)"),
 			setting("node", "this node's `NAME` (default: the host's)"),

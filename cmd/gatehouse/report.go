@@ -8,7 +8,6 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
 	"gatehouse/cmd/internal/verdicts"
-	"gatehouse/cmd/internal/writable"
 	"gatehouse/dashboards"
 	"gatehouse/gate"
 )
@@ -24,7 +23,7 @@ once the page is written. With --site it writes the explorer instead, and "repor
    gatehouse report --site public
    gatehouse report weekly`,
 		Flags: projectFlags([]cli.Flag{
-			outFlag("the `PATH` of the page, or - for standard output (default: report.html)", writable.File),
+			outFlag("the `PATH` of the page, or - for standard output (default: report.html)", fileOf("html")),
 			folderFlag("site", "write the explorer of the whole warehouse instead, as static files in this `FOLDER`"),
 		}, strictnessFlags(), placeFlags()),
 		Subcommands: []*cli.Command{weeklyCommand()},

@@ -27,7 +27,7 @@ noisiest benchmarks, what went silent, and how often the gate went red.
    gatehouse report weekly --post --html weekly.html`,
 		Flags: projectFlags([]cli.Flag{
 			outFlag("the `PATH` of the file to write (default: standard output)", writable.File), format,
-			fileFlag("html", "also write a self-contained page to this `FILE`"),
+			pageFlag("also write a self-contained page to this `FILE`"),
 			valueFlag("until", "the `TIME` at which the week ends, such as 2026-01-31 (default: now)"),
 			switchFlag("post", "also put it in one issue on GitHub, in place of last week's"),
 			onlyTestbedFlag(), baseFlag(),
@@ -40,6 +40,10 @@ func weekly(c *cli.Context, p *project.Project) error {
 	if err := parseTime(c, "until", &p.Time); err != nil {
 		return err
 	}
+	format, err := formatOf(c, map[string]string{".md": "markdown", ".markdown": "markdown", ".txt": "markdown"}, "html")
+	if err != nil {
+		return err
+	}
 	week, err := history.Week(c.Context, p)
 	if err != nil {
 		return err
@@ -49,7 +53,7 @@ func weekly(c *cli.Context, p *project.Project) error {
 		_, err := io.WriteString(w, markdown)
 		return err
 	}
-	if formatOf(c, map[string]string{".md": "markdown", ".markdown": "markdown", ".txt": "markdown"}, "html") == "html" {
+	if format == "html" {
 		write = week.WriteHTML
 	}
 	if err = cmp.Or(writeOut(c, p, write), p.WriteFile(c.String("html"), week.WriteHTML)); err != nil || !c.Bool("post") {

@@ -38,7 +38,7 @@ func TestAWrongSettingNamesItsOwnLineAndWhatToWrite(t *testing.T) {
 		"builtin: distributed\nmatrix:\n  batch_size: [2]":    `s.yaml:3: batch_size: the suite distributed has no such key, and no setup that could use it: did you mean "batch"?`,
 		"builtin: distributed\nlr: 0.1":                       `s.yaml:2: unknown key "lr": did you mean "learning_rate"?`,
 		"builtin: serving\nconcurrency: [1]":                  `s.yaml:2: unknown key "concurrency": move it under "load"`,
-		"builtin: serving\nstop: x":                           `s.yaml:2: unknown key "stop": did you mean "setup"? If not, move it under "server"`,
+		"builtin: serving\nstop: x":                           `s.yaml:2: unknown key "stop": move it under "server"`,
 		"builtin: serving\nserver:\n  python: x":              `s.yaml:3: unknown key "python": move it into a suite`,
 		"command: x\nmatrix:\n  a: [1]\nexclude:\n  - {a: 1}": `s.yaml:4: unknown key "exclude": move it under "matrix"`,
 		"suites:\n  a:\n    command: x\n    max_attempts: 2":  `s.yaml:4: unknown key "max_attempts": move it to the top of gatehouse.yaml`,
