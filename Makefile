@@ -12,7 +12,7 @@ PREFIX ?= /usr/local
 DESTINATION := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 WEB := dashboards/web
 # Only these are tested with -cover, under which the gatehouse that other tests start prints a warning.
-COVERED := ./gate ./gate/render ./gate/internal/... ./baselines ./internal/fitting ./internal/renaming ./internal/stats
+COVERED := ./gate ./gate/render ./gate/cause ./baselines ./baselines/fitting ./internal/stats
 
 .PHONY: build install dist compilers charts openapi engines demo test lint bench gpu-check
 
@@ -34,7 +34,7 @@ charts:
 	@scripts/charts.sh
 
 openapi:
-	@internal/githubtest/openapi/install.sh
+	@internal/testkit/githubtest/openapi/install.sh
 
 engines:
 	@scripts/engines.sh
@@ -53,7 +53,7 @@ lint: charts
 	cd $(WEB) && npm run --silent lint && npm run --silent typecheck
 	scripts/lint-native.sh
 	scripts/lint-python.sh
-	shellcheck .ci/run scripts/*.sh action/*.sh .github/*.sh internal/githubtest/openapi/install.sh
+	shellcheck .ci/run scripts/*.sh action/*.sh .github/*.sh internal/testkit/githubtest/openapi/install.sh
 	actionlint
 
 bench: charts

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/renaming"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -66,7 +65,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
 	troubled := troubledRuns(history)
-	for _, track := range renaming.Tracks(testbed, history.Tracks, b.Decisions) {
+	for _, track := range renamedTracks(testbed, history.Tracks, b.Decisions) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
 		s := &Series{Track: track, Suite: run.Suite,

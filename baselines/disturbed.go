@@ -3,8 +3,8 @@ package baselines
 import (
 	"slices"
 
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/symptoms"
+	"gatehouse/baselines/fitting"
+	"gatehouse/baselines/symptoms"
 	"gatehouse/warehouse/result"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // history has a run for each letter: . is calm, m is marked by its tool, h was hot,

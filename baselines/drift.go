@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )

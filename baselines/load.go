@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/warehouse/result"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -19,8 +19,8 @@ var newYear = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 var step = result.Series{Benchmark: "step", Metric: "time"}
 
 // shelfOf stores the values an hour apart, as the runs r0, r1, ... of the commits c0, c1, ...
-func shelfOf(values ...float64) *verdicttest.Shelf {
-	s := &verdicttest.Shelf{}
+func shelfOf(values ...float64) *gatetest.Shelf {
+	s := &gatetest.Shelf{}
 	for i, value := range values {
 		s.Runs = append(s.Runs, result.Run{ID: fmt.Sprint("r", i), Commit: fmt.Sprint("c", i), Branch: "main", Testbed: "rig",
 			Role: result.Mainline, Time: newYear.Add(time.Duration(i) * time.Hour),
@@ -39,7 +39,7 @@ func levels(values ...float64) (runs []float64) {
 	return runs
 }
 
-func load(t *testing.T, s *verdicttest.Shelf, q baselines.Query) *baselines.Baseline {
+func load(t *testing.T, s *gatetest.Shelf, q baselines.Query) *baselines.Baseline {
 	t.Helper()
 	q.Testbed, q.Branch = "rig", "main"
 	b, err := baselines.Load(t.Context(), s, q)
@@ -58,26 +58,26 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 	undo := result.Decision{ID: "d2", Kind: result.Undo, Undoes: "d1"}
 	for _, c := range []struct {
 		name   string
-		change func(*verdicttest.Shelf)
+		change func(*gatetest.Shelf)
 		query  baselines.Query
 		want   string
 		byTime bool
 	}{
 		{"by time", nil, baselines.Query{Before: newYear.Add(2 * time.Hour)}, "r0 r1 r2", true},
 		{"not the runs being judged", nil, baselines.Query{Without: []string{"r3"}}, "r0 r1 r2", true},
-		{"not other roles or testbeds", func(s *verdicttest.Shelf) { s.Runs[0].Role, s.Runs[1].Testbed = result.Candidate, "other" }, baselines.Query{}, "r2 r3", true},
-		{"by time, not other branches", func(s *verdicttest.Shelf) { s.Runs[2].Branch = "release/1" }, baselines.Query{}, "r0 r1 r3", true},
+		{"not other roles or testbeds", func(s *gatetest.Shelf) { s.Runs[0].Role, s.Runs[1].Testbed = result.Candidate, "other" }, baselines.Query{}, "r2 r3", true},
+		{"by time, not other branches", func(s *gatetest.Shelf) { s.Runs[2].Branch = "release/1" }, baselines.Query{}, "r0 r1 r3", true},
 		{"in git's order, not the order of arrival", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Depth: map[string]int{"c0": 0, "c1": 5, "c3": 2}})}, "r1 r3 r0", false},
 		{"never a commit that git knows is later", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Unrelated: map[string]bool{"c0": true, "c1": true, "c2": true, "c3": true}})}, "", false},
 		{"a shallow clone adds the runs before its oldest", nil,
 			baselines.Query{Ancestry: git(baselines.Ancestry{Shallow: true, Depth: map[string]int{"c2": 0}})}, "r0 r1 r2", true},
-		{"a rare suite is not crowded out", func(s *verdicttest.Shelf) { s.Runs[0].Suite = "nightly" }, baselines.Query{Commits: 2}, "r0 r2 r3", true},
-		{"files of one commit count once", func(s *verdicttest.Shelf) { s.Runs[2].Commit = "c3" }, baselines.Query{Commits: 2}, "r1 r2 r3", true},
-		{"excluded", func(s *verdicttest.Shelf) { s.Decided = []result.Decision{exclude} }, baselines.Query{}, "r0 r2 r3", true},
-		{"excluded and undone", func(s *verdicttest.Shelf) { s.Decided = []result.Decision{exclude, undo} }, baselines.Query{}, "r0 r1 r2 r3", true},
-		{"the undo undone", func(s *verdicttest.Shelf) {
+		{"a rare suite is not crowded out", func(s *gatetest.Shelf) { s.Runs[0].Suite = "nightly" }, baselines.Query{Commits: 2}, "r0 r2 r3", true},
+		{"files of one commit count once", func(s *gatetest.Shelf) { s.Runs[2].Commit = "c3" }, baselines.Query{Commits: 2}, "r1 r2 r3", true},
+		{"excluded", func(s *gatetest.Shelf) { s.Decided = []result.Decision{exclude} }, baselines.Query{}, "r0 r2 r3", true},
+		{"excluded and undone", func(s *gatetest.Shelf) { s.Decided = []result.Decision{exclude, undo} }, baselines.Query{}, "r0 r1 r2 r3", true},
+		{"the undo undone", func(s *gatetest.Shelf) {
 			s.Decided = []result.Decision{exclude, undo, {ID: "d3", Kind: result.Undo, Undoes: "d2"}}
 		}, baselines.Query{}, "r0 r2 r3", true},
 	} {
@@ -125,7 +125,7 @@ func TestAMuteHoldsForItsSeriesUntilItsDate(t *testing.T) {
 
 // failing is a source whose calls fail once it has answered so many.
 type failing struct {
-	*verdicttest.Shelf
+	*gatetest.Shelf
 	answers int
 }
 

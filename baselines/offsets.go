@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
+	"gatehouse/baselines/symptoms"
 	"gatehouse/internal/stats"
-	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
 

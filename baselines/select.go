@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse/result"
 )
 
@@ -76,7 +75,7 @@ func newest(line []result.Run, commits int) []string {
 // upToCommit cuts the line after a commit's last run. It is empty if there is none.
 func upToCommit(line []result.Run, commit string) []result.Run {
 	for i, run := range slices.Backward(line) {
-		if commitid.Same(run.Commit, commit) {
+		if result.SameCommit(run.Commit, commit) {
 			return line[:i+1]
 		}
 	}

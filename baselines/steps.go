@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )

@@ -5,13 +5,13 @@ import (
 
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
 func TestReportPlotsQualityAgainstCost(t *testing.T) {
 	run := result.Run{Suite: "compression", Testbed: "cpu"}
-	for i, method := range []string{"original", "distillation", verdicttest.Hostile} {
+	for i, method := range []string{"original", "distillation", gatetest.Hostile} {
 		for metric, unit := range map[string]string{"accuracy": "%", "forward_latency": "s", "model_size": "B", "peak_memory": "B"} {
 			run.Results = append(run.Results, result.Result{
 				Series: result.Series{Benchmark: "compression/llama", Params: result.Params{"method": method}, Metric: metric},

@@ -16,7 +16,7 @@ import (
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/gate"
 	"gatehouse/gate/cause"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 )
 
 func openPage(browser context.Context, t *testing.T, write func(io.Writer) error) browsertest.Tab {
@@ -37,7 +37,7 @@ func openReport(browser context.Context, t *testing.T, v *gate.Verdict) browsert
 
 // explained is a regression with links, a step, and evidence for the cause of its training step.
 func explained() *gate.Verdict {
-	v := verdicttest.Regression()
+	v := gatetest.Regression()
 	v.Repository = "https://git.example/team/project"
 	training := &v.Series[12]
 	training.Suite, training.History.Steps = "training", []int{8}
@@ -97,7 +97,7 @@ func TestReportInBrowser(t *testing.T) {
 	})
 
 	t.Run("filter and open", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Regression())
+		p := openReport(browser, t, gatetest.Regression())
 		p.Press("[type=search]", "GPT cuda")
 		p.Expect(`all("[data-status]").length === 2 && text("#filters output") === "2 of 16 series"`)
 		p.Do(chromedp.Click(chromedp.CSS("label:has([value=unchanged])")))
@@ -109,7 +109,7 @@ func TestReportInBrowser(t *testing.T) {
 	})
 
 	t.Run("sort", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Regression())
+		p := openReport(browser, t, gatetest.Regression())
 		p.Press("th.name button", kb.Enter)
 		p.Expect(`all("td.name").slice(1, 4).map(e => e.textContent.split(", ")[1]).join() === "1 MiB,4 MiB,16 MiB"`)
 		p.Press("th.change button", kb.Enter+kb.Enter)
@@ -124,20 +124,20 @@ func TestReportInBrowser(t *testing.T) {
 	})
 
 	t.Run("hostile names", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Quoting(verdicttest.Hostile))
+		p := openReport(browser, t, gatetest.Quoting(gatetest.Hostile))
 		name := strconv.Quote("</script><script>window.pwned=1</script>")
 		p.Expect(`all("canvas").length > 0 && ["td.name", ".facts", ".sheet"].every(part => text(part).includes(` + name + `))`)
 		p.Expect(`!window.pwned && !document.querySelector("img, a") && document.scripts.length === 2`)
 	})
 
 	t.Run("malformed", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Malformed())
+		p := openReport(browser, t, gatetest.Malformed())
 		p.Press("[data-status=unstable] button", kb.Enter)
 		p.Expect(`all("[data-status]").length === 5 && all("canvas").length === all(".canvas").length`)
 	})
 
 	t.Run("no baseline", func(t *testing.T) {
-		v := verdicttest.New(verdicttest.Finding("train", gate.New, 0))
+		v := gatetest.New(gatetest.Finding("train", gate.New, 0))
 		v.Baseline, v.Timeline = gate.Baseline{}, nil
 		p := openReport(browser, t, v)
 		p.Press("td button", kb.Enter)
@@ -145,7 +145,7 @@ func TestReportInBrowser(t *testing.T) {
 	})
 
 	t.Run("2000 series", func(t *testing.T) {
-		p := openReport(browser, t, verdicttest.Large(2000, gate.Regressed))
+		p := openReport(browser, t, gatetest.Large(2000, gate.Regressed))
 		p.Expect(`all("[data-status]").length === 2000 && all("figure").length === 6`)
 		p.Press("th.name button", kb.Enter)
 		p.Expect(`text("td.name") === "ops/kernel00000"`)

@@ -15,8 +15,8 @@ import (
 	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/dashboards/internal/pasttest"
-	"gatehouse/internal/github"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
+	"gatehouse/gate/github"
 )
 
 const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed."
@@ -57,7 +57,7 @@ func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
 }
 
 func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
-	m := pasttest.Crowded(2000, strings.ReplaceAll(verdicttest.Hostile, "`", ""))
+	m := pasttest.Crowded(2000, strings.ReplaceAll(gatetest.Hostile, "`", ""))
 	m.Repository = "javascript:alert(1)"
 	for _, s := range m.Baselines[0].Series[1000:] {
 		s.Unit = "@team"

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/cells"
 	"gatehouse/warehouse/result"
 )
 
@@ -49,7 +48,7 @@ func (j *judge) addAbsent(failures []measurement) {
 func (j *judge) suitesOn(testbed string) map[string]bool {
 	suites := map[string]bool{}
 	for _, run := range j.Runs {
-		if run.Testbed == testbed && run.Role != result.Reference && run.Environment[cells.Partial] == "" {
+		if run.Testbed == testbed && run.Role != result.Reference && run.Environment[result.PartialKey] == "" {
 			suites[run.Suite] = true
 		}
 	}
@@ -61,7 +60,7 @@ func standsFor(failure measurement, testbed string, past *baselines.Series) bool
 		return false
 	}
 	if failure.Metric == result.SuiteMetric {
-		return past.Suite == failure.run.Suite && cells.Within(past.Series, failure.Params)
+		return past.Suite == failure.run.Suite && result.InCell(past.Series, failure.Params)
 	}
 	return past.Benchmark == failure.Benchmark && past.Params.Includes(failure.Params)
 }
@@ -72,7 +71,7 @@ func (j *judge) unexplained(failure measurement) *seriesCase {
 	c.Status, c.Reason = New, "It has not worked in the baseline either. "+whyFailed(failure.Result)
 	suiteWorked := func(b *baselines.Baseline) bool {
 		return slices.ContainsFunc(b.Series, func(s *baselines.Series) bool {
-			return s.Suite == c.Suite && s.Current && !s.Broken && cells.Within(s.Series, failure.Params)
+			return s.Suite == c.Suite && s.Current && !s.Broken && result.InCell(s.Series, failure.Params)
 		})
 	}
 	// A suite that prints all its results and then crashes has failed too.

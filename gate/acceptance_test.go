@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
 func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 	slower := func(benchmark string, percent float64) gate.Finding {
-		return verdicttest.Finding(benchmark, gate.Regressed, percent)
+		return gatetest.Finding(benchmark, gate.Regressed, percent)
 	}
 	with := func(f gate.Finding, change func(*gate.Finding)) gate.Finding {
 		change(&f)
@@ -24,7 +24,7 @@ func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 	fromZero := func(value float64) gate.Finding {
 		return with(slower("leaks", 0), func(f *gate.Finding) { f.Baseline, f.Value, f.Change = new(0.0), &value, nil })
 	}
-	seen := verdicttest.New(slower("train", 20), throughput(-30), fromZero(10), verdicttest.Finding("load", gate.Unchanged, 1))
+	seen := gatetest.New(slower("train", 20), throughput(-30), fromZero(10), gatetest.Finding("load", gate.Unchanged, 1))
 	for name, c := range map[string]struct {
 		finding gate.Finding
 		inBase  bool
@@ -35,7 +35,7 @@ func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 		"worse":                {slower("train", 27), false, gate.Fail},
 		"worse, but noisy":     {with(slower("train", 30), func(f *gate.Finding) { f.Change.Low, f.Change.High = 10, 50 }), false, gate.Fail},
 		"another series":       {slower("load", 6), false, gate.Fail},
-		"a crash":              {verdicttest.Finding("train", gate.Failed, 0), false, gate.Fail},
+		"a crash":              {gatetest.Finding("train", gate.Failed, 0), false, gate.Fail},
 		"another testbed":      {with(slower("train", 20), func(f *gate.Finding) { f.Testbed = "other" }), false, gate.Pass},
 		"the same throughput":  {throughput(-31), false, gate.Pass},
 		"lower throughput":     {throughput(-40), false, gate.Fail},
@@ -44,7 +44,7 @@ func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 		"inherited":            {slower("train", 20), true, gate.Pass},
 		"inherited, and again": {with(slower("train", 20), func(f *gate.Finding) { f.Basis = gate.FromPairs }), true, gate.Fail},
 	} {
-		v := verdicttest.New(c.finding)
+		v := gatetest.New(c.finding)
 		v.Accept(gate.Acceptance{By: "maintainer", Slowdowns: seen.Slowdowns(), InBase: c.inBase})
 		if v.Outcome != c.want {
 			t.Errorf("%s: got %s, want %s", name, v.Outcome, c.want)
@@ -53,7 +53,7 @@ func TestAcceptanceCoversWhatWasSeen(t *testing.T) {
 }
 
 func TestHugeAcceptanceStaysSmall(t *testing.T) {
-	v := verdicttest.Large(10_000, gate.Regressed)
+	v := gatetest.Large(10_000, gate.Regressed)
 	acceptance := gate.Acceptance{Slowdowns: v.Slowdowns()}
 	if encoded, err := json.Marshal(acceptance); err != nil || len(encoded) > 12_000 {
 		t.Errorf("it takes %d bytes (%v)", len(encoded), err)
@@ -68,11 +68,11 @@ func TestHugeAcceptanceStaysSmall(t *testing.T) {
 }
 
 func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
-	lenient := verdicttest.Finding("lenient", gate.Unchanged, 25)
-	excused := verdicttest.Finding("excused", gate.Regressed, 12)
+	lenient := gatetest.Finding("lenient", gate.Unchanged, 25)
+	excused := gatetest.Finding("excused", gate.Regressed, 12)
 	excused.Blocking, excused.Excuse, excused.Severity = false, gate.Accepted, gate.Low
-	v := verdicttest.New(lenient, excused, verdicttest.Finding("near", gate.Unchanged, 6),
-		verdicttest.Finding("io", gate.Regressed, 8), verdicttest.Finding("odd", "splendid", 0))
+	v := gatetest.New(lenient, excused, gatetest.Finding("near", gate.Unchanged, 6),
+		gatetest.Finding("io", gate.Regressed, 8), gatetest.Finding("odd", "splendid", 0))
 	v.Outcome, v.ReportOnly = gate.Pass, true
 
 	v.HoldTo(gate.Policy{Rules: []gate.Rule{{Selector: result.Selector{Benchmark: "io"}, Tiers: gate.Tiers{Low: 15}}}})
@@ -99,7 +99,7 @@ func TestHoldToGoesByTheFigureAndItsInterval(t *testing.T) {
 		{gate.Unchanged, 7, "", gate.Unchanged},
 		{gate.Improved, -30, result.Higher, gate.Regressed},
 	} {
-		v := verdicttest.New(verdicttest.Finding("step", c.was, c.percent))
+		v := gatetest.New(gatetest.Finding("step", c.was, c.percent))
 		v.HoldTo(gate.Policy{Rules: []gate.Rule{{Tiers: gate.Tiers{Low: 10}, Better: c.better}}})
 		if f := v.Series[0]; f.Status != c.want || f.Blocking != (c.want == gate.Regressed) {
 			t.Errorf("%s at %g%% became %s", c.was, c.percent, f.Status)

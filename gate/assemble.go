@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 )
 
 // assemble puts the findings into the verdict, worst first.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 )
 

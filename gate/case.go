@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/renaming"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -83,7 +82,7 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 		}
 	}
 	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
-		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: renaming.FormerNames(testbed, series, j.history[testbed].Decisions)}
+		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: baselines.FormerNames(testbed, series, j.history[testbed].Decisions)}
 	if c.past != nil && c.Better == "" {
 		c.Better = c.past.Better
 	}

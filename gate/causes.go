@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"gatehouse/baselines/fitting"
+	"gatehouse/baselines/symptoms"
 	"gatehouse/gate/cause"
-	"gatehouse/gate/internal/diagnosis"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
 
@@ -37,7 +36,7 @@ func (j *judge) addCauses() {
 		if !e.Paired {
 			e.SlowRunner, e.SlowerBy = j.slowRunner(c, &e.After[len(e.After)-1])
 		}
-		causes := slices.DeleteFunc(diagnosis.Causes(e), func(found cause.Cause) bool {
+		causes := slices.DeleteFunc(cause.Find(e), func(found cause.Cause) bool {
 			return slices.ContainsFunc(j.verdict.Causes, func(told cause.Cause) bool { return told.Code == found.Code && told.Summary == found.Summary })
 		})
 		j.verdict.Causes = append(j.verdict.Causes, causes[:min(len(causes), mostCauses)]...)
@@ -47,12 +46,12 @@ func (j *judge) addCauses() {
 	if len(explained) == 0 && doubtful >= 0 {
 		c := j.cases[doubtful]
 		name, by := j.slowRunner(c, c.alone[len(c.alone)-1].run)
-		j.verdict.Causes = diagnosis.Causes(diagnosis.Evidence{Series: c.Series, SlowRunner: name, SlowerBy: by})
+		j.verdict.Causes = cause.Find(cause.Evidence{Series: c.Series, SlowRunner: name, SlowerBy: by})
 	}
 }
 
-func (j *judge) evidence(c *seriesCase) diagnosis.Evidence {
-	e := diagnosis.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
+func (j *judge) evidence(c *seriesCase) cause.Evidence {
+	e := cause.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
 	switch {
 	case c.failure != nil:
 		e.After, e.Failure = []result.Run{*c.failure.run}, c.failure.Outcome

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"gatehouse/gate"
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 func TestASlowRunnerIsNamed(t *testing.T) {

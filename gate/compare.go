@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -43,7 +43,7 @@ func TestARestatedMetricHasTheBaselineOfTheJudgedOne(t *testing.T) {
 	}
 	history := collectives(slices.Concat(constant(2, 8), constant(4, 8))...)
 	for want, c := range map[float64]struct {
-		shelf *verdicttest.Shelf
+		shelf *gatetest.Shelf
 		runs  []result.Run
 	}{
 		250: {shelved(history), collectives(10)},

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/internal/stats"
-	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
 

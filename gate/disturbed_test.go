@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
-	"gatehouse/internal/signals"
-	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // weather holds signals by name, all of one source.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -27,7 +27,7 @@ func (j *judge) mute(c *seriesCase) string {
 	if mute == nil {
 		return ""
 	}
-	return fmt.Sprintf("Muted by %s until %s: %s", mute.Author, mute.Until.Format(time.DateOnly), spelling.Sentence(mute.Reason))
+	return fmt.Sprintf("Muted by %s until %s: %s", mute.Author, mute.Until.Format(time.DateOnly), display.Sentence(mute.Reason))
 }
 
 func (j *judge) acceptance(c *seriesCase) string {
@@ -54,7 +54,7 @@ func (j *judge) acceptance(c *seriesCase) string {
 		return d.PullRequest != 0 && d.PullRequest != j.verdict.PullRequest
 	})
 	if accepted := c.fit.Acceptance(ours, c.Testbed, c.Series, from, to); accepted != nil {
-		return fmt.Sprintf("Accepted up to %g%% by %s: %s", accepted.Percent, accepted.Author, spelling.Sentence(accepted.Reason))
+		return fmt.Sprintf("Accepted up to %g%% by %s: %s", accepted.Percent, accepted.Author, display.Sentence(accepted.Reason))
 	}
 	return ""
 }

@@ -9,7 +9,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -56,17 +56,17 @@ func baselineOf(runs []result.Run, decisions ...result.Decision) []*baselines.Ba
 }
 
 // shelved stores runs on main an hour apart, as r0, r1, ... of the commits c0, c1, ...
-func shelved(runs []result.Run, decisions ...result.Decision) *verdicttest.Shelf {
+func shelved(runs []result.Run, decisions ...result.Decision) *gatetest.Shelf {
 	runs = slices.Clone(runs)
 	for i := range runs {
 		runs[i].ID, runs[i].Commit, runs[i].Time = fmt.Sprint("r", i), fmt.Sprint("c", i), newYear.Add(time.Duration(i)*time.Hour)
 		runs[i].Role, runs[i].Branch = result.Mainline, "main"
 	}
-	return &verdicttest.Shelf{Runs: runs, Decided: decisions}
+	return &gatetest.Shelf{Runs: runs, Decided: decisions}
 }
 
 // linear is the ancestry of a change whose base is so many commits after the shelf's last.
-func linear(shelf *verdicttest.Shelf, behind int) baselines.Ancestry {
+func linear(shelf *gatetest.Shelf, behind int) baselines.Ancestry {
 	ancestry := baselines.Ancestry{Depth: map[string]int{}}
 	for i, run := range shelf.Runs {
 		ancestry.Depth[run.Commit] = len(shelf.Runs) - 1 - i + behind
@@ -74,7 +74,7 @@ func linear(shelf *verdicttest.Shelf, behind int) baselines.Ancestry {
 	return ancestry
 }
 
-func judgedOn(t *testing.T, shelf *verdicttest.Shelf, ancestry baselines.Ancestry, in gate.Input) *gate.Verdict {
+func judgedOn(t *testing.T, shelf *gatetest.Shelf, ancestry baselines.Ancestry, in gate.Input) *gate.Verdict {
 	t.Helper()
 	b, err := baselines.Load(t.Context(), shelf, baselines.Query{Testbed: "rig", Branch: "main",
 		Ancestry: func([]string) (baselines.Ancestry, error) { return ancestry, nil }})

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 )
 

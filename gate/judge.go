@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/naming"
-	"gatehouse/internal/renaming"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -35,8 +34,8 @@ type judge struct {
 	cases              []*seriesCase
 	ungated            []*seriesCase // that have no direction, and so no finding
 	observer           observer
-	names              func() naming.Names // made only if a note names a series
-	comparing          bool                // two sides of equal standing, as in Compare
+	names              func() display.Names // made only if a note names a series
+	comparing          bool                 // two sides of equal standing, as in Compare
 }
 
 // Judge returns the verdict on in.Runs. It is an error if the policy is out
@@ -54,7 +53,7 @@ func (j *judge) run() (*Verdict, error) {
 		hasPast := func(series result.Series) bool { return b.Find(series, "") != nil }
 		for i, run := range j.Runs {
 			if run.Testbed == b.Testbed {
-				j.Runs[i] = renaming.Run(run, b.Decisions, hasPast)
+				j.Runs[i] = baselines.Renamed(run, b.Decisions, hasPast)
 			}
 		}
 	}

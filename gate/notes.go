@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/naming"
-	"gatehouse/internal/spelling"
+	"gatehouse/baselines/fitting"
+	"gatehouse/internal/display"
 	"gatehouse/internal/stats"
-	"gatehouse/internal/units"
+	"gatehouse/warehouse/result"
 )
 
 func (j *judge) note(code, format string, args ...any) {
@@ -42,8 +40,8 @@ func (j *judge) noteSeries(code, format string, cases []*seriesCase, applies fun
 }
 
 func (j *judge) addNotes() {
-	j.names = sync.OnceValue(func() naming.Names {
-		names := naming.New()
+	j.names = sync.OnceValue(func() display.Names {
+		names := display.NewNames()
 		for _, c := range slices.Concat(j.cases, j.ungated) {
 			names.Add(c.Testbed, c.Series)
 		}
@@ -87,7 +85,7 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 		j.note("by_time", "The baseline was picked by time, since there is no git history for its commits.")
 	case b.Behind > 0:
 		j.note("base_not_measured", "The base commit has no run. The newest baseline run is %s before it, and a change since then shows here too.",
-			spelling.Count(b.Behind, "commit", "commits"))
+			display.Count(b.Behind, "commit", "commits"))
 	}
 }
 
@@ -96,13 +94,13 @@ func whyUnused(u baselines.Unused) (text string) {
 		text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds, len(u.Testbeds)))
 	}
 	if u.NotBefore > 0 {
-		text += fmt.Sprintf(" It has %s, but none at or before this change's base.", spelling.Count(u.NotBefore, "mainline run", "mainline runs"))
+		text += fmt.Sprintf(" It has %s, but none at or before this change's base.", display.Count(u.NotBefore, "mainline run", "mainline runs"))
 	}
 	if len(u.Branches) > 0 {
-		text += fmt.Sprintf(" It has %s on %s, not stored as mainline.", spelling.Count(u.NotMainline, "run", "runs"), listOf(u.Branches, len(u.Branches)))
+		text += fmt.Sprintf(" It has %s on %s, not stored as mainline.", display.Count(u.NotMainline, "run", "runs"), listOf(u.Branches, len(u.Branches)))
 	}
 	if u.Excluded > 0 {
-		text += fmt.Sprintf(" It has %s on a host or card that is excluded: see `gatehouse baseline log`.", spelling.Count(u.Excluded, "mainline run", "mainline runs"))
+		text += fmt.Sprintf(" It has %s on a host or card that is excluded: see `gatehouse baseline log`.", display.Count(u.Excluded, "mainline run", "mainline runs"))
 	}
 	return text
 }
@@ -132,7 +130,7 @@ func openRegression(c *seriesCase) (string, bool) {
 	}
 	for _, step := range slices.Backward(c.baseline.Steps(c.past, c.Better, c.Threshold)) {
 		if step.State == baselines.Open {
-			return "since " + cmp.Or(commitid.Short(step.FirstAfter), step.Time.Format(time.DateOnly)), true
+			return "since " + cmp.Or(result.ShortCommit(step.FirstAfter), step.Time.Format(time.DateOnly)), true
 		}
 	}
 	return "", false
@@ -146,7 +144,7 @@ func drift(c *seriesCase) (string, bool) {
 	if d == nil {
 		return "", false
 	}
-	return fmt.Sprintf("%+.3g%% since %s", d.Percent, commitid.Short(d.Since.Name)), true
+	return fmt.Sprintf("%+.3g%% since %s", d.Percent, result.ShortCommit(d.Since.Name)), true
 }
 
 // riseInVariance describes a series whose samples, in every attempt, spread
@@ -171,7 +169,7 @@ func riseInVariance(c *seriesCase) (string, bool) {
 	if now < max(2*slices.Max(past), smallestCV) {
 		return "", false
 	}
-	return fmt.Sprintf("from %s%% to %s%%", units.Format(100*usual, ""), units.Format(100*now, "")), true
+	return fmt.Sprintf("from %s%% to %s%%", display.Value(100*usual, ""), display.Value(100*now, "")), true
 }
 
 const mostListed = 3

@@ -9,18 +9,18 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
 func TestAnEmptyBaselineIsExplained(t *testing.T) {
-	for want, change := range map[string]func(*verdicttest.Shelf, *baselines.Ancestry){
-		"Runs on other hardware (L4) are never compared": func(s *verdicttest.Shelf, _ *baselines.Ancestry) { s.Runs[0].Testbed = "L4" },
-		"It has 1 mainline run, but none at or before":   func(_ *verdicttest.Shelf, a *baselines.Ancestry) { a.Unrelated = map[string]bool{"c0": true} },
-		"It has 1 run on develop, not stored as mainline": func(s *verdicttest.Shelf, _ *baselines.Ancestry) {
+	for want, change := range map[string]func(*gatetest.Shelf, *baselines.Ancestry){
+		"Runs on other hardware (L4) are never compared": func(s *gatetest.Shelf, _ *baselines.Ancestry) { s.Runs[0].Testbed = "L4" },
+		"It has 1 mainline run, but none at or before":   func(_ *gatetest.Shelf, a *baselines.Ancestry) { a.Unrelated = map[string]bool{"c0": true} },
+		"It has 1 run on develop, not stored as mainline": func(s *gatetest.Shelf, _ *baselines.Ancestry) {
 			s.Runs[0].Role, s.Runs[0].Branch = result.Candidate, "develop"
 		},
-		"It has 1 mainline run on a host or card that is excluded": func(s *verdicttest.Shelf, _ *baselines.Ancestry) {
+		"It has 1 mainline run on a host or card that is excluded": func(s *gatetest.Shelf, _ *baselines.Ancestry) {
 			s.Runs[0].Host, s.Decided = "gpu-07", []result.Decision{{ID: "x", Kind: result.Exclude, Host: "gpu-07"}}
 		},
 	} {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/symptoms"
+	"gatehouse/baselines/fitting"
+	"gatehouse/baselines/symptoms"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -107,7 +107,7 @@ func (o *observer) mark(m measurement) disturbance {
 	if m.Disturbed == "" || len(o.ask(symptoms.Comparison{View: o.view(m)})) > 0 {
 		return disturbance{}
 	}
-	return disturbance{evidence: spelling.Sentence(m.Disturbed)}
+	return disturbance{evidence: display.Sentence(m.Disturbed)}
 }
 
 // beside holds one side of a pair against the other.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 )
 
 // peerSearch finds the series that can tell a slow machine from slow code.

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"gatehouse/gate"
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // anyRun draws a run of up to three series, which may fail, be disturbed or change their unit.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )

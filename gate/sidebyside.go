@@ -2,8 +2,8 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
-	"gatehouse/internal/digest"
 	"gatehouse/warehouse/result"
 )
 
@@ -18,7 +18,7 @@ type SideBySide struct {
 func (j *judge) addSideBySide() {
 	v := j.verdict
 	for _, m := range j.all {
-		if !digest.Uses(m.series) {
+		if !m.series.InCase() {
 			continue
 		}
 		current := j.current(m.attempts)
@@ -29,6 +29,15 @@ func (j *judge) addSideBySide() {
 		if i < 0 {
 			i, v.SideBySide = len(v.SideBySide), append(v.SideBySide, SideBySide{Testbed: m.testbed})
 		}
-		v.SideBySide[i].Results = append(v.SideBySide[i].Results, digest.Trimmed(*current[0].Result))
+		v.SideBySide[i].Results = append(v.SideBySide[i].Results, trimmed(*current[0].Result))
 	}
+}
+
+// trimmed leaves out of a result what its table has no use for.
+func trimmed(r result.Result) result.Result {
+	r.Warmup = nil
+	if r.Metric != "speedup" && !strings.HasPrefix(r.Benchmark, result.FrameworksPrefix) {
+		r.Samples = nil
+	}
+	return r
 }

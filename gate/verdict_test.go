@@ -9,13 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 )
 
 func TestAVerdictOfVersion1LosesNothing(t *testing.T) {
-	written, err := json.Marshal(verdicttest.ReadVersion1(t))
+	written, err := json.Marshal(gatetest.ReadVersion1(t))
 	var was, is any
-	if err := errors.Join(err, json.Unmarshal(verdicttest.Version1, &was), json.Unmarshal(written, &is)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(gatetest.Version1, &was), json.Unmarshal(written, &is)); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(was, is, cmpopts.EquateEmpty()); diff != "" {
@@ -26,7 +26,7 @@ func TestAVerdictOfVersion1LosesNothing(t *testing.T) {
 // Acceptances outlive a release in comments on pull requests, and name series by these hashes.
 func TestTheKeysOfSlowdownsNeverChange(t *testing.T) {
 	want := gate.Slowdowns{"ue4GoS6Z7xSg": 31.7, "pHOMQllowKFQ": 16.2}
-	if diff := cmp.Diff(want, verdicttest.ReadVersion1(t).Slowdowns()); diff != "" {
+	if diff := cmp.Diff(want, gatetest.ReadVersion1(t).Slowdowns()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

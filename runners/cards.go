@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
+	"gatehouse/native"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/turns"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/cells"
+	"gatehouse/warehouse/result"
 )
 
 // withheld matches the variables with which measured code could speak for the
@@ -26,11 +26,11 @@ const longestVariable = 100_000
 func (t task) chosenVariables() map[string]string {
 	variables := map[string]string{}
 	for name, value := range t.Params {
-		variables[cells.Variable(name)] = value
+		variables[result.AxisVariable(name)] = value
 	}
 	maps.Copy(variables, t.Env)
 	if t.P2P != nil {
-		maps.Copy(variables, cells.P2PVariables(*t.P2P))
+		maps.Copy(variables, result.P2PVariables(*t.P2P))
 	}
 	return variables
 }

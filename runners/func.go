@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/warehouse/result"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -89,7 +89,7 @@ def step(device, quick, batch, rate: float, name: str, fused: bool | None, label
 func TestAFunctionsPeakMemoryIsThatOfItsSteps(t *testing.T) {
 	suite, options := ownStep(t, "def step(): b'x' * (100 << 20)")
 	if peak := *find(t, measure(t, suite, options), "peak_memory").Value; peak < 100<<20 || peak > 160<<20 {
-		t.Errorf("got %s for a step that holds 100 MiB", units.Format(peak, "B"))
+		t.Errorf("got %s for a step that holds 100 MiB", display.Value(peak, "B"))
 	}
 	suite.Choices.LimitVRAMGB = 0.0625
 	if got := find(t, measure(t, suite, options), "step_time"); got.Outcome != result.OutOfMemory {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -48,7 +48,7 @@ func summary(run result.Run) []string {
 	for _, r := range run.Results {
 		state := string(r.Outcome)
 		if r.Value != nil {
-			state = units.Format(*r.Value, r.Unit)
+			state = display.Value(*r.Value, r.Unit)
 		}
 		lines = append(lines, r.String()+": "+state)
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"gatehouse/internal/host"
+	"gatehouse/runners/host"
 )
 
 // amdDriver is there on a machine with AMD's GPUs, which only a worker can count.

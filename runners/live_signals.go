@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"gatehouse/internal/signals"
-	"gatehouse/internal/telemetry"
+	"gatehouse/runners/telemetry"
+	"gatehouse/warehouse/result/signals"
 )
 
 // liveSignals shows the telemetry of the suite that is being measured, and nothing between suites.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/runners"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -70,7 +70,7 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 			return result.Run{}, errors.Join(interruption, fmt.Errorf("its results cannot be used: %w", err))
 		}
 	}
-	t.logf("%s in %.1f s", spelling.Count(len(run.Results), "result", "results"), time.Since(run.Time).Seconds())
+	t.logf("%s in %.1f s", display.Count(len(run.Results), "result", "results"), time.Since(run.Time).Seconds())
 	return run, interruption
 }
 

@@ -3,7 +3,7 @@ package runners
 import (
 	"context"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"
 	"gatehouse/runners/internal/worker"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/cudatest"
+	"gatehouse/internal/testkit/cudatest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )

@@ -8,9 +8,9 @@ import (
 	"os"
 	"time"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/telemetry"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/turns"
+	"gatehouse/runners/telemetry"
 	"gatehouse/warehouse/result"
 )
 

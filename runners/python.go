@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/digest"
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
+	"gatehouse/native"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"
 	"gatehouse/runners/internal/python"
@@ -119,7 +118,7 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 			for i := range run.Results {
 				run.Results[i].Normalize() // which gives each its value
 			}
-			run.Results = append(run.Results, digest.Scaling(run.Results)...)
+			run.Results = append(run.Results, scaling(run.Results)...)
 		}
 		return run, ending, err
 	}, nil

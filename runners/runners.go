@@ -13,8 +13,8 @@ import (
 	"runtime"
 	"slices"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
+	"gatehouse/native"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/worker"
 	"gatehouse/warehouse/result"

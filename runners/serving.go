@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/host"
+	"gatehouse/runners/host"
 )
 
 // Serving holds the settings of the serving suite. docs/suites.md gives the defaults.

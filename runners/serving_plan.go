@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners/internal/load"
 	"gatehouse/warehouse/result"
 )
@@ -171,7 +171,7 @@ func (l Load) check() error {
 	}
 	for _, metric := range l.Judge {
 		if !slices.Contains(load.Metrics(), metric) {
-			return fmt.Errorf("load.judge has no metric %q: %s", metric, spelling.Hint(metric, load.Metrics()))
+			return fmt.Errorf("load.judge has no metric %q: %s", metric, display.Hint(metric, load.Metrics()))
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/runners/internal/load"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"
@@ -118,7 +118,7 @@ func (s *servingSession) work(ctx context.Context) (err error) {
 	if s.process != nil {
 		s.process.Hush()
 		s.report.LoadTime = time.Since(s.began)
-		s.logf("the server was ready after %s", units.Format(s.report.LoadTime.Seconds(), "s"))
+		s.logf("the server was ready after %s", display.Value(s.report.LoadTime.Seconds(), "s"))
 	}
 	model := s.Model
 	if model == "" {
@@ -197,7 +197,7 @@ func describeLevel(level load.Level, results []result.Result) string {
 	var parts []string
 	for _, r := range results {
 		if r.Value != nil && slices.Contains([]string{"ttft_p50", "tpot_p50", "output_throughput"}, r.Metric) {
-			parts = append(parts, r.Metric+" "+units.Format(*r.Value, r.Unit))
+			parts = append(parts, r.Metric+" "+display.Value(*r.Value, r.Unit))
 		}
 	}
 	parts = slices.DeleteFunc(append(parts, results[0].Message, results[0].Disturbed), func(part string) bool { return part == "" })

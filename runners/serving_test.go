@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )

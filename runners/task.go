@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
-	"gatehouse/internal/native/bench"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
+	"gatehouse/native"
+	"gatehouse/native/bench"
+	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -77,7 +77,7 @@ func (t task) validate() error {
 	case len(kinds) == 0:
 		return fmt.Errorf("it has nothing to run: give a command, a script, a function, or a builtin (%s)", strings.Join(Builtins(), ", "))
 	case t.Builtin != "" && !slices.Contains(Builtins(), t.Builtin):
-		return fmt.Errorf("there is no such built-in suite: %s", spelling.Hint(t.Builtin, Builtins()))
+		return fmt.Errorf("there is no such built-in suite: %s", display.Hint(t.Builtin, Builtins()))
 	case strings.TrimSpace(t.Name) == "":
 		return errors.New("it has no name")
 	case t.Timeout < 0:

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/signals"
-	"gatehouse/internal/telemetry"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/turns"
+	"gatehouse/runners/telemetry"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Telemetry says how the machine is watched during a measurement. The variables

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/signals"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 func TestNativeResultsLineUpWithTelemetry(t *testing.T) {

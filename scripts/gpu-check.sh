@@ -11,7 +11,7 @@ staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 mkdir "$staging/gpu-check"
 strip -o "$staging/gpu-check/gatehouse" bin/gatehouse
-cp scripts/gpu-check/*.py internal/native/models/testdata/eager.py "$staging/gpu-check"
+cp scripts/gpu-check/*.py native/models/testdata/eager.py "$staging/gpu-check"
 tar --create --gzip --owner=0 --group=0 --file "$archive" --directory "$staging" gpu-check
 
 mib=$((($(wc -c <"$archive") >> 20) + 1))

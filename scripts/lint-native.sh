@@ -15,17 +15,17 @@ left_out() {
 tidy() {
   local file=$1
   shift
-  clang-tidy --quiet --config-file=internal/native/.clang-tidy "$file" -- -std=gnu11 "${warnings[@]}" "$@" 2>&1 |
+  clang-tidy --quiet --config-file=native/.clang-tidy "$file" -- -std=gnu11 "${warnings[@]}" "$@" 2>&1 |
     sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
 }
 
-find internal/native runners \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
-  xargs -0 clang-format --style=file:internal/native/.clang-format --dry-run --Werror
+find native runners \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
+  xargs -0 clang-format --style=file:native/.clang-format --dry-run --Werror
 
 while read -r file; do
   tidy "$file"
-done < <(find internal/native runners -name '*.c' ! -path '*/testdata/*' ! -path '*/mpi/shim/*')
-for file in internal/native/*/calls.h; do
+done < <(find native runners -name '*.c' ! -path '*/testdata/*' ! -path '*/mpi/shim/*')
+for file in native/*/calls.h; do
   tidy "$file" -xc -Wno-unused-function
 done
 
@@ -34,7 +34,7 @@ if command -v mpicc >/dev/null; then
   for word in $(mpicc -show); do
     if [[ $word == -I* ]]; then includes+=("-isystem${word#-I}"); fi
   done
-  for file in internal/native/mpi/shim/shim.c runners/testdata/*_mpi.c; do
+  for file in native/mpi/shim/shim.c runners/testdata/*_mpi.c; do
     tidy "$file" "${includes[@]}"
   done
 else
@@ -52,7 +52,7 @@ for python in python3 .engines/bin/python3; do
   fi
 done
 if [ ${#includes[@]} -gt 0 ]; then
-  "${CXX:-c++}" -std=c++20 -fsyntax-only "${warnings[@]}" "${includes[@]}" internal/native/torch/shim/shim.cpp
+  "${CXX:-c++}" -std=c++20 -fsyntax-only "${warnings[@]}" "${includes[@]}" native/torch/shim/shim.cpp
 else
   left_out "the PyTorch shim" "there is no PyTorch"
 fi

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"gatehouse/internal/storetest"
+	"gatehouse/internal/testkit/storetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/internal/database"
 	"gatehouse/warehouse/result"

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"gatehouse/internal/durable"
 	"gatehouse/warehouse/internal/batch"
-	"gatehouse/warehouse/internal/durable"
 	"gatehouse/warehouse/internal/fleet"
 	"gatehouse/warehouse/internal/objects"
 )

@@ -8,14 +8,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"gatehouse/internal/symptoms"
 	"gatehouse/warehouse/result"
 )
 
 // Store adds runs, all of them or none, and returns how many were new. Each
 // needs a testbed, a role and normalized results. A run that is stored already
 // changes nothing; one whose id is taken by other content is an error.
-// It sets Disturbed on the results whose telemetry shows trouble, so that baselines can leave them out.
 func (w *Warehouse) Store(ctx context.Context, runs ...result.Run) (added int, err error) {
 	return w.StoreAll(ctx, func(yield func(result.Run, error) bool) {
 		for _, run := range runs {
@@ -42,7 +40,6 @@ func (w *Warehouse) StoreAll(ctx context.Context, runs iter.Seq2[result.Run, err
 		for run, err := range runs {
 			var admitted newRun
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				symptoms.Mark(&run)
 				admitted, err = l.admit(&run)
 			}
 			if err != nil {

@@ -164,15 +164,3 @@ func TestWritersAndReadersTakeTurns(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
-
-func TestStoringMarksWhatWasDisturbed(t *testing.T) {
-	step := func(name string, from, to float64) result.Result {
-		return result.Result{Series: result.Series{Benchmark: name, Metric: "time"}, Unit: "s", Outcome: result.OK, Value: new(0.1), Span: result.Span{From: from, To: to}}
-	}
-	path := stored(t, result.Run{Testbed: "rig", Role: result.Mainline, Results: []result.Result{step("early", 0, 5), step("late", 5, 10)},
-		Telemetry: []result.Reading{{Seconds: 5, Source: "host", Signal: "cpu_steal_ratio"}, {Seconds: 10, Source: "host", Signal: "cpu_steal_ratio", Value: 0.3}}})
-	rows := must(warehouse.Query(t.Context(), path, "SELECT benchmark, disturbed FROM results WHERE disturbed <> ''")).Rows
-	if len(rows) != 1 || rows[0][0] != "late" || rows[0][1] != "CPU steal was 30%." {
-		t.Errorf("the disturbed results are %v", rows)
-	}
-}

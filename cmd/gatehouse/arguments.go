@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 // invocation is a command line, sorted into its parts.
@@ -131,7 +131,7 @@ func (in invocation) isMistakenCommand(arg string) bool {
 		return false
 	}
 	_, absent := os.Stat(arg)
-	return in.command.ArgsUsage == "" || absent != nil && spelling.Nearest(arg, names) != ""
+	return in.command.ArgsUsage == "" || absent != nil && display.Nearest(arg, names) != ""
 }
 
 func (f writtenFlag) isHelp() bool { return slices.Contains(cli.HelpFlag.Names(), f.name) }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"gatehouse/cmd/internal/completion"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 func TestShellsCompleteCommandsAndFlags(t *testing.T) {

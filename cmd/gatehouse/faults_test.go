@@ -15,7 +15,7 @@ import (
 
 	"gatehouse/gate"
 	"gatehouse/gate/cause"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // These tests cause real faults, beside whatever else the machine is doing. So the

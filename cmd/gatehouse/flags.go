@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 func valueFlag(name, usage string) *cli.StringFlag { return &cli.StringFlag{Name: name, Usage: usage} }
@@ -172,7 +172,7 @@ func formatFlag(formats ...string) *cli.StringFlag {
 	flag.Value = formats[0]
 	flag.Action = func(c *cli.Context, format string) error {
 		if !slices.Contains(formats, format) {
-			return usageError(c, "there is no format %q for the output: %s", format, spelling.Hint(format, formats))
+			return usageError(c, "there is no format %q for the output: %s", format, display.Hint(format, formats))
 		}
 		return nil
 	}

@@ -16,10 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/actionstest"
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/storetest"
+	"gatehouse/baselines/fitting"
+	"gatehouse/internal/testkit/actionstest"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/internal/testkit/storetest"
 )
 
 func TestEightRunnersOutlastARestartOfTheStore(t *testing.T) {

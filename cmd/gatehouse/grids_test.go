@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // inScratch returns a way to run gatehouse in an empty folder, and the folder of the example suites.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 // commandHint is for a name that parent has no command of. It may be one of another parent's.
@@ -20,10 +20,10 @@ func commandHint(app *cli.App, parent *cli.Command, name string) string {
 		}
 	}
 	own := commandNames(parent.Subcommands)
-	if meant := spelling.Nearest(name, slices.Concat(own, slices.Sorted(maps.Keys(lines)))); meant != "" && !slices.Contains(own, meant) {
+	if meant := display.Nearest(name, slices.Concat(own, slices.Sorted(maps.Keys(lines)))); meant != "" && !slices.Contains(own, meant) {
 		return fmt.Sprintf("did you mean %q?", lines[meant])
 	}
-	return spelling.Hint(name, own)
+	return display.Hint(name, own)
 }
 
 // flagsElsewhere gives, for what other tools call a flag, its name here.
@@ -44,5 +44,5 @@ func flagMeant(app *cli.App, command *cli.Command, name string) string {
 	case findFlag(app.Commands, name) != nil: // another command's flag is no slip
 		return ""
 	}
-	return spelling.Nearest(name, known)
+	return display.Nearest(name, known)
 }

@@ -5,7 +5,7 @@ import (
 
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/formats"
 )
 
@@ -28,7 +28,7 @@ more, --path describes its end with the fields {time} (or {year}, {month} and {d
    gatehouse ingest sweep.csv --benchmark train --column stages=param --column step=ms`,
 		Flags: projectFlags([]cli.Flag{
 			switchFlag("dry-run", "list what the files hold, and store nothing"),
-			formatFlag(tables.Formats...),
+			formatFlag(display.TableFormats...),
 			switchFlag("archive", "these are old results: give each its own time and commit, and not the checkout's"),
 			switchFlag("mtime", "with --archive, date a file that nothing else dates by when it was last changed"),
 			listFlag("path", "what the files' paths say, as a `TEMPLATE` such as '{testbed}/{time}/*.log'"),

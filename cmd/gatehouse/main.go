@@ -12,7 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 const (
@@ -46,7 +46,7 @@ func run(app *cli.App, args []string) int {
 	// An error may quote a benchmark's output, which must not drive the terminal or the runner.
 	prefix := "gatehouse: "
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(app.ErrWriter, prefix+summary.Clean(strings.TrimRight(line, "\n")))
+		fmt.Fprintln(app.ErrWriter, prefix+display.Clean(strings.TrimRight(line, "\n")))
 		prefix = "  "
 	}
 	return exitError

@@ -14,8 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gatehouse/gate"
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/githubtest"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/internal/testkit/githubtest"
 )
 
 func TestMain(m *testing.M) {

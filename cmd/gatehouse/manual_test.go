@@ -20,8 +20,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/storetest"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/internal/testkit/storetest"
 )
 
 // TestManual runs each page's commands and queries, in order, in the scene that

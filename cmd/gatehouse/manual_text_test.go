@@ -19,7 +19,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // eachPage has a subtest for each page.

@@ -18,9 +18,9 @@ import (
 
 	"gatehouse/cmd/internal/profile"
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/signals"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Alerts and dashboards depend on these names. Lines may be added to the list, but never changed or removed.

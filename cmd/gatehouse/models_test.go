@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"gatehouse/gate"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
 )
 

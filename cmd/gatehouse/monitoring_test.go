@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/signals"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/warehouse/result/signals"
 )
 
 const monitoring = "../../examples/monitoring/"

@@ -16,9 +16,9 @@ import (
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
-	"gatehouse/internal/text"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // inProject makes a command's action from one that needs the project.

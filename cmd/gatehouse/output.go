@@ -12,7 +12,7 @@ import (
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
-	"gatehouse/internal/plainjson"
+	"gatehouse/internal/display"
 )
 
 func verdictFlags() []cli.Flag {
@@ -71,7 +71,7 @@ func exitFor(v *gate.Verdict) error {
 	return nil
 }
 
-func printJSON(c *cli.Context, value any) error { return plainjson.Write(c.App.Writer, value, " ") }
+func printJSON(c *cli.Context, value any) error { return display.WriteJSON(c.App.Writer, value, " ") }
 
 // show prints what a job returned, as JSON or through its text listing.
 func show[T any](c *cli.Context, value T, err error, text func(io.Writer, T) error) error {

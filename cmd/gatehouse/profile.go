@@ -9,7 +9,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/profile"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 func profileCommand() *cli.Command {
@@ -64,7 +64,7 @@ func recordProfile(c *cli.Context, p *project.Project, files profile.Files) erro
 		return err
 	}
 	if err != nil {
-		fmt.Fprintln(c.App.ErrWriter, "gatehouse: "+summary.Clean(err.Error()))
+		fmt.Fprintln(c.App.ErrWriter, "gatehouse: "+display.Clean(err.Error()))
 	}
 	return exitCode(code)
 }

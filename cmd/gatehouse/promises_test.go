@@ -21,8 +21,8 @@ import (
 	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/tune"
 	"gatehouse/gate"
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/promisetest"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/internal/testkit/promisetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

@@ -9,7 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
@@ -53,7 +53,7 @@ func retentionOf(c *cli.Context) (warehouse.Retention, error) {
 	}
 	for _, kind := range kinds {
 		if cutoffs[kind] == nil {
-			return keep, usageError(c, "%q is nothing that can be pruned: %s", kind, spelling.Hint(kind, known))
+			return keep, usageError(c, "%q is nothing that can be pruned: %s", kind, display.Hint(kind, known))
 		}
 		*cutoffs[kind] = time.Time(cutoff)
 	}

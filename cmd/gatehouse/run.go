@@ -9,7 +9,7 @@ import (
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners"
 	"gatehouse/warehouse/formats"
 )

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"gatehouse/internal/killtest"
+	"gatehouse/internal/testkit/killtest"
 	"gatehouse/warehouse"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/internal/actionstest"
+	"gatehouse/internal/testkit/actionstest"
 )
 
 const (

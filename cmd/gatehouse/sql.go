@@ -10,7 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/prompt"
-	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/display"
 )
 
 func sqlCommand() *cli.Command {
@@ -21,7 +21,7 @@ func sqlCommand() *cli.Command {
 
    gatehouse sql "SELECT benchmark, metric, median(value) FROM results GROUP BY ALL"
    gatehouse sql --format csv "FROM runs" > runs.csv`,
-		Flags: projectFlags([]cli.Flag{formatFlag(tables.Formats...)}),
+		Flags: projectFlags([]cli.Flag{formatFlag(display.TableFormats...)}),
 		Action: inProject(func(c *cli.Context, p *project.Project) error {
 			// Signals keep their usual meaning, except that Ctrl-C stops only a running query.
 			signal.Reset()
@@ -32,7 +32,7 @@ func sqlCommand() *cli.Command {
 				if err != nil {
 					return err
 				}
-				return tables.Write(c.App.Writer, c.String("format"), table.Columns, table.Rows)
+				return display.WriteTable(c.App.Writer, c.String("format"), table.Columns, table.Rows)
 			}
 			statements := c.App.Reader
 			if c.Args().Present() {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/cudatest"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/cudatest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // gpuHost is a folder, and an environment in which NVML is a stand-in that the real dlopen finds.

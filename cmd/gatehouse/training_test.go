@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // Another module can reach none of our internal packages, as a user's cannot.

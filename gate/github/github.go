@@ -1,35 +1,95 @@
-// Package github publishes a verdict on GitHub, as `gatehouse post` does.
+// Package github reads the event that started a job in GitHub Actions, and
+// publishes a verdict: as the step summary, a commit status, a check run, and
+// one comment on the pull request that later pushes update.
+//
+// The commit status is the signal to require. The parts are independent: one
+// that fails does not stop the others. No error or warning holds the token.
+//
+// A second workflow, which runs none of a pull request's code, calls Respond.
+// It posts for forks, whose own token cannot, and answers the label that accepts
+// a slowdown. An acceptance is kept in a comment on its pull request, where
+// Acceptances finds it from any runner.
 package github
 
 import (
-	"cmp"
 	"context"
-	"os"
+	"io"
+	"time"
 
 	"gatehouse/gate"
-	"gatehouse/internal/github"
 )
 
-// Options say where a verdict goes. In GitHub Actions the job's event fills in all that is left empty.
+// DefaultLabel accepts a slowdown unless Options name another.
+const DefaultLabel = "accept-slowdown"
+
+// Options say who posts, and under what name.
 type Options struct {
-	Token       string // empty: $GITHUB_TOKEN
+	Token string
+	// These are read by Post alone. In GitHub Actions the job's event fills in those left empty.
 	APIURL      string // empty: github.com's
 	Repository  string // OWNER/NAME
 	PullRequest int    // outside Actions, 0 is the verdict's own
-	Name        string // of the status, which tells several gates apart; empty: "gatehouse"
-	Author      string // the login of a GitHub App's token, such as perf[bot], by which its comment is known again
-	ReportURL   string // where the full report is, if anywhere
+	// Name tells gates and matrix legs apart. It is the status's context and
+	// the comment's marker. The default is "gatehouse", then the event's Leg.
+	Name string
+	// Author is the login that Token writes as. By default GitHub is asked, and
+	// where it will not say, as for an App's token, it is github-actions[bot].
+	Author    string
+	Label     string    // that accepts a slowdown
+	Quiet     bool      // start no comment when all is well
+	ReportURL string    // where the full report is, if anywhere
+	Log       io.Writer // gets warnings; may be nil
 }
 
-// Post publishes a verdict as a commit status, a check run, the step's summary, and one
-// comment on the pull request that later calls update. The status is the signal to require.
-// A part that fails does not stop the others, and the error lists each that did.
-func Post(ctx context.Context, v *gate.Verdict, o Options) error {
-	event, err := github.ReadEvent(os.Getenv)
-	if err != nil {
-		return err
+// Start sets a pending status, so that an earlier one does not stand for this job.
+func Start(ctx context.Context, e Event, o Options) error {
+	if e.FromFork {
+		return nil
 	}
-	event.APIURL = cmp.Or(o.APIURL, event.APIURL)
-	event, token := event.Aim(os.Getenv, o.Repository, o.PullRequest)
-	return github.PostGiven(ctx, event, v, github.Options{Token: cmp.Or(o.Token, token), Name: o.Name, Author: o.Author, ReportURL: o.ReportURL})
+	p := newPoster(e, o)
+	p.options.ReportURL = "" // the link tells Respond whose status this is
+	err := p.connect(ctx, "")
+	if err == nil {
+		err = p.setStatus(ctx, message{state: "pending", headline: "Measuring"})
+	}
+	return p.failed("set the commit status", err)
+}
+
+// PostVerdict publishes a verdict. It writes the step summary even without a token,
+// and nothing else from a fork. The error lists every part that failed.
+func PostVerdict(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
+	p := newPoster(e, o)
+	return p.post(ctx, p.verdictMessage(v))
+}
+
+// PostStored ends a job that judged nothing, as on main. The text is plain.
+func PostStored(ctx context.Context, e Event, text string, o Options) error {
+	return newPoster(e, o).post(ctx, storedMessage(text))
+}
+
+// cancelGrace fits in the 7.5 seconds that the runner leaves a cancelled step.
+const cancelGrace = 7 * time.Second
+
+// PostError says that the job could not measure or was cancelled. It sets an
+// error status, and replaces the verdict in an existing comment without
+// starting a new one. It carries on for a few seconds after ctx has ended.
+func PostError(ctx context.Context, e Event, cause error, o Options) error {
+	grace, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, cancel) })()
+
+	p := newPoster(e, o)
+	return p.post(grace, errorMessage(cause, p.redact))
+}
+
+// Respond answers an event in a workflow that has a write token and runs none
+// of a pull request's code. After a workflow_run it posts a fork's verdict, held
+// to policy, or the error of a job that ended without a word. On a pull request
+// it brings the acceptance into line with the label.
+func Respond(ctx context.Context, e Event, policy gate.Policy, o Options) error {
+	p := newPoster(e, o)
+	if e.Run != nil {
+		return p.failed("post for the run", p.relay(ctx, policy))
+	}
+	return p.failed("answer the label", p.answerLabel(ctx))
 }

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"gatehouse/gate"
+	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/internal/display"
 )
 
 func init() {
@@ -22,7 +22,7 @@ func init() {
 }
 
 func TestMarkdownKeepsTheWorstRowsAndCountsTheRest(t *testing.T) {
-	v := verdicttest.Large(10_000, gate.Regressed)
+	v := gatetest.Large(10_000, gate.Regressed)
 	for i := range 5000 {
 		v.Notes = append(v.Notes, gate.Note{Text: fmt.Sprintf("Note %d.", i)})
 	}
@@ -36,13 +36,13 @@ func TestMarkdownKeepsTheWorstRowsAndCountsTheRest(t *testing.T) {
 			t.Fatalf("row %d is kernel %s, want %s", i, row[1], want)
 		}
 	}
-	if want := "and " + summary.Number(10_000-len(rows)) + " more series"; !strings.Contains(got, want) {
+	if want := "and " + display.Number(10_000-len(rows)) + " more series"; !strings.Contains(got, want) {
 		t.Errorf("%q is missing", want)
 	}
 }
 
 func TestMarkdownFitsAnyLimit(t *testing.T) {
-	v := verdicttest.Regression()
+	v := gatetest.Regression()
 	whole := render.Markdown(v, render.MarkdownOptions{})
 	for limit := 1; limit < len(whole)+100; limit += 7 {
 		got := render.Markdown(v, render.MarkdownOptions{MaxBytes: limit})
@@ -58,14 +58,14 @@ func TestMarkdownFitsAnyLimit(t *testing.T) {
 }
 
 var hostileText = rapid.Custom(func(t *rapid.T) string {
-	pieces := append(strings.Fields(verdicttest.Hostile), " ", " ", "\n", "\r", "\x1b]0;", "\u009b", "\u2028", "\xff", ":", "::", "#", "##", "[", "`", `\`, "a", "1.", "(", "_", "~", "&lt;")
+	pieces := append(strings.Fields(gatetest.Hostile), " ", " ", "\n", "\r", "\x1b]0;", "\u009b", "\u2028", "\xff", ":", "::", "#", "##", "[", "`", `\`, "a", "1.", "(", "_", "~", "&lt;")
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), "")
 })
 
 func TestUsersTextCannotCommandATerminal(t *testing.T) {
 	command := regexp.MustCompile(`(?m)^\s*::|##\[`)
 	rapid.Check(t, func(t *rapid.T) {
-		v := verdicttest.Quoting(hostileText.Draw(t, "text"))
+		v := gatetest.Quoting(hostileText.Draw(t, "text"))
 		width := rapid.IntRange(24, 200).Draw(t, "width")
 		text, headline := textOf(v, render.TextOptions{Width: width}), render.Headline(v)
 		for _, out := range []string{text, textOf(v, render.TextOptions{All: true}), headline, render.Markdown(v, render.MarkdownOptions{})} {
@@ -100,7 +100,7 @@ func TestUsersTextIsInertInMarkdown(t *testing.T) {
 	ours := regexp.MustCompile(`^### |</?(details|summary|sub|br)>|\*\*(failed|high|unknown|Note:|Likely cause:)\*\*`)
 	active := regexp.MustCompile("[<>@#*_~`$&\\[\\]\\\\]|www\\.|://|GH-\\d|:\\w+:")
 	rapid.Check(t, func(t *rapid.T) {
-		for line := range strings.Lines(render.Markdown(verdicttest.Quoting(hostileText.Draw(t, "text")), render.MarkdownOptions{})) {
+		for line := range strings.Lines(render.Markdown(gatetest.Quoting(hostileText.Draw(t, "text")), render.MarkdownOptions{})) {
 			if found := active.FindString(ours.ReplaceAllString(outsideCode(line), "")); found != "" {
 				t.Fatalf("%q is outside code in: %s", found, line)
 			}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // MarkdownOptions suit the Markdown to where it is posted.
@@ -18,7 +18,7 @@ type MarkdownOptions struct {
 
 // Markdown returns the verdict in GitHub's Markdown.
 func Markdown(v *gate.Verdict, o MarkdownOptions) string {
-	s := summary.Of(v)
+	s := Summarize(v)
 	room := budget(o.MaxBytes)
 	if room <= 0 {
 		room = math.MaxInt
@@ -30,21 +30,21 @@ func Markdown(v *gate.Verdict, o MarkdownOptions) string {
 	if head == "" {
 		return strings.ToValidUTF8(answer[:min(len(answer), o.MaxBytes)], "")
 	}
-	head += room.take(paragraph(strings.Join(s.Context(prose), summary.Separator)))
-	counts := room.take(paragraph(strings.Join(append(s.Counts(), reportLink(o.ReportURL)...), summary.Separator)))
+	head += room.take(paragraph(strings.Join(s.Context(prose), Separator)))
+	counts := room.take(paragraph(strings.Join(append(s.Counts(), reportLink(o.ReportURL)...), Separator)))
 	causes := remarks(s.Causes(prose), &room)
 	notes := remarks(s.Notes(prose), &room)
-	pressing := s.Rows(summary.Pressing)
+	pressing := s.Rows(Pressing)
 	rows := table(s, pressing, &room)
 
-	var folded []summary.Row
-	if singles := s.Unfolded(summary.Pressing); len(singles) > len(pressing) {
+	var folded []Row
+	if singles := s.Unfolded(Pressing); len(singles) > len(pressing) {
 		folded = singles
 	}
-	rest := details(s, "Each of the "+summary.Number(len(folded))+" series above", folded, &room)
+	rest := details(s, "Each of the "+display.Number(len(folded))+" series above", folded, &room)
 	for _, status := range []gate.Status{gate.Missing, gate.Unstable, gate.Improved, gate.New} {
 		singles := s.Unfolded(aside(status))
-		rest += details(s, summary.Number(len(singles))+" "+string(status), singles, &room)
+		rest += details(s, display.Number(len(singles))+" "+string(status), singles, &room)
 	}
 	return head + rows + causes + counts + notes + rest
 }
@@ -72,13 +72,13 @@ func paragraph(text string) string {
 }
 
 // remarks use at most a quarter of the room, so that rows always get most of it.
-func remarks(all []summary.Remark, room *budget) string {
+func remarks(all []Remark, room *budget) string {
 	var out strings.Builder
 	share := *room / 4
 	for i, remark := range all {
 		line := share.take(paragraph("**" + remark.Title + ":** " + remark.Text))
 		if line == "" {
-			out.WriteString(paragraph("… and " + summary.Number(len(all)-i) + " more in the full report"))
+			out.WriteString(paragraph("… and " + display.Number(len(all)-i) + " more in the full report"))
 			break
 		}
 		out.WriteString(line)
@@ -86,7 +86,7 @@ func remarks(all []summary.Remark, room *budget) string {
 	return room.take(out.String())
 }
 
-func details(s *summary.Summary, title string, rows []summary.Row, room *budget) string {
+func details(s *Summary, title string, rows []Row, room *budget) string {
 	start, end := "\n<details><summary>"+title+"</summary>\n", "\n</details>\n"
 	inner := *room - budget(len(start)+len(end))
 	body := table(s, rows, &inner)
@@ -96,9 +96,9 @@ func details(s *summary.Summary, title string, rows []summary.Row, room *budget)
 	return room.take(start + body + end)
 }
 
-const tableHead = "\n| | Benchmark | Metric | Baseline → this run | Change | History |\n|---|---|---|---|---|---|\n"
+var tableHead = "\n" + display.MarkdownHeader("", "Benchmark", "Metric", "Baseline → this run", "Change", "History")
 
-func table(s *summary.Summary, rows []summary.Row, room *budget) string {
+func table(s *Summary, rows []Row, room *budget) string {
 	var out strings.Builder
 	share, head := *room-countRoom, tableHead
 	for i, row := range rows {
@@ -113,50 +113,45 @@ func table(s *summary.Summary, rows []summary.Row, room *budget) string {
 	return room.take(out.String())
 }
 
-func tableRow(s *summary.Summary, row summary.Row) string {
+func tableRow(s *Summary, row Row) string {
 	f := row.Lead()
-	label, name := summary.Label(f), summary.Code(plain(row.Name))
+	label, name := Label(f), display.Code(plain(row.Name))
 	if f.Blocking {
 		label = "**" + label + "**"
 	}
 	if remarks := s.Remarks(row, prose); len(remarks) > 0 {
 		name += small(strings.Join(remarks, " "))
 	}
-	metric, figures := prose(summary.Metric(f.Metric)), summary.Figures(f.Baseline, f.Value, f.Unit, prose)
+	metric, figures := prose(display.Metric(f.Metric)), display.Figures(f.Baseline, f.Value, f.Unit, prose)
 	for _, r := range f.Related {
-		if summary.Known(r.Value) {
-			metric += small(prose(summary.Metric(r.Metric)))
-			figures += small(summary.Figures(r.Baseline, r.Value, r.Unit, prose))
+		if display.Known(r.Value) {
+			metric += small(prose(display.Metric(r.Metric)))
+			figures += small(display.Figures(r.Baseline, r.Value, r.Unit, prose))
 		}
 	}
-	line := "|"
-	for _, cell := range []string{label, name, metric, figures, summary.ChangeWithInterval(f.Change), summary.Sparkline(f)} {
-		// A pipe ends a cell even inside a code span.
-		line += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
-	}
-	return line + "\n"
+	return display.MarkdownRow(label, name, metric, figures, ChangeWithInterval(f.Change), Sparkline(f))
 }
 
 func small(text string) string { return "<br><sub>" + text + "</sub>" }
 
-func prose(text string) string { return summary.Prose(plain(text)) }
+func prose(text string) string { return display.Prose(plain(text)) }
 
 func reportLink(address string) []string {
-	if address = summary.WebAddress(address); address == "" {
+	if address = display.WebAddress(address); address == "" {
 		return nil
 	}
 	return []string{"[full report](" + address + ")"}
 }
 
-func toneEmoji(tone summary.Tone) string {
+func toneEmoji(tone Tone) string {
 	switch tone {
-	case summary.Good:
+	case Good:
 		return "✅"
-	case summary.Bad:
+	case Bad:
 		return "❌"
-	case summary.Pending:
+	case Pending:
 		return "🔁"
-	case summary.NoBaseline:
+	case NoBaseline:
 		return "⚪"
 	}
 	return "⚠️"

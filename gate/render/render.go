@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // maxQuoted bounds each piece of users' text, so that one cannot crowd out the rest.
@@ -18,25 +18,25 @@ const maxQuoted = 600
 
 // Headline is the verdict in one plain line, the answer first.
 func Headline(v *gate.Verdict) string {
-	s := summary.Of(v)
+	s := Summarize(v)
 	answer, _ := s.Answer()
-	return strings.Join(append([]string{answer}, s.Context(plain)...), summary.Separator)
+	return strings.Join(append([]string{answer}, s.Context(plain)...), Separator)
 }
 
 func plain(text string) string {
-	return summary.Shorten(summary.Clean(text), maxQuoted)
+	return display.Shorten(display.Clean(text), maxQuoted)
 }
 
 // aside matches the findings of a status that are not on the first screen.
 func aside(status gate.Status) func(*gate.Finding) bool {
-	return func(f *gate.Finding) bool { return f.Status == status && !summary.Pressing(f) }
+	return func(f *gate.Finding) bool { return f.Status == status && !Pressing(f) }
 }
 
 // leftOut counts the series of rows that are not shown.
-func leftOut(rows []summary.Row) string {
+func leftOut(rows []Row) string {
 	n := 0
 	for _, row := range rows {
 		n += len(row.Series)
 	}
-	return "… and " + summary.Number(n) + " more series"
+	return "… and " + display.Number(n) + " more series"
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatehouse/gate"
+	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
-	"gatehouse/internal/verdicttest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -23,7 +23,7 @@ func textOf(v *gate.Verdict, o render.TextOptions) string {
 }
 
 func one(status gate.Status, percent float64) gate.Finding {
-	return verdicttest.Finding("train/"+string(status), status, percent)
+	return gatetest.Finding("train/"+string(status), status, percent)
 }
 
 func tolerated() gate.Finding {
@@ -38,10 +38,10 @@ func with(v *gate.Verdict, change func(*gate.Verdict)) *gate.Verdict {
 }
 
 func TestGolden(t *testing.T) {
-	regression := verdicttest.Regression()
-	mixed := verdicttest.New(one(gate.Unchanged, 0), tolerated(), one(gate.Failed, 0), one(gate.Missing, 0), one(gate.New, 0))
-	first := with(verdicttest.New(one(gate.New, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{} })
-	hostile := verdicttest.Quoting(verdicttest.Hostile)
+	regression := gatetest.Regression()
+	mixed := gatetest.New(one(gate.Unchanged, 0), tolerated(), one(gate.Failed, 0), one(gate.Missing, 0), one(gate.New, 0))
+	first := with(gatetest.New(one(gate.New, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{} })
+	hostile := gatetest.Quoting(gatetest.Hostile)
 	for name, got := range map[string]string{
 		"regression.txt":        textOf(regression, render.TextOptions{}),
 		"regression-narrow.txt": textOf(regression, render.TextOptions{Width: 80}),
@@ -52,10 +52,10 @@ func TestGolden(t *testing.T) {
 		"mixed.md":              render.Markdown(mixed, render.MarkdownOptions{}),
 		"no-baseline.txt":       textOf(first, render.TextOptions{}),
 		"no-baseline.md":        render.Markdown(first, render.MarkdownOptions{}),
-		"many-improved.txt":     textOf(verdicttest.Large(8, gate.Improved), render.TextOptions{}),
+		"many-improved.txt":     textOf(gatetest.Large(8, gate.Improved), render.TextOptions{}),
 		"hostile.md":            render.Markdown(hostile, render.MarkdownOptions{ReportURL: "javascript:alert(1)"}),
-		"malformed.txt":         textOf(verdicttest.Malformed(), render.TextOptions{All: true}),
-		"malformed.md":          render.Markdown(verdicttest.Malformed(), render.MarkdownOptions{}),
+		"malformed.txt":         textOf(gatetest.Malformed(), render.TextOptions{All: true}),
+		"malformed.md":          render.Markdown(gatetest.Malformed(), render.MarkdownOptions{}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join("testdata", name)
@@ -95,39 +95,39 @@ func TestHeadline(t *testing.T) {
 		verdict *gate.Verdict
 		want    string
 	}{
-		{verdicttest.Regression(), "2 regressions in 7 series, worst: high" + against + " · confirmed 3 of 3 times · base measured on the same runner"},
-		{verdicttest.New(lucky), "1 regression, worst: medium" + against + " · confirmed 2 of 3 times"},
-		{verdicttest.New(once, one(gate.Failed, 0)), "1 failure and 1 regression, worst: critical" + against},
-		{verdicttest.New(required, one(gate.Unstable, 1)), "1 series missing" + against},
-		{verdicttest.New(one(gate.Unchanged, 0), one(gate.Improved, -9), one(gate.New, 0)), "No regressions in 2 series" + against},
+		{gatetest.Regression(), "2 regressions in 7 series, worst: high" + against + " · confirmed 3 of 3 times · base measured on the same runner"},
+		{gatetest.New(lucky), "1 regression, worst: medium" + against + " · confirmed 2 of 3 times"},
+		{gatetest.New(once, one(gate.Failed, 0)), "1 failure and 1 regression, worst: critical" + against},
+		{gatetest.New(required, one(gate.Unstable, 1)), "1 series missing" + against},
+		{gatetest.New(one(gate.Unchanged, 0), one(gate.Improved, -9), one(gate.New, 0)), "No regressions in 2 series" + against},
 		{
-			verdicttest.New(one(gate.Unchanged, 0), one(gate.Unstable, 1), one(gate.Missing, 0)),
+			gatetest.New(one(gate.Unchanged, 0), one(gate.Unstable, 1), one(gate.Missing, 0)),
 			"No regressions in 1 series, but 1 series too noisy to judge and 1 series missing" + against,
 		},
-		{verdicttest.New(one(gate.Unstable, 1), one(gate.New, 0)), "Could not tell: 1 series too noisy to judge and 1 series new" + against},
-		{verdicttest.New(one("later", 0)), "Could not tell: 1 series of unknown status" + against},
-		{verdicttest.New(), "Could not tell: nothing was judged" + against},
-		{verdicttest.New(tolerated()), "Passed with 1 regression, worst: low (not blocking)" + against + " · confirmed 3 of 3 times"},
-		{with(verdicttest.New(one(gate.New, 0)), noBaseline), "No baseline yet: nothing was compared" + where},
-		{with(verdicttest.New(one(gate.Failed, 0)), noBaseline), "1 failure" + where},
+		{gatetest.New(one(gate.Unstable, 1), one(gate.New, 0)), "Could not tell: 1 series too noisy to judge and 1 series new" + against},
+		{gatetest.New(one("later", 0)), "Could not tell: 1 series of unknown status" + against},
+		{gatetest.New(), "Could not tell: nothing was judged" + against},
+		{gatetest.New(tolerated()), "Passed with 1 regression, worst: low (not blocking)" + against + " · confirmed 3 of 3 times"},
+		{with(gatetest.New(one(gate.New, 0)), noBaseline), "No baseline yet: nothing was compared" + where},
+		{with(gatetest.New(one(gate.Failed, 0)), noBaseline), "1 failure" + where},
 		{
-			with(verdicttest.New(once), func(v *gate.Verdict) { v.ReportOnly = true }),
+			with(gatetest.New(once), func(v *gate.Verdict) { v.ReportOnly = true }),
 			"1 regression, worst: critical (report only, not blocking)" + against,
 		},
 		{
-			with(verdicttest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure }),
+			with(gatetest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure }),
 			"Measure again: 1 series in doubt after attempt 1 of 3" + against,
 		},
 		{
-			with(verdicttest.New(one(gate.Unchanged, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{Runs: 1, ByTime: true} }),
+			with(gatetest.New(one(gate.Unchanged, 0)), func(v *gate.Verdict) { v.Baseline = gate.Baseline{Runs: 1, ByTime: true} }),
 			"No regressions in 1 series" + where + " · against the baseline (1 run, chosen by time)",
 		},
 		{
-			verdicttest.New(one(gate.Unchanged, 0), disturbed(60), disturbed(8)),
+			gatetest.New(one(gate.Unchanged, 0), disturbed(60), disturbed(8)),
 			"Could not tell: 2 series disturbed, up to 60% worse; no regressions in 1 series" + against,
 		},
-		{verdicttest.New(disturbed(60), one(gate.Unstable, 1)), "Could not tell: 1 series disturbed, up to 60% worse; 1 series too noisy to judge" + against},
-		{verdicttest.New(one(gate.Unchanged, 0), disturbed(-20)), "No regressions in 1 series, but 1 series disturbed" + against},
+		{gatetest.New(disturbed(60), one(gate.Unstable, 1)), "Could not tell: 1 series disturbed, up to 60% worse; 1 series too noisy to judge" + against},
+		{gatetest.New(one(gate.Unchanged, 0), disturbed(-20)), "No regressions in 1 series, but 1 series disturbed" + against},
 		{nil, "Unknown outcome"},
 	} {
 		if got := render.Headline(c.verdict); got != c.want {
@@ -137,11 +137,11 @@ func TestHeadline(t *testing.T) {
 }
 
 func TestOnlyAPlainPassLooksLikeOne(t *testing.T) {
-	again := with(verdicttest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure })
+	again := with(gatetest.New(one(gate.Suspect, 9)), func(v *gate.Verdict) { v.Outcome = gate.Remeasure })
 	for v, want := range map[*gate.Verdict][2]string{
-		verdicttest.New(one(gate.Unchanged, 0)): {"### ✅", "\x1b[1;32m"},
-		verdicttest.New(one(gate.Unstable, 1)):  {"### ⚠️", "\x1b[1;33m"},
-		again:                                   {"### 🔁", "\x1b[1;33m"},
+		gatetest.New(one(gate.Unchanged, 0)): {"### ✅", "\x1b[1;32m"},
+		gatetest.New(one(gate.Unstable, 1)):  {"### ⚠️", "\x1b[1;33m"},
+		again:                                {"### 🔁", "\x1b[1;33m"},
 	} {
 		markdown, text := render.Markdown(v, render.MarkdownOptions{}), textOf(v, render.TextOptions{Color: true})
 		if !strings.HasPrefix(markdown, want[0]) || !strings.HasPrefix(text, want[1]) {
@@ -151,15 +151,15 @@ func TestOnlyAPlainPassLooksLikeOne(t *testing.T) {
 }
 
 func TestTextKeepsRestatedMetricsForWhatIsPressing(t *testing.T) {
-	v := verdicttest.New(verdicttest.Collective(1024, "in-place", gate.Unstable, 1))
+	v := gatetest.New(gatetest.Collective(1024, "in-place", gate.Unstable, 1))
 	if strings.Contains(textOf(v, render.TextOptions{}), "bus bandwidth") || !strings.Contains(textOf(v, render.TextOptions{All: true}), "bus bandwidth") {
 		t.Error("want an unstable series' bandwidth only in the full list")
 	}
 }
 
 func TestAVerdictOfVersion1IsShownWhole(t *testing.T) {
-	v := verdicttest.ReadVersion1(t)
+	v := gatetest.ReadVersion1(t)
 	for _, out := range []string{textOf(v, render.TextOptions{All: true}), render.Markdown(v, render.MarkdownOptions{})} {
-		verdicttest.CheckShowsVersion1(t, strings.ReplaceAll(out, "`", ""))
+		gatetest.CheckShowsVersion1(t, strings.ReplaceAll(out, "`", ""))
 	}
 }

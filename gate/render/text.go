@@ -8,7 +8,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // TextOptions suit the text to where it is shown.
@@ -24,17 +24,17 @@ const asideRows = 5
 
 // Text writes the verdict for a terminal or a log.
 func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
-	s := summary.Of(v)
+	s := Summarize(v)
 	t := &terminal{color: o.Color, width: o.Width}
 
 	answer, tone := s.Answer()
 	t.paragraph(0, answer, text.Colors{text.Bold, toneColor(tone)})
-	t.paragraph(0, strings.Join(s.Context(plain), summary.Separator), nil)
+	t.paragraph(0, strings.Join(s.Context(plain), Separator), nil)
 
 	if o.All {
-		writeRows(t, s, []rowGroup{{shown: s.Unfolded(summary.Any), related: true}})
+		writeRows(t, s, []rowGroup{{shown: s.Unfolded(Any), related: true}})
 	} else {
-		groups := []rowGroup{{shown: s.Rows(summary.Pressing), related: true}}
+		groups := []rowGroup{{shown: s.Rows(Pressing), related: true}}
 		for _, status := range []gate.Status{gate.Missing, gate.Unstable, gate.Improved} {
 			rows := s.Rows(aside(status))
 			cut := min(len(rows), asideRows)
@@ -47,7 +47,7 @@ func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
 	for _, cause := range s.Causes(plain) {
 		t.paragraph(0, cause.Title+": "+cause.Text, nil)
 	}
-	t.paragraph(0, strings.Join(s.Counts(), summary.Separator), nil)
+	t.paragraph(0, strings.Join(s.Counts(), Separator), nil)
 	for _, note := range s.Notes(plain) {
 		t.paragraph(0, note.Title+": "+note.Text, nil)
 	}
@@ -56,7 +56,7 @@ func Text(w io.Writer, v *gate.Verdict, o TextOptions) error {
 }
 
 type rowGroup struct {
-	shown, hidden []summary.Row
+	shown, hidden []Row
 	related       bool // with the metrics that restate each
 }
 
@@ -74,24 +74,24 @@ const (
 type cells [columns]string
 
 // cellsOf gives a row's own line, then, if wanted, one for each related metric.
-func cellsOf(row summary.Row, related bool) []cells {
+func cellsOf(row Row, related bool) []cells {
 	f := row.Lead()
 	lines := []cells{{
-		summary.Label(f), plain(row.Name), plain(summary.Metric(f.Metric)),
-		summary.Figures(f.Baseline, f.Value, f.Unit, plain), summary.ChangeWithInterval(f.Change), summary.Sparkline(f),
+		Label(f), plain(row.Name), plain(display.Metric(f.Metric)),
+		display.Figures(f.Baseline, f.Value, f.Unit, plain), ChangeWithInterval(f.Change), Sparkline(f),
 	}}
 	for _, r := range f.Related {
-		if related && summary.Known(r.Value) {
+		if related && display.Known(r.Value) {
 			lines = append(lines, cells{
-				metricColumn:  plain(summary.Metric(r.Metric)),
-				figuresColumn: summary.Figures(r.Baseline, r.Value, r.Unit, plain),
+				metricColumn:  plain(display.Metric(r.Metric)),
+				figuresColumn: display.Figures(r.Baseline, r.Value, r.Unit, plain),
 			})
 		}
 	}
 	return lines
 }
 
-func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
+func writeRows(t *terminal, s *Summary, groups []rowGroup) {
 	widths := make([]int, columns)
 	var laidOut [][]cells
 	for _, group := range groups {
@@ -122,7 +122,7 @@ func writeRows(t *terminal, s *summary.Summary, groups []rowGroup) {
 	}
 }
 
-func writeAligned(t *terminal, row summary.Row, lines []cells, widths []int) {
+func writeAligned(t *terminal, row Row, lines []cells, widths []int) {
 	for _, line := range lines {
 		line[labelColumn] = t.paint(line[labelColumn], labelColors(row.Lead()))
 		t.line(align(line[:], widths))
@@ -130,7 +130,7 @@ func writeAligned(t *terminal, row summary.Row, lines []cells, widths []int) {
 }
 
 // writeStacked puts the figures under the name, for a narrow terminal.
-func writeStacked(t *terminal, row summary.Row, lines []cells, widths []int) {
+func writeStacked(t *terminal, row Row, lines []cells, widths []int) {
 	label, name := lines[0][labelColumn], lines[0][nameColumn]
 	indent := widths[labelColumn] + len(gutter)
 	if t.fits([]int{widths[labelColumn], widthOf(name)}) {
@@ -149,13 +149,13 @@ func writeStacked(t *terminal, row summary.Row, lines []cells, widths []int) {
 	}
 }
 
-func toneColor(tone summary.Tone) text.Color {
+func toneColor(tone Tone) text.Color {
 	switch tone {
-	case summary.Good:
+	case Good:
 		return text.FgGreen
-	case summary.Bad:
+	case Bad:
 		return text.FgRed
-	case summary.NoBaseline:
+	case NoBaseline:
 		return text.FgCyan
 	}
 	return text.FgYellow

@@ -62,11 +62,3 @@ func TestUnlikeSeriesSayLittleAboutEachOther(t *testing.T) {
 		t.Errorf("alike %+v, unlike %+v", alike, unlike)
 	}
 }
-
-func TestPercentileInterpolates(t *testing.T) {
-	for percent, want := range map[float64]float64{0: 10, 50: 25, 75: 32.5, 100: 40} {
-		if got := Percentile([]float64{40, 10, 30, 20}, percent); got != want {
-			t.Errorf("percentile %g is %g, want %g", percent, got, want)
-		}
-	}
-}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 const cargoFigure = `(\d[\d,.]*(?:e[-+]?\d+)?) +(\S+?)`

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // runBuilder gathers one run, in which the repeats of a series are its samples. For a tool whose

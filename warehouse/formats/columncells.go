@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // looksMeasured matches a number with a unit or a spread after it, which must not pass for a parameter's text.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 const (
@@ -131,7 +131,7 @@ func (f *roleFinder) checkSpelling(long bool) error {
 		}
 	}
 	for _, required := range []string{"benchmark", "value"} {
-		if nearest := spelling.Nearest(required, open); nearest != "" && !f.has(required) && (long || f.has("unit")) {
+		if nearest := display.Nearest(required, open); nearest != "" && !f.has(required) && (long || f.has("unit")) {
 			return text.Errorf(f.HeaderLine, "unknown column %q: did you mean %q?", nearest, required)
 		}
 	}
@@ -235,7 +235,7 @@ func (f *roleFinder) report(long bool) error {
 		switch {
 		case c.role == roleUnknown:
 			hint := fmt.Sprintf("name it %q if it is a parameter", paramPrefix+f.Columns[c.at])
-			if nearest := spelling.Nearest(title, plainColumns); nearest != "" && !f.has(nearest) {
+			if nearest := display.Nearest(title, plainColumns); nearest != "" && !f.has(nearest) {
 				hint = fmt.Sprintf("did you mean %q?", nearest)
 			}
 			f.in.warn(text.Errorf(f.HeaderLine, "left out the column %q: %s", f.Columns[c.at], hint))
@@ -246,7 +246,7 @@ func (f *roleFinder) report(long bool) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.in.layout.Columns)) {
-		if nearest := spelling.Nearest(name, f.Columns); f.Index(name) < 0 && nearest != "" && f.in.layout.Columns[nearest].role == "" {
+		if nearest := display.Nearest(name, f.Columns); f.Index(name) < 0 && nearest != "" && f.in.layout.Columns[nearest].role == "" {
 			f.in.warn(text.Errorf(f.HeaderLine, "there is no column %q to give a role: did you mean %q?", name, nearest))
 		}
 	}

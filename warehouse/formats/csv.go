@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // startsAsPlainTable spares the most common large file the other recognisers.

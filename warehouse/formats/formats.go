@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gotest"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 func isGoEvent(record jsontree.Value) bool { return record.Has("Action", "Output") }

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // googleRow is one row of Google Benchmark's JSON, CSV or console output.

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/steplog"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
+	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

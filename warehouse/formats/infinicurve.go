@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // The columns that can hold a sweep's sizes, in the order of preference, and the bytes in their unit.

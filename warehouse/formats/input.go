@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/text"
 )
 
 // input is one file, and the views of it that formats share. Each view is made

@@ -9,18 +9,17 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/plainjson"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 const jsonVersion = 1
 
 // Write writes runs as gatehouse's own JSON, which Read gives back unchanged.
 func Write(w io.Writer, runs []result.Run) error {
-	return plainjson.Write(w, struct {
+	return display.WriteJSON(w, struct {
 		Version int          `json:"gatehouse"`
 		Runs    []result.Run `json:"runs"`
 	}{jsonVersion, runs}, " ")
@@ -139,7 +138,7 @@ func (s jsonSource) explain(err error) error {
 		return s.errorAt(len(strings.TrimSpace(s.content[s.start:])), "the JSON is cut off: check that the benchmark ran to its end")
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		hint := spelling.Hint(strings.Trim(quoted, `"`), jsonKeys(reflect.TypeFor[document](), map[string]bool{}))
+		hint := display.Hint(strings.Trim(quoted, `"`), jsonKeys(reflect.TypeFor[document](), map[string]bool{}))
 		return s.errorAtMatch(regexp.MustCompile(regexp.QuoteMeta(quoted)+`\s*:`), 0, "unknown key %s: %s", quoted, hint)
 	}
 	return s.errorAtMatch(regexp.MustCompile(`"params"\s*:\s*([^{\s]|\{[^}]*[\[{])`), 0, "%w", err)

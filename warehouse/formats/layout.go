@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -132,7 +132,7 @@ func (c *Column) UnmarshalText(written []byte) error {
 		c.role = roleMeasure
 	case c.role == "", measured && c.role != "value":
 		hint := `write param, ignore, benchmark, or a measurement's unit and direction, such as "ms" or "tokens/s higher"`
-		if nearest := spelling.Nearest(c.unit, roles); nearest != "" {
+		if nearest := display.Nearest(c.unit, roles); nearest != "" {
 			hint = fmt.Sprintf("did you mean %q?", nearest)
 		}
 		return fmt.Errorf("%q is not a role: %s", written, hint)

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

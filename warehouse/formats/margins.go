@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/text"
 )
 
 var (

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 
-	"gatehouse/internal/steplog"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
+	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var mlperfLogParams = map[string]string{"submission_platform": "platform", "global_batch_size": "global_batch", "micro_batch_size": "batch",

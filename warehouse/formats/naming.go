@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // ErrNoModel is wrapped by the warning for a file that does not say which model it measured.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // PathTemplate says what the end of a file's path tells of its results, as in
@@ -77,7 +77,7 @@ func (t *PathTemplate) addField(field string) (pattern string, err error) {
 	}
 	if pattern = pathFields[field]; pattern == "" {
 		known := append(slices.Sorted(maps.Keys(pathFields)), paramPrefix+"NAME", environmentPrefix+"NAME")
-		err = fmt.Errorf("unknown field {%s}: %s", field, spelling.Hint(field, known))
+		err = fmt.Errorf("unknown field {%s}: %s", field, display.Hint(field, known))
 	}
 	return pattern, err
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

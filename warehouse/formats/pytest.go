@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
@@ -16,7 +15,7 @@ func isPytestReport(record jsontree.Value) bool {
 func fillFromPytest(_ *input, report jsontree.Value, b *runBuilder) {
 	machine, commit := report.Get("machine_info"), report.Get("commit_info")
 	b.Time, b.Host = timeOrZero(report.Get("datetime").Text()), machine.Get("node").Text()
-	if id := commit.Get("id").Text(); commitid.IsHash(id) {
+	if id := commit.Get("id").Text(); result.IsHash(id) {
 		b.Commit = id
 	}
 	// Outside a branch it says "(detached head)" or "(unknown)".

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/nccl"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // tableRuns turns the rows of a file's tables into runs.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // opening is the first line of a tool that prints its results, and a word in it that is quick to look for.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

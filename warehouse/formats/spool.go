@@ -9,10 +9,10 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/formats/internal/spill"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // Spool holds the runs of a long table, whatever the order of its rows, with

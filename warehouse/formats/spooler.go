@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // spooler has no rules of its own. A row goes through the ordinary reader unless rows that

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // maxSpooledLines is what a spooled row has room for.

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/steplog"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/gather"
+	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"gatehouse/internal/stats"
 )
 
 // Direction says which way a metric is better. Where it is empty, the series
@@ -95,7 +97,7 @@ func (r *Result) Normalize() {
 	case r.Value != nil:
 		r.Value = new(unit.ToBase(*r.Value))
 	case len(r.Samples) > 0:
-		r.Value = new(quantile(sorted(r.Samples), 0.5))
+		r.Value = new(stats.Median(r.Samples))
 	}
 }
 
@@ -119,12 +121,6 @@ func (r *Result) Check() error {
 		return fmt.Errorf("the curve has %d x values but %d y values: give a y for each x", len(r.Curve.X), len(r.Curve.Y))
 	}
 	return nil
-}
-
-func sorted(values []float64) []float64 {
-	values = slices.Clone(values)
-	slices.Sort(values)
-	return values
 }
 
 func finite(values ...float64) bool {

@@ -142,3 +142,10 @@ func (s *Series) appendKey(key []byte, names []string) ([]byte, []string) {
 // SuiteMetric is the metric of the result that records a whole suite's
 // failure. Its benchmark is the suite's name.
 const SuiteMetric = "suite"
+
+// Without returns a copy that lacks the named parameters.
+func (p Params) Without(names ...string) Params {
+	rest := maps.Clone(p)
+	maps.DeleteFunc(rest, func(name, _ string) bool { return slices.Contains(names, name) })
+	return rest
+}

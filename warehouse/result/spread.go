@@ -2,6 +2,9 @@ package result
 
 import (
 	"math"
+	"slices"
+
+	"gatehouse/internal/stats"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -26,8 +29,9 @@ func (r *Result) Spread() Spread {
 	if mean, deviation := stat.MeanStdDev(r.Samples, nil); finite(deviation / mean) {
 		spread.CV = deviation / math.Abs(mean)
 	}
-	sorted := sorted(r.Samples)
-	q1, q3 := quantile(sorted, 0.25), quantile(sorted, 0.75)
+	sorted := slices.Clone(r.Samples)
+	slices.Sort(sorted)
+	q1, q3 := stats.Quantile(sorted, 0.25), stats.Quantile(sorted, 0.75)
 	fence := 1.5 * (q3 - q1)
 	for _, sample := range sorted {
 		if sample < q1-fence || sample > q3+fence {
@@ -35,15 +39,4 @@ func (r *Result) Spread() Spread {
 		}
 	}
 	return spread
-}
-
-// quantile interpolates as NumPy and DuckDB do, so that users can reproduce
-// it; neither of gonum's two definitions does.
-func quantile(sorted []float64, p float64) float64 {
-	whole, part := math.Modf(p * float64(len(sorted)-1))
-	below := sorted[int(whole)]
-	if part == 0 {
-		return below
-	}
-	return below*(1-part) + sorted[int(whole)+1]*part
 }

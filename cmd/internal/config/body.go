@@ -6,7 +6,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // Body is a JSON object, written as a mapping or as JSON in quotes.

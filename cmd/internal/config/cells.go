@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/cells"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -40,7 +39,7 @@ func describe(settings []Setting) string {
 func (s Setting) Shown() string { return cmp.Or(s.Value, "default") }
 
 func (s Setting) same(other Setting) bool {
-	return s.Axis == other.Axis && cells.Same(s.Shown(), other.Shown())
+	return s.Axis == other.Axis && result.SameParam(s.Shown(), other.Shown())
 }
 
 // IsGrid reports whether the suite has a matrix.
@@ -99,7 +98,7 @@ func (s Suite) combinations() ([][]Setting, error) {
 func (s Suite) checkAxes(axes [][]Setting) error {
 	variables := map[string]bool{}
 	for _, values := range axes {
-		variable := cells.Variable(values[0].Axis)
+		variable := result.AxisVariable(values[0].Axis)
 		if variables[variable] {
 			return s.blameSetting(values[0], fmt.Errorf("the axis %q is there twice: keep one", values[0].Axis))
 		}
@@ -125,7 +124,7 @@ func (s Suite) checkExclude(axes, exclude [][]Setting) error {
 		case len(names) == 0:
 			return s.blameSetting(setting, errors.New("exclude takes cells from the axes, and there are none: add some, or remove it"))
 		case i < 0:
-			return s.blameSetting(setting, fmt.Errorf("exclude names no axis %q: %s", setting.Axis, spelling.Hint(setting.Axis, names)))
+			return s.blameSetting(setting, fmt.Errorf("exclude names no axis %q: %s", setting.Axis, display.Hint(setting.Axis, names)))
 		case !slices.ContainsFunc(axes[i], setting.same):
 			var values []string
 			for _, value := range axes[i] {
@@ -203,11 +202,11 @@ func (s Suite) cell(settings []Setting) (Cell, error) {
 		switch {
 		case err != nil, setting.Value == "":
 		case setting.Env:
-			env[setting.Axis], env[cells.Variable(setting.Axis)] = setting.Value, setting.Value
+			env[setting.Axis], env[result.AxisVariable(setting.Axis)] = setting.Value, setting.Value
 		case key == nil:
 			free[setting.Axis] = setting.Value
 		default:
-			c.Keys, env[cells.Variable(setting.Axis)] = append(c.Keys, setting.Axis), setting.Value
+			c.Keys, env[result.AxisVariable(setting.Axis)] = append(c.Keys, setting.Axis), setting.Value
 			err = key.set(&changed, setting.Value)
 		}
 		if err != nil {

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
+	"gatehouse/warehouse/text"
 )
 
 const maxFileBytes = 1 << 20
@@ -83,7 +83,7 @@ func (f File) nameSuites() error {
 		case suite.Builtin == "" && !suite.isOwn():
 			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", a "script", a "function", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
 		case suite.Builtin != "" && !slices.Contains(runners.Builtins(), suite.Builtin):
-			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, spelling.Hint(suite.Builtin, runners.Builtins())))
+			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, display.Hint(suite.Builtin, runners.Builtins())))
 		}
 		if _, err := suite.Cells(); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // Cutoff is a moment in the past, written as a date or as an age like "90d".

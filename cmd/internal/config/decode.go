@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // decoder fills structs from the parsed tree. The library's own decoder turns

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 // elsewhere gives, for what other tools call a setting, its names here.
@@ -30,11 +30,11 @@ func meant(written string, known []string) string {
 			return name
 		}
 	}
-	return spelling.Nearest(written, known)
+	return display.Nearest(written, known)
 }
 
 func nameHint(written string, known []string) string {
-	return spelling.Hint(cmp.Or(meant(written, known), written), known)
+	return display.Hint(cmp.Or(meant(written, known), written), known)
 }
 
 // keyHint also knows a key that is right but wrongly indented.

@@ -8,8 +8,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/text"
 )
 
 // Matrix makes a suite a grid. Its include and exclude work as in GitHub Actions.
@@ -103,8 +103,8 @@ func (d *decoder) axis(e entry, env bool) (values []Setting, err error) {
 
 // advice is for an axis that holds mappings, as the matrix's own keys do.
 func advice(axis string) string {
-	if own := []string{"include", "exclude", "env"}; spelling.Nearest(axis, own) != "" {
-		return spelling.Hint(axis, own)
+	if own := []string{"include", "exclude", "env"}; display.Nearest(axis, own) != "" {
+		return display.Hint(axis, own)
 	}
 	return "to tie values together, use include"
 }

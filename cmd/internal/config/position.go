@@ -3,7 +3,7 @@ package config
 import (
 	"errors"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // Position records where the file defines the struct that embeds it.

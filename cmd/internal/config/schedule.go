@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 // Schedule says when CI spends time on a suite. A pull request cannot change it for itself.
@@ -34,7 +34,7 @@ func (o *Occasion) UnmarshalText(text []byte) error {
 	known := []string{string(OnPullRequest), string(InQueue), string(OnMain), string(Nightly)}
 	name := strings.NewReplacer(" ", "_", "-", "_").Replace(word(text))
 	if !slices.Contains(known, name) {
-		return fmt.Errorf("there is no occasion %q: %s", text, spelling.Hint(name, known))
+		return fmt.Errorf("there is no occasion %q: %s", text, display.Hint(name, known))
 	}
 	*o = Occasion(name)
 	return nil

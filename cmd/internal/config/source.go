@@ -10,7 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
-	"gatehouse/internal/plainjson"
+	"gatehouse/internal/display"
 )
 
 // scalar is text that is written back as it was read: 16 and not "16".
@@ -23,7 +23,7 @@ func (s scalar) MarshalYAML() ([]byte, error) {
 	if plainScalar.MatchString(string(s)) && !strings.EqualFold(string(s), "null") {
 		return []byte(s), nil
 	}
-	return plainjson.Marshal(string(s))
+	return display.MarshalJSON(string(s))
 }
 
 // tree is a node with its aliases and merges resolved.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -74,7 +74,7 @@ func (c Constraint) String() string { return c.text }
 func (c Constraint) Holds(value float64, unit string) (bool, error) {
 	// A bare 20 hardly means bytes, and may or may not mean seconds.
 	if c.unit != unit && (c.unit != "" || unit == "s" || strings.HasPrefix(unit, "B")) {
-		return false, fmt.Errorf("the constraint %q does not fit %s, which is %s here: give the limit in such a unit", c.text, c.Metric, units.Format(value, unit))
+		return false, fmt.Errorf("the constraint %q does not fit %s, which is %s here: give the limit in such a unit", c.text, c.Metric, display.Value(value, unit))
 	}
 	if value == c.limit {
 		return strings.HasSuffix(c.relation, "="), nil

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/cells"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
+	"gatehouse/warehouse/result"
 )
 
 // Validate returns the first setting of a cell that is wrong on any machine.
@@ -72,7 +72,7 @@ var (
 // with which all cells would measure one thing under different names.
 func (s Suite) checkVariables(script string) error {
 	if found := actionsExpression.FindStringSubmatch(script); found != nil {
-		return fmt.Errorf("%s is known only to GitHub Actions: write $%s", found[0], cells.Variable(s.Respell(Setting{Axis: found[1]}).Axis))
+		return fmt.Errorf("%s is known only to GitHub Actions: write $%s", found[0], result.AxisVariable(s.Respell(Setting{Axis: found[1]}).Axis))
 	}
 	var axes []string
 	for _, found := range matrixVariable.FindAllStringSubmatch(script, -1) {
@@ -86,7 +86,7 @@ func (s Suite) checkVariables(script string) error {
 		if inherited || given || slices.Contains(axes, name) || strings.Contains(script, variable+"=") {
 			continue
 		}
-		if near := spelling.Nearest(name, axes); near != "" {
+		if near := display.Nearest(name, axes); near != "" {
 			return fmt.Errorf("no axis sets $%s: did you mean $MATRIX_%s?", variable, near)
 		}
 	}
@@ -95,7 +95,7 @@ func (s Suite) checkVariables(script string) error {
 
 // variableNames lists what follows MATRIX_ in the variables that some cell has.
 func (s Suite) variableNames() (names []string) {
-	add := func(axis string) { names = append(names, strings.TrimPrefix(cells.Variable(axis), "MATRIX_")) }
+	add := func(axis string) { names = append(names, strings.TrimPrefix(result.AxisVariable(axis), "MATRIX_")) }
 	for _, values := range s.Matrix.axes {
 		add(s.Respell(values[0]).Axis)
 	}

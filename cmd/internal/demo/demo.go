@@ -17,7 +17,7 @@ import (
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners"
 )
 

@@ -12,8 +12,8 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/host"
 	"gatehouse/runners"
+	"gatehouse/runners/host"
 )
 
 // Options say where to look.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
-	"gatehouse/internal/signals"
-	"gatehouse/internal/telemetry"
+	"gatehouse/native"
 	"gatehouse/runners"
+	"gatehouse/runners/host"
+	"gatehouse/runners/telemetry"
+	"gatehouse/warehouse/result"
 )
 
 // listening is how long the machine's load is watched.
@@ -49,7 +49,7 @@ func examineMachine(ctx context.Context, python, dir string) (host.Findings, err
 
 // settingsInForce lists the variables that shape performance, with what NCCL's files add.
 func settingsInForce() (settings []string) {
-	variables, _ := signals.Variables(telemetry.Variables("/", os.Environ(), nil))
+	variables, _ := result.Variables(telemetry.Variables("/", os.Environ(), nil))
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		settings = append(settings, name+"="+variables[name])
 	}

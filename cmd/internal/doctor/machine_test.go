@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/internal/host"
-	"gatehouse/internal/native"
+	"gatehouse/native"
+	"gatehouse/runners/host"
 )
 
 func TestAnEngineIsHeldAgainstTheDriver(t *testing.T) {

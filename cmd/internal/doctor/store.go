@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/host"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
+	"gatehouse/runners/host"
 	"gatehouse/warehouse"
 )
 
@@ -37,7 +37,7 @@ func examineStore(ctx context.Context, o Options, root string, file config.File)
 		add("reading", host.Warning, "nothing has ever been stored at "+address, "check the address, or start it with `gatehouse sync` or a job on main")
 		return found, true
 	}
-	add("reading", host.OK, fmt.Sprintf("%s has runs of %s", address, spelling.Count(health.Testbeds, "testbed", "testbeds")), "")
+	add("reading", host.OK, fmt.Sprintf("%s has runs of %s", address, display.Count(health.Testbeds, "testbed", "testbeds")), "")
 	if health.Unwritable != nil {
 		add("writing", host.Warning, health.Unwritable.Error(), "unless this runner is for forks, let it write: until then its results wait on its disk")
 	} else {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/host"
 	"gatehouse/runners"
+	"gatehouse/runners/host"
 )
 
 // examineSuite agrees with `run`: no cell may have a wrong setting, and one has to fit this machine.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // Write prints a report by topic, with each fix under its problem.
@@ -16,7 +16,7 @@ func Write(w io.Writer, report Report) error {
 	}
 	var text strings.Builder
 	line := func(state, subject, detail string) {
-		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, summary.Clean(subject), summary.Clean(detail))
+		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, display.Clean(subject), display.Clean(detail))
 	}
 	for _, topic := range topics {
 		fmt.Fprintln(&text, topic)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
 )
 
@@ -31,7 +30,7 @@ var (
 // nameOf is the file that a run's wide table goes to, such as training_benchmark_h100_80gb_hbm3.csv.
 func nameOf(run result.Run) string {
 	// A run in which everything failed has no benchmark to go by.
-	kind, onCPU := cmp.Or(kinds[run.Environment[signals.SettingPrefix+"builtin"]], kinds[run.Suite], run.Suite), false
+	kind, onCPU := cmp.Or(kinds[run.Environment[result.SettingPrefix+"builtin"]], kinds[run.Suite], run.Suite), false
 	if i := slices.IndexFunc(run.Results, func(r result.Result) bool { return r.Metric != result.SuiteMetric }); i >= 0 {
 		if family, _, _ := strings.Cut(run.Results[i].Benchmark, "/"); kinds[family] != "" {
 			kind = kinds[family]

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -38,7 +37,7 @@ func (c Choice) Pick(catalog []result.Run) (ids []string, err error) {
 	slices.Sort(suites)
 	for _, suite := range c.Suites {
 		if !slices.Contains(suites, suite) && len(suites) > 0 {
-			return nil, fmt.Errorf("no run of the suite %q is stored: %s", suite, spelling.Hint(suite, slices.Compact(suites)))
+			return nil, fmt.Errorf("no run of the suite %q is stored: %s", suite, display.Hint(suite, slices.Compact(suites)))
 		}
 	}
 	for _, id := range c.IDs {
@@ -54,6 +53,6 @@ func (c Choice) Pick(catalog []result.Run) (ids []string, err error) {
 
 func (c Choice) matches(run result.Run) bool {
 	return (len(c.Suites) == 0 || slices.Contains(c.Suites, run.Suite)) && (len(c.IDs) == 0 || slices.Contains(c.IDs, run.ID)) &&
-		(c.Commit == "" || commitid.Same(c.Commit, run.Commit)) &&
+		(c.Commit == "" || result.SameCommit(c.Commit, run.Commit)) &&
 		(c.Branch == "" || c.Branch == run.Branch) && (c.Testbed == "" || c.Testbed == run.Testbed)
 }

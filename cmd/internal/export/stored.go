@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/cells"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -41,7 +40,7 @@ func Runs(ctx context.Context, p *project.Project, choice Choice) (runs []result
 		return err
 	})
 	for _, run := range runs {
-		if why := run.Environment[cells.Partial]; why != "" && !choice.All && len(choice.IDs) == 0 {
+		if why := run.Environment[result.PartialKey]; why != "" && !choice.All && len(choice.IDs) == 0 {
 			p.Logf("The newest run of %s was %s, and lacks some cells. --run or --all takes others.", run.Suite, why)
 		}
 	}

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/cells"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -70,7 +69,7 @@ func WriteLong(w io.Writer, runs []result.Run) error {
 			rows = append(rows, append(row, res.Metric, res.Unit, string(res.Better), string(res.Outcome), Number(res.Value), OneLine(res.Message)))
 		}
 	}
-	return tables.Write(w, "csv", append(header, "metric", "unit", "better", "outcome", "value", "message"), rows)
+	return display.WriteTable(w, "csv", append(header, "metric", "unit", "better", "outcome", "value", "message"), rows)
 }
 
 // line is one benchmark with one choice of parameters, in one run.
@@ -106,7 +105,7 @@ func WriteWide(w io.Writer, runs []result.Run) error {
 		}
 		rows[i] = append(append(row, message), place(l.run)...)
 	}
-	return tables.Write(w, "csv", slices.Concat(header, []string{"outcome"}, metrics, []string{"message"}, placeColumns), rows)
+	return display.WriteTable(w, "csv", slices.Concat(header, []string{"outcome"}, metrics, []string{"message"}, placeColumns), rows)
 }
 
 func linesOf(run *result.Run, metrics *[]string) (lines []*line) {
@@ -138,7 +137,7 @@ func linesOf(run *result.Run, metrics *[]string) (lines []*line) {
 // toldByOthers is true of a cell's failure where its cases have rows that say the same.
 func toldByOthers(failure *result.Result, results []result.Result) bool {
 	return slices.ContainsFunc(results, func(other result.Result) bool {
-		return other.Metric != result.SuiteMetric && other.Outcome == failure.Outcome && cells.Within(other.Series, failure.Params)
+		return other.Metric != result.SuiteMetric && other.Outcome == failure.Outcome && result.InCell(other.Series, failure.Params)
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"gatehouse/warehouse/result"
 )
 
 // Worktree is a second checkout, which leaves the user's own as it is.
@@ -25,7 +27,7 @@ func (r *Repo) Fetch(ctx context.Context, commit string) error {
 		args = append(args, "--depth=1") // which would cut a whole clone's history short
 	}
 	if _, err := r.Run(ctx, append(args, "--end-of-options", "origin", commit)...); err != nil {
-		return fmt.Errorf("this clone lacks the commit %.12s: fetch the whole history (%w)", commit, err)
+		return fmt.Errorf("this clone lacks the commit %s: fetch the whole history (%w)", result.ShortCommit(commit), err)
 	}
 	return nil
 }

@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/cells"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -68,7 +67,7 @@ func (c condition) picks(suite config.Suite, cell config.Cell) bool {
 func has(suite config.Suite, cell config.Cell, axis, pattern string) bool {
 	wanted := suite.Respell(config.Setting{Axis: axis, Value: pattern})
 	return slices.ContainsFunc(cell.Settings, func(s config.Setting) bool {
-		return s.Axis == wanted.Axis && (matches(wanted.Value, s.Shown()) || cells.Same(wanted.Value, s.Shown()) || wanted.Value == cell.Params[s.Axis])
+		return s.Axis == wanted.Axis && (matches(wanted.Value, s.Shown()) || result.SameParam(wanted.Value, s.Shown()) || wanted.Value == cell.Params[s.Axis])
 	})
 }
 
@@ -134,7 +133,7 @@ func (c condition) check(grids []Grid) error {
 	}
 	switch {
 	case len(values) == 0:
-		return fmt.Errorf("there is no axis %q: %s", c.axis, spelling.Hint(c.axis, axes))
+		return fmt.Errorf("there is no axis %q: %s", c.axis, display.Hint(c.axis, axes))
 	case len(unmet) > 0:
 		return fmt.Errorf("the axis %q has no value %q: use any of %s", c.axis, unmet[0], strings.Join(values, ", "))
 	}

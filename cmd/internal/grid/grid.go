@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/cells"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
-// Why a run is cells.Partial.
+// Why a run is result.PartialKey.
 const (
 	Interrupted = "interrupted"
 	filtered    = "filtered"
@@ -48,13 +47,13 @@ func (g Grid) Measure(ctx context.Context, only []result.Series) (result.Run, er
 	run, clash := join(g.Suite, parts)
 	switch {
 	case ctx.Err() != nil:
-		run.Environment[cells.Partial] = Interrupted
+		run.Environment[result.PartialKey] = Interrupted
 		if kept := g.Journal.Pause(); kept > 0 {
 			g.Logf("%s: %d of %d cells are done. The same command goes on from there.", g.Suite.Name, kept, len(g.Cells))
 		}
 		return run, context.Cause(ctx)
 	case g.Filtered:
-		run.Environment[cells.Partial] = filtered
+		run.Environment[result.PartialKey] = filtered
 	}
 	g.Journal.Finish()
 	return run, cmp.Or(err, clash)

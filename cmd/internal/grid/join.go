@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/cells"
-	"gatehouse/internal/signals"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -61,14 +59,14 @@ func sharedEnvironment(suite config.Suite, parts []part) map[string]string {
 	values, chosen := map[string][]string{}, setByAxes(suite)
 	for _, p := range parts {
 		for name, value := range p.run.Environment {
-			if !chosen[strings.TrimPrefix(name, signals.VariablePrefix)] {
+			if !chosen[strings.TrimPrefix(name, result.VariablePrefix)] {
 				values[name] = append(values[name], value)
 			}
 		}
 	}
 	environment := map[string]string{}
 	for name, found := range values {
-		environment[name] = cells.Join(found)
+		environment[name] = result.JoinValues(found)
 	}
 	return environment
 }
@@ -80,12 +78,12 @@ func setByAxes(suite config.Suite) map[string]bool {
 	all, _ := suite.Cells() // which have been measured, and so are valid
 	for _, cell := range all {
 		for _, setting := range cell.Settings {
-			names[cells.Variable(setting.Axis)] = true
+			names[result.AxisVariable(setting.Axis)] = true
 			if setting.Env {
 				names[setting.Axis] = true
 			}
 			if setting.Axis == "p2p" {
-				for name := range cells.P2PVariables(false) {
+				for name := range result.P2PVariables(false) {
 					names[name] = true
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/internal/durable"
 	"gatehouse/warehouse/result"
 )
 
@@ -195,9 +195,5 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid())
-	if err := os.WriteFile(temporary, content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
+	return durable.Write(path, content)
 }

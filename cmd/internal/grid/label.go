@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/cells"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -28,7 +27,7 @@ func Label(run *result.Run, suite config.Suite, cell config.Cell) error {
 		if res.Metric == result.SuiteMetric || suite.Builtin == "" {
 			named = nil
 		}
-		res.Series = cells.Label(res.Series, cell.Params, named)
+		res.Series = result.WithCell(res.Series, cell.Params, named)
 	}
 	return nil
 }

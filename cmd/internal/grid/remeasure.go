@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/cells"
 	"gatehouse/warehouse/result"
 )
 
@@ -14,7 +13,7 @@ import (
 func wantedIn(cell config.Cell, only []result.Series) []result.Series {
 	return slices.DeleteFunc(slices.Clone(only), func(series result.Series) bool {
 		wholeSuite := series.Metric == result.SuiteMetric && len(series.Params) == 0
-		return !wholeSuite && !cells.Within(series, cell.Params)
+		return !wholeSuite && !result.InCell(series, cell.Params)
 	})
 }
 

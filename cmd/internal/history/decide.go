@@ -11,7 +11,6 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -55,7 +54,7 @@ func prepareDecision(ctx context.Context, p *project.Project, d *result.Decision
 	switch d.Kind {
 	case result.Pin:
 		d.Commit, err = pinnable(ctx, p, d.Commit)
-		return fmt.Sprintf("Pinned %d series to their level at %.12s.", len(standings), d.Commit), err
+		return fmt.Sprintf("Pinned %d series to their level at %s.", len(standings), result.ShortCommit(d.Commit)), err
 	case result.Accept:
 		// What is on main already needs no allowance for the series that it left alone.
 		if open := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && p.PullRequest == 0 && p.OnMainline() {
@@ -111,7 +110,7 @@ func pinnable(ctx context.Context, p *project.Project, revision string) (commit 
 			commits = append(commits, run.Commit)
 		}
 	}
-	if i := slices.IndexFunc(commits, func(stored string) bool { return commitid.Same(stored, revision) }); i >= 0 {
+	if i := slices.IndexFunc(commits, func(stored string) bool { return result.SameCommit(stored, revision) }); i >= 0 {
 		return commits[i], nil
 	}
 	ancestry, err := p.Repo.Ancestry(ctx, p.Repo.Commit(ctx, revision), commits)

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/fitting"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/fitting"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/fitting"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/circumstances"
-	"gatehouse/internal/fitting"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -44,7 +43,7 @@ type Standing struct {
 	DriftSince string           `json:"drift_since,omitempty"`
 	Steps      []baselines.Step `json:"steps"`
 	// ChangedWith holds what else changed at each step, by its Index.
-	ChangedWith map[int][]circumstances.Change `json:"-"`
+	ChangedWith map[int][]baselines.EnvironmentChange `json:"-"`
 }
 
 // OpenStep returns the newest regression on main that is neither fixed nor accepted, or nil.
@@ -111,9 +110,9 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Stan
 		return standing
 	}
 	standing.Steps = append(standing.Steps, b.Steps(s, rule.Better, rule.Tiers.Low)...)
-	standing.ChangedWith = map[int][]circumstances.Change{}
+	standing.ChangedWith = map[int][]baselines.EnvironmentChange{}
 	for _, step := range standing.Steps {
-		standing.ChangedWith[step.Index] = circumstances.AtStep(b, s, step)
+		standing.ChangedWith[step.Index] = baselines.ChangesAtStep(b, s, step)
 	}
 	if drift := b.Drift(s, rule.Better, rule.Tiers.Low); drift != nil {
 		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name

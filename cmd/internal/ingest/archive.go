@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -109,7 +109,7 @@ func (a *archive) report(files int) {
 	for _, origin := range slices.Sorted(maps.Keys(a.datedBy)) {
 		origins = append(origins, fmt.Sprintf("%d by %s", a.datedBy[origin], origin))
 	}
-	a.Logf("Dated %s %s: %s.", spelling.Count(files, "file", "files"), a.period, strings.Join(origins, ", "))
+	a.Logf("Dated %s %s: %s.", display.Count(files, "file", "files"), a.period, strings.Join(origins, ", "))
 	if len(a.commits) == 0 {
 		a.Logf("They name no commit, so their order is that of time.")
 		return
@@ -120,7 +120,7 @@ func (a *archive) report(files int) {
 			known++
 		}
 	}
-	a.Logf("They name %s, such as %.12s, of which git knows %d.", spelling.Count(len(a.commits), "commit", "commits"), slices.Min(slices.Collect(maps.Keys(a.commits))), known)
+	a.Logf("They name %s, such as %s, of which git knows %d.", display.Count(len(a.commits), "commit", "commits"), result.ShortCommit(slices.Min(slices.Collect(maps.Keys(a.commits)))), known)
 }
 
 // checkHardware keeps old results from being filed under this machine, and two kinds of hardware under one name.

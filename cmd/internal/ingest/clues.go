@@ -10,7 +10,8 @@ import (
 
 	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // clues are the dates and commits in the paths of some files. One path alone
@@ -104,7 +105,7 @@ func (c *clues) commitIn(path string) (commit string, _ error) {
 		}
 		found := cmp.Or(c.known[stamp.Text].ID, stamp.Text)
 		if commit != "" && found != commit {
-			return "", fmt.Errorf("both %.12s and %.12s in its path could be its commit: say which with {commit} in --path", commit, found)
+			return "", fmt.Errorf("both %s and %s in its path could be its commit: say which with {commit} in --path", result.ShortCommit(commit), result.ShortCommit(found))
 		}
 		commit = found
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse/result"
 )
 
@@ -91,10 +90,10 @@ func (a *age) add(path string, run result.Run) {
 	}
 	if a.commit == "" {
 		a.commit, a.commitPath = commit, path
-	} else if !commitid.Same(commit, a.commit) {
+	} else if !result.SameCommit(commit, a.commit) {
 		a.otherPath = path
 	}
-	if _, known := a.clues.known[commit]; known && !commitid.Same(commit, a.Place.Commit) {
+	if _, known := a.clues.known[commit]; known && !result.SameCommit(commit, a.Place.Commit) {
 		a.stale = path
 	}
 }

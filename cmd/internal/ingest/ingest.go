@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse"
@@ -96,6 +97,7 @@ func storeSources(ctx context.Context, p *project.Project, sources []source, rec
 					run.Results, err = s.spool.Results(i)
 				}
 				receipt.Add(&run)
+				symptoms.Mark(&run)
 				if !yield(run, err) {
 					return
 				}

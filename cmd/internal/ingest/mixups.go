@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // counter matches what tells the repeats of one benchmark apart in a path.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
@@ -41,7 +41,7 @@ func ingestExport(ctx context.Context, p *project.Project, paths []string) (hand
 		p.Logf("Stored %s in %s.", project.Describe(added), p.Shown(p.Warehouse()))
 	}
 	if added.Restored > 0 {
-		p.Logf("Restored the raw values of %s.", spelling.Count(added.Restored, "run", "runs"))
+		p.Logf("Restored the raw values of %s.", display.Count(added.Restored, "run", "runs"))
 	}
 	p.Share(ctx)
 	return true, nil

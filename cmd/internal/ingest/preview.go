@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strconv"
 	"time"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -45,10 +43,10 @@ func listRuns(w io.Writer, format string, sources []source) error {
 	var rows [][]any
 	for _, s := range sources {
 		for _, run := range s.runs {
-			rows = append(rows, []any{s.path, s.format, run.Time.UTC().Format(time.RFC3339), fmt.Sprintf("%.7s", run.Commit), run.Testbed, len(run.Results)})
+			rows = append(rows, []any{s.path, s.format, run.Time.UTC().Format(time.RFC3339), result.ShortCommit(run.Commit), run.Testbed, len(run.Results)})
 		}
 	}
-	return tables.Write(w, format, []string{"file", "format", "time", "commit", "testbed", "results"}, rows)
+	return display.WriteTable(w, format, []string{"file", "format", "time", "commit", "testbed", "results"}, rows)
 }
 
 func listResults(p *project.Project, w io.Writer, format string, sources []source) error {
@@ -62,7 +60,7 @@ func listResults(p *project.Project, w io.Writer, format string, sources []sourc
 		p.Logf("%s: read as %s: %s.", s.path, s.format, p.ReceiptFor(s.runs...))
 	}
 	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome", "time", "testbed"}
-	return tables.Write(w, format, columns, rows)
+	return display.WriteTable(w, format, columns, rows)
 }
 
 func previewRow(p *project.Project, path string, run *result.Run, res *result.Result, forPeople bool) []any {
@@ -76,10 +74,10 @@ func previewRow(p *project.Project, path string, run *result.Run, res *result.Re
 		value = *res.Value
 	}
 	if forPeople {
-		commit = fmt.Sprintf("%.7s", commit)
+		commit = result.ShortCommit(commit)
 		if res.Value != nil {
-			display := units.DisplayFor(res.Unit, *res.Value)
-			value, unit = json.Number(strconv.FormatFloat(*res.Value/display.Divisor, 'g', 6, 64)), display.Label
+			scale := display.ScaleFor(res.Unit, *res.Value)
+			value, unit = json.Number(strconv.FormatFloat(*res.Value/scale.Divisor, 'g', 6, 64)), scale.Label
 		}
 	}
 	judged := res.Restates == "" && (better != "" || res.Outcome != result.OK)

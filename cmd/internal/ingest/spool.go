@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats"
+	"gatehouse/warehouse/text"
 )
 
 // spoolFrom is the size of file from which streaming repays its start.

@@ -6,8 +6,8 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
+	"gatehouse/warehouse/result"
 )
 
 // ownAcceptances returns what the label has accepted on this pull request.
@@ -30,7 +30,7 @@ const mostCommits = 30
 // commit and up to another.
 func AcceptancesBetween(ctx context.Context, p *project.Project, after, upTo string) []gate.Acceptance {
 	event, options := p.GitHub()
-	if !event.InActions || options.Token == "" || p.Repo == nil || upTo == "" || commitid.Same(after, upTo) {
+	if !event.InActions || options.Token == "" || p.Repo == nil || upTo == "" || result.SameCommit(after, upTo) {
 		return nil
 	}
 	commits := []string{upTo} // all that a shallow clone can tell

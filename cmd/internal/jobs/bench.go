@@ -13,9 +13,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/cells"
-	"gatehouse/internal/github"
-	"gatehouse/internal/signals"
+	"gatehouse/gate/github"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -67,7 +65,7 @@ func (b *bench) measure(ctx context.Context, c *checkout, only wanted, names ...
 			return b.measureSuite(ctx, c, suite, only[suite.Name])
 		})
 		err = errors.Join(err, suite.Blame(failure))
-		interrupted := run.Environment[cells.Partial] == grid.Interrupted
+		interrupted := run.Environment[result.PartialKey] == grid.Interrupted
 		if len(run.Results) > 0 && (failure == nil || interrupted) {
 			runs = append(runs, run)
 		}
@@ -86,7 +84,7 @@ func (b *bench) measureSuite(ctx context.Context, c *checkout, suite config.Suit
 	run, err := g.Measure(ctx, only)
 	b.place(&run, c)
 	// A baseline would take what such a run lacks for benchmarks that were removed.
-	if why := run.Environment[cells.Partial]; why != "" && len(run.Results) > 0 && (why == grid.Interrupted || b.Role == "") {
+	if why := run.Environment[result.PartialKey]; why != "" && len(run.Results) > 0 && (why == grid.Interrupted || b.Role == "") {
 		run.Role = result.Experiment
 		b.Logf("%s: %s, so what was measured is an experiment and enters no baseline.", suite.Name, why)
 	}
@@ -125,7 +123,7 @@ func (b *bench) measureCell(ctx context.Context, c *checkout, suite config.Suite
 	}
 	for key, value := range suite.Shaping() {
 		if run.Environment != nil {
-			run.Environment[signals.SettingPrefix+key] = value
+			run.Environment[result.SettingPrefix+key] = value
 		}
 	}
 	return run, project.MaskSecrets(&run, err)

@@ -67,8 +67,8 @@ func Bisect(ctx context.Context, p *project.Project, s Search) (*Culprit, error)
 		return nil, err
 	}
 	if whole.Status != gate.Regressed || whole.Change == nil {
-		return nil, fmt.Errorf("on this machine %s is %s from %.7s to %.7s, so there is nothing to bisect: check the range, or look for a change of machine or driver",
-			whole.Series, whole.Status, commits[0], commits[len(commits)-1])
+		return nil, fmt.Errorf("on this machine %s is %s from %s to %s, so there is nothing to bisect: check the range, or look for a change of machine or driver",
+			whole.Series, whole.Status, result.ShortCommit(commits[0]), result.ShortCommit(commits[len(commits)-1]))
 	}
 	// From here on a commit is slow if it has half of that slowdown.
 	b.picks, b.only = result.Selector{Benchmark: whole.Benchmark, Params: whole.Params, Metric: whole.Metric}, wanted{whole.Suite: {whole.Series}}
@@ -140,7 +140,7 @@ func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string
 			return 0, 0, context.Cause(ctx)
 		case err != nil || f.Change == nil:
 			skipped[next] = true
-			b.Logf("Skipping %.7s, which cannot be measured: %.200v", commits[next], err)
+			b.Logf("Skipping %s, which cannot be measured: %.200v", result.ShortCommit(commits[next]), err)
 		// Where the limits end an undecided comparison, the estimate is the best guess.
 		case f.Status == gate.Regressed, f.Status == gate.Unstable && worseBy(f, f.Change.Percent) >= f.Threshold:
 			high = next
@@ -203,8 +203,8 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 	}
 	f := v.Series[0]
 	if f.Change == nil {
-		return f, fmt.Errorf("%s is %s at %.7s. %s", f.Series, f.Status, commit, f.Reason)
+		return f, fmt.Errorf("%s is %s at %s. %s", f.Series, f.Status, result.ShortCommit(commit), f.Reason)
 	}
-	b.Logf("%.7s against %.7s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", commit, base.commit, f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
+	b.Logf("%s against %s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", result.ShortCommit(commit), result.ShortCommit(base.commit), f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
 	return f, nil
 }

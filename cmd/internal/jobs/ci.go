@@ -16,7 +16,7 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -119,7 +119,7 @@ func judgeResults(ctx context.Context, p *project.Project, names []string) (Endi
 	}
 	if p.OnMainline() {
 		err := ingest.Request{Paths: paths}.Store(ctx, p)
-		return Ending{Done: fmt.Sprintf("Stored the results in %s.", spelling.Count(len(paths), "file", "files")), Stored: err == nil}, err
+		return Ending{Done: fmt.Sprintf("Stored the results in %s.", display.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}
 	p.MaxAttempts = 1
 	v, runs, err := verdicts.JudgeFiles(ctx, p, paths)

@@ -12,8 +12,7 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -27,7 +26,7 @@ func (r *review) storeMain(ctx context.Context, start time.Time) (Ending, error)
 			r.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
 		}
 	}
-	end.Done = fmt.Sprintf("Measured and stored %s in %s.", spelling.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
+	end.Done = fmt.Sprintf("Measured and stored %s in %s.", display.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
 	return end, cmp.Or(err, crashIn(runs))
 }
 
@@ -64,7 +63,7 @@ func (r *review) confirm(ctx context.Context, stored []result.Run) (*gate.Verdic
 	doubts := func(status gate.Status) func(gate.Finding) bool {
 		return func(f gate.Finding) bool {
 			last := lastCommitOf(v, f)
-			return f.Status == status && (f.Blocking || f.Remeasure) && f.Pinned == "" && last != "" && !commitid.Same(last, r.Place.Commit)
+			return f.Status == status && (f.Blocking || f.Remeasure) && f.Pinned == "" && last != "" && !result.SameCommit(last, r.Place.Commit)
 		}
 	}
 	if slices.ContainsFunc(v.Series, doubts(gate.Suspect)) {
@@ -80,7 +79,7 @@ func (r *review) confirm(ctx context.Context, stored []result.Run) (*gate.Verdic
 	}
 	for _, base := range bases {
 		only := wantedOf(v, func(f gate.Finding) bool { return doubts(gate.Regressed)(f) && lastCommitOf(v, f) == base })
-		r.Logf("Measuring %.7s on this runner, for %d series that look worse since.", base, only.count())
+		r.Logf("Measuring %s on this runner, for %d series that look worse since.", result.ShortCommit(base), only.count())
 		if err := r.pairWith(ctx, base, only, checkPairs); err != nil {
 			return nil, err
 		}

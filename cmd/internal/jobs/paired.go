@@ -10,7 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -74,7 +74,7 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 		if len(only) == 0 || p.pairs >= limit {
 			return nil
 		}
-		p.Logf("After %d pairs, %s more.", p.pairs, spelling.Count(only.count(), "series needs", "series need"))
+		p.Logf("After %d pairs, %s more.", p.pairs, display.Count(only.count(), "series needs", "series need"))
 	}
 }
 
@@ -116,7 +116,7 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 				break
 			}
 			if err != nil {
-				return false, fmt.Errorf("at %.7s: %w", side.commit, err)
+				return false, fmt.Errorf("at %s: %w", result.ShortCommit(side.commit), err)
 			}
 			both = append(both, runs...)
 		}
@@ -143,7 +143,7 @@ func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, fai
 	case p.worksAfresh(ctx, suite):
 		p.Note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
 	default:
-		p.dropped[suite] = fmt.Errorf("at the base commit %.7s: %w\nIn a fresh checkout this change fails too: a suite finds untracked files under $GATEHOUSE_WORKSPACE", p.base.commit, failure)
+		p.dropped[suite] = fmt.Errorf("at the base commit %s: %w\nIn a fresh checkout this change fails too: a suite finds untracked files under $GATEHOUSE_WORKSPACE", result.ShortCommit(p.base.commit), failure)
 	}
 	return true
 }

@@ -9,7 +9,7 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners"
 )
 

@@ -12,8 +12,7 @@ import (
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
-	"gatehouse/internal/cells"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -64,7 +63,7 @@ func (t *tuner) takeUp() {
 		t.job = run.Job
 	}
 	if len(t.earlier) > 0 {
-		t.Logf("%s: going on after %s (--fresh starts again).", t.grid.Suite.Name, spelling.Count(len(t.earlier), "earlier trial", "earlier trials"))
+		t.Logf("%s: going on after %s (--fresh starts again).", t.grid.Suite.Name, display.Count(len(t.earlier), "earlier trial", "earlier trials"))
 	}
 }
 
@@ -74,7 +73,7 @@ func (t *tuner) close(ctx context.Context) {
 		t.journal.Finish()
 		t.journal.Close()
 	} else if kept := t.journal.Pause(); kept > 0 {
-		t.Logf("%s: the same command goes on after %s.", t.grid.Suite.Name, spelling.Count(kept, "trial", "trials"))
+		t.Logf("%s: the same command goes on after %s.", t.grid.Suite.Name, display.Count(kept, "trial", "trials"))
 	}
 }
 
@@ -110,7 +109,7 @@ func (t *tuner) store(ctx context.Context, run *result.Run, number int, stage st
 	if run.Environment == nil {
 		run.Environment = map[string]string{}
 	}
-	run.Environment[cells.Partial], run.Environment["tune:stage"] = "tuning", stage
+	run.Environment[result.PartialKey], run.Environment["tune:stage"] = "tuning", stage
 	metric, better := t.grid.Suite.Tune.Objective()
 	run.Environment["tune:metric"], run.Environment["tune:better"] = metric, string(better)
 	t.attempt = number

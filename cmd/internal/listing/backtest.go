@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"gatehouse/cmd/internal/tables"
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 const mostNoisyShown = 15
@@ -15,8 +13,8 @@ const mostNoisyShown = 15
 // Backtests gives each testbed's rates, then its noisiest series.
 func Backtests(w io.Writer, reports []gate.BacktestReport) error {
 	for _, r := range reports {
-		fmt.Fprintf(w, "%s: %s replayed as pull requests, with up to %s each\n\n", summary.Clean(r.Testbed),
-			spelling.Count(r.Changes, "commit", "commits"), spelling.Count(r.Attempts, "attempt", "attempts"))
+		fmt.Fprintf(w, "%s: %s replayed as pull requests, with up to %s each\n\n", display.Clean(r.Testbed),
+			display.Count(r.Changes, "commit", "commits"), display.Count(r.Attempts, "attempt", "attempts"))
 		fmt.Fprintf(w, "  false red        %5.1f%%  (%d of %d)\n", 100*r.FalseRedShare, r.FalseReds, r.Changes)
 		for _, caught := range r.Caught {
 			fmt.Fprintf(w, "  caught at %g%%    %5.1f%%\n", caught.Slowdown, 100*caught.Share)
@@ -29,9 +27,9 @@ func Backtests(w io.Writer, reports []gate.BacktestReport) error {
 		fmt.Fprintf(w, "%d series went red for nothing, or are too noisy to see their threshold:\n\n", len(r.Noisy))
 		var rows [][]any
 		for _, s := range r.Noisy[:min(len(r.Noisy), mostNoisyShown)] {
-			rows = append(rows, []any{s.Series.String(), s.FalseReds, summary.Percent(s.Detectable), summary.Percent(s.Threshold)})
+			rows = append(rows, []any{s.Series.String(), s.FalseReds, display.Percent(s.Detectable), display.Percent(s.Threshold)})
 		}
-		if err := tables.Write(w, "table", []string{"series", "false reds", "smallest change seen", "threshold"}, rows); err != nil {
+		if err := display.WriteTable(w, "table", []string{"series", "false reds", "smallest change seen", "threshold"}, rows); err != nil {
 			return err
 		}
 		if more := len(r.Noisy) - mostNoisyShown; more > 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -21,7 +21,7 @@ func Decisions(w io.Writer, decisions []history.Recorded) error {
 	for _, d := range decisions {
 		series := result.Series{Benchmark: cmp.Or(d.Benchmark, "*"), Params: d.Params, Metric: d.Metric}.String()
 		what := map[result.DecisionKind]string{
-			result.Pin:     fmt.Sprintf("%s at %.12s", series, d.Commit),
+			result.Pin:     fmt.Sprintf("%s at %s", series, result.ShortCommit(d.Commit)),
 			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
 			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
 			result.Exclude: history.Excluded(d.Decision),
@@ -39,5 +39,5 @@ func Decisions(w io.Writer, decisions []history.Recorded) error {
 		}
 		rows = append(rows, []any{d.ID, d.Time.Format("2006-01-02 15:04"), d.Author, string(d.Kind) + " " + what, d.Reason})
 	}
-	return tables.Write(w, "table", []string{"id", "time (UTC)", "by", "decision", "reason"}, rows)
+	return display.WriteTable(w, "table", []string{"id", "time (UTC)", "by", "decision", "reason"}, rows)
 }

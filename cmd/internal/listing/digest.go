@@ -4,27 +4,26 @@ import (
 	"fmt"
 	"io"
 
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/digest"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
 // digestTables prints the tables that set a run's results beside each other, if it has any.
 func digestTables(w io.Writer, run result.Run) error {
-	for _, table := range digest.Tables(run.Results) {
+	for _, table := range render.Tables(run.Results) {
 		rows := make([][]any, len(table.Rows))
 		for i, row := range table.Rows {
 			for _, cell := range row {
 				rows[i] = append(rows[i], cell)
 			}
 		}
-		fmt.Fprintf(w, "\n%s: %s\n", table.Title, summary.Clean(table.Subject))
-		if err := tables.Write(w, "table", table.Columns, rows); err != nil {
+		fmt.Fprintf(w, "\n%s: %s\n", table.Title, display.Clean(table.Subject))
+		if err := display.WriteTable(w, "table", table.Columns, rows); err != nil {
 			return err
 		}
 		for _, note := range table.Notes {
-			fmt.Fprintln(w, summary.Clean(note))
+			fmt.Fprintln(w, display.Clean(note))
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/tables"
+	"gatehouse/internal/display"
 )
 
 // Runners lists the hosts and cards with their offsets, and says what to do about a slow one.
@@ -33,7 +33,7 @@ func Runners(w io.Writer, runners []baselines.Runner) error {
 		}
 		rows = append(rows, []any{r.Testbed, r.Host, r.Device, offset, r.Runs, r.Suite, state})
 	}
-	err := tables.Write(w, "table", []string{"testbed", "host", "card", "slower by", "runs", "suite", "state"}, rows)
+	err := display.WriteTable(w, "table", []string{"testbed", "host", "card", "slower by", "runs", "suite", "state"}, rows)
 	if slices.ContainsFunc(runners, func(r baselines.Runner) bool { return r.Slow }) {
 		fmt.Fprintln(w, "\n`gatehouse baseline exclude --host NAME` or `--device ID` keeps a slow one's runs out of every baseline.")
 	}

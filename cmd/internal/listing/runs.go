@@ -6,8 +6,7 @@ import (
 	"io"
 
 	"gatehouse/cmd/internal/grid"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -17,7 +16,7 @@ func Plan(w io.Writer, plan []grid.Planned) error {
 	for _, cell := range plan {
 		rows = append(rows, []any{cell.Suite, cell.Cell, cell.Action, cell.Reason})
 	}
-	return tables.Write(w, "table", []string{"suite", "cell", "action", "reason"}, rows)
+	return display.WriteTable(w, "table", []string{"suite", "cell", "action", "reason"}, rows)
 }
 
 // Runs prints every result, and then each run's digest.
@@ -27,7 +26,7 @@ func Runs(w io.Writer, runs []result.Run) error {
 		for _, res := range run.Results {
 			value, samples := string(res.Outcome)+": "+res.Message, ""
 			if res.Value != nil {
-				value = units.Format(*res.Value, res.Unit)
+				value = display.Value(*res.Value, res.Unit)
 			}
 			if spread := res.Spread(); spread.Samples > 1 {
 				samples = fmt.Sprintf("%d, ±%.1f%%", spread.Samples, 100*spread.CV)
@@ -35,7 +34,7 @@ func Runs(w io.Writer, runs []result.Run) error {
 			rows = append(rows, []any{res.Benchmark, res.Params.String(), res.Metric, value, samples})
 		}
 	}
-	err := tables.Write(w, "table", []string{"benchmark", "params", "metric", "value", "samples"}, rows)
+	err := display.WriteTable(w, "table", []string{"benchmark", "params", "metric", "value", "samples"}, rows)
 	for _, run := range runs {
 		err = errors.Join(err, digestTables(w, run))
 	}

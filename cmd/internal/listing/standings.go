@@ -9,13 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/baselines/fitting"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/fitting"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
 )
 
 // Standings lists each testbed's baselines, then the steps on main, open ones first.
@@ -30,7 +27,7 @@ func Standings(w io.Writer, standings []history.Standing) error {
 		if standings[0].ByTime {
 			how = "picked by time, for lack of git history"
 		}
-		fmt.Fprintf(w, "%s: mainline runs %s\n\n", summary.Clean(testbed), how)
+		fmt.Fprintf(w, "%s: mainline runs %s\n\n", display.Clean(testbed), how)
 		if err := errors.Join(levels(w, standings[:end]), steps(w, standings[:end])); err != nil {
 			return err
 		}
@@ -44,21 +41,21 @@ func Standings(w io.Writer, standings []history.Standing) error {
 func levels(w io.Writer, standings []history.Standing) error {
 	var rows [][]any
 	for _, s := range standings {
-		why := []string{spelling.Count(s.LevelRuns, "run", "runs")}
+		why := []string{display.Count(s.LevelRuns, "run", "runs")}
 		if s.FirstCommit != "" && s.LastCommit != "" {
-			why[0] += ", " + strings.Join(slices.Compact([]string{commitid.Short(s.FirstCommit), commitid.Short(s.LastCommit)}), " to ")
+			why[0] += ", " + strings.Join(slices.Compact([]string{result.ShortCommit(s.FirstCommit), result.ShortCommit(s.LastCommit)}), " to ")
 		}
 		if s.Pinned != "" {
-			why[0] = fmt.Sprintf("pinned at %s; main is at %s", commitid.Short(s.Pinned), units.Format(s.Level, s.Unit))
+			why[0] = fmt.Sprintf("pinned at %s; main is at %s", result.ShortCommit(s.Pinned), display.Value(s.Level, s.Unit))
 		}
 		if s.DisturbedRuns > 0 {
-			why = append(why, spelling.Count(s.DisturbedRuns, "disturbed run", "disturbed runs")+" left out")
+			why = append(why, display.Count(s.DisturbedRuns, "disturbed run", "disturbed runs")+" left out")
 		}
 		if s.AlwaysDisturbed {
 			why = append(why, "its runners are never quiet")
 		}
 		if s.Drift != nil {
-			why = append(why, fmt.Sprintf("drifted %+.3g%% since %.12s", *s.Drift, s.DriftSince))
+			why = append(why, fmt.Sprintf("drifted %+.3g%% since %s", *s.Drift, result.ShortCommit(s.DriftSince)))
 		}
 		if !s.MutedUntil.IsZero() {
 			why = append(why, "muted until "+s.MutedUntil.Format(time.DateOnly))
@@ -66,11 +63,11 @@ func levels(w io.Writer, standings []history.Standing) error {
 		if s.Better == "" {
 			why = append(why, `not gated: set "better"`)
 		}
-		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), spelling.Count(s.NoiseRuns, "run", "runs"))
+		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), display.Count(s.NoiseRuns, "run", "runs"))
 		if s.NoiseRuns < fitting.ThinBelow {
 			noise += ", partly assumed"
 		}
-		rows = append(rows, []any{s.Series.String(), units.Format(s.Baseline, s.Unit), noise, strings.Join(why, "; ")})
+		rows = append(rows, []any{s.Series.String(), display.Value(s.Baseline, s.Unit), noise, strings.Join(why, "; ")})
 	}
-	return tables.Write(w, "table", []string{"series", "baseline", "noise", "from"}, rows)
+	return display.WriteTable(w, "table", []string{"series", "baseline", "noise", "from"}, rows)
 }

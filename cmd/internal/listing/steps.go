@@ -10,12 +10,8 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/circumstances"
-	"gatehouse/internal/commitid"
-	"gatehouse/internal/naming"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
 )
 
 // move is a step of one series, and of so many more of its benchmark that moved less at the same run.
@@ -27,7 +23,7 @@ type move struct {
 
 // steps lists those of one testbed, open ones first.
 func steps(w io.Writer, standings []history.Standing) error {
-	moves, names := movesOf(standings), naming.New()
+	moves, names := movesOf(standings), display.NewNames()
 	if len(moves) == 0 {
 		return nil
 	}
@@ -41,21 +37,21 @@ func steps(w io.Writer, standings []history.Standing) error {
 		if m.more > 0 {
 			name += fmt.Sprintf(", and %d more", m.more)
 		}
-		change := units.Format(m.Before, m.of.Unit) + " → " + units.Format(m.After, m.of.Unit)
+		change := display.Value(m.Before, m.of.Unit) + " → " + display.Value(m.After, m.of.Unit)
 		if m.Percent != nil {
 			change += fmt.Sprintf(" (%+g%%)", math.Round(*m.Percent*10)/10)
 		}
 		recorded := m.LastBefore != "" && m.FirstAfter != ""
 		if recorded {
-			commits = commitid.Short(m.LastBefore) + ".." + commitid.Short(m.FirstAfter)
+			commits = result.ShortCommit(m.LastBefore) + ".." + result.ShortCommit(m.FirstAfter)
 		}
 		if m.State == baselines.Open {
 			open, bisectable = open+1, bisectable || recorded && m.LastBefore != m.FirstAfter
 		}
-		rows = append(rows, []any{string(m.State), name, change, commits, m.Time.Format(time.DateOnly), circumstances.Describe(m.of.ChangedWith[m.Index])})
+		rows = append(rows, []any{string(m.State), name, change, commits, m.Time.Format(time.DateOnly), baselines.DescribeChanges(m.of.ChangedWith[m.Index])})
 	}
-	fmt.Fprintf(w, "\nSteps on main: %s\n\n", spelling.Count(open, "open regression", "open regressions"))
-	err := tables.Write(w, "table", []string{"state", "series", "change", "commits", "date", "changed with it"}, rows)
+	fmt.Fprintf(w, "\nSteps on main: %s\n\n", display.Count(open, "open regression", "open regressions"))
+	err := display.WriteTable(w, "table", []string{"state", "series", "change", "commits", "date", "changed with it"}, rows)
 	if open > 0 {
 		fmt.Fprintln(w, "\n`gatehouse baseline accept` closes one that was intended.")
 	}

@@ -12,7 +12,7 @@ import (
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
 )
 
 // Loading years of history must not bury a repository in issues.

@@ -10,8 +10,8 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/internal/github"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/github"
+	"gatehouse/internal/display"
 )
 
 // The kinds of issue, which their hidden markers name.
@@ -102,11 +102,11 @@ func (r *regression) write(e github.Event, label string) bool {
 	// A title has code spans, but they may not stop a mention there.
 	title := "Performance regression on main: " + code(strings.ReplaceAll(worst.Name, "@", "＠"))
 	if r.Series > 1 {
-		title += " and " + summary.Number(r.Series-1) + " more series"
+		title += " and " + display.Number(r.Series-1) + " more series"
 	}
-	body := summary.Number(r.Series) + " series got worse on main. The cause is in the commits " + r.markdown(e) + "."
+	body := display.Number(r.Series) + " series got worse on main. The cause is in the commits " + r.markdown(e) + "."
 	if r.LastBefore == r.FirstAfter {
-		body = summary.Number(r.Series) + " series got worse between two runs of the commit " + summary.Commit(r.FirstAfter, code) + ", so the cause is in the machine or its software."
+		body = display.Number(r.Series) + " series got worse between two runs of the commit " + display.Commit(r.FirstAfter, code) + ", so the cause is in the machine or its software."
 	}
 	var rows [][]string
 	for _, s := range r.Entries {
@@ -114,7 +114,7 @@ func (r *regression) write(e github.Event, label string) bool {
 	}
 	body += "\n\n" + table([]string{"", "Series", "Testbed", "Before → after", "State"}, rows, github.MaxIssueBytes/2-1000)
 	if more := r.Series - len(r.Entries); more > 0 {
-		body += "\n… and " + summary.Number(more) + " more series\n"
+		body += "\n… and " + display.Number(more) + " more series\n"
 	}
 	switch {
 	case !r.issue.Closed:

@@ -9,8 +9,8 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
+	"gatehouse/gate/github"
 	"gatehouse/warehouse/result"
 )
 
@@ -19,7 +19,7 @@ func TestHugeRegressionFitsAndStaysText(t *testing.T) {
 	for i := range 10_000 {
 		percent := 10 + float64(i)/100
 		standings = append(standings, history.Standing{Testbed: "@team", Unit: "s", Better: result.Lower,
-			Series: result.Series{Benchmark: fmt.Sprintf("kernel%d @octocat %s", i, strings.ReplaceAll(verdicttest.Hostile, "`", "")), Metric: "time"},
+			Series: result.Series{Benchmark: fmt.Sprintf("kernel%d @octocat %s", i, strings.ReplaceAll(gatetest.Hostile, "`", "")), Metric: "time"},
 			Steps:  []baselines.Step{{State: baselines.Open, Before: 1, After: 1 + percent/100, Percent: &percent}}})
 	}
 	var r regression

@@ -7,8 +7,8 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
-	"gatehouse/internal/githubtest"
+	"gatehouse/gate/github"
+	"gatehouse/internal/testkit/githubtest"
 	"gatehouse/warehouse/result"
 )
 

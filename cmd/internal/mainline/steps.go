@@ -13,8 +13,10 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/github"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
 )
 
 // step is a lasting change of one series.
@@ -64,12 +66,14 @@ func (s step) commits() commits { return commits{s.LastBefore, s.FirstAfter} }
 
 var hashes = regexp.MustCompile(`^[0-9a-f]{7,64}\.\.\.[0-9a-f]{7,64}$`)
 
-func (c commits) String() string { return fmt.Sprintf("%.7s..%.7s", c.LastBefore, c.FirstAfter) }
+func (c commits) String() string {
+	return fmt.Sprintf("%s..%s", result.ShortCommit(c.LastBefore), result.ShortCommit(c.FirstAfter))
+}
 
 // markdown links to the range where GitHub can show it.
 func (c commits) markdown(e github.Event) string {
 	text, both := code(c.String()), c.LastBefore+"..."+c.FirstAfter
-	if address := summary.WebAddress(e.ServerURL + "/" + e.Repository + "/compare/" + both); address != "" && hashes.MatchString(both) {
+	if address := display.WebAddress(e.ServerURL + "/" + e.Repository + "/compare/" + both); address != "" && hashes.MatchString(both) {
 		return "[" + text + "](" + address + ")"
 	}
 	return text
@@ -77,38 +81,32 @@ func (c commits) markdown(e github.Event) string {
 
 const mostQuoted = 120 // characters
 
-func plain(text string) string { return summary.Shorten(summary.Clean(text), mostQuoted) }
+func plain(text string) string { return display.Shorten(display.Clean(text), mostQuoted) }
 
-func code(text string) string { return summary.Code(plain(text)) }
+func code(text string) string { return display.Code(plain(text)) }
 
-func prose(text string) string { return summary.Prose(plain(text)) }
+func prose(text string) string { return display.Prose(plain(text)) }
 
 // change is Markdown such as "412 → 468 ms (+14%)".
 func change(before, after float64, unit string) string {
-	figures := summary.Figures(&before, &after, unit, prose)
+	figures := display.Figures(&before, &after, unit, prose)
 	if before == 0 {
 		return figures
 	}
-	percent, _ := summary.Change(&gate.Change{Percent: 100 * (after - before) / math.Abs(before)})
+	percent, _ := render.Change(&gate.Change{Percent: 100 * (after - before) / math.Abs(before)})
 	return figures + " (" + percent + ")"
 }
 
 // table lays out cells of Markdown within a number of bytes, and counts the rows left out.
 func table(head []string, rows [][]string, room int) string {
-	line := func(cells []string) string {
-		text := "|"
-		for _, cell := range cells {
-			text += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
-		}
-		return text + "\n"
-	}
 	var out strings.Builder
-	out.WriteString(line(head) + strings.Repeat("|---", len(head)) + "|\n")
+	out.WriteString(display.MarkdownHeader(head...))
 	for i, row := range rows {
-		if out.Len()+len(line(row)) > room {
-			return out.String() + "\n… and " + summary.Number(len(rows)-i) + " more\n"
+		line := display.MarkdownRow(row...)
+		if out.Len()+len(line) > room {
+			return out.String() + "\n… and " + display.Number(len(rows)-i) + " more\n"
 		}
-		out.WriteString(line(row))
+		out.WriteString(line)
 	}
 	return out.String()
 }

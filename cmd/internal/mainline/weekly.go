@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/github"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/github"
+	"gatehouse/internal/display"
 )
 
 // WeeklyBytes is the room for the report in an issue, less that of a link.
@@ -20,7 +20,7 @@ func PostWeekly(ctx context.Context, p *project.Project, report, page string) (i
 			return 0, err
 		}
 	}
-	if address := summary.WebAddress(options.ReportURL); address != "" {
+	if address := display.WebAddress(options.ReportURL); address != "" {
 		report += "\n[The full report, with charts](" + address + ")\n"
 	}
 	if err := github.AddSummary(event, report); err != nil {

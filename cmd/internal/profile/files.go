@@ -9,7 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // Files are where a profile is written. An empty path is skipped.

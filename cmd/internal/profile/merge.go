@@ -9,7 +9,7 @@ import (
 
 	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
@@ -32,7 +32,7 @@ func MergeJob(ctx context.Context, p *project.Project, job string, paths []strin
 	}
 	merged := mergeNodes(job, nodes)
 	if left := len(nodes) - len(merged.Nodes); left > 0 {
-		p.Warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", spelling.Count(left, "profile", "profiles")))
+		p.Warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", display.Count(left, "profile", "profiles")))
 	}
 	return merged, nil
 }

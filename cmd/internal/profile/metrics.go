@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/internal/signals"
+	"gatehouse/warehouse/result/signals"
 )
 
 // WriteMetrics writes a report in Prometheus's text format, as node_exporter's textfile collector takes it.

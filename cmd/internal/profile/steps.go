@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/internal/signals"
-	"gatehouse/internal/steplog"
+	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // stepLog notes when a training program says that it has done a step.

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/signals"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result/signals"
 )
 
 // mostLines is the length of each list; the report has the rest.
@@ -21,9 +19,9 @@ const mostLines = 6
 func WriteSummary(w io.Writer, report analysis.Report) error {
 	var page strings.Builder
 	section := func(title string, lines ...string) {
-		fmt.Fprintln(&page, summary.Clean(title))
+		fmt.Fprintln(&page, display.Clean(title))
 		for _, line := range lines[:min(len(lines), mostLines)] {
-			fmt.Fprintln(&page, "  "+summary.Clean(line))
+			fmt.Fprintln(&page, "  "+display.Clean(line))
 		}
 		if more := len(lines) - mostLines; more > 0 {
 			fmt.Fprintf(&page, "  and %d more\n", more)
@@ -101,7 +99,7 @@ func heading(report analysis.Report) string {
 	return fmt.Sprintf("%s on %s: %s, exit code %d", job, node.Name, seconds(node.Seconds), node.ExitCode)
 }
 
-func seconds(value float64) string { return units.Format(value, "s") }
+func seconds(value float64) string { return display.Value(value, "s") }
 
 func describeSteps(steps *analysis.Steps, on func(node string) string) (title string, periods []string) {
 	title = fmt.Sprintf("Steps take %s (95th percentile %s)", seconds(steps.Median), seconds(steps.P95))
@@ -181,5 +179,5 @@ func writeOverview(w io.Writer, report analysis.Report) error {
 			}
 		}
 	}
-	return tables.Write(w, "table", columns, rows)
+	return display.WriteTable(w, "table", columns, rows)
 }

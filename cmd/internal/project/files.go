@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"gatehouse/internal/durable"
 )
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.
@@ -32,11 +34,7 @@ func replaceFile(path string, content []byte) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, content, 0o666) // a link or a device, which a rename would replace
 	}
-	temporary := fmt.Sprintf("%s.%d.new", path, os.Getpid())
-	if err := os.WriteFile(temporary, content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
+	return durable.Write(path, content)
 }
 
 // OpenFile opens a file that the user named, with errors that call it shown.

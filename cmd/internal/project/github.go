@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
 )
 
 // Posting says where a verdict goes on GitHub. The Actions environment fills what is empty.

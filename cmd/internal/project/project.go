@@ -15,8 +15,8 @@ import (
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/github"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -94,7 +94,7 @@ func Open(ctx context.Context, o Options) (*Project, error) {
 // Logf cleans each line, since names from a benchmark must drive neither a terminal nor a runner.
 func (p *Project) Logf(format string, args ...any) {
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		fmt.Fprintln(p.Log, summary.Clean(line))
+		fmt.Fprintln(p.Log, display.Clean(line))
 	}
 }
 

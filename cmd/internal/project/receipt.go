@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -59,7 +59,7 @@ func (r *Receipt) Add(run *result.Run) {
 }
 
 func (r *Receipt) String() string {
-	summary := fmt.Sprintf("%s with %s", spelling.Count(r.runs, "run", "runs"), spelling.Count(r.results, "result", "results"))
+	summary := fmt.Sprintf("%s with %s", display.Count(r.runs, "run", "runs"), display.Count(r.results, "result", "results"))
 	if r.runs == 1 {
 		summary += fmt.Sprintf(" (%s, on %q)", r.first.Role, r.first.Testbed)
 	}
@@ -87,11 +87,11 @@ func (p *Project) LogReceipt(receipt *Receipt, added int) {
 // WarnOfSurprises names the results that failed, will not be gated or can be no baseline.
 func (p *Project) WarnOfSurprises(receipt *Receipt) {
 	if receipt.failed > 0 {
-		p.Warn(fmt.Errorf("%s did not work, such as %s", spelling.Count(receipt.failed, "judged result", "judged results"), receipt.firstFailed))
+		p.Warn(fmt.Errorf("%s did not work, such as %s", display.Count(receipt.failed, "judged result", "judged results"), receipt.firstFailed))
 	}
 	if receipt.ungated > 0 {
 		p.Warn(fmt.Errorf(`%s will not be gated, such as %s: set "better" to lower or higher, in the results, with --better, or under "benchmarks" in gatehouse.yaml`,
-			spelling.Count(receipt.ungated, "result", "results"), receipt.firstUngated))
+			display.Count(receipt.ungated, "result", "results"), receipt.firstUngated))
 	}
 	if receipt.mainline == 0 && receipt.last.Commit != receipt.first.Commit && p.Role == "" {
 		p.Warn(fmt.Errorf("none of these runs can be a baseline, since %q is not a mainline branch: if it should be, pass --base or set mainline in gatehouse.yaml", receipt.last.Branch))
@@ -100,5 +100,5 @@ func (p *Project) WarnOfSurprises(receipt *Receipt) {
 
 // Describe words a tally.
 func Describe(t warehouse.Tally) string {
-	return fmt.Sprintf("%s, %s and %s", spelling.Count(t.Runs, "run", "runs"), spelling.Count(t.Decisions, "decision", "decisions"), spelling.Count(t.Verdicts, "verdict", "verdicts"))
+	return fmt.Sprintf("%s, %s and %s", display.Count(t.Runs, "run", "runs"), display.Count(t.Decisions, "decision", "decisions"), display.Count(t.Verdicts, "verdict", "verdicts"))
 }

@@ -50,7 +50,7 @@ func (p *Project) ConfigAt(ctx context.Context, commit string) (config.File, err
 			continue
 		}
 		if content, err := p.Repo.File(ctx, commit, inRepo); err == nil {
-			return config.Read(fmt.Sprintf("%.7s:%s", commit, inRepo), strings.NewReader(content))
+			return config.Read(fmt.Sprintf("%s:%s", result.ShortCommit(commit), inRepo), strings.NewReader(content))
 		}
 	}
 	return config.File{}, git.ErrNoFile

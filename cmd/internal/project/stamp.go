@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/commitid"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -58,7 +57,7 @@ func (p *Project) roleAndBranch(run *result.Run, onBase baselines.Ancestry) (res
 		return p.roleOf(run.Branch), run.Branch
 	case isAncestor:
 		return p.roleOf(p.Place.BaseBranch), p.Place.BaseBranch
-	case onBase.Unrelated[run.Commit] && !commitid.Same(run.Commit, p.Place.Commit):
+	case onBase.Unrelated[run.Commit] && !result.SameCommit(run.Commit, p.Place.Commit):
 		return result.Candidate, ""
 	}
 	return p.Place.Role, p.Place.Branch

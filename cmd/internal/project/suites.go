@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners"
 )
 
@@ -22,7 +22,7 @@ func (p *Project) FindSuite(name string) ([]config.Suite, error) {
 	}
 	if extension := strings.ToLower(filepath.Ext(name)); extension != ".yaml" && extension != ".yml" {
 		known := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(runners.Builtins(), maps.Keys(p.File.Suites)))))
-		return nil, fmt.Errorf("there is no suite %q: %s", name, spelling.Hint(name, known))
+		return nil, fmt.Errorf("there is no suite %q: %s", name, display.Hint(name, known))
 	}
 	file, err := OpenFile(p.Abs(name), name)
 	if err != nil {

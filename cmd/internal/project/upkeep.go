@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
@@ -60,7 +60,7 @@ func (p *Project) Upload(ctx context.Context, compact bool) error {
 	}
 	written, deleted, err := link.Compact(ctx)
 	if err == nil {
-		p.Logf("Compaction wrote %s and deleted %d.", spelling.Count(written, "file", "files"), deleted)
+		p.Logf("Compaction wrote %s and deleted %d.", display.Count(written, "file", "files"), deleted)
 	}
 	return err
 }
@@ -80,12 +80,12 @@ func (p *Project) Prune(ctx context.Context, keep warehouse.Retention) error {
 		verb = "Would delete"
 	}
 	p.Logf("%s the samples of %s, the telemetry of %s, and %s of pull requests.", verb,
-		spelling.Count(pruned.Samples, "run", "runs"), spelling.Count(pruned.Telemetry, "run", "runs"), spelling.Count(pruned.Runs, "whole run", "whole runs"))
+		display.Count(pruned.Samples, "run", "runs"), display.Count(pruned.Telemetry, "run", "runs"), display.Count(pruned.Runs, "whole run", "whole runs"))
 	if pruned.BytesAfter != pruned.BytesBefore {
 		p.Logf("%s went from %s to %s.", p.Shown(p.Warehouse()), humanize.IBytes(uint64(pruned.BytesBefore)), humanize.IBytes(uint64(pruned.BytesAfter)))
 	}
 	if pruned.Spared > 0 {
-		p.Logf("Left alone, until `gatehouse sync` has uploaded them: %s.", spelling.Count(pruned.Spared, "run", "runs"))
+		p.Logf("Left alone, until `gatehouse sync` has uploaded them: %s.", display.Count(pruned.Spared, "run", "runs"))
 	}
 	return nil
 }

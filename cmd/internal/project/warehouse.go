@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/cmd/internal/writable"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -119,7 +120,7 @@ func (p *Project) ExplainAbsence(err error) error {
 func (p *Project) StoreRuns(ctx context.Context, runs ...result.Run) (added int, err error) {
 	// What was measured is kept even if the job is being cancelled.
 	err = p.writeHere(context.WithoutCancel(ctx), func(w *warehouse.Warehouse) error {
-		added, err = w.Store(context.WithoutCancel(ctx), runs...)
+		added, err = Add(context.WithoutCancel(ctx), w, runs...)
 		return err
 	})
 	if err == nil {
@@ -144,4 +145,12 @@ func (p *Project) CheckWarehouse() error {
 		return errors.New("--db: " + strings.ReplaceAll(err.Error(), " "+p.Dir+"/", " "))
 	}
 	return nil
+}
+
+// Add stores runs, with Disturbed set where their telemetry shows trouble, since that mark outlives the telemetry.
+func Add(ctx context.Context, w *warehouse.Warehouse, runs ...result.Run) (added int, err error) {
+	for i := range runs {
+		symptoms.Mark(&runs[i])
+	}
+	return w.Store(ctx, runs...)
 }

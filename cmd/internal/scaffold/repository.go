@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"gatehouse/cmd/internal/git"
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 const placeholderAction = "OWNER/gatehouse@REF"

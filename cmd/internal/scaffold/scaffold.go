@@ -18,7 +18,7 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
 	"gatehouse/warehouse"
 )
 

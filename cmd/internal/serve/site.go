@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 )
 
 // WriteSite writes the explorer as static files. With no warehouse it leaves an earlier site as it is.
@@ -20,6 +20,6 @@ func WriteSite(ctx context.Context, p *project.Project, dir string) error {
 	if err != nil {
 		return fmt.Errorf("write the site: %w", err)
 	}
-	p.Logf("Wrote the explorer of %s to %s. Open its index.html, or publish the folder.", spelling.Count(runs, "run", "runs"), dir)
+	p.Logf("Wrote the explorer of %s to %s. Open its index.html, or publish the folder.", display.Count(runs, "run", "runs"), dir)
 	return nil
 }

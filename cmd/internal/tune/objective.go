@@ -8,8 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -61,9 +60,9 @@ func (o *objective) find(results []result.Result, metric, benchmark string) (fou
 	case o.seen[metric]:
 		return found, nil
 	case metrics == nil:
-		return nil, fmt.Errorf("the suite reports no benchmark %q: %s", benchmark, spelling.Hint(benchmark, distinct(benchmarks)))
+		return nil, fmt.Errorf("the suite reports no benchmark %q: %s", benchmark, display.Hint(benchmark, distinct(benchmarks)))
 	}
-	return nil, fmt.Errorf("the suite reports no metric %q: %s", metric, spelling.Hint(metric, distinct(metrics)))
+	return nil, fmt.Errorf("the suite reports no metric %q: %s", metric, display.Hint(metric, distinct(metrics)))
 }
 
 func (o *objective) combine(trial *Trial, found []result.Result) error {
@@ -108,7 +107,7 @@ func constrain(trial *Trial, c config.Constraint, found []result.Result) error {
 	trial.limits[c.Metric] = nearest
 	holds, err := c.Holds(*nearest.Value, nearest.Unit)
 	if !holds && trial.Reason == "" {
-		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, units.Format(*nearest.Value, nearest.Unit), c)
+		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, display.Value(*nearest.Value, nearest.Unit), c)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -76,7 +76,7 @@ func (r *Report) try(ctx context.Context, goal *objective, cell int, stage Stage
 	r.Trials, r.Unit = append(r.Trials, trial), goal.unit
 	found := "out: " + firstLine(trial.Reason)
 	if trial.Reason == "" {
-		found = r.Metric + " " + units.Format(*trial.Value, r.Unit)
+		found = r.Metric + " " + display.Value(*trial.Value, r.Unit)
 	}
 	s.Logf("%s: trial %d (%s), %s: %s", r.Suite, number, stage, s.Cells[cell], found)
 	return trial, nil

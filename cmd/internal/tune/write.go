@@ -8,16 +8,14 @@ import (
 	"strings"
 
 	"gatehouse/cmd/internal/export"
-	"gatehouse/cmd/internal/tables"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
 // Answer names the best cell, and says how far that can be trusted.
 func (r *Report) Answer() string {
 	top := r.Finalists[0]
-	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, units.Format(top.Value, r.Unit))
+	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, display.Value(top.Value, r.Unit))
 	var ties []string
 	for _, f := range r.Finalists {
 		if f.Fate == tied {
@@ -32,7 +30,7 @@ func (r *Report) Answer() string {
 	default:
 		answer += fmt.Sprintf(" It is not distinguishable from %s: take any of them, or raise rounds.", strings.Join(ties, " or "))
 	}
-	return summary.Clean(answer)
+	return display.Clean(answer)
 }
 
 // WriteText prints the answer and the finalists.
@@ -43,10 +41,10 @@ func (r *Report) WriteText(w io.Writer) error {
 		if c := f.Change; c != nil {
 			change = fmt.Sprintf("%+.1f%% (%+.1f to %+.1f)", c.Percent, c.Low, c.High)
 		}
-		rows = append(rows, []any{f.Cell, units.Format(f.Value, r.Unit), change, string(f.Fate)})
+		rows = append(rows, []any{f.Cell, display.Value(f.Value, r.Unit), change, string(f.Fate)})
 	}
 	fmt.Fprintf(w, "%s\n\n", r.Answer())
-	if err := tables.Write(w, "table", []string{"finalist", r.Metric, "against the best", "fate"}, rows); err != nil {
+	if err := display.WriteTable(w, "table", []string{"finalist", r.Metric, "against the best", "fate"}, rows); err != nil {
 		return err
 	}
 	fates, counts := map[int]Fate{}, map[Fate]int{}
@@ -95,7 +93,7 @@ func (r *Report) WriteTrials(w io.Writer) error {
 		}
 		rows = append(rows, append(row, string(trial.Fate), export.OneLine(trial.Reason), trial.Run))
 	}
-	return tables.Write(w, "csv", append(header, "fate", "reason", "run"), rows)
+	return display.WriteTable(w, "csv", append(header, "fate", "reason", "run"), rows)
 }
 
 // WriteBest writes a suite file that measures the best cell.

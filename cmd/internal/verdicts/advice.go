@@ -10,7 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -68,7 +68,7 @@ func warnOfIdleRules(p *project.Project, in gate.Input) {
 		if i := slices.IndexFunc(names, func(name string) bool { return name == stem || strings.HasSuffix(name, "/"+rule.Benchmark) }); i >= 0 {
 			near = names[i]
 		}
-		if near = cmp.Or(near, spelling.Nearest(rule.Benchmark, names)); near != "" {
+		if near = cmp.Or(near, display.Nearest(rule.Benchmark, names)); near != "" {
 			p.Warn(fmt.Errorf("under \"benchmarks\" in gatehouse.yaml, %q matches nothing here: did you mean %q?", rule.Benchmark, near))
 		}
 	}

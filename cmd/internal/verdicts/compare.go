@@ -11,7 +11,6 @@ import (
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -36,7 +35,7 @@ func Compare(ctx context.Context, p *project.Project, before, after string) (*ga
 	v, err := gate.Compare(oldRuns, newRuns, p.Policy())
 	if err == nil {
 		v.Baseline.Branch = before
-		if _, statErr := os.Stat(p.Abs(before)); statErr == nil || commitid.Same(before, v.Baseline.Commit) {
+		if _, statErr := os.Stat(p.Abs(before)); statErr == nil || result.SameCommit(before, v.Baseline.Commit) {
 			v.Baseline.Commit = ""
 		}
 	}
@@ -56,7 +55,7 @@ func runsOfSide(ctx context.Context, p *project.Project, name string, read func(
 		}
 		var ids []string
 		for _, run := range catalog {
-			if (commitid.Same(run.Commit, commit) || commitid.Same(run.Commit, name)) &&
+			if (result.SameCommit(run.Commit, commit) || result.SameCommit(run.Commit, name)) &&
 				run.Role != result.Experiment && (p.Testbed == "" || run.Testbed == p.Testbed) {
 				ids = append(ids, run.ID)
 			}

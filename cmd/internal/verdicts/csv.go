@@ -4,20 +4,20 @@ import (
 	"io"
 	"slices"
 
-	"gatehouse/cmd/internal/tables"
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 func writeCSV(w io.Writer, v *gate.Verdict) error {
 	figure := func(value *float64) any {
-		if !summary.Known(value) {
+		if !display.Known(value) {
 			return nil
 		}
 		return *value
 	}
 	var rows [][]any
-	for _, f := range summary.Of(v).Series {
+	for _, f := range render.Summarize(v).Series {
 		change := make([]any, 3)
 		if f.Change != nil {
 			change = []any{figure(&f.Change.Percent), figure(&f.Change.Low), figure(&f.Change.High)}
@@ -26,6 +26,6 @@ func writeCSV(w io.Writer, v *gate.Verdict) error {
 			f.Metric, f.Unit, string(f.Better), figure(f.Baseline), figure(f.Value)}, change,
 			[]any{figure(&f.Threshold), len(f.Values), f.BaselineRuns, v.Commit, f.Reason}))
 	}
-	return tables.Write(w, "csv", []string{"status", "severity", "blocking", "testbed", "suite", "benchmark", "params", "metric", "unit", "better",
+	return display.WriteTable(w, "csv", []string{"status", "severity", "blocking", "testbed", "suite", "benchmark", "params", "metric", "unit", "better",
 		"baseline", "value", "change_percent", "change_low_percent", "change_high_percent", "threshold_percent", "attempts", "baseline_runs", "commit", "reason"}, rows)
 }

@@ -14,7 +14,7 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/dashboards"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
 )
 
 // Files names where to write a verdict. An empty path is skipped.

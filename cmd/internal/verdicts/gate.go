@@ -29,7 +29,7 @@ func Gate(ctx context.Context, p *project.Project, paths []string, save bool) (*
 	}
 	return v, p.Write(ctx, func(w *warehouse.Warehouse) error {
 		if len(paths) > 0 {
-			if _, err := w.Store(ctx, runs...); err != nil {
+			if _, err := project.Add(ctx, w, runs...); err != nil {
 				return err
 			}
 		}

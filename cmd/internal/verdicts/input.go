@@ -11,7 +11,6 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/commitid"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -63,7 +62,7 @@ func earlierJobs(ctx context.Context, w *warehouse.Warehouse, subject *result.Ru
 		return nil, err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(catalog), func(old result.Run) bool {
-		return old.Role != result.Candidate || !commitid.Same(old.Commit, subject.Commit) || old.Job == subject.Job || old.Job == "" ||
+		return old.Role != result.Candidate || !result.SameCommit(old.Commit, subject.Commit) || old.Job == subject.Job || old.Job == "" ||
 			slices.Contains(ids, old.ID) ||
 			!slices.ContainsFunc(runs, func(run result.Run) bool { return run.Testbed == old.Testbed && run.Suite == old.Suite })
 	})
@@ -85,7 +84,7 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		for _, run := range slices.Backward(catalog) {
 			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
 			switch {
-			case !commitid.Same(run.Commit, p.Place.Commit), run.Role == result.Reference:
+			case !result.SameCommit(run.Commit, p.Place.Commit), run.Role == result.Reference:
 			case p.Testbed != "" && run.Testbed != p.Testbed:
 				elsewhere = run.Testbed
 			case len(chosen) > 0 && run.Role != chosen[0].Role:
@@ -99,9 +98,9 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		return err
 	})
 	if err == nil && len(runs) == 0 && elsewhere != "" {
-		err = fmt.Errorf("the commit %.12s was measured on %q, not on %q: check --testbed", p.Place.Commit, elsewhere, p.Testbed)
+		err = fmt.Errorf("the commit %s was measured on %q, not on %q: check --testbed", result.ShortCommit(p.Place.Commit), elsewhere, p.Testbed)
 	} else if err == nil && len(runs) == 0 {
-		err = fmt.Errorf("no run of the commit %.12s is stored: measure it with `gatehouse run`, or name the files to judge", p.Place.Commit)
+		err = fmt.Errorf("no run of the commit %s is stored: measure it with `gatehouse run`, or name the files to judge", result.ShortCommit(p.Place.Commit))
 	}
 	return runs, err
 }

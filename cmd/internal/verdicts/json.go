@@ -8,14 +8,14 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/plainjson"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/text"
 )
 
 const maxVerdictBytes = 256 << 20
 
 // WriteJSON writes a verdict in the form that Read reads.
-func WriteJSON(w io.Writer, v *gate.Verdict) error { return plainjson.Write(w, v, "") }
+func WriteJSON(w io.Writer, v *gate.Verdict) error { return display.WriteJSON(w, v, "") }
 
 // Read reads a verdict's JSON from a file, or from standard input for "-".
 func Read(p *project.Project, path string) (*gate.Verdict, error) {

@@ -7,7 +7,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/github"
+	"gatehouse/gate/github"
 )
 
 // Post publishes a verdict on GitHub.

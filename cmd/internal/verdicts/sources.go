@@ -7,7 +7,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
 )
 
 // mostSources is as many as GitHub annotates in one request.
@@ -20,7 +20,7 @@ func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
 	var texts []string
 	for i := range v.Series {
 		f := &v.Series[i]
-		if !summary.Pressing(f) {
+		if !render.Pressing(f) {
 			continue
 		}
 		f.Source = p.File.SourceOf(f.Testbed, f.Series)

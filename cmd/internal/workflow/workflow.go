@@ -15,10 +15,9 @@ import (
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
+	"gatehouse/gate/github"
 	"gatehouse/gate/render"
-	"gatehouse/internal/github"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // Report shows a verdict, and returns the files that it wrote.
@@ -58,7 +57,7 @@ func CI(ctx context.Context, o project.Options, suites []string, report Report) 
 	}
 	switch {
 	case v != nil:
-		s.end(ctx, github.Post(ctx, s.event, v, s.options), outputsOf(v, files))
+		s.end(ctx, github.PostVerdict(ctx, s.event, v, s.options), outputsOf(v, files))
 	case err != nil:
 		s.fail(ctx, err)
 		s.keepIssues(ctx, p, end) // for the suites that did work
@@ -122,7 +121,7 @@ func (s step) keepIssues(ctx context.Context, p *project.Project, end jobs.Endin
 	if open == 0 {
 		return ""
 	}
-	return "Main has " + spelling.Count(open, "open regression", "open regressions") + "."
+	return "Main has " + display.Count(open, "open regression", "open regressions") + "."
 }
 
 func (s step) warn(err error) {
@@ -130,7 +129,7 @@ func (s step) warn(err error) {
 		return
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(s.options.Log, "warning:", summary.Clean(line))
+		fmt.Fprintln(s.options.Log, "warning:", display.Clean(line))
 	}
 }
 
@@ -140,7 +139,7 @@ func outputsOf(v *gate.Verdict, files verdicts.Files) map[string]string {
 	if len(v.Runs) == 0 {
 		outputs["outcome"] = "skipped"
 	}
-	for _, status := range summary.Statuses() {
+	for _, status := range render.Statuses() {
 		outputs[string(status)] = strconv.Itoa(v.Counts[status])
 	}
 	return outputs

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"gatehouse/dashboards/internal/page"
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // Start returns the context of a headless Chromium that can reach only loopback.

@@ -16,7 +16,7 @@ import (
 
 	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -231,7 +231,7 @@ func upgraded() (runs []result.Run) {
 }
 
 func hostile(day int) result.Run {
-	const text = verdicttest.Hostile
+	const text = gatetest.Hostile
 	run := runOn(day, fmt.Sprint("../../", day, text), text)
 	run.Branch, run.Testbed, run.Environment = text, text, map[string]string{text: fmt.Sprint(day, text), "__proto__": "x"}
 	for i, extreme := range []float64{-1e300, 0, 1e-300} {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/warehouse/result"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"gatehouse/dashboards/internal/explorer"
 	"gatehouse/dashboards/internal/page"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -201,8 +201,8 @@ func TestDamagedWarehouseIsNamed(t *testing.T) {
 }
 
 func TestWithoutTheBundleTheTablesRemain(t *testing.T) {
-	run := links(1, 400, verdicttest.Hostile)
-	run.Branch = verdicttest.Hostile
+	run := links(1, 400, gatetest.Hostile)
+	run.Branch = gatetest.Hostile
 	path, dir := store(t, newPath(t), run), t.TempDir()
 	if _, err := explorer.WriteSite(t.Context(), path, dir, page.Frame{}); err != nil {
 		t.Fatal(err)

@@ -3,7 +3,6 @@ package explorer
 import (
 	"slices"
 
-	"gatehouse/internal/cells"
 	"gatehouse/warehouse/result"
 )
 
@@ -51,6 +50,6 @@ func (l *library) latestCases() map[*entry]map[string]bool {
 }
 
 func (failure sighting) mendedBy(other sighting) bool {
-	return other.run.supersedes(failure.run) && cells.Within(other.series, failure.series.Params) &&
+	return other.run.supersedes(failure.run) && result.InCell(other.series, failure.series.Params) &&
 		(failure.series.Metric == result.SuiteMetric || failure.series.Benchmark == other.series.Benchmark)
 }

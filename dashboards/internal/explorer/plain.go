@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"gatehouse/dashboards/internal/page"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -18,10 +16,10 @@ import (
 const timeLayout = "2006-01-02 15:04"
 
 func plainIndex(all index) []page.Sheet {
-	runs := page.Sheet{Title: spelling.Count(len(all.Runs), "run", "runs"), Columns: []string{"Run", "Suite", "Testbed", "Branch", "Commit", "Time (UTC)"}}
+	runs := page.Sheet{Title: display.Count(len(all.Runs), "run", "runs"), Columns: []string{"Run", "Suite", "Testbed", "Branch", "Commit", "Time (UTC)"}}
 	for _, run := range all.Runs {
 		runs.Rows = append(runs.Rows, page.SheetRow{Link: "data/runs/" + run.Key + ".html",
-			Cells: []string{run.ID, run.Suite, run.Testbed, run.Branch, summary.Commit(run.Commit, summary.Clean), time.Unix(run.Time, 0).UTC().Format(timeLayout)}})
+			Cells: []string{run.ID, run.Suite, run.Testbed, run.Branch, display.Commit(run.Commit, display.Clean), time.Unix(run.Time, 0).UTC().Format(timeLayout)}})
 	}
 	return []page.Sheet{runs}
 }
@@ -32,9 +30,9 @@ func plainRun(run *result.Run) []page.Sheet {
 	for _, r := range run.Results {
 		value := string(r.Outcome)
 		if r.Value != nil {
-			value = units.Format(*r.Value, r.Unit)
+			value = display.Value(*r.Value, r.Unit)
 		}
-		results.Rows = append(results.Rows, page.SheetRow{Cells: []string{r.Benchmark, r.Params.String(), summary.Metric(r.Metric), value, r.Message}})
+		results.Rows = append(results.Rows, page.SheetRow{Cells: []string{r.Benchmark, r.Params.String(), display.Metric(r.Metric), value, r.Message}})
 	}
 	environment := page.Sheet{Title: "Environment", Columns: []string{"Name", "Value"}}
 	for _, name := range slices.Sorted(maps.Keys(run.Environment)) {
@@ -44,7 +42,7 @@ func plainRun(run *result.Run) []page.Sheet {
 	for _, s := range signalsOf(run, true) {
 		cells := []string{s.Source, s.Label}
 		for _, value := range s.Summary {
-			cells = append(cells, units.Format(value, s.Unit))
+			cells = append(cells, display.Value(value, s.Unit))
 		}
 		telemetry.Rows = append(telemetry.Rows, page.SheetRow{Cells: cells})
 	}

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 var march = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // signal is one source's telemetry of one kind.

@@ -13,6 +13,7 @@ import (
 	"regexp"
 
 	"gatehouse/dashboards/internal/page"
+	"gatehouse/internal/durable"
 	"gatehouse/warehouse/result"
 )
 
@@ -114,10 +115,7 @@ func (s *site) write(name string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", content.Bytes(), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return durable.Write(path, content.Bytes())
 }
 
 var ownFile = regexp.MustCompile(`^[0-9a-f]{20}\.(js|html)(\.new)?$`)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/circumstances"
 	"gatehouse/warehouse/result"
 )
 
@@ -16,12 +15,12 @@ const leastStep = 2
 
 // stepDocument is a lasting change of a track between two of its runs, which are indexes into the trend's.
 type stepDocument struct {
-	Last     int                    `json:"last"`
-	First    int                    `json:"first"`
-	Before   float64                `json:"before"`
-	After    float64                `json:"after"`
-	With     []circumstances.Change `json:"with,omitempty"`
-	Accepted *acceptance            `json:"accepted,omitempty"`
+	Last     int                           `json:"last"`
+	First    int                           `json:"first"`
+	Before   float64                       `json:"before"`
+	After    float64                       `json:"after"`
+	With     []baselines.EnvironmentChange `json:"with,omitempty"`
+	Accepted *acceptance                   `json:"accepted,omitempty"`
 }
 
 type step struct {
@@ -47,7 +46,7 @@ func (k *track) stepDocuments(testbed string, decisions []result.Decision, index
 	steps, runs := k.steps(testbed, decisions, leastStep)
 	for _, step := range steps {
 		at := step.Index
-		with := circumstances.ChangedAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
+		with := baselines.EnvironmentChangesAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
 		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with, step.accepted})
 	}
 	return documents
@@ -75,7 +74,7 @@ func (k *track) counted() (indexes []int) {
 
 // circumstancesOf returns one map for all the runs that have the same.
 func (l *library) circumstancesOf(run *result.Run) map[string]string {
-	own := circumstances.Of(run)
+	own := baselines.EnvironmentOf(run)
 	var parts []string
 	for _, pair := range pairsOf(own) {
 		parts = append(parts, pair[:]...)

@@ -16,8 +16,8 @@ import (
 	"gatehouse/dashboards/internal/exporter"
 	"gatehouse/dashboards/internal/pasttest"
 	"gatehouse/dashboards/internal/trends"
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // scrape requires a line for each pattern.
@@ -57,7 +57,7 @@ func TestMetricsOfAnEventfulWeek(t *testing.T) {
 }
 
 func TestMetricsAreBounded(t *testing.T) {
-	text := scrape(t, metricsOf(pasttest.Crowded(2500, "\xff"+strings.Repeat(verdicttest.Hostile, 3))),
+	text := scrape(t, metricsOf(pasttest.Crowded(2500, "\xff"+strings.Repeat(gatetest.Hostile, 3))),
 		`metrics_omitted{kind="results"} 500`, `metrics_omitted{kind="regressions"} 2300`, `warehouse_read_failed 0`)
 	if results, regressions := strings.Count(text, "\ngatehouse_result{"), strings.Count(text, "\ngatehouse_regression_ratio{"); results != 2000 || regressions != 200 {
 		t.Errorf("%d results and %d regressions", results, regressions)

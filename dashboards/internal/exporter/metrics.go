@@ -14,7 +14,7 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -50,8 +50,8 @@ var (
 func gauge(about *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
 	for i, text := range labels {
 		// The digest keeps apart two names that would become one.
-		if clean := summary.Shorten(strings.ToValidUTF8(text, "?"), longestLabel); clean != text {
-			labels[i] = fmt.Sprintf("%s%.4x", summary.Shorten(clean, longestLabel-8), sha256.Sum256([]byte(text)))
+		if clean := display.Shorten(strings.ToValidUTF8(text, "?"), longestLabel); clean != text {
+			labels[i] = fmt.Sprintf("%s%.4x", display.Shorten(clean, longestLabel-8), sha256.Sum256([]byte(text)))
 		}
 	}
 	return prometheus.MustNewConstMetric(about, prometheus.GaugeValue, value, labels...)

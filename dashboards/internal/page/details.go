@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"gatehouse/gate"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/units"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 // details are what the series open to. They are embedded as JSON, which web/src/report/data.ts describes.
@@ -64,9 +63,9 @@ func (f figure) MarshalJSON() ([]byte, error) {
 func drawable(value float64) bool { return math.Abs(value) < 1e100 }
 
 func newDetails(v *gate.Verdict, series []*gate.Finding) details {
-	d := details{Commit: summary.Commit(v.Commit, summary.Clean), Timeline: make([]pastRun, len(v.Timeline)), Series: []detail{}}
+	d := details{Commit: display.Commit(v.Commit, display.Clean), Timeline: make([]pastRun, len(v.Timeline)), Series: []detail{}}
 	for i, past := range v.Timeline {
-		d.Timeline[i] = pastRun{Commit: summary.Commit(past.Commit, summary.Clean), Link: summary.CommitAddress(v.Repository, past.Commit)}
+		d.Timeline[i] = pastRun{Commit: display.Commit(past.Commit, display.Clean), Link: display.CommitAddress(v.Repository, past.Commit)}
 		if !past.Time.IsZero() {
 			d.Timeline[i].Time = past.Time.UTC().Format("2006-01-02 15:04 UTC")
 		}
@@ -88,7 +87,7 @@ func newDetail(f *gate.Finding) detail {
 	}
 	all := append(slices.Concat(f.History.Values, attempts), 0)
 	first := all[slices.IndexFunc(all, drawable)]
-	d := detail{Metric: summary.Clean(summary.Metric(f.Metric)), Unit: summary.Clean(f.Unit), Scale: units.DisplayFor(f.Unit, first).Divisor,
+	d := detail{Metric: display.Clean(display.Metric(f.Metric)), Unit: display.Clean(f.Unit), Scale: display.ScaleFor(f.Unit, first).Divisor,
 		Runs: []int{}, Blocking: f.Blocking, Paired: f.Basis == gate.FromPairs}
 	scaled := func(values ...float64) []figure {
 		figures := []figure{}
@@ -115,12 +114,12 @@ func newDetail(f *gate.Finding) detail {
 	if f.Band != nil && drawable(f.Band.Low) && drawable(f.Band.High) {
 		d.Band = scaled(f.Band.Low, f.Band.High)
 	}
-	if span := summary.LeastSpan(f, first); drawable(span) {
+	if span := render.LeastSpan(f, first); drawable(span) {
 		d.Span = scaled(span)[0]
 	}
 	for i, spread := range []gate.Distribution{f.Samples.Run, f.Samples.Baseline} {
 		if quantiles := scaled(spread.Quantiles...); len(quantiles) > 1 && len(d.Samples) == i {
-			d.Samples = append(d.Samples, sample{[]string{"this run", sampledFrom(f)}[i] + " (" + summary.Number(spread.Count) + ")", quantiles})
+			d.Samples = append(d.Samples, sample{[]string{"this run", sampledFrom(f)}[i] + " (" + display.Number(spread.Count) + ")", quantiles})
 		}
 	}
 	return d
@@ -147,7 +146,7 @@ func runAt(f *gate.Finding, value int) int {
 func facts(v *gate.Verdict, f *gate.Finding) []fact {
 	all := []fact{}
 	add := func(known bool, name, value string, link ...string) {
-		if value = summary.Clean(value); known && value != "" {
+		if value = display.Clean(value); known && value != "" {
 			all = append(all, append(fact{name, value}, link...))
 		}
 	}
@@ -157,22 +156,22 @@ func facts(v *gate.Verdict, f *gate.Finding) []fact {
 		}
 		return ""
 	}
-	if band := f.Band; band != nil && summary.Finite(band.Low, band.High) {
-		display := units.DisplayFor(f.Unit, band.High)
-		add(true, "Expected", display.Number(band.Low)+" to "+display.Number(band.High)+" "+display.Label)
+	if band := f.Band; band != nil && display.Finite(band.Low, band.High) {
+		scale := display.ScaleFor(f.Unit, band.High)
+		add(true, "Expected", scale.Number(band.Low)+" to "+scale.Number(band.High)+" "+scale.Label)
 	}
-	add(f.Pairs > 0, "Baseline", "base commit, "+spelling.Count(f.Pairs, "pair", "pairs"))
-	add(true, "Pinned at", summary.Commit(f.Pinned, summary.Clean), summary.CommitAddress(v.Repository, f.Pinned))
-	add(f.BaselineRuns > 0, "History", spelling.Count(f.BaselineRuns, "run", "runs"))
+	add(f.Pairs > 0, "Baseline", "base commit, "+display.Count(f.Pairs, "pair", "pairs"))
+	add(true, "Pinned at", display.Commit(f.Pinned, display.Clean), display.CommitAddress(v.Repository, f.Pinned))
+	add(f.BaselineRuns > 0, "History", display.Count(f.BaselineRuns, "run", "runs"))
 	const mostSteps = 3
 	for _, step := range f.History.Steps[max(len(f.History.Steps)-mostSteps, 0):] {
 		from, to := commitAt(step-1), commitAt(step)
-		add(from != "" && to != "", "Step", summary.Commit(from, summary.Clean)+".."+summary.Commit(to, summary.Clean), summary.RangeAddress(v.Repository, from, to))
+		add(from != "" && to != "", "Step", display.Commit(from, display.Clean)+".."+display.Commit(to, display.Clean), display.RangeAddress(v.Repository, from, to))
 	}
 	add(true, "Better", string(f.Better))
-	add(f.Threshold > 0, "Threshold", summary.Percent(f.Threshold))
-	add(f.Detectable > 0, "Can detect", summary.Percent(f.Detectable))
-	add(f.Spread.Samples > 1, "Samples vary by", summary.Percent(100*f.Spread.CV))
+	add(f.Threshold > 0, "Threshold", display.Percent(f.Threshold))
+	add(f.Detectable > 0, "Can detect", display.Percent(f.Detectable))
+	add(f.Spread.Samples > 1, "Samples vary by", display.Percent(100*f.Spread.CV))
 	add(!strings.Contains(f.Reason, f.Disturbed), "Disturbed", f.Disturbed)
 	add(true, "Suite", f.Suite)
 	add(true, "Parameters", f.Params.String())

@@ -3,9 +3,9 @@ package page
 import (
 	"cmp"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
-	"gatehouse/internal/symptoms"
+	"gatehouse/internal/display"
 )
 
 // evidence is one line of the telemetry and the environment behind a cause.
@@ -40,12 +40,12 @@ func evidenceOf(v *gate.Verdict, series []*gate.Finding) (lines []evidence, expl
 		add := func(what, baseline, run string) {
 			if k := kindOf(subject); len(explains[k]) < mostLines {
 				explains[k] = append(explains[k], len(lines))
-				lines = append(lines, evidence{summary.Clean(c.Summary), summary.Clean(what), summary.Clean(baseline), summary.Clean(run)})
+				lines = append(lines, evidence{display.Clean(c.Summary), display.Clean(what), display.Clean(baseline), display.Clean(run)})
 			}
 		}
 		for _, figure := range c.Figures {
 			baseline := "–"
-			if summary.Known(figure.Baseline) {
+			if display.Known(figure.Baseline) {
 				baseline = symptoms.Format(*figure.Baseline, figure.Signal)
 			}
 			add(figure.Source+": "+figure.Label, baseline, symptoms.Format(figure.Value, figure.Signal))

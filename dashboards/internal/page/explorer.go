@@ -3,7 +3,7 @@ package page
 import (
 	"io"
 
-	"gatehouse/internal/summary"
+	"gatehouse/internal/display"
 )
 
 // ExplorerMark is in every page of the explorer.
@@ -38,7 +38,7 @@ type explorer struct {
 // WriteExplorer writes the explorer's one page. If it is live it fetches its
 // documents, and otherwise it loads them as scripts.
 func WriteExplorer(w io.Writer, frame Frame, live bool) error {
-	page := explorer{assets: frame.assets("explorer"), Repository: summary.Address(frame.Repository, ""), Live: live}
+	page := explorer{assets: frame.assets("explorer"), Repository: display.Address(frame.Repository, ""), Live: live}
 	// The policy ends in script-src.
 	if live {
 		page.Policy += "; connect-src 'self'"

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"gatehouse/gate"
-	"gatehouse/internal/verdicttest"
+	"gatehouse/gate/gatetest"
 )
 
 var someBundle = Bundle{Script: "void 0"}
@@ -25,7 +25,7 @@ func htmlOf(t *testing.T, v *gate.Verdict, bundle Bundle) string {
 }
 
 func TestWithoutTheBundleTheTableRemains(t *testing.T) {
-	html := htmlOf(t, verdicttest.Regression(), Bundle{})
+	html := htmlOf(t, gatetest.Regression(), Bundle{})
 	for text, want := range map[string]int{
 		"The charts are missing": 1, "<tbody": 16, "412 → 468 ms": 1, "470 → 362 GB/s": 1, "partly assumed": 1, "2.28.3": 1,
 		"<script": 0, "script-src": 0, "<button": 0,
@@ -37,9 +37,9 @@ func TestWithoutTheBundleTheTableRemains(t *testing.T) {
 }
 
 func TestLargeReportIsSmall(t *testing.T) {
-	v := verdicttest.Large(2000, gate.Regressed)
+	v := gatetest.Large(2000, gate.Regressed)
 	for i := range v.Series {
-		collective := verdicttest.Collective(uint64(i+1)<<20, "out-of-place", gate.Regressed, 30)
+		collective := gatetest.Collective(uint64(i+1)<<20, "out-of-place", gate.Regressed, 30)
 		collective.History = v.Series[i].History
 		v.Series[i] = collective
 	}
@@ -52,7 +52,7 @@ func TestLargeReportIsSmall(t *testing.T) {
 }
 
 func TestOddVerdictsStillMakeAPage(t *testing.T) {
-	for _, v := range []*gate.Verdict{nil, verdicttest.Malformed(), verdicttest.Quoting(verdicttest.Hostile)} {
+	for _, v := range []*gate.Verdict{nil, gatetest.Malformed(), gatetest.Quoting(gatetest.Hostile)} {
 		html := htmlOf(t, v, someBundle)
 		if !strings.HasSuffix(html, "</html>\n") {
 			t.Error("the page is cut off")
@@ -66,7 +66,7 @@ func TestOddVerdictsStillMakeAPage(t *testing.T) {
 }
 
 func TestHistoryKeepsValuesWithTheirRunsAndSteps(t *testing.T) {
-	f := verdicttest.Finding("train", gate.Failed, 0)
+	f := gatetest.Finding("train", gate.Failed, 0)
 	f.History = gate.History{Runs: []int{4, 5, 6}, Values: []float64{0.41, math.NaN(), 0.42, 0.43}, Steps: []int{2}}
 	want := detail{
 		Metric: "step time", Unit: "s", Scale: 0.001, Runs: []int{4, 6, -1}, Past: []figure{410, 420, 430}, Steps: []int{1}, Attempts: []figure{},
@@ -81,7 +81,7 @@ func TestHistoryKeepsValuesWithTheirRunsAndSteps(t *testing.T) {
 func TestWriteErrorIsReturned(t *testing.T) {
 	reader, writer := io.Pipe()
 	reader.Close()
-	if err := WriteReport(writer, verdicttest.Regression(), Bundle{}); !errors.Is(err, io.ErrClosedPipe) {
+	if err := WriteReport(writer, gatetest.Regression(), Bundle{}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }

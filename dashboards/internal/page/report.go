@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 // WriteReport writes the page of one verdict.
@@ -23,11 +24,11 @@ func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
 type report struct {
 	assets
 	Answer      string
-	Tone        summary.Tone
+	Tone        render.Tone
 	Subject     []link
 	Context     string
 	Counts      string
-	Remarks     []summary.Remark
+	Remarks     []render.Remark
 	Confidence  string
 	Statuses    []statusCount
 	Series      []series
@@ -44,30 +45,30 @@ type statusCount struct {
 }
 
 func newReport(v *gate.Verdict, assets assets) report {
-	s := summary.Of(v)
+	s := render.Summarize(v)
 	r := report{
 		assets:  assets,
 		Subject: subject(v),
-		Context: strings.Join(s.Context(summary.Clean), summary.Separator),
-		Counts:  strings.Join(s.Counts(), summary.Separator),
-		Remarks: slices.Concat(s.Causes(summary.Clean), s.Notes(summary.Clean)),
+		Context: strings.Join(s.Context(display.Clean), render.Separator),
+		Counts:  strings.Join(s.Counts(), render.Separator),
+		Remarks: slices.Concat(s.Causes(display.Clean), s.Notes(display.Clean)),
 	}
 	r.Answer, r.Tone = s.Answer()
 	r.Comparisons = newComparisons(v)
 	if v.Confidence > 0 && v.Confidence < 1 {
 		r.Confidence = fmt.Sprintf("%.4g%%", 100*v.Confidence)
 	}
-	for _, status := range summary.Statuses() {
+	for _, status := range render.Statuses() {
 		if n := s.Total(status); n > 0 {
-			r.Statuses = append(r.Statuses, statusCount{status, summary.Number(n)})
+			r.Statuses = append(r.Statuses, statusCount{status, display.Number(n)})
 		}
 	}
 	const mostOpen = 3
 	open := map[*gate.Finding]bool{}
-	for _, row := range s.Rows(summary.Pressing) {
+	for _, row := range s.Rows(render.Pressing) {
 		open[row.Lead()] = len(open) < mostOpen
 	}
-	for _, row := range s.Unfolded(summary.Any) {
+	for _, row := range s.Unfolded(render.Any) {
 		entry := newSeries(s, row)
 		entry.Interactive, entry.Open = assets.Script != "", open[row.Lead()]
 		r.Series = append(r.Series, entry)
@@ -82,8 +83,8 @@ func newReport(v *gate.Verdict, assets assets) report {
 func subject(v *gate.Verdict) []link {
 	parts := []link{{Text: "gatehouse"}}
 	if number := strconv.Itoa(v.PullRequest); v.PullRequest > 0 {
-		parts = append(parts, link{"pull request " + number, summary.Address(v.Repository, "/pull/"+number)})
+		parts = append(parts, link{"pull request " + number, display.Address(v.Repository, "/pull/"+number)})
 	}
-	parts = append(parts, link{Text: summary.Clean(v.Branch)}, link{summary.Commit(v.Commit, summary.Clean), summary.CommitAddress(v.Repository, v.Commit)})
+	parts = append(parts, link{Text: display.Clean(v.Branch)}, link{display.Commit(v.Commit, display.Clean), display.CommitAddress(v.Repository, v.Commit)})
 	return slices.DeleteFunc(parts, func(part link) bool { return part.Text == "" })
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"gatehouse/gate"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -29,22 +30,22 @@ type series struct {
 
 type metric struct{ Name, Figures string }
 
-func newSeries(s *summary.Summary, row summary.Row) series {
+func newSeries(s *render.Summary, row render.Row) series {
 	f := row.Lead()
 	entry := series{
-		Status: f.Status, Label: summary.Label(f), Blocking: f.Blocking,
-		Name:    summary.Clean(row.Name),
-		Remarks: strings.Join(s.Remarks(row, summary.Clean), " "),
+		Status: f.Status, Label: render.Label(f), Blocking: f.Blocking,
+		Name:    display.Clean(row.Name),
+		Remarks: strings.Join(s.Remarks(row, display.Clean), " "),
 		Metrics: []metric{newMetric(f.Metric, f.Baseline, f.Value, f.Unit)},
-		Trend:   sparkline(summary.Trend(f, 14)),
-		Key:     summary.Clean(f.String()),
+		Trend:   sparkline(render.Trend(f, 14)),
+		Key:     display.Clean(f.String()),
 	}
 	for _, r := range f.Related {
-		if summary.Known(r.Value) {
+		if display.Known(r.Value) {
 			entry.Metrics = append(entry.Metrics, newMetric(r.Metric, r.Baseline, r.Value, r.Unit))
 		}
 	}
-	if entry.Percent, entry.Interval = summary.Change(f.Change); entry.Percent != "" {
+	if entry.Percent, entry.Interval = render.Change(f.Change); entry.Percent != "" {
 		worse := f.Change.Percent
 		if f.Better == result.Higher {
 			worse = -worse
@@ -55,5 +56,5 @@ func newSeries(s *summary.Summary, row summary.Row) series {
 }
 
 func newMetric(name string, baseline, value *float64, unit string) metric {
-	return metric{summary.Clean(summary.Metric(name)), summary.Figures(baseline, value, unit, summary.Clean)}
+	return metric{display.Clean(display.Metric(name)), display.Figures(baseline, value, unit, display.Clean)}
 }

@@ -6,7 +6,8 @@ import (
 
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/dashboards/internal/weekly"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 // lineChart is a Chart of web/src/kit/figure.ts.
@@ -71,7 +72,7 @@ func suiteCharts(week *trends.Week) (charts []lineChart) {
 		}
 		if !slices.Contains(testbeds, suite.Testbed) {
 			testbeds = append(testbeds, suite.Testbed)
-			charts = append(charts, lineChart{Title: summary.Clean(suite.Testbed), Note: "up is better", X: dateAxis,
+			charts = append(charts, lineChart{Title: display.Clean(suite.Testbed), Note: "up is better", X: dateAxis,
 				Y: chartAxis{Label: "gain since the start", Unit: "%", LeastSpan: 10}, Rules: []chartRule{{"start of this week", week.Start.Unix()}}})
 		}
 		line := chartLine{Name: weekly.SuiteName(suite.Name)}
@@ -95,10 +96,10 @@ func courseChart(week *trends.Week, c *trends.Course, since time.Time) lineChart
 	for i := len(c.Values) - 1; i >= first; i -= 1 + (len(c.Values)-first)/mostPoints {
 		if drawable(c.Values[i]) {
 			line.Points = append(line.Points, chartPoint{c.Times[i].Unix(), figure(c.Values[i]),
-				summary.Commit(c.Commit(i), summary.Clean), summary.CommitAddress(week.Repository, c.Commit(i))})
+				display.Commit(c.Commit(i), display.Clean), display.CommitAddress(week.Repository, c.Commit(i))})
 		}
 	}
 	slices.Reverse(line.Points)
-	return lineChart{Title: weekly.SeriesName(c), Note: summary.Clean(c.Testbed) + summary.Separator + string(c.Direction) + " is better", X: dateAxis,
-		Y: chartAxis{Label: summary.Clean(summary.Metric(c.Metric)), Unit: summary.Clean(c.Unit)}, Lines: []chartLine{line}}
+	return lineChart{Title: weekly.SeriesName(c), Note: display.Clean(c.Testbed) + render.Separator + string(c.Direction) + " is better", X: dateAxis,
+		Y: chartAxis{Label: display.Clean(display.Metric(c.Metric)), Unit: display.Clean(c.Unit)}, Lines: []chartLine{line}}
 }

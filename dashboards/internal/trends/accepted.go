@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )

@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/fitting"
 	"gatehouse/gate"
-	"gatehouse/internal/circumstances"
-	"gatehouse/internal/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -29,9 +28,9 @@ type Move struct {
 	*Course
 	baselines.Step
 	Severity   gate.Severity
-	Acceptance *result.Decision       // that covers it, where one does
-	Fix        *baselines.Step        // that undid it, where one did
-	With       []circumstances.Change // what changed at the same run
+	Acceptance *result.Decision              // that covers it, where one does
+	Fix        *baselines.Step               // that undid it, where one did
+	With       []baselines.EnvironmentChange // what changed at the same run
 }
 
 // Change is the series of one benchmark that moved in one range of commits, and fared alike.
@@ -86,7 +85,7 @@ func (c *Course) findMoves() (moves []Move) {
 			}
 		}
 		if !undid {
-			moves = append(moves, Move{Course: c, Step: *step, With: circumstances.AtStep(c.baseline, c.Series, *step)})
+			moves = append(moves, Move{Course: c, Step: *step, With: baselines.ChangesAtStep(c.baseline, c.Series, *step)})
 		}
 	}
 	at, found := c.expected()
@@ -95,7 +94,7 @@ func (c *Course) findMoves() (moves []Move) {
 	}
 	if found {
 		step := c.stepAt(at)
-		moves = append(moves, Move{Course: c, Step: step, With: circumstances.AtStep(c.baseline, c.Series, step)})
+		moves = append(moves, Move{Course: c, Step: step, With: baselines.ChangesAtStep(c.baseline, c.Series, step)})
 	}
 	for i := range moves {
 		m := &moves[i]

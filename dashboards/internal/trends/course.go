@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/fitting"
 	"gatehouse/gate"
-	"gatehouse/internal/fitting"
+	"gatehouse/gate/render"
 	"gatehouse/internal/stats"
-	"gatehouse/internal/summary"
 	"gatehouse/warehouse/result"
 )
 
@@ -51,7 +51,7 @@ func coursesOf(b *baselines.Baseline, policy gate.Policy, now time.Time) (course
 	for _, s := range b.Series {
 		all.Series = append(all.Series, gate.Finding{Series: s.Series})
 	}
-	names := summary.Of(&all)
+	names := render.Summarize(&all)
 	for i, s := range b.Series {
 		if len(s.Values) == 0 || s.Metric == result.SuiteMetric {
 			continue

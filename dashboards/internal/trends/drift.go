@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/internal/fitting"
+	"gatehouse/baselines/fitting"
 )
 
 // Drift is a benchmark that got worse by degrees. Its figures are those of its

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 // firstRows is how many rows of a table are in sight. The others are behind a fold.
@@ -17,13 +18,13 @@ const firstRows = 10
 // table that is too long ends with a count of the rows left out.
 func (r Report) Markdown(limit int) string {
 	var out strings.Builder
-	mark := map[summary.Tone]string{summary.Good: "✅", summary.Bad: "❌", summary.Caution: "⚠️", summary.NoBaseline: "ℹ️"}[r.Tone]
+	mark := map[render.Tone]string{render.Good: "✅", render.Bad: "❌", render.Caution: "⚠️", render.NoBaseline: "ℹ️"}[r.Tone]
 	fmt.Fprintf(&out, "## %s\n\n%s %s\n\n%s\n\n", r.Title, mark, strings.TrimSpace("**"+r.Answer+".** "+r.Detail), r.Activity)
 	var names, figures []string
 	for _, tile := range r.Tiles {
 		names, figures = append(names, tile.Name), append(figures, "**"+tile.Figure+"**")
 	}
-	out.WriteString(heading(names) + line(figures))
+	out.WriteString(display.MarkdownHeader(names...) + display.MarkdownRow(figures...))
 
 	// The short sections leave their share of the room to the long ones.
 	whole, room := make([]string, len(r.Sections)), limit-out.Len()
@@ -50,38 +51,26 @@ func (s Section) markdown(room int) string {
 		return text + s.Empty + "\n"
 	}
 	var rows []string
-	room -= len(text) + 2*len(heading(s.Columns)) + len(s.Note) + roomForTheEnd
+	room -= len(text) + 2*len(display.MarkdownHeader(s.Columns...)) + len(s.Note) + roomForTheEnd
 	for _, row := range s.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = cell.markdown()
 		}
-		if room -= len(line(cells)); room < 0 {
+		if room -= len(display.MarkdownRow(cells...)); room < 0 {
 			break
 		}
-		rows = append(rows, line(cells))
+		rows = append(rows, display.MarkdownRow(cells...))
 	}
-	text += heading(s.Columns) + strings.Join(rows[:min(len(rows), firstRows)], "")
+	text += display.MarkdownHeader(s.Columns...) + strings.Join(rows[:min(len(rows), firstRows)], "")
 	if len(rows) > firstRows {
 		text += fmt.Sprintf("\n<details><summary>%s more</summary>\n\n%s%s\n</details>\n",
-			summary.Number(len(rows)-firstRows), heading(s.Columns), strings.Join(rows[firstRows:], ""))
+			display.Number(len(rows)-firstRows), display.MarkdownHeader(s.Columns...), strings.Join(rows[firstRows:], ""))
 	}
 	if left := len(s.Rows) - len(rows); left > 0 {
-		text += "\n… and " + summary.Number(left) + " more, in `gatehouse report weekly --html FILE`.\n"
+		text += "\n… and " + display.Number(left) + " more, in `gatehouse report weekly --html FILE`.\n"
 	}
 	return text + "\n<sub>" + s.Note + "</sub>\n"
-}
-
-func heading(columns []string) string {
-	return line(columns) + strings.Repeat("|---", len(columns)) + "|\n"
-}
-
-func line(cells []string) string {
-	text := "|"
-	for _, cell := range cells {
-		text += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
-	}
-	return text + "\n"
 }
 
 var plainFigures = regexp.MustCompile(`^([-+.e\d]+( [\pL/%]+)?( → |$)){2}$`)
@@ -90,21 +79,21 @@ func (c Cell) markdown() string {
 	text := c.Text
 	switch {
 	case c.Kind == Name, c.Kind == Figures && !plainFigures.MatchString(text):
-		text = summary.Code(text)
+		text = display.Code(text)
 	case c.Kind == Words:
-		text = summary.Prose(text)
+		text = display.Prose(text)
 	}
 	if c.Link != "" {
 		text = "[" + text + "](" + c.Link + ")"
 	}
-	if c.Tone == summary.Bad {
+	if c.Tone == render.Bad {
 		text = "**" + text + "**"
 	}
 	if c.Note != "" {
 		text += "<br><sub>" + c.Note + "</sub>"
 	}
 	if c.Aside != "" {
-		text += "<br><sub>" + summary.Code(c.Aside) + "</sub>"
+		text += "<br><sub>" + display.Code(c.Aside) + "</sub>"
 	}
 	return cmp.Or(text, sparkline(c.Trend))
 }

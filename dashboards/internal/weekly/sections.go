@@ -12,13 +12,12 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/dashboards/internal/trends"
 	"gatehouse/gate"
-	"gatehouse/internal/circumstances"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
-func plain(text string) string { return summary.Shorten(summary.Clean(text), 120) }
+func plain(text string) string { return display.Shorten(display.Clean(text), 120) }
 
 func words(text string) Cell { return Cell{Text: plain(text), Kind: Words} }
 
@@ -26,7 +25,7 @@ func words(text string) Cell { return Cell{Text: plain(text), Kind: Words} }
 func SuiteName(name string) string { return cmp.Or(plain(name), "(no suite)") }
 
 // SeriesName is a series as people read it.
-func SeriesName(c *trends.Course) string { return plain(c.Name + " " + summary.Metric(c.Metric)) }
+func SeriesName(c *trends.Course) string { return plain(c.Name + " " + display.Metric(c.Metric)) }
 
 const ofThisBenchmark = " of this benchmark"
 
@@ -34,7 +33,7 @@ const ofThisBenchmark = " of this benchmark"
 func named(name string, count int) Cell {
 	cell := Cell{Text: name, Kind: Name}
 	if count > 1 {
-		cell.Note = "and " + summary.Number(count-1) + " more series" + ofThisBenchmark
+		cell.Note = "and " + display.Number(count-1) + " more series" + ofThisBenchmark
 	}
 	return cell
 }
@@ -43,7 +42,7 @@ func signed(percent *float64) string {
 	if percent == nil {
 		return none
 	}
-	size := summary.Percent(math.Abs(*percent))
+	size := display.Percent(math.Abs(*percent))
 	switch {
 	case size == "0%":
 		return size
@@ -58,19 +57,19 @@ func suites(w *trends.Week) Section {
 		Note:  "Each figure is the geometric mean over a suite’s gated series, so one regression in a large suite hardly shows here.",
 		Empty: "No gated series was measured on main in the last 30 days. gatehouse ci stores main’s runs on each push."}
 	for _, suite := range w.Suites {
-		row := []Cell{{Text: SuiteName(suite.Name), Kind: Name, Note: summary.Number(suite.Series) + " series"}, words(suite.Testbed)}
+		row := []Cell{{Text: SuiteName(suite.Name), Kind: Name, Note: display.Number(suite.Series) + " series"}, words(suite.Testbed)}
 		for i, trend := range suite.Changes {
 			switch {
 			case trend == nil && w.End.Sub(suite.Last) >= time.Duration(trends.Spans[i])*24*time.Hour:
-				row = append(row, Cell{Text: "not measured", Tone: summary.Caution})
+				row = append(row, Cell{Text: "not measured", Tone: render.Caution})
 			case trend == nil:
 				row = append(row, Cell{Text: none})
 			case trend.Steady:
 				row = append(row, Cell{Text: "steady"})
 			case trend.Worse > 0:
-				row = append(row, Cell{Text: summary.Percent(trend.Worse) + " worse", Tone: summary.Bad})
+				row = append(row, Cell{Text: display.Percent(trend.Worse) + " worse", Tone: render.Bad})
 			default:
-				row = append(row, Cell{Text: summary.Percent(-trend.Worse) + " better", Tone: summary.Good})
+				row = append(row, Cell{Text: display.Percent(-trend.Worse) + " better", Tone: render.Good})
 			}
 		}
 		s.Rows = append(s.Rows, append(row, Cell{Trend: heights(suite.Gains)}))
@@ -88,28 +87,28 @@ func heights(gains []float64) (fitted []float64) {
 	return fitted
 }
 
-func toneOf(state baselines.StepState) summary.Tone {
-	return map[baselines.StepState]summary.Tone{baselines.Open: summary.Bad, baselines.Fixed: summary.Good,
-		trends.Unconfirmed: summary.Caution, trends.Muted: summary.Caution}[state]
+func toneOf(state baselines.StepState) render.Tone {
+	return map[baselines.StepState]render.Tone{baselines.Open: render.Bad, baselines.Fixed: render.Good,
+		trends.Unconfirmed: render.Caution, trends.Muted: render.Caution}[state]
 }
 
 func changeCells(w *trends.Week, c trends.Change) []Cell {
-	commits := Cell{Text: summary.Commit(c.LastBefore, plain) + ".." + summary.Commit(c.FirstAfter, plain), Kind: Name,
-		Link: summary.RangeAddress(w.Repository, c.LastBefore, c.FirstAfter)}
+	commits := Cell{Text: display.Commit(c.LastBefore, plain) + ".." + display.Commit(c.FirstAfter, plain), Kind: Name,
+		Link: display.RangeAddress(w.Repository, c.LastBefore, c.FirstAfter)}
 	if c.FirstAfter == "" {
 		commits = Cell{Text: "not recorded"}
 	} else if c.LastBefore == c.FirstAfter {
-		commits = Cell{Text: summary.Commit(c.FirstAfter, plain), Kind: Name, Link: summary.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
+		commits = Cell{Text: display.Commit(c.FirstAfter, plain), Kind: Name, Link: display.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
 	}
-	commits.Aside = circumstances.Describe(c.With)
+	commits.Aside = baselines.DescribeChanges(c.With)
 	size := Cell{Text: signed(c.Percent), Note: string(c.Severity)}
 	if c.State == baselines.Improvement {
-		size.Tone = summary.Good
+		size.Tone = render.Good
 	} else if c.Percent != nil {
-		size.Text, _ = summary.Change(&gate.Change{Percent: *c.Percent}) // rounded within its severity
+		size.Text, _ = render.Change(&gate.Change{Percent: *c.Percent}) // rounded within its severity
 	}
 	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), size,
-		{Text: summary.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
+		{Text: display.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
 }
 
 func regressions(w *trends.Week) Section {
@@ -153,15 +152,15 @@ func accepted(w *trends.Week) Section {
 		}
 		when := Cell{Text: date(a.Time)}
 		if number := strconv.Itoa(a.PullRequest); a.PullRequest > 0 {
-			when.Note, when.Link = "in pull request "+number, summary.Address(w.Repository, "/pull/"+number)
+			when.Note, when.Link = "in pull request "+number, display.Address(w.Repository, "/pull/"+number)
 		}
-		s.Rows = append(s.Rows, []Cell{name, {Text: summary.Percent(a.Percent)}, landed, words(a.Reason), words(a.Author), when})
+		s.Rows = append(s.Rows, []Cell{name, {Text: display.Percent(a.Percent)}, landed, words(a.Reason), words(a.Author), when})
 	}
 	return s
 }
 
 func days(d time.Duration) string {
-	return spelling.Count(int(math.Round(d.Hours()/24)), "day", "days")
+	return display.Count(int(math.Round(d.Hours()/24)), "day", "days")
 }
 
 func improvements(w *trends.Week) Section {
@@ -184,7 +183,7 @@ func drifts(w *trends.Week) Section {
 	for _, d := range w.Drifts {
 		row := []Cell{named(SeriesName(d.Course), d.Count), words(d.Testbed), {Text: signed(d.Month)}, {Text: signed(d.Quarter)}}
 		if d.Anchored != nil {
-			row = append(row, Cell{Text: signed(&d.Anchored.Percent)}, Cell{Text: summary.Commit(d.Anchored.Since.Name, plain), Kind: Name})
+			row = append(row, Cell{Text: signed(&d.Anchored.Percent)}, Cell{Text: display.Commit(d.Anchored.Since.Name, plain), Kind: Name})
 		} else if anchored {
 			row = append(row, Cell{Text: none}, Cell{Text: none})
 		}
@@ -198,11 +197,11 @@ func noisiest(w *trends.Week) Section {
 		Note:  "Noise is the standard deviation from run to run, of each benchmark’s noisiest series.",
 		Empty: "No series with five runs or more varies from run to run."}
 	for _, n := range w.Noisiest {
-		hides := Cell{Text: summary.Percent(n.Margin)}
+		hides := Cell{Text: display.Percent(n.Margin)}
 		if n.Margin > n.Threshold {
-			hides.Tone, hides.Note = summary.Caution, "more than its threshold"
+			hides.Tone, hides.Note = render.Caution, "more than its threshold"
 		}
-		s.Rows = append(s.Rows, []Cell{named(SeriesName(n.Course), 1), words(n.Testbed), {Text: summary.Percent(n.Percent)}, hides, {Text: summary.Percent(n.Threshold)}})
+		s.Rows = append(s.Rows, []Cell{named(SeriesName(n.Course), 1), words(n.Testbed), {Text: display.Percent(n.Percent)}, hides, {Text: display.Percent(n.Threshold)}})
 	}
 	return s
 }
@@ -214,11 +213,11 @@ func silences(w *trends.Week) Section {
 	for _, gone := range slices.Concat(w.SilentRunners, w.SilentSeries) {
 		what := map[trends.SilenceKind]string{trends.Failing: "series fails", trends.Absent: "series", trends.WholeSuite: "whole suite",
 			trends.Host: "runner", trends.WholeTestbed: "whole testbed"}[gone.Kind]
-		name := named(plain(strings.TrimSpace(gone.Name+" "+summary.Metric(gone.Metric))), gone.Count)
+		name := named(plain(strings.TrimSpace(gone.Name+" "+display.Metric(gone.Metric))), gone.Count)
 		if gone.Kind == trends.WholeSuite {
-			name.Text, name.Note = SuiteName(gone.Name), summary.Number(gone.Count)+" series"
+			name.Text, name.Note = SuiteName(gone.Name), display.Number(gone.Count)+" series"
 		}
-		s.Rows = append(s.Rows, []Cell{{Text: what, Tone: summary.Caution}, name, words(gone.Testbed), {Text: date(gone.Last), Note: days(w.End.Sub(gone.Last)) + " ago"}})
+		s.Rows = append(s.Rows, []Cell{{Text: what, Tone: render.Caution}, name, words(gone.Testbed), {Text: date(gone.Last), Note: days(w.End.Sub(gone.Last)) + " ago"}})
 	}
 	return s
 }
@@ -235,7 +234,7 @@ func gateSection(w *trends.Week) Section {
 		for _, g := range []trends.Gate{w.Gate, w.GateBefore} {
 			cell := Cell{Text: none}
 			if part, whole := figures(g); whole > 0 {
-				cell.Text = fmt.Sprintf("%s of %s (%s)", summary.Number(part), summary.Number(whole), percent(part, whole))
+				cell.Text = fmt.Sprintf("%s of %s (%s)", display.Number(part), display.Number(whole), percent(part, whole))
 			}
 			row = append(row, cell)
 		}

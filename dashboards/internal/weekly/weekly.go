@@ -9,8 +9,8 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/dashboards/internal/trends"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/summary"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 )
 
 // Report is a week in words. Only its cells hold users' text.
@@ -18,7 +18,7 @@ type Report struct {
 	Title    string
 	Answer   string
 	Detail   string // of the answer; may be empty
-	Tone     summary.Tone
+	Tone     render.Tone
 	Activity string
 	Tiles    []Tile
 	Sections []Section
@@ -27,7 +27,7 @@ type Report struct {
 // Tile is a headline figure, which leads to the section with this ID.
 type Tile struct {
 	ID, Name, Figure, Note string
-	Tone                   summary.Tone
+	Tone                   render.Tone
 }
 
 // Section is a table.
@@ -45,7 +45,7 @@ type Cell struct {
 	Aside      string // users' text, under the note
 	Kind       Kind
 	Link       string
-	Tone       summary.Tone
+	Tone       render.Tone
 	Trend      []float64 // drawn in place of the text
 }
 
@@ -82,56 +82,56 @@ func tally(w *trends.Week) (landed int, states []string, open, older int) {
 	}
 	for _, state := range trends.States {
 		if n := counts[state]; n > 0 {
-			states = append(states, summary.Number(n)+" "+string(state))
+			states = append(states, display.Number(n)+" "+string(state))
 		}
 	}
 	return landed, states, counts[baselines.Open] + older, older
 }
 
-func answer(w *trends.Week) (text, detail string, tone summary.Tone) {
+func answer(w *trends.Week) (text, detail string, tone render.Tone) {
 	landed, states, open, _ := tally(w)
-	text, tone = "No regression landed this week", summary.Good
+	text, tone = "No regression landed this week", render.Good
 	switch {
 	case w.Commits == 0:
-		text, tone = "Main was not measured this week", summary.Caution
+		text, tone = "Main was not measured this week", render.Caution
 	case landed > 0:
-		text = spelling.Count(landed, "regression", "regressions") + " landed this week: " + strings.Join(states, ", ")
+		text = display.Count(landed, "regression", "regressions") + " landed this week: " + strings.Join(states, ", ")
 	case w.Followed == 0:
-		text, tone = "Too few runs yet to tell how the week went", summary.NoBaseline
+		text, tone = "Too few runs yet to tell how the week went", render.NoBaseline
 	}
 	if open > 0 {
-		return spelling.Count(open, "open regression", "open regressions") + " on main", text + ".", summary.Bad
+		return display.Count(open, "open regression", "open regressions") + " on main", text + ".", render.Bad
 	}
-	unsettled := slices.ContainsFunc(w.Regressions, func(c trends.Change) bool { return toneOf(c.State) == summary.Caution })
-	if tone == summary.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
-		tone = summary.Caution
+	unsettled := slices.ContainsFunc(w.Regressions, func(c trends.Change) bool { return toneOf(c.State) == render.Caution })
+	if tone == render.Good && (unsettled || len(w.Drifts)+len(w.SilentSeries)+len(w.SilentRunners) > 0) {
+		tone = render.Caution
 	}
 	return text, "", tone
 }
 
 func activity(w *trends.Week) string {
-	text := "Main was measured at " + spelling.Count(w.Commits, "commit", "commits") + ". "
+	text := "Main was measured at " + display.Count(w.Commits, "commit", "commits") + ". "
 	g := w.Gate
 	if g.Jobs == 0 {
 		return text + "No verdict was stored."
 	}
-	text += fmt.Sprintf("The gate went red in %s of %s", summary.Number(g.RedJobs), spelling.Count(g.Jobs, "job", "jobs"))
+	text += fmt.Sprintf("The gate went red in %s of %s", display.Number(g.RedJobs), display.Count(g.Jobs, "job", "jobs"))
 	if g.PullRequests > 0 {
-		text += fmt.Sprintf(", on %s of %s", summary.Number(g.RedPullRequests), spelling.Count(g.PullRequests, "pull request", "pull requests"))
+		text += fmt.Sprintf(", on %s of %s", display.Number(g.RedPullRequests), display.Count(g.PullRequests, "pull request", "pull requests"))
 	}
 	if g.Suspects > 0 {
-		text += fmt.Sprintf(". Measuring again cleared %s of %s", summary.Number(g.Cleared), spelling.Count(g.Suspects, "suspect", "suspects"))
+		text += fmt.Sprintf(". Measuring again cleared %s of %s", display.Number(g.Cleared), display.Count(g.Suspects, "suspect", "suspects"))
 	}
 	return text + "."
 }
 
 func tiles(w *trends.Week) []Tile {
 	_, _, open, older := tally(w)
-	counted := func(id, name string, n int, tone summary.Tone, note string) Tile {
+	counted := func(id, name string, n int, tone render.Tone, note string) Tile {
 		if n == 0 {
 			tone = ""
 		}
-		return Tile{id, name, summary.Number(n), note, tone}
+		return Tile{id, name, display.Number(n), note, tone}
 	}
 	series := 0
 	for _, s := range w.SilentSeries {
@@ -139,14 +139,14 @@ func tiles(w *trends.Week) []Tile {
 	}
 	g := w.Gate
 	return []Tile{
-		counted("regressions", "Open regressions", open, summary.Bad, summary.Number(open-older)+" from this week"),
+		counted("regressions", "Open regressions", open, render.Bad, display.Number(open-older)+" from this week"),
 		counted("accepted", "Accepted", len(w.Accepted), "", "slowdowns"),
-		counted("improvements", "Improvements", len(w.Improvements), summary.Good, "this week"),
-		counted("drift", "Drifting", len(w.Drifts), summary.Caution, "slowly getting worse"),
-		counted("silent", "Gone silent", series+len(w.SilentRunners), summary.Caution,
-			summary.Number(series)+" series, "+spelling.Count(len(w.SilentRunners), "runner", "runners")),
-		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: summary.Number(g.RedJobs) + " of " + spelling.Count(g.Jobs, "job", "jobs")},
-		{ID: "gate", Name: "Suspects cleared", Figure: percent(g.Cleared, g.Suspects), Note: summary.Number(g.Cleared) + " of " + summary.Number(g.Suspects) + ", measured again"},
+		counted("improvements", "Improvements", len(w.Improvements), render.Good, "this week"),
+		counted("drift", "Drifting", len(w.Drifts), render.Caution, "slowly getting worse"),
+		counted("silent", "Gone silent", series+len(w.SilentRunners), render.Caution,
+			display.Number(series)+" series, "+display.Count(len(w.SilentRunners), "runner", "runners")),
+		{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: display.Number(g.RedJobs) + " of " + display.Count(g.Jobs, "job", "jobs")},
+		{ID: "gate", Name: "Suspects cleared", Figure: percent(g.Cleared, g.Suspects), Note: display.Number(g.Cleared) + " of " + display.Number(g.Suspects) + ", measured again"},
 	}
 }
 
@@ -156,5 +156,5 @@ func percent(part, whole int) string {
 	if whole == 0 {
 		return none
 	}
-	return summary.Percent(100 * float64(part) / float64(whole))
+	return display.Percent(100 * float64(part) / float64(whole))
 }

@@ -83,7 +83,7 @@ func (r Report) Results(level Level, trial Trial) []result.Result {
 	if slices.ContainsFunc(sum.failures, ourFault) {
 		disturbed = "the load generator was the bottleneck: it ran out of files or ports for its connections"
 	} else if worked {
-		disturbed = trial.strain.complaint(percentile(sum.ttft, 50), percentile(sum.tpot, 50))
+		disturbed = trial.strain.complaint(stats.Median(sum.ttft), stats.Median(sum.tpot))
 	}
 	for i := range results {
 		res := &results[i]
@@ -121,7 +121,7 @@ func (r Report) metrics(level Level, sum tally) (results []result.Result) {
 				res.Restates = ""
 			}
 			if len(sum.itl) > 0 || shownBeside != "tpot_p50" {
-				res.Value = new(percentile(values, p))
+				res.Value = new(stats.Quantile(values, float64(p)/100))
 			}
 			if p == 50 && name != "itl" {
 				res.Samples = values
@@ -177,12 +177,4 @@ func (t tally) whatFailed() string {
 		}
 	}
 	return fmt.Sprintf("%d of %d requests failed: %s", len(t.failures), t.sent, strings.Join(examples, "; "))
-}
-
-// percentile is 0 of nothing.
-func percentile(values []float64, p int) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	return stats.Percentile(values, float64(p))
 }

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 )
 
 // strain is how hard the generator itself was pressed.
@@ -74,7 +74,7 @@ func (s strain) complaint(ttft, tpot float64) string {
 	case s.busy > mostBusy:
 		return fmt.Sprintf(verdict, fmt.Sprintf("used %.0f%% of its processors", 100*min(s.busy, 1)))
 	case s.delay > leastDelay && (delay > 0.05*ttft || tpot > 0 && delay > tpot/2):
-		return fmt.Sprintf(verdict, "ran "+units.Format(delay, "s")+" late on average")
+		return fmt.Sprintf(verdict, "ran "+display.Value(delay, "s")+" late on average")
 	}
 	return ""
 }

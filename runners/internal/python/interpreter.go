@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

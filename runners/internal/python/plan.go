@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/warehouse/result"
 )
 

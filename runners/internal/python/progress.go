@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // mostStepReadings bounds the telemetry of a case, however many steps it takes.

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"gatehouse/internal/enginetest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // evaluate decodes an expression's value. It may use those modules of the worker that need no library.

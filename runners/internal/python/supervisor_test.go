@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/enginetest"
-	"gatehouse/internal/native/bench"
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/warehouse/result"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 )
 

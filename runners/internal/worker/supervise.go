@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )

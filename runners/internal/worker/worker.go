@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/warehouse/result"
 )
 

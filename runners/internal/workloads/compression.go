@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

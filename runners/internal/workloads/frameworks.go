@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

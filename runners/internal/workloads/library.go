@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/native/bench"
-	"gatehouse/internal/spelling"
-	"gatehouse/internal/text"
+	"gatehouse/internal/display"
+	"gatehouse/native/bench"
+	"gatehouse/warehouse/text"
 )
 
 const torchvision, transformers = "torchvision", "transformers"
@@ -47,7 +47,7 @@ func (r Request) validateModels(own []model) error {
 	for _, name := range r.Models {
 		if name = canonical(name); !slices.Contains(known, name) && !configPath.MatchString(name) && !torchvisionName.MatchString(name) {
 			return fmt.Errorf("models has %q: %s It also takes a name in torchvision, such as resnet50, or the path of a config.json",
-				name, strings.Replace(spelling.Hint(name, known)+".", "?.", "?", 1))
+				name, strings.Replace(display.Hint(name, known)+".", "?.", "?", 1))
 		}
 	}
 	if len(r.ImageSizes) > 0 && (slices.Min(r.ImageSizes) < 2*patch || slices.Max(r.ImageSizes) > 8192) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/native"
-	"gatehouse/internal/native/bench"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

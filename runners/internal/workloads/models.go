@@ -3,7 +3,7 @@ package workloads
 import (
 	"strconv"
 
-	"gatehouse/internal/native/bench"
+	"gatehouse/native/bench"
 	"gatehouse/warehouse/result"
 )
 

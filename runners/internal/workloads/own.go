@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse/internal/spelling"
+	"gatehouse/internal/display"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )
@@ -58,7 +58,7 @@ func (r Request) CheckFile() error {
 	for i := range beside {
 		beside[i] = strings.TrimSuffix(beside[i], ".py")
 	}
-	if near := spelling.Nearest(strings.TrimSuffix(filepath.Base(name), ".py"), beside); near != "" {
+	if near := display.Nearest(strings.TrimSuffix(filepath.Base(name), ".py"), beside); near != "" {
 		hint = fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(name), near+".py"))
 	}
 	return fmt.Errorf("%s names %s, and there is no such file: %s", key, name, hint)

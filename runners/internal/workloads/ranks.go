@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/native"
-	"gatehouse/internal/native/bench"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/python"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/native"
-	"gatehouse/internal/native/bench"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners/internal/python"
 	"gatehouse/warehouse/result"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/native"
+	"gatehouse/native"
 	"gatehouse/warehouse/result"
 )
 

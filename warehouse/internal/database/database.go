@@ -15,7 +15,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/gofrs/flock"
 
-	"gatehouse/warehouse/internal/durable"
+	"gatehouse/internal/durable"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"gatehouse/internal/killtest"
+	"gatehouse/internal/testkit/killtest"
 )
 
 const toMigrate = "GATEHOUSE_TEST_MIGRATE"

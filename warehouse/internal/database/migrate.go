@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/warehouse/internal/durable"
+	"gatehouse/internal/durable"
 )
 
 //go:embed migrations/*.sql

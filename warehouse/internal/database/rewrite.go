@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"gatehouse/warehouse/internal/durable"
+	"gatehouse/internal/durable"
 )
 
 // Shrink replaces the file by a copy without the room that deleted rows leave,

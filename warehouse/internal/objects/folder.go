@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/warehouse/internal/durable"
+	"gatehouse/internal/durable"
 )
 
 // Unfinished ends the name of a file that is being written. The name starts

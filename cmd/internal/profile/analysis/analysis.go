@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/internal/signals"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Version is that of a Report's JSON.
@@ -118,15 +118,7 @@ func spacing(track signals.Track) float64 {
 	for i := 1; i < len(track); i++ {
 		gaps = append(gaps, track[i].Seconds-track[i-1].Seconds)
 	}
-	return quantile(gaps, 0.5)
-}
-
-// quantile is 0 for an empty list.
-func quantile(list []float64, share float64) float64 {
-	if len(list) == 0 {
-		return 0
-	}
-	return stats.Percentile(list, 100*share)
+	return stats.Median(gaps)
 }
 
 // worse is 1 where higher is worse, and -1 where lower is.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/internal/signals"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // A simulated job lasts so many seconds, and is read once in each.

@@ -5,8 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/signals"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Anomaly is a signal that left its usual level for the worse, or was bad throughout.
@@ -43,15 +44,15 @@ func anomalies(node Node, steps signals.Track) []Anomaly {
 			continue
 		}
 		levels, sign := values(track), worse(about)
-		a := Anomaly{Source: s.Source, Signal: s.Signal, Usual: quantile(levels, 0.5), Worst: quantile(levels, (1+sign)/2)}
+		a := Anomaly{Source: s.Source, Signal: s.Signal, Usual: stats.Median(levels), Worst: stats.Quantile(levels, (1+sign)/2)}
 		if isFault {
-			a.Usual = quantile(levels, 0.1) // so that a fault which lasts most of the job still has a beginning
+			a.Usual = stats.Quantile(levels, 0.1) // so that a fault which lasts most of the job still has a beginning
 		}
 		limit := max(about.Notable, 6*noise(levels))
 		a.Episodes = episodes(track, from, func(value float64) bool { return sign*(value-a.Usual) >= limit })
-		if a.Episodes != nil || isFault && quantile(levels, 0.5) >= about.Notable {
+		if a.Episodes != nil || isFault && stats.Median(levels) >= about.Notable {
 			if a.Episodes == nil {
-				a.Usual = quantile(levels, 0.5)
+				a.Usual = stats.Median(levels)
 			}
 			found = append(found, a)
 		}
@@ -80,7 +81,7 @@ func noise(levels []float64) float64 {
 	if len(jumps) < 4 {
 		return 0
 	}
-	return quantile(jumps, 0.5) / 0.954 // the median gap between two draws of a unit normal
+	return stats.Median(jumps) / 0.954 // the median gap between two draws of a unit normal
 }
 
 func episodes(track signals.Track, from float64, bad func(float64) bool) (spans []result.Span) {
@@ -133,8 +134,8 @@ func describeSteps(logger Node, nodes []Node) *Steps {
 	// The first step's time holds compilation and the like.
 	timed := track[min(1, len(track)-1):]
 	levels := values(timed)
-	steps := &Steps{Node: logger.Name, Median: quantile(levels, 0.5), P95: quantile(levels, 0.95), Slow: []SlowPeriod{}}
-	usual := quantile(levels, 0.25)
+	steps := &Steps{Node: logger.Name, Median: stats.Median(levels), P95: stats.Quantile(levels, 0.95), Slow: []SlowPeriod{}}
+	usual := stats.Quantile(levels, 0.25)
 	limit := max(0.15*usual, 5*noise(levels))
 	for _, span := range episodes(timed, track[0].Seconds, func(value float64) bool { return value-usual > limit }) {
 		period := SlowPeriod{Span: span}

@@ -9,8 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"gatehouse/internal/signals"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Correlation says that step time rose and fell with a signal, too often for chance.
@@ -59,7 +60,7 @@ func resolution(node Node) float64 {
 	for _, s := range moving(node) {
 		gaps = append(gaps, spacing(s.track(0)))
 	}
-	return quantile(gaps, 0)
+	return stats.Quantile(gaps, 0)
 }
 
 // correlations never compares levels: two things that both drift, as a card's

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/signals"
+	"gatehouse/internal/stats"
+	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Difference is one way in which a node is unlike the others.
@@ -106,8 +108,8 @@ func standsOut(s Signal, others []float64) (Difference, bool) {
 		return Difference{}, false
 	}
 	about, _ := comparison(s.Signal)
-	usual := quantile(others, 0.5)
-	limit := max(about.Notable, 0.05*math.Abs(usual), 4*(quantile(others, 0.75)-quantile(others, 0.25)))
+	usual := stats.Median(others)
+	limit := max(about.Notable, 0.05*math.Abs(usual), 4*(stats.Quantile(others, 0.75)-stats.Quantile(others, 0.25)))
 	if direction(s.Signal) > 0 && s.Signal != signals.Temperature && s.Signal != signals.StepTime {
 		limit = max(limit, 2*usual) // counts of events scatter widely
 	}
@@ -165,7 +167,7 @@ func compareSettings(nodes []Node) {
 		usual := slices.MaxFunc(settings, func(a, b string) int { return counts[a] - counts[b] })
 		for i, setting := range settings {
 			if setting != usual && 2*counts[usual] > len(nodes) {
-				name := strings.TrimPrefix(key, signals.VariablePrefix)
+				name := strings.TrimPrefix(key, result.VariablePrefix)
 				nodes[i].Differences = append(nodes[i].Differences, Difference{"", key, fmt.Sprintf("%s: %s, against %s on the others", name, setting, usual), hint})
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"gatehouse/internal/signals"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result/signals"
 )
 
 // Name is a signal of a source in words: "thermal throttling on gpu0".
@@ -20,20 +20,20 @@ func Name(source, signal string) string {
 
 // Figure is a value of a signal with its unit.
 func Figure(signal string, value float64) string {
-	plain := units.Display{Divisor: 1}.Number
+	plain := display.Scale{Divisor: 1}.Number
 	switch ends := func(suffix string) bool { return strings.HasSuffix(signal, suffix) }; {
 	case signal == signals.MTU:
 		return plain(value)
 	case ends("_ratio"):
 		return plain(float64(int(1000*value+0.5))/10) + "%"
 	case ends("_bytes_per_second"):
-		return units.Format(value, "B/s")
+		return display.Value(value, "B/s")
 	case ends("_per_second"):
 		return plain(value) + "/s"
 	case ends("_bytes"):
-		return units.Format(value, "B")
+		return display.Value(value, "B")
 	case ends("_seconds"):
-		return units.Format(value, "s")
+		return display.Value(value, "s")
 	case ends("_hertz"):
 		return plain(value/1e6) + " MHz"
 	case ends("_celsius"):

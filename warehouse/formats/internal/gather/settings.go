@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/text"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gatehouse/internal/steplog"
+	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
 )
 

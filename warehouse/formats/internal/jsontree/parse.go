@@ -7,7 +7,7 @@ import (
 	"errors"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // MaxDepth is how deeply values may be nested.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // Kind is the type of a value.

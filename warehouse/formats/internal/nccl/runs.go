@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gatehouse/internal/text"
-	"gatehouse/internal/units"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/formats/internal/repeats"
 	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/text"
 )
 
 // runs groups the tests by hardware, since a run has one testbed.
@@ -94,7 +94,7 @@ func (t *test) whyUnfinished() string {
 	// People paste tables without the closing lines, so only absent sizes show a cut.
 	last := t.rows[len(t.rows)-1].Size
 	if t.partial != nil || t.next != nil && t.next(last) <= t.maxBytes {
-		return "the log is cut off after the size " + units.Format(float64(last), "B")
+		return "the log is cut off after the size " + display.Value(float64(last), "B")
 	}
 	return ""
 }

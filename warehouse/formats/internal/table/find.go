@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // A header may stand below a title or a benchmark's start-up chatter.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // maxColumns is how wide a table may be.

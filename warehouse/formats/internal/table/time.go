@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/internal/text"
+	"gatehouse/warehouse/text"
 )
 
 // serialDays matches the days from 2009 to 2064, as spreadsheets count them.

@@ -1,0 +1,3 @@
+package baselines
+
+var RenamedTracks = renamedTracks

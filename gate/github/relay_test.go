@@ -1,0 +1,109 @@
+package github
+
+import (
+	"encoding/json"
+	"net/http"
+	"testing"
+	"testing/fstest"
+
+	"gatehouse/gate"
+	"gatehouse/gate/gatetest"
+	"gatehouse/internal/testkit/githubtest"
+)
+
+const fork = "visitor/trainer"
+
+// newRelay is the second workflow's job, after a fork's run.
+func newRelay(t *testing.T) *job {
+	j := newJob(t)
+	j.SetPull(pull, githubtest.Pull{Head: firstPush, Branch: "main", Fork: fork})
+	j.event.Name, j.event.PullRequest, j.event.FromFork = "workflow_run", 0, true
+	j.event.Run = &Run{ID: 5, Attempt: 1, URL: j.event.RunURL, Conclusion: "success", Started: j.Now(), Repository: fork, Branch: "main", ReadOnly: true}
+	return j
+}
+
+func (j *job) upload(name string, attempt int, file string, content []byte) {
+	j.Upload(j.event.Run.ID, ArtifactName(Event{Attempt: attempt}, Options{Name: name}), fstest.MapFS{file: {Data: content}})
+}
+
+func encoded(v *gate.Verdict, changes ...func(*gate.Verdict)) []byte {
+	v.HeadCommit = firstPush
+	for _, change := range changes {
+		change(v)
+	}
+	content, _ := json.Marshal(v)
+	return content
+}
+
+func TestRelayTrustsNothingInTheArtifact(t *testing.T) {
+	pass := func(change func(*gate.Verdict)) []byte { return encoded(verdictOf(gate.Unchanged), change) }
+	good := pass(func(*gate.Verdict) {})
+	for name, c := range map[string]struct {
+		gate, file  string
+		content     []byte
+		state, says string
+	}{
+		"honest":               {"", VerdictFile, good, "success", "No regressions"},
+		"another pull request": {"", VerdictFile, pass(func(v *gate.Verdict) { v.PullRequest = 8 }), "error", "another commit or pull request"},
+		"another commit":       {"", VerdictFile, pass(func(v *gate.Verdict) { v.HeadCommit = nextPush }), "error", "another commit or pull request"},
+		"unfinished":           {"", VerdictFile, pass(func(v *gate.Verdict) { v.Outcome = gate.Remeasure }), "error", "unfinished"},
+		"another status":       {"build", VerdictFile, good, "error", "without a verdict"},
+		"another path":         {"", "up/" + VerdictFile, good, "error", "left no verdict.json"},
+		"not JSON":             {"", VerdictFile, []byte("<html>"), "error", "not a verdict"},
+		"a bomb":               {"", VerdictFile, make([]byte, 65<<20), "error", "larger than the limit"},
+		"its own settings": {"", VerdictFile, encoded(verdictOf(gate.Regressed), func(v *gate.Verdict) {
+			v.Outcome, v.ReportOnly, v.Series[0].Blocking = gate.Pass, true, false
+		}), "failure", "1 regression"},
+		"hostile text": {"", VerdictFile, encoded(gatetest.Quoting(gatetest.Hostile)), "failure", "1 failure"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newRelay(t)
+			j.SetHead(8, nextPush)
+			j.upload(c.gate, 1, c.file, c.content)
+			j.respond()
+			contains(t, only(t, j.Statuses(firstPush)), "{"+c.state+" gatehouse ", c.says)
+			if len(j.Comments(8))+len(j.Statuses(nextPush)) > 0 {
+				t.Error("posted on another pull request")
+			}
+		})
+	}
+}
+
+func TestRelayPostsNothingForAnOldOrForeignHead(t *testing.T) {
+	for _, now := range []githubtest.Pull{{Head: nextPush, Branch: "main", Fork: fork}, {Head: firstPush, Branch: "main", Fork: "visitor/other"}} {
+		j := newRelay(t)
+		j.upload("", 1, VerdictFile, encoded(verdictOf(gate.Unchanged)))
+		j.SetPull(pull, now)
+		if j.respond(); len(j.Statuses(firstPush))+len(j.Statuses(nextPush))+len(j.Comments(pull)) > 0 {
+			t.Errorf("posted, though the pull request is %v", now)
+		}
+	}
+}
+
+func TestRelayTakesTheNewestAttempt(t *testing.T) {
+	j := newRelay(t)
+	j.upload("", 2, VerdictFile, encoded(verdictOf(gate.Regressed)))
+	j.upload("", 1, VerdictFile, encoded(verdictOf(gate.Unchanged)))
+	j.Inject(githubtest.Fault{Method: http.MethodGet, PathSuffix: "/zip", Status: 503, Header: header{"Retry-After": "0"}})
+	j.event.Run.Attempt = 3
+	j.respond()
+	contains(t, only(t, j.Statuses(firstPush)).State, "failure")
+
+	j.event.Run.Conclusion = "cancelled"
+	j.respond()
+	contains(t, j.Statuses(firstPush)[1], "{error gatehouse Cancelled")
+}
+
+func TestRelayEndsOnlyTheRunsOwnPendingStatus(t *testing.T) {
+	for url, want := range map[string]string{"https://github.example/runs/5": "error", "https://github.example/runs/6": "pending"} {
+		j := newRelay(t)
+		j.event.FromFork, j.event.RunURL = false, url
+		j.event.Run.ReadOnly, j.event.Run.Conclusion, j.event.Run.URL = false, "cancelled", "https://github.example/runs/5"
+		if err := Start(t.Context(), j.event, j.options); err != nil {
+			t.Fatal(err)
+		}
+		j.respond()
+		statuses := j.Statuses(firstPush)
+		contains(t, statuses[len(statuses)-1].State, want)
+	}
+}

@@ -1,0 +1,120 @@
+package github
+
+import (
+	"context"
+	"crypto/rand"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"gatehouse/gate"
+	"gatehouse/gate/github/api"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
+)
+
+func (p *poster) setStatus(ctx context.Context, m message) error {
+	status := &gh.RepoStatus{
+		State:       &m.state,
+		Context:     &p.options.Name,
+		Description: new(label(p.redact(m.headline), maxDescription)),
+		TargetURL:   p.link(),
+	}
+	tried := false
+	return p.call(ctx, "statuses: write", func(client *gh.Client) error {
+		if tried { // perhaps only the reply was lost; if that cannot be told, a double is harmless
+			last, _ := p.lastStatus(ctx, client)
+			if last.GetState() == m.state && last.GetDescription() == *status.Description && last.GetTargetURL() == status.GetTargetURL() {
+				return nil
+			}
+		}
+		tried = true
+		_, _, err := client.Repositories.CreateStatus(ctx, p.owner, p.repo, p.head, status)
+		return err
+	})
+}
+
+// lastStatus returns this gate's newest status on the head, or nil.
+func (p *poster) lastStatus(ctx context.Context, client *gh.Client) (*gh.RepoStatus, error) {
+	for status, err := range api.Each(func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
+		return client.Repositories.ListStatuses(ctx, p.owner, p.repo, p.head, &page)
+	}) {
+		if err != nil || strings.EqualFold(status.GetContext(), p.options.Name) {
+			return status, err
+		}
+	}
+	return nil, nil
+}
+
+func (p *poster) createCheck(ctx context.Context, m message) error {
+	if m.conclusion == "" {
+		return nil
+	}
+	check := gh.CreateCheckRunOptions{
+		// Under the status's own name it would be required along with it, and
+		// GitHub may not count a check that a workflow's token made.
+		Name:       p.options.Name + " report",
+		HeadSHA:    p.head,
+		ExternalID: new(rand.Text()),
+		Status:     new("completed"),
+		Conclusion: &m.conclusion,
+		DetailsURL: p.link(),
+		Output: &gh.CheckRunOutput{
+			Title:       new(label(p.redact(m.headline), maxDescription)),
+			Summary:     new(p.redact(m.markdown(maxBodyBytes))),
+			Annotations: m.annotations,
+		},
+	}
+	tried := false
+	err := p.call(ctx, "checks: write", func(client *gh.Client) error {
+		if tried {
+			made, _, err := client.Checks.ListCheckRunsForRef(ctx, p.owner, p.repo, p.head, &gh.ListCheckRunsOptions{CheckName: &check.Name})
+			if err != nil || slices.ContainsFunc(made.CheckRuns, func(run *gh.CheckRun) bool { return run.GetExternalID() == *check.ExternalID }) {
+				return err
+			}
+		}
+		tried = true
+		_, _, err := client.Checks.CreateCheckRun(ctx, p.owner, p.repo, check)
+		return err
+	})
+	if api.Forbidden(err) || api.NotFound(err) {
+		p.warn("no check run, which only a workflow's or an App's token can create: %v", err)
+		return nil
+	}
+	return err
+}
+
+// annotations marks each known source line once, with its worst row.
+func (p *poster) annotations(s *render.Summary) (all []*gh.CheckRunAnnotation) {
+	plain := func(text string) string { return label(p.redact(text), maxTitle) }
+	marked := map[gate.Source]bool{}
+	for _, row := range s.Rows(render.Pressing) {
+		f := row.Lead()
+		at := f.Source
+		if len(all) == maxAnnotations || marked[at] || at.Line < 1 || at.Line > maxLine || !filepath.IsLocal(at.Path) || plain(at.Path) != at.Path {
+			continue
+		}
+		level := "warning"
+		if f.Blocking {
+			level = "failure"
+		}
+		words := []string{display.Metric(f.Metric) + ":", display.Figures(f.Baseline, f.Value, f.Unit, plain), render.ChangeWithInterval(f.Change), f.Reason}
+		marked[at], all = true, append(all, &gh.CheckRunAnnotation{
+			Path: &at.Path, StartLine: &at.Line, EndLine: &at.Line, AnnotationLevel: &level,
+			Title: new(plain(render.Label(f) + ": " + row.Name)), Message: new(plain(strings.Join(words, " "))),
+		})
+	}
+	return all
+}
+
+// link is where a status or a check leads, or nil.
+func (p *poster) link() *string {
+	for _, address := range []string{p.options.ReportURL, p.event.RunURL} {
+		if address = display.WebAddress(address); address != "" {
+			return &address
+		}
+	}
+	return nil
+}

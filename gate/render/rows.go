@@ -1,0 +1,202 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gatehouse/gate"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
+)
+
+// Row is one series, or the sizes of one sweep that share a status.
+type Row struct {
+	Name   string          // users' text
+	Series []*gate.Finding // worst first
+}
+
+// Lead is the series whose figures the row shows.
+func (r Row) Lead() *gate.Finding { return r.Series[0] }
+
+// Rows returns the folded rows whose series match, worst first.
+func (s *Summary) Rows(match func(*gate.Finding) bool) []Row {
+	var rows []Row
+	for _, row := range s.rows {
+		if match(row.Lead()) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// Unfolded returns a row for each series that matches, worst first.
+func (s *Summary) Unfolded(match func(*gate.Finding) bool) []Row {
+	var rows []Row
+	for i, f := range s.Series {
+		if match(f) {
+			rows = append(rows, Row{s.Name(f), s.Series[i : i+1 : i+1]})
+		}
+	}
+	return rows
+}
+
+// Remarks are the sentences that a row needs beside its figures.
+func (s *Summary) Remarks(r Row, quote display.Quote) []string {
+	var remarks []string
+	lead := r.Lead()
+	if len(r.Series) > 1 {
+		size, _ := display.SizeOf(lead.Series)
+		which, at := "Worst", s.names.Bytes(lead.Benchmark, size)
+		if lead.Change == nil {
+			which = "First"
+		} else if !Pressing(lead) {
+			which = "Largest change"
+		}
+		placement := lead.Params[display.PlacementParam]
+		if slices.ContainsFunc(r.Series, func(f *gate.Finding) bool { return f.Params[display.PlacementParam] != placement }) {
+			at = strings.TrimSpace(at + " " + quote(placement))
+		}
+		remarks = append(remarks, fmt.Sprintf("%s of %s series shown: %s.", which, display.Number(len(r.Series)), at))
+	}
+	if reason := quote(lead.Reason); reason != "" {
+		remarks = append(remarks, reason)
+	} else if lead.Status == gate.Unstable && lead.Detectable > 0 && display.Finite(lead.Detectable) {
+		remarks = append(remarks, "Its noise hides changes under "+display.Percent(lead.Detectable)+".")
+	}
+	if lead.Status == gate.Regressed && !lead.Blocking && lead.Excuse == "" && !s.verdict.ReportOnly {
+		remarks = append(remarks, "Does not block: under the tier that fails the gate.")
+	}
+	return remarks
+}
+
+// sweep is the series that differ in size and placement alone.
+type sweep struct{ testbed, series string }
+
+// fate is what the series of one row have in common.
+type fate struct {
+	sweep
+	status   gate.Status
+	blocking bool
+	pressing bool
+	failure  string // so that a row never gives one size's reason for another
+}
+
+type sizeSet map[uint64]bool
+
+func (s sizeSet) sorted() []uint64 { return slices.Sorted(maps.Keys(s)) }
+
+// byPlacement holds some sizes for each placement.
+type byPlacement map[string]sizeSet
+
+func addSize[K comparable](to map[K]byPlacement, key K, placement string, size uint64) {
+	if to[key] == nil {
+		to[key] = byPlacement{}
+	}
+	if to[key][placement] == nil {
+		to[key][placement] = sizeSet{}
+	}
+	to[key][placement][size] = true
+}
+
+// agree reports whether all the placements have the same sizes.
+func (b byPlacement) agree() bool {
+	sets := slices.Collect(maps.Values(b))
+	return !slices.ContainsFunc(sets, func(set sizeSet) bool { return !maps.Equal(set, sets[0]) })
+}
+
+func fateOf(f *gate.Finding) fate {
+	rest := result.Series{Benchmark: f.Benchmark, Metric: f.Metric, Params: maps.Clone(f.Params)}
+	delete(rest.Params, display.SizeParam)
+	delete(rest.Params, display.PlacementParam)
+	common := fate{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking, pressing: Pressing(f)}
+	if f.Status == gate.Failed {
+		common.failure = f.Reason
+	}
+	return common
+}
+
+func (s *Summary) fold() []Row {
+	measured, shared, fates := map[sweep]byPlacement{}, map[fate]byPlacement{}, map[*gate.Finding]fate{}
+	for _, f := range s.Series {
+		if size, ok := display.SizeOf(f.Series); ok {
+			common := fateOf(f)
+			fates[f] = common
+			addSize(measured, common.sweep, f.Params[display.PlacementParam], size)
+			addSize(shared, common, f.Params[display.PlacementParam], size)
+		}
+	}
+	together := map[fate]bool{}
+	for common, placements := range shared {
+		together[common] = len(placements) == len(measured[common.sweep]) && placements.agree()
+	}
+
+	type rowKey struct {
+		fate
+		placement string
+	}
+	var rows []Row
+	index := map[rowKey]int{}
+	for _, f := range s.Series {
+		common, swept := fates[f]
+		if !swept {
+			rows = append(rows, Row{s.Name(f), []*gate.Finding{f}})
+			continue
+		}
+		placement := f.Params[display.PlacementParam]
+		key := rowKey{common, placement}
+		if together[common] {
+			key.placement = ""
+		}
+		if _, started := index[key]; !started {
+			all := sizeSet{}
+			for other, sizes := range measured[common.sweep] {
+				if together[common] || other == placement {
+					maps.Copy(all, sizes)
+				}
+			}
+			ranges := s.ranges(f.Benchmark, shared[common][placement], all.sorted())
+			index[key] = len(rows)
+			rows = append(rows, Row{Name: s.names.Sweep(f.Testbed, f.Series, key.placement, ranges)})
+		}
+		row := &rows[index[key]]
+		row.Series = append(row.Series, f)
+	}
+	return rows
+}
+
+const maxRanges = 6
+
+// ranges names the chosen sizes. A range never spans one that was not chosen.
+func (s *Summary) ranges(benchmark string, chosen sizeSet, all []uint64) string {
+	var ranges []string
+	unnamed := len(chosen)
+	for i := 0; i < len(all) && len(ranges) < maxRanges; i++ {
+		if !chosen[all[i]] {
+			continue
+		}
+		first := i
+		for i+1 < len(all) && chosen[all[i+1]] {
+			i++
+		}
+		name := s.names.Bytes(benchmark, all[first])
+		if i > first {
+			name += " to " + s.names.Bytes(benchmark, all[i])
+		}
+		ranges = append(ranges, name)
+		unnamed -= i - first + 1
+	}
+	if unnamed > 0 {
+		ranges = append(ranges, display.Count(unnamed, "more size", "more sizes"))
+	}
+	return list(ranges)
+}
+
+// list joins items as a sentence does: "a, b and c".
+func list(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}

@@ -1,0 +1,108 @@
+package render
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gatehouse/gate"
+	"gatehouse/internal/display"
+)
+
+// Summary is a verdict, sorted and counted.
+type Summary struct {
+	// Series holds every finding, worst first.
+	Series []*gate.Finding
+
+	verdict *gate.Verdict
+	counts  map[gate.Status]int
+	names   display.Names
+	rows    []Row
+}
+
+// Summarize summarises v, which it does not change.
+func Summarize(v *gate.Verdict) *Summary {
+	if v == nil {
+		v = &gate.Verdict{}
+	}
+	s := &Summary{verdict: v, names: display.NewNames(), counts: map[gate.Status]int{}}
+	for i := range v.Series {
+		s.Series = append(s.Series, &v.Series[i])
+		s.counts[v.Series[i].Status]++
+		s.names.Add(v.Series[i].Testbed, v.Series[i].Series)
+	}
+	slices.SortStableFunc(s.Series, worseFirst)
+	s.rows = s.fold()
+	return s
+}
+
+// Statuses lists the known statuses, most pressing first.
+func Statuses() []gate.Status {
+	return []gate.Status{gate.Failed, gate.Regressed, gate.Suspect, gate.Missing, gate.Unstable, gate.Improved, gate.New, gate.Unchanged}
+}
+
+func statusRank(status gate.Status) int {
+	if rank := slices.Index(Statuses(), status); rank >= 0 {
+		return rank
+	}
+	return statusRank(gate.Unstable)
+}
+
+// severityRank is -1 for anything that is not a tier.
+func severityRank(severity gate.Severity) int {
+	return slices.Index([]gate.Severity{gate.Low, gate.Medium, gate.High, gate.Critical}, severity)
+}
+
+func worseFirst(a, b *gate.Finding) int {
+	if a.Blocking != b.Blocking {
+		if a.Blocking {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(
+		cmp.Compare(statusRank(a.Status), statusRank(b.Status)),
+		cmp.Compare(severityRank(b.Severity), severityRank(a.Severity)),
+		cmp.Compare(magnitude(b), magnitude(a)),
+	)
+}
+
+func magnitude(f *gate.Finding) float64 {
+	if f.Change == nil {
+		return 0
+	}
+	return math.Abs(f.Change.Percent)
+}
+
+// Name is the shortest name that tells a series from the others of its metric.
+// It is users' text.
+func (s *Summary) Name(f *gate.Finding) string { return s.names.Row(f.Testbed, f.Series) }
+
+// Total is the number of series with a status.
+func (s *Summary) Total(status gate.Status) int { return s.counts[status] }
+
+// Any matches every finding.
+func Any(*gate.Finding) bool { return true }
+
+// hasStatus matches the findings of one status.
+func hasStatus(status gate.Status) func(*gate.Finding) bool {
+	return func(f *gate.Finding) bool { return f.Status == status }
+}
+
+// Pressing reports whether a finding belongs on the first screen.
+func Pressing(f *gate.Finding) bool {
+	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect ||
+		f.Status == gate.Unstable && f.Disturbed != ""
+}
+
+// Label is a regression's severity, or else the status. It never repeats a
+// word that it does not know.
+func Label(f *gate.Finding) string {
+	switch {
+	case f.Status == gate.Regressed && severityRank(f.Severity) >= 0:
+		return string(f.Severity)
+	case slices.Contains(Statuses(), f.Status):
+		return string(f.Status)
+	}
+	return "unknown"
+}

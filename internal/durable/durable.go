@@ -1,0 +1,70 @@
+// Package durable gives a file its name only once it is whole and on the disk,
+// so that neither a crash nor a reader ever meets half of one.
+package durable
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path, or leaves it as it was.
+func Write(path string, content []byte) error {
+	return write(bytes.NewReader(content), path+"."+rand.Text()[:8]+".new", path)
+}
+
+// Copy copies a file by way of a temporary name in the target's folder. The
+// caller chooses that name, so that it can find what a killed process left.
+func Copy(from, temporary, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return write(source, temporary, to)
+}
+
+func write(content io.Reader, temporary, path string) error {
+	file, err := os.Create(temporary)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
+
+// Rename gives a finished file or folder a name that outlasts a power cut.
+func Rename(from, to string) error {
+	if err := sync(from); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return sync(filepath.Dir(to))
+}
+
+func sync(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return flush(path)
+	}
+	_ = flush(path) // some network file systems cannot sync a folder, and need not
+	return nil
+}
+
+func flush(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

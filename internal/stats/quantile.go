@@ -1,0 +1,50 @@
+package stats
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Quantile is the value that a share of the values lie below, and 0 if there are none.
+// It interpolates as NumPy and DuckDB do, which neither of gonum's kinds does. Run ids
+// depend on it, so its rounding must not change.
+func Quantile(values []float64, share float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	ascending := sorted(values)
+	whole, part := math.Modf(share * float64(len(values)-1))
+	below := ascending[int(whole)]
+	if part == 0 {
+		return below
+	}
+	return below*(1-part) + ascending[int(whole)+1]*part
+}
+
+// Median is the middle of the values, and 0 if there are none.
+func Median(values []float64) float64 { return Quantile(values, 0.5) }
+
+// MedianInterval holds the median of the samples' source at least 95 times in
+// 100, whatever its distribution. Under six samples there is none.
+func MedianInterval(samples []float64) (low, high float64, found bool) {
+	n := len(samples)
+	below := distuv.Binomial{N: float64(n), P: 0.5}
+	rank := sort.Search(n, func(k int) bool { return below.CDF(float64(k)) > 0.025 })
+	if rank == 0 {
+		return 0, 0, false
+	}
+	ascending := sorted(samples)
+	return ascending[rank-1], ascending[n-rank], true
+}
+
+func sorted(values []float64) []float64 {
+	if slices.IsSorted(values) {
+		return values
+	}
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return values
+}

@@ -1,0 +1,52 @@
+package result
+
+import (
+	"slices"
+	"strings"
+)
+
+// In a run's Environment, a variable that shapes performance is stored as
+// "$NCCL_ALGO". VariablesKey is there if variables were looked at, so that one
+// that is missing was unset.
+const (
+	VariablePrefix = "$"
+	VariablesKey   = "variables"
+)
+
+// SettingPrefix starts the key of a suite's setting in a run's Environment.
+const SettingPrefix = "setting:"
+
+// Variables returns the variables in a run's Environment by their own names,
+// and whether the run recorded them at all.
+func Variables(environment map[string]string) (variables map[string]string, recorded bool) {
+	variables = map[string]string{}
+	for key, value := range environment {
+		if name, found := strings.CutPrefix(key, VariablePrefix); found {
+			variables[name] = value
+		}
+	}
+	_, recorded = environment[VariablesKey]
+	return variables, recorded
+}
+
+const separator = ", "
+
+// JoinValues lists, for a run's environment, the values that its cells found under one name.
+func JoinValues(found []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), separator)
+}
+
+// EnvironmentChanged compares what two runs recorded under one name. A run of only some
+// cells finds only some of a grid's versions, which is no change.
+func EnvironmentChanged(name, before, after string) bool {
+	// A variable or a setting may be a list itself, in which every item counts.
+	if strings.HasPrefix(name, VariablePrefix) || strings.HasPrefix(name, SettingPrefix) {
+		return before != after
+	}
+	old, now := strings.Split(before, separator), strings.Split(after, separator)
+	return !includes(old, now) && !includes(now, old)
+}
+
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(value string) bool { return !slices.Contains(all, value) })
+}
