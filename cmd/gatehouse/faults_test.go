@@ -19,12 +19,14 @@ import (
 )
 
 // These tests cause real faults, beside whatever else the machine is doing. So the
-// effects are several times the threshold, and what needs a quiet machine is checked only if it was one.
+// effects are several times the threshold. Whether the machine was quiet is the
+// kernel's to say, and never the product's, which could then excuse its own false reports.
 
 // bench is a repository whose commands all run on one core.
 type bench struct {
 	*testing.T
 	dir, files, core string
+	shares           string // the file in which each loop notes how much of its core it had
 }
 
 func newBench(t *testing.T, command string) bench {
@@ -38,7 +40,7 @@ func newBench(t *testing.T, command string) bench {
 	for !allowed.IsSet(core) {
 		core++
 	}
-	b := bench{t, t.TempDir(), files, strconv.Itoa(core)}
+	b := bench{t, t.TempDir(), files, strconv.Itoa(core), filepath.Join(t.TempDir(), "shares")}
 	b.write("gatehouse.yaml", fmt.Sprintf("severity: {low: 50%%}\nsuites:\n  own:\n    command: %s\n", command))
 	b.run(0, "git init --quiet --initial-branch main && git config user.name tester && git config user.email tester@example.invalid")
 	return b
@@ -53,7 +55,8 @@ func (b bench) write(name, content string) {
 func (b bench) command(script string) *exec.Cmd {
 	cmd := exec.CommandContext(b.Context(), "sh", "-ec", script)
 	cmd.Dir = b.dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "FILES=" + b.files, "CORE=" + b.core, "GIT_CONFIG_NOSYSTEM=1", "GATEHOUSE_SAMPLE_INTERVAL=100ms"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "FILES=" + b.files, "CORE=" + b.core, "SHARES=" + b.shares,
+		"GIT_CONFIG_NOSYSTEM=1", "GATEHOUSE_SAMPLE_INTERVAL=100ms"}
 	return cmd
 }
 
@@ -83,6 +86,28 @@ func (b bench) disturbed(roles string) bool {
 	return strings.Contains(b.run(0, `gatehouse sql --format csv "`+query+`"`), "true")
 }
 
+// wasQuiet reports whether every loop so far had its core to itself.
+func (b bench) wasQuiet() bool {
+	const leastShare = 90 // percent; starting the loop's processes takes a few
+	shares := strings.Fields(readText(b.T, b.shares))
+	b.Logf("the loops ran for these percentages of their time: %s", shares)
+	return !slices.ContainsFunc(shares, func(text string) bool {
+		share, err := strconv.Atoi(text)
+		return err != nil || share < leastShare
+	})
+}
+
+// onAQuietMachine starts again for as long as prepare meets other work on its core.
+func onAQuietMachine(t *testing.T, prepare func() bench) bench {
+	for range 4 {
+		if b := prepare(); b.wasQuiet() {
+			return b
+		}
+	}
+	t.Skip("by the kernel's account, the core was never quiet")
+	return bench{}
+}
+
 const (
 	oneCoreCI = `taskset -c "$CORE" gatehouse ci --format json`
 	// aheadOfOthers makes the core a quiet one where the test may, as root. Elsewhere nice only warns.
@@ -102,7 +127,10 @@ func has(causes []cause.Cause, code string) bool {
 }
 
 func TestACPUHogDoesNotTurnAnInnocentChangeRed(t *testing.T) {
-	b := newLoopBench(t)
+	b := onAQuietMachine(t, func() bench { return newLoopBench(t) })
+	if b.disturbed("'mainline'") {
+		t.Error("a quiet core was reported as disturbed")
+	}
 	b.run(0, "git commit --quiet --allow-empty --message innocent")
 	for range 3 {
 		hog := b.command(`exec taskset -c "$CORE" sh -c 'while :; do :; done'`)
@@ -115,27 +143,27 @@ func TestACPUHogDoesNotTurnAnInnocentChangeRed(t *testing.T) {
 	if !b.disturbed("'candidate'") {
 		t.Error("the hogs left no mark on the stored results")
 	}
-	if !b.disturbed("'mainline'") && (v.Attempts < 2 || !has(v.Causes, "cpu_load")) {
+	if v.Attempts < 2 || !has(v.Causes, "cpu_load") {
 		t.Errorf("after %d attempts the causes are %+v", v.Attempts, v.Causes)
 	}
 }
 
 func TestSlowerCodeBlamesNeitherNetworkNorMachine(t *testing.T) {
-	b := newLoopBench(t)
-	b.write("rounds", "5")
-	b.run(0, "git commit --quiet --all --message slower")
-	v := b.verdict(0, aheadOfOthers+oneCoreCI+" || [ $? = 1 ]")
-	f := v.Series[0]
-	if f.Status == gate.Unstable && f.Disturbed != "" && b.disturbed("'candidate', 'reference'") {
-		t.Skip("the machine was never quiet: ", f.Disturbed)
+	var v gate.Verdict
+	b := onAQuietMachine(t, func() bench {
+		b := newLoopBench(t)
+		b.write("rounds", "4")
+		b.run(0, "git commit --quiet --all --message slower")
+		v = b.verdict(0, aheadOfOthers+oneCoreCI+" || [ $? = 1 ]")
+		return b
+	})
+	if b.disturbed("'mainline', 'candidate', 'reference'") {
+		t.Error("a quiet core was reported as disturbed")
 	}
 	// Other tests' writes can leave a hint of storage, which ranks last.
 	blames := func(c cause.Cause) bool { return c.Kind != "code" && c.Code != "storage" }
-	if !f.Blocking || len(v.Causes) == 0 || slices.ContainsFunc(v.Causes, blames) {
-		t.Fatalf("it is %s, and the causes are %+v", f.Status, v.Causes)
-	}
-	if !b.disturbed("'mainline', 'candidate', 'reference'") && v.Causes[0].Code != "none_found" {
-		t.Errorf("on a quiet machine the causes are %+v", v.Causes)
+	if f := v.Series[0]; !f.Blocking || len(v.Causes) == 0 || v.Causes[0].Code != "none_found" || slices.ContainsFunc(v.Causes, blames) {
+		t.Errorf("it is %s, and the causes are %+v", f.Status, v.Causes)
 	}
 }
 
