@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/internal/database"
 )
@@ -107,6 +108,7 @@ func TestABackupUndoesPruning(t *testing.T) {
 }
 
 func TestAnExportThatLacksAnyFileIsRefused(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	path, folder, away := filepath.Join(t.TempDir(), "w"), t.TempDir(), filepath.Join(t.TempDir(), "away")
 	fill(t, path)

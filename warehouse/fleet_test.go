@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/internal/testkit/storetest"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -47,6 +48,7 @@ func runFleetCases(t *testing.T, address func(t *testing.T, name string) string)
 }
 
 func TestAFleetOnAFolder(t *testing.T) {
+	enginetest.Slow(t)
 	runFleetCases(t, func(t *testing.T, name string) string { return filepath.Join(t.TempDir(), name) })
 }
 

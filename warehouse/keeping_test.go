@@ -42,6 +42,7 @@ func fill(t *testing.T, path string) {
 }
 
 func TestAnExportGivesBackTheSameWarehouse(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	first, second, folder := filepath.Join(dir, "first.duckdb"), filepath.Join(dir, "second.duckdb"), filepath.Join(dir, "out")
@@ -71,6 +72,7 @@ func TestAnExportGivesBackTheSameWarehouse(t *testing.T) {
 }
 
 func TestVerdictsAreKeptAsGivenAndSmall(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	path, random := stored(t), rand.New(rand.NewPCG(1, 2))
 	var series []map[string]any
@@ -156,6 +158,7 @@ func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 }
 
 func TestALongQueryGivesWayToAWriter(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	path := stored(t, fullRun("first", 1))
 	answered := make(chan string)

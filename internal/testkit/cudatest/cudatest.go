@@ -19,6 +19,7 @@ type Kit string
 // Find skips the test if there is no kit, unless GATEHOUSE_REQUIRE_ENGINES is 1.
 func Find(t testing.TB) Kit {
 	t.Helper()
+	enginetest.Slow(t)
 	kit := cmp.Or(os.Getenv("GATEHOUSE_CUDA_KIT"), enginetest.InCheckout(".cuda-kit"))
 	if _, err := os.Stat(filepath.Join(kit, "include/nccl.h")); err != nil {
 		enginetest.Missing(t, "there is no CUDA kit: run scripts/cuda-kit.sh")

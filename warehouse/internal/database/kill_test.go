@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/internal/testkit/killtest"
 )
 
 const toMigrate = "GATEHOUSE_TEST_MIGRATE"
 
 func TestKillsDuringAMigration(t *testing.T) {
+	enginetest.Slow(t)
 	steps := []string{"CREATE TABLE storage.t AS SELECT range AS kept FROM range(200000)",
 		"ALTER TABLE storage.t ADD COLUMN added INTEGER DEFAULT 1; CREATE TABLE storage.u AS FROM storage.t"}
 	if path := os.Getenv(toMigrate); path != "" {

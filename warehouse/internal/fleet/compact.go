@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,12 +15,7 @@ import (
 	"gatehouse/warehouse/internal/objects"
 )
 
-const (
-	// One merge takes this many bytes of results or of heads, and this many in all.
-	mergedSummaries = 2 << 20
-	mergedInAll     = 128 << 20
-	litterAge       = 4 * longestUpload
-)
+const leftoverAge = 4 * longestUpload
 
 // Compacted counts the files that compaction wrote and deleted.
 type Compacted struct{ Written, Deleted int }
@@ -38,7 +32,7 @@ type compactor struct {
 // can run beside writers, readers and another compaction. It uses no warehouse.
 func (l *Link) Compact(ctx context.Context) (Compacted, error) {
 	c := compactor{Link: l}
-	r, err := l.look(ctx)
+	r, err := l.readRoot(ctx)
 	if err = errors.Join(err, l.readable(r)); err != nil {
 		return c.Compacted, err
 	}
@@ -68,36 +62,15 @@ func (l *Link) Compact(ctx context.Context) (Compacted, error) {
 	return c.Compacted, nil
 }
 
-// sized is a batch as the listings show it.
-type sized struct {
-	batch.Name
-	summaries, all int64
-}
-
 func (c *compactor) compactFolder(ctx context.Context, table, testbed string) error {
-	batches, err := c.survey(ctx, table, testbed)
+	batches, err := c.listBatches(ctx, table, testbed)
 	if err != nil {
 		return err
 	}
-	// Runners that are up to date list only the last two days, and must not find a month in them.
-	yesterday := dayBefore(batch.Day(c.now))
-	periods := map[string][]sized{}
-	for _, b := range batches {
-		period := b.Day
-		if b.Day < yesterday {
-			period = b.Day[:len("2006-01")]
-		}
-		if b.summaries < mergedSummaries/2 && b.all < mergedInAll/2 {
-			periods[period] = append(periods[period], b)
-		}
-	}
-	for _, period := range slices.Sorted(maps.Keys(periods)) {
-		if len(periods[period]) < 2 {
-			continue
-		}
-		bins, err := c.bins(ctx, periods[period])
+	for _, period := range smallByPeriod(batches, c.now) {
+		bins, err := c.bins(ctx, period)
 		for _, bin := range bins {
-			if err == nil && len(bin) > 1 {
+			if err == nil {
 				err = c.merge(ctx, bin)
 			}
 		}
@@ -108,8 +81,8 @@ func (c *compactor) compactFolder(ctx context.Context, table, testbed string) er
 	return nil
 }
 
-// survey lists a folder's batches by day, and deletes the old files that belong to none.
-func (c *compactor) survey(ctx context.Context, table, testbed string) (batches []sized, err error) {
+// listBatches lists a folder's batches by day, and deletes the old files that belong to none.
+func (c *compactor) listBatches(ctx context.Context, table, testbed string) (batches []sized, err error) {
 	tables := []string{table}
 	if table == batch.Runs {
 		tables = slices.Concat(tables, batch.Summaries, batch.Raw)
@@ -130,8 +103,8 @@ func (c *compactor) survey(ctx context.Context, table, testbed string) (batches 
 				if !slices.Contains(batch.Raw, listing) {
 					batches[i].summaries += object.Size
 				}
-			} else if (ours || strings.HasSuffix(object.Key, objects.Unfinished)) && c.now.Sub(object.Modified) > litterAge {
-				if err := c.deleteLitter(ctx, object.Key, name, table); err != nil {
+			} else if (ours || strings.HasSuffix(object.Key, objects.Unfinished)) && c.now.Sub(object.Modified) > leftoverAge {
+				if err := c.deleteLeftover(ctx, object.Key, name, table); err != nil {
 					return nil, err
 				}
 			}
@@ -141,8 +114,8 @@ func (c *compactor) survey(ctx context.Context, table, testbed string) (batches 
 	return batches, nil
 }
 
-// deleteLitter asks for a part's head by name first, since nothing may be lost to a listing's mistake.
-func (c *compactor) deleteLitter(ctx context.Context, key string, name batch.Name, table string) error {
+// deleteLeftover asks for a part's head by name first, since nothing may be lost to a listing's mistake.
+func (c *compactor) deleteLeftover(ctx context.Context, key string, name batch.Name, table string) error {
 	if name.Hash != "" {
 		name.Table = table
 		if missing, _, err := c.get(ctx, &batch.Local{Name: name, Dir: c.dir}, table); !missing {
@@ -160,7 +133,7 @@ func (c *compactor) delete(ctx context.Context, key string) error {
 	return nil
 }
 
-// bins groups batches that are worth merging. Those of main stay apart.
+// bins reads the heads of some batches, and groups those that can be merged.
 func (c *compactor) bins(ctx context.Context, batches []sized) (bins [][]batch.Name, err error) {
 	var names []batch.Name
 	for _, b := range batches {
@@ -171,21 +144,15 @@ func (c *compactor) bins(ctx context.Context, batches []sized) (bins [][]batch.N
 		return nil, err
 	}
 	defer remove(all)
-	c.sift(all)
-	for _, mainline := range []bool{true, false} {
-		filled := sized{all: mergedInAll + 1}
-		for i, b := range batches {
-			if f := all[i]; !f.usable() || f.Newer() || f.Mainline != mainline {
-				continue
-			}
-			if filled.summaries+b.summaries > mergedSummaries || filled.all+b.all > mergedInAll {
-				bins, filled = append(bins, nil), sized{}
-			}
-			bins[len(bins)-1] = append(bins[len(bins)-1], b.Name)
-			filled.summaries, filled.all = filled.summaries+b.summaries, filled.all+b.all
+	c.loadable(all)
+	var readable []sized
+	for i, b := range batches {
+		if f := all[i]; f.usable() && !f.Newer() {
+			b.mainline = f.Mainline
+			readable = append(readable, b)
 		}
 	}
-	return bins, nil
+	return pack(readable), nil
 }
 
 // merge passes batches through a warehouse of their own, which drops the doubles.
@@ -203,7 +170,7 @@ func (c *compactor) merge(ctx context.Context, names []batch.Name) error {
 	for _, f := range all {
 		f.damage, f.rawLost = errors.Join(f.damage, f.rawLost), nil // left for someone to restore
 	}
-	old := c.sift(all)
+	old := c.loadable(all)
 	var merged []*batch.Local
 	err = database.With(ctx, filepath.Join(dir, "merge.duckdb"), true, func(db *database.DB) error {
 		loaded, err := batch.Load(ctx, db, old, nil)

@@ -81,7 +81,7 @@ func (l *Link) checkIndex(ctx context.Context, dir string) error {
 // Import adds all that is in the store to the warehouse, or on any fault nothing.
 // It stops at the first run whose id is taken, and returns that id.
 func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error) {
-	r, err := l.look(ctx)
+	r, err := l.readRoot(ctx)
 	if err != nil || r.newer != "" {
 		return nil, "", errors.Join(err, l.readable(r))
 	}
@@ -111,7 +111,7 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 				if err != nil {
 					return err
 				}
-				loaded, err := batch.Load(ctx, db, l.sift(all), nil)
+				loaded, err := batch.Load(ctx, db, l.loadable(all), nil)
 				remove(all)
 				if err != nil {
 					return err

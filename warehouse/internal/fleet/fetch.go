@@ -66,8 +66,8 @@ func (l *Link) Fetch(ctx context.Context, w Wanted) (added int, err error) {
 		if err != nil || len(found) == 0 {
 			return added, err
 		}
-		moved := map[string]string{}  // the first day with a batch that is gone, by testbed
-		doubtful := map[string]bool{} // the batches that may have had more to give
+		moved := map[string]string{}    // the first day with a batch that is gone, by testbed
+		incomplete := map[string]bool{} // the batches that may have had more to give
 		for some := range slices.Chunk(found, batchesAtOnce) {
 			err := database.Scratch(ctx, l.Path, func(dir string) error {
 				all, n, err := l.fetch(ctx, some, tables, dir)
@@ -77,7 +77,7 @@ func (l *Link) Fetch(ctx context.Context, w Wanted) (added int, err error) {
 					} else if f.damage != nil || f.rawLost != nil {
 						damaged = append(damaged, f.Hash)
 					}
-					doubtful[f.Hash] = !f.usable() || f.rawLost != nil
+					incomplete[f.Hash] = !f.usable() || f.rawLost != nil
 				}
 				added += n
 				return err
@@ -87,18 +87,18 @@ func (l *Link) Fetch(ctx context.Context, w Wanted) (added int, err error) {
 			}
 		}
 		if w.Raw {
-			if err := l.giveUpRaw(ctx, found, doubtful); err != nil {
+			if err := l.giveUpRaw(ctx, found, incomplete); err != nil {
 				return added, err
 			}
 		}
 		// What replaced a batch has its day or a later one.
 		for testbed, day := range moved {
-			if _, err := l.follow(ctx, batch.Runs, testbed, day); err != nil {
+			if _, err := l.readNewHeads(ctx, batch.Runs, testbed, day); err != nil {
 				return added, err
 			}
 		}
 	}
-	return added, l.unavailable(errKeepsMoving)
+	return added, l.unavailable(errKeepsChanging)
 }
 
 func (l *Link) fetch(ctx context.Context, found []Located, tables []string, dir string) (all []*fetched, added int, err error) {
@@ -110,7 +110,7 @@ func (l *Link) fetch(ctx context.Context, found []Located, tables []string, dir 
 	if all, err = l.download(ctx, names, tables, dir); err != nil {
 		return nil, 0, err
 	}
-	good := l.sift(all)
+	good := l.loadable(all)
 	err = database.With(ctx, l.Path, true, func(db *database.DB) error {
 		loaded, err := batch.Load(ctx, db, good, ids)
 		added = loaded.Added
@@ -120,10 +120,10 @@ func (l *Link) fetch(ctx context.Context, found []Located, tables []string, dir 
 }
 
 // giveUpRaw stops waiting for the raw parts that no copy of a run has.
-func (l *Link) giveUpRaw(ctx context.Context, found []Located, doubtful map[string]bool) error {
+func (l *Link) giveUpRaw(ctx context.Context, found []Located, incomplete map[string]bool) error {
 	ids := map[bool][]string{false: {}, true: {}}
 	for _, at := range found {
-		ids[doubtful[at.Hash]] = append(ids[doubtful[at.Hash]], at.ids...)
+		ids[incomplete[at.Hash]] = append(ids[incomplete[at.Hash]], at.ids...)
 	}
 	return database.With(ctx, l.Path, true, func(db *database.DB) error {
 		_, err := db.Exec(ctx, `DELETE FROM storage.unfetched WHERE run IN (SELECT key FROM storage.runs
@@ -141,7 +141,7 @@ func (l *Link) Download(ctx context.Context, testbeds []string) (Tally, error) {
 	if found.Added[batch.Runs], err = l.Fetch(ctx, Wanted{Testbeds: found.Testbeds, Raw: true}); err != nil {
 		return found.Added, err
 	}
-	if _, found.Added[batch.Verdicts], err = l.followAll(ctx, batch.Verdicts, testbeds); err != nil {
+	if _, found.Added[batch.Verdicts], err = l.readAllNewHeads(ctx, batch.Verdicts, testbeds); err != nil {
 		return found.Added, err
 	}
 	return found.Added, database.With(ctx, l.Path, false, func(db *database.DB) error {

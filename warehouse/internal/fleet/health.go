@@ -18,7 +18,7 @@ type Health struct {
 
 // Examine uses no warehouse. To try writing, it puts a marker again as it is.
 func (l *Link) Examine(ctx context.Context) (h Health, err error) {
-	r, err := l.look(ctx)
+	r, err := l.readRoot(ctx)
 	if err == nil {
 		err = l.readable(r)
 	}
@@ -40,7 +40,7 @@ func (l *Link) Examine(ctx context.Context) (h Health, err error) {
 	if err == nil {
 		h.Ahead = time.Until(now)
 		if len(r.markers) > 0 {
-			h.Unwritable = l.mark(ctx, r.markers[0], dir)
+			h.Unwritable = l.putMarker(ctx, r.markers[0], dir)
 		}
 	}
 	return h, nil

@@ -66,7 +66,7 @@ func (r root) started() bool { return r.used || len(r.markers) > 0 }
 // ErrNotStarted is all that tells a mistyped address from a new store.
 var ErrNotStarted = errors.New("nothing has ever been stored there: check the address, or start it with `gatehouse sync` or a job on main")
 
-func (l *Link) look(ctx context.Context) (r root, err error) {
+func (l *Link) readRoot(ctx context.Context) (r root, err error) {
 	names, err := l.Store.Names(ctx, "")
 	for _, name := range names {
 		switch {
@@ -119,35 +119,35 @@ func (l *Link) connect(ctx context.Context, intent intent) (root, error) {
 	if err != nil {
 		return root{}, err
 	}
-	familiar := address == l.Address && marker != ""
-	if intent == toStart && !familiar {
+	usedBefore := address == l.Address && marker != ""
+	if intent == toStart && !usedBefore {
 		if err := l.Store.Create(ctx); err != nil {
 			return root{}, l.unavailable(err)
 		}
 	}
-	r, err := l.look(ctx)
+	r, err := l.readRoot(ctx)
 	switch {
 	case err != nil, slices.Contains(r.markers, marker):
 		return r, err
-	case len(r.markers) == 0 && familiar:
+	case len(r.markers) == 0 && usedBefore:
 		return r, l.unavailable(errors.New("it is empty, and was not before: mount it, or fill it again from this machine with `gatehouse sync --full`"))
 	case !r.started() && intent == toWrite:
 		return r, l.unavailable(ErrNotStarted)
 	case len(r.markers) == 0 && !write && marker == "" && address == l.Address:
 		return r, nil
 	}
-	return r, database.Scratch(ctx, l.Path, func(dir string) error { return l.adopt(ctx, write, dir) })
+	return r, database.Scratch(ctx, l.Path, func(dir string) error { return l.switchStore(ctx, write, dir) })
 }
 
-// adopt looks again, since another job on this machine may have come first.
-func (l *Link) adopt(ctx context.Context, write bool, dir string) error {
-	r, err := l.look(ctx)
+// switchStore looks again, since another job on this machine may have come first.
+func (l *Link) switchStore(ctx context.Context, write bool, dir string) error {
+	r, err := l.readRoot(ctx)
 	if err != nil {
 		return err
 	}
 	if len(r.markers) == 0 && write {
 		l.Started, r.markers = !r.used, []string{markerPrefix + rand.Text()}
-		if err := l.mark(ctx, r.markers[0], dir); err != nil {
+		if err := l.putMarker(ctx, r.markers[0], dir); err != nil {
 			l.Started = false
 			return err
 		}
@@ -165,7 +165,7 @@ func (l *Link) adopt(ctx context.Context, write bool, dir string) error {
 	})
 }
 
-func (l *Link) mark(ctx context.Context, name, dir string) error {
+func (l *Link) putMarker(ctx context.Context, name, dir string) error {
 	file := filepath.Join(dir, "marker")
 	if err := os.WriteFile(file, []byte("This folder is a gatehouse store. Keep this file with it.\n"), 0o666); err != nil {
 		return database.Explain(err)

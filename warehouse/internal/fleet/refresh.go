@@ -17,7 +17,7 @@ const (
 	headsAtOnce = 256
 )
 
-var errKeepsMoving = errors.New("its files keep being replaced: run one compaction at a time")
+var errKeepsChanging = errors.New("its files keep being replaced: run one compaction at a time")
 
 // Refreshed says what Refresh found.
 type Refreshed struct {
@@ -39,14 +39,14 @@ func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed,
 	if err != nil {
 		return found, err
 	}
-	if found.Added[batch.Decisions], err = l.follow(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {
+	if found.Added[batch.Decisions], err = l.readNewHeads(ctx, batch.Decisions, batch.Everywhere, ""); err != nil {
 		return found, err
 	}
-	found.Testbeds, _, err = l.followAll(ctx, batch.Runs, testbeds)
+	found.Testbeds, _, err = l.readAllNewHeads(ctx, batch.Runs, testbeds)
 	return found, err
 }
 
-func (l *Link) followAll(ctx context.Context, table string, testbeds []string) (escaped []string, added int, err error) {
+func (l *Link) readAllNewHeads(ctx context.Context, table string, testbeds []string) (escaped []string, added int, err error) {
 	for _, testbed := range testbeds {
 		escaped = append(escaped, batch.Escape(testbed))
 	}
@@ -56,17 +56,17 @@ func (l *Link) followAll(ctx context.Context, table string, testbeds []string) (
 	for _, testbed := range escaped {
 		if err == nil {
 			var n int
-			n, err = l.follow(ctx, table, testbed, "")
+			n, err = l.readNewHeads(ctx, table, testbed, "")
 			added += n
 		}
 	}
 	return escaped, added, err
 }
 
-// follow reads the heads that are new in one folder. It lists from the day
+// readNewHeads reads the heads that are new in one folder. It lists from the day
 // before the newest that it has seen there, or from backTo if that is earlier.
-func (l *Link) follow(ctx context.Context, table, testbed, backTo string) (added int, err error) {
-	return follower{Link: l, table: table, testbed: testbed}.follow(ctx, backTo)
+func (l *Link) readNewHeads(ctx context.Context, table, testbed, backTo string) (added int, err error) {
+	return headReader{Link: l, table: table, testbed: testbed}.readNewHeads(ctx, backTo)
 }
 
 // FetchVerdicts takes in those given since a time. Older ones are left to a later Download.
@@ -74,13 +74,13 @@ func (l *Link) FetchVerdicts(ctx context.Context, since time.Time) error {
 	testbeds, err := l.testbedsOf(ctx, batch.Verdicts)
 	for _, testbed := range testbeds {
 		if err == nil {
-			_, err = follower{Link: l, table: batch.Verdicts, testbed: testbed, notBefore: dayBefore(batch.Day(since))}.follow(ctx, "")
+			_, err = headReader{Link: l, table: batch.Verdicts, testbed: testbed, notBefore: dayBefore(batch.Day(since))}.readNewHeads(ctx, "")
 		}
 	}
 	return err
 }
 
-func (f follower) follow(ctx context.Context, backTo string) (added int, err error) {
+func (f headReader) readNewHeads(ctx context.Context, backTo string) (added int, err error) {
 	for range mostRounds {
 		err = database.Scratch(ctx, f.Path, func(dir string) error {
 			f.dir, f.missed = dir, false
@@ -90,10 +90,10 @@ func (f follower) follow(ctx context.Context, backTo string) (added int, err err
 			return f.added, err
 		}
 	}
-	return f.added, f.unavailable(errKeepsMoving)
+	return f.added, f.unavailable(errKeepsChanging)
 }
 
-type follower struct {
+type headReader struct {
 	*Link
 	table, testbed, dir string
 	notBefore           string // a day; such a listing is not one to go on from
@@ -102,7 +102,7 @@ type follower struct {
 	missed bool // a head went between the listing and the download
 }
 
-func (f *follower) round(ctx context.Context, backTo string) error {
+func (f *headReader) round(ctx context.Context, backTo string) error {
 	var newest, from string
 	var known []string
 	err := database.With(ctx, f.Path, false, func(db *database.DB) error {
@@ -146,12 +146,12 @@ func (f *follower) round(ctx context.Context, backTo string) error {
 	if f.missed || f.notBefore != "" || latest == newest && len(gone) == 0 {
 		return nil
 	}
-	return database.With(ctx, f.Path, true, func(db *database.DB) error { return f.settle(ctx, db, latest, gone) })
+	return database.With(ctx, f.Path, true, func(db *database.DB) error { return f.recordListing(ctx, db, latest, gone) })
 }
 
 // listTwice allows for a listing that is not of one moment: it can pass the
 // place of a merged file too early, and reach those that it replaces too late.
-func (f *follower) listTwice(ctx context.Context, from string) (map[string]batch.Name, error) {
+func (f *headReader) listTwice(ctx context.Context, from string) (map[string]batch.Name, error) {
 	byHash, after := map[string]batch.Name{}, ""
 	if from != "" {
 		// SeaweedFS takes a start that is a folder's own name for the end of that folder.
@@ -169,25 +169,25 @@ func (f *follower) listTwice(ctx context.Context, from string) (map[string]batch
 	return byHash, nil
 }
 
-func (f *follower) read(ctx context.Context, names []batch.Name) error {
+func (f *headReader) read(ctx context.Context, names []batch.Name) error {
 	all, err := f.download(ctx, names, nil, f.dir)
 	if err != nil {
 		return err
 	}
 	defer remove(all)
 	f.missed = f.missed || slices.ContainsFunc(all, func(b *fetched) bool { return b.gone })
-	good := f.sift(all)
+	good := f.loadable(all)
 	if len(good) == 0 {
 		return nil
 	}
 	return database.With(ctx, f.Path, true, func(db *database.DB) error {
-		added, err := note(ctx, db, good)
+		added, err := recordBatches(ctx, db, good)
 		f.added += added
 		return err
 	})
 }
 
-func (f *follower) settle(ctx context.Context, db *database.DB, latest string, gone []string) error {
+func (f *headReader) recordListing(ctx context.Context, db *database.DB, latest string, gone []string) error {
 	err := batch.Pick(ctx, db, gone)
 	if err == nil {
 		_, err = db.Exec(ctx, `DELETE FROM storage.store_runs WHERE batch IN (FROM picked); DELETE FROM storage.store_batches WHERE hash IN (FROM picked);
@@ -199,9 +199,9 @@ func (f *follower) settle(ctx context.Context, db *database.DB, latest string, g
 	return err
 }
 
-// note records that the store has these batches of one table, and returns how
+// recordBatches records that the store has these batches of one table, and returns how
 // many decisions or verdicts were new. Runs are only listed.
-func note(ctx context.Context, db *database.DB, batches []*batch.Local) (added int, err error) {
+func recordBatches(ctx context.Context, db *database.DB, batches []*batch.Local) (added int, err error) {
 	table := batches[0].Table
 	err = db.Append("store_batches", func(add database.Adder) {
 		for _, b := range batches {

@@ -19,7 +19,7 @@ import (
 const (
 	requestsAtOnce = 8
 	// longestUpload bounds the time from a batch's first file to its head. Readers
-	// look back a day, and compaction takes older parts without a head for litter.
+	// look back a day, and compaction takes older parts without a head for leftovers.
 	longestUpload = 12 * time.Hour
 )
 
@@ -139,8 +139,8 @@ func (l *Link) getParts(ctx context.Context, f *fetched, tables []string) error 
 	return nil
 }
 
-// sift returns the batches that can be loaded, and warns of the damaged ones.
-func (l *Link) sift(all []*fetched) (good []*batch.Local) {
+// loadable returns the batches that can be loaded, and warns of the damaged ones.
+func (l *Link) loadable(all []*fetched) (good []*batch.Local) {
 	for _, f := range all {
 		if damage := errors.Join(f.damage, f.rawLost); damage != nil {
 			l.Warn(fmt.Errorf("in the store, %w, and was passed over: restore it, or delete %s and run `gatehouse sync --full` where it came from", damage, f.Head()))

@@ -40,7 +40,7 @@ func (l *Link) Upload(ctx context.Context, o UploadOptions) (Tally, error) {
 	if _, err := l.connect(ctx, intent); err != nil {
 		return sent, err
 	}
-	if err := l.learnOfOldRuns(ctx, conditions[batch.Runs]); err != nil {
+	if err := l.listOldRuns(ctx, conditions[batch.Runs]); err != nil {
 		return sent, err
 	}
 	// Other jobs on this machine get a turn between batches.
@@ -56,16 +56,16 @@ func (l *Link) Upload(ctx context.Context, o UploadOptions) (Tally, error) {
 	return sent, nil
 }
 
-// learnOfOldRuns keeps a restored warehouse, or one that has been with another
+// listOldRuns keeps a restored warehouse, or one that has been with another
 // store, from sending its history again. A job's new runs cost no listing.
-func (l *Link) learnOfOldRuns(ctx context.Context, condition string) error {
+func (l *Link) listOldRuns(ctx context.Context, condition string) error {
 	var testbeds []string
 	err := database.With(ctx, l.Path, false, func(db *database.DB) (err error) {
 		testbeds, err = db.Texts(ctx, "SELECT DISTINCT testbed FROM storage.runs x WHERE loaded_at < ? AND "+condition, time.Now().UTC().Add(-time.Hour))
 		return err
 	})
 	if err == nil && len(testbeds) > 0 {
-		_, _, err = l.followAll(ctx, batch.Runs, testbeds)
+		_, _, err = l.readAllNewHeads(ctx, batch.Runs, testbeds)
 	}
 	return err
 }
@@ -87,7 +87,7 @@ func (l *Link) uploadOne(ctx context.Context, dir string, conditions map[string]
 	}
 	sent[b.Table] += len(plans[0].IDs)
 	return len(plans) > 1, database.With(ctx, l.Path, true, func(db *database.DB) error {
-		_, err := note(ctx, db, []*batch.Local{b})
+		_, err := recordBatches(ctx, db, []*batch.Local{b})
 		return err
 	})
 }
