@@ -64,7 +64,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 	for _, run := range b.Runs {
 		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
-	troubled := troubledRuns(history)
+	origins := symptomOrigins(history)
 	for _, track := range renamedTracks(testbed, history.Tracks, b.Decisions) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
@@ -73,7 +73,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 		if slices.ContainsFunc(track.Values, math.IsNaN) {
 			s.drop(func(i int) bool { return math.IsNaN(track.Values[i]) })
 		}
-		s.leaveOutDisturbed(troubled)
+		s.leaveOutDisturbed(origins)
 		b.Series = append(b.Series, s)
 		b.byKey[s.Key()] = append(b.byKey[s.Key()], s)
 	}
@@ -81,7 +81,7 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 	for _, s := range b.Series {
 		s.Typical = typical[s.Unit]
 	}
-	b.spendAcceptances()
+	b.expireAcceptances()
 	return b
 }
 

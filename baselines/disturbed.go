@@ -8,28 +8,28 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// blame says who is behind the trouble that a run's conditions show.
-type blame int
+// origin says where the symptoms in a run's conditions came from.
+type origin int
 
 const (
-	nobody blame = iota
-	outside
-	itsCode
+	noSymptom origin = iota
+	fromOutside
+	fromItsCode
 )
 
-// troubledRuns holds each run's conditions against those of its suite's runs
+// symptomOrigins compares each run's conditions with those of its suite's runs
 // around it. The answer is by index into the history's runs, and nil without conditions.
-func troubledRuns(history result.History) map[int]blame {
+func symptomOrigins(history result.History) map[int]origin {
 	bySuite := map[string][]int{}
 	for i := range history.Runs {
-		if run := &history.Runs[i]; symptoms.Watched(run) {
+		if run := &history.Runs[i]; symptoms.HasTelemetry(run) {
 			bySuite[run.Suite] = append(bySuite[run.Suite], i)
 		}
 	}
 	if len(bySuite) == 0 {
 		return nil
 	}
-	marked, troubled := make([]bool, len(history.Runs)), map[int]blame{}
+	marked, origins := make([]bool, len(history.Runs)), map[int]origin{}
 	for _, track := range history.Tracks {
 		for _, run := range track.Disturbed {
 			marked[run] = true
@@ -37,49 +37,49 @@ func troubledRuns(history result.History) map[int]blame {
 	}
 	for _, runs := range bySuite {
 		for ; len(runs) > 0; runs = runs[:max(len(runs)-fitting.Window, 0)] {
-			blameAmong(history.Runs, fitting.Recent(runs, fitting.Window), marked, troubled)
+			findOrigins(history.Runs, fitting.Recent(runs, fitting.Window), marked, origins)
 		}
 	}
-	return troubled
+	return origins
 }
 
-func blameAmong(all []result.Run, runs []int, marked []bool, troubled map[int]blame) {
+func findOrigins(all []result.Run, runs []int, marked []bool, origins map[int]origin) {
 	var views, calm []symptoms.View
 	for _, i := range runs {
-		views = append(views, symptoms.SceneOf(&all[i]).Whole())
+		views = append(views, symptoms.TelemetryOf(&all[i]).Whole())
 		if !marked[i] {
 			calm = append(calm, views[len(views)-1])
 		}
 	}
-	if habitual(len(runs)-len(calm), len(runs)) {
+	if mostlyDisturbed(len(runs)-len(calm), len(runs)) {
 		calm = views
 	}
 	norm := symptoms.NormOf(calm...)
 	for k, i := range runs {
-		troubles := symptoms.Comparison{View: views[k], Norm: norm}.Troubles()
-		if slices.ContainsFunc(troubles, func(s symptoms.Symptom) bool { return s.Disturbs }) {
-			troubled[i] = outside
-		} else if len(troubles) > 0 {
-			troubled[i] = itsCode
+		harmful := symptoms.Comparison{View: views[k], Norm: norm}.Harmful()
+		if slices.ContainsFunc(harmful, func(s symptoms.Symptom) bool { return s.Disturbs }) {
+			origins[i] = fromOutside
+		} else if len(harmful) > 0 {
+			origins[i] = fromItsCode
 		}
 	}
 }
 
 // habitual says that too few runs were calm to make a baseline of their own.
-func habitual(disturbed, runs int) bool { return 4*disturbed > 3*runs }
+func mostlyDisturbed(disturbed, runs int) bool { return 4*disturbed > 3*runs }
 
 // leaveOutDisturbed drops the runs whose conditions stand out, and then the
 // results that were marked when they were stored.
-func (s *Series) leaveOutDisturbed(troubled map[int]blame) {
+func (s *Series) leaveOutDisturbed(origins map[int]origin) {
 	marked := s.Disturbed
 	s.Disturbed = nil
-	if len(troubled) > 0 && symptoms.Timed(s.Unit) {
-		s.leaveOut(func(run int) bool { return troubled[run] == outside })
+	if len(origins) > 0 && symptoms.Timed(s.Unit) {
+		s.leaveOut(func(run int) bool { return origins[run] == fromOutside })
 	}
 	if len(marked) > 0 {
 		s.AlwaysDisturbed = !s.leaveOut(func(run int) bool {
 			_, found := slices.BinarySearch(marked, run)
-			return found && troubled[run] != itsCode
+			return found && origins[run] != fromItsCode
 		})
 	}
 }
@@ -92,7 +92,7 @@ func (s *Series) leaveOut(disturbed func(run int) bool) bool {
 			count++
 		}
 	}
-	if habitual(count, len(latest)) {
+	if mostlyDisturbed(count, len(latest)) {
 		return false
 	}
 	if slices.ContainsFunc(s.Runs, disturbed) {

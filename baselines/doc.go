@@ -8,5 +8,7 @@
 //
 // A [Baseline] is what gate.Judge compares with. It also tells what happened on
 // main itself: [Baseline.Steps], [Baseline.Drift] and [Baseline.Runners].
+// Beneath it, package fitting models one series and symptoms reads a run's
+// telemetry. Above it, package trends gives the account of a week.
 // docs/method.md gives the method.
 package baselines

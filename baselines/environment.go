@@ -26,7 +26,7 @@ func EnvironmentOf(run *result.Run) map[string]string {
 	return all
 }
 
-// EnvironmentChangesAt compares one of so many runs with the one before it. A change must hold
+// EnvironmentChangesAt compares one of so many runs with the one before it. A change must last
 // for a further run on each side, which leaves out the likes of the host in a pool.
 func EnvironmentChangesAt(at, runs int, of func(run int) map[string]string) (changes []EnvironmentChange) {
 	earlier, before, after, later := of(max(at-2, 0)), of(at-1), of(at), of(min(at+1, runs-1))
@@ -36,7 +36,8 @@ func EnvironmentChangesAt(at, runs int, of func(run int) map[string]string) (cha
 		old, now := before[name], after[name]
 		// What one side did not record is unknown, not changed.
 		known := old != "" && now != "" || strings.HasPrefix(name, result.VariablePrefix)
-		if known && result.EnvironmentChanged(name, old, now) && !result.EnvironmentChanged(name, earlier[name], old) && !result.EnvironmentChanged(name, now, later[name]) {
+		lasting := !result.EnvironmentChanged(name, earlier[name], old) && !result.EnvironmentChanged(name, now, later[name])
+		if known && lasting && result.EnvironmentChanged(name, old, now) {
 			changes = append(changes, EnvironmentChange{strings.TrimPrefix(name, result.SettingPrefix), old, now})
 		}
 	}

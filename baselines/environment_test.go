@@ -2,6 +2,7 @@ package baselines_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -31,6 +32,19 @@ func TestARunOfSomeCellsNeitherMakesNorHidesAChange(t *testing.T) {
 	} {
 		if got := baselines.EnvironmentChangesAt(2, 4, func(i int) map[string]string { return map[string]string{"pytorch": versions[i]} }); len(got) != want {
 			t.Errorf("%q has the changes %v", versions, got)
+		}
+	}
+}
+
+func TestChangesAreDescribedInAFewWords(t *testing.T) {
+	long := strings.Repeat("x", 30)
+	for want, changes := range map[string][]baselines.EnvironmentChange{
+		"":                                    nil,
+		"$NCCL_ALGO unset → Tree, and 1 more": {{Name: "$NCCL_ALGO", After: "Tree"}, {Name: "nccl"}},
+		"image changed":                       {{Name: "image", Before: long + "1", After: long + "2"}},
+	} {
+		if got := baselines.DescribeChanges(changes); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -28,14 +28,14 @@ func imported(series result.Series) (result.Series, bool) {
 	return series, false
 }
 
-// heirs maps the key of an imported name to the series that may carry it on, or to nil if several could.
-func heirs(all []result.Series) map[string]*result.Series {
+// successors maps the key of an imported name to the series that may carry it on, or to nil if several could.
+func successors(all []result.Series) map[string]*result.Series {
 	found := map[string]*result.Series{}
 	for i, series := range all {
 		if former, ok := imported(series); ok {
-			if heir, taken := found[former.Key()]; !taken {
+			if successor, taken := found[former.Key()]; !taken {
 				found[former.Key()] = &all[i]
-			} else if heir != nil && heir.Key() != series.Key() {
+			} else if successor != nil && successor.Key() != series.Key() {
 				found[former.Key()] = nil
 			}
 		}
@@ -43,13 +43,13 @@ func heirs(all []result.Series) map[string]*result.Series {
 	return found
 }
 
-// carriedOn joins each imported history to its heir's, if it is the older of the two.
-func carriedOn(tracks []result.Track) []result.Track {
+// joinImported joins each imported history to its successor's, if it is the older of the two.
+func joinImported(tracks []result.Track) []result.Track {
 	all := make([]result.Series, len(tracks))
 	for i, track := range tracks {
 		all[i] = track.Series
 	}
-	byFormer := heirs(all)
+	byFormer := successors(all)
 	if len(byFormer) == 0 {
 		return tracks
 	}
@@ -59,8 +59,8 @@ func carriedOn(tracks []result.Track) []result.Track {
 	}
 	tracks = slices.Clone(tracks)
 	for i, old := range tracks {
-		if heir := byFormer[old.Key()]; heir != nil {
-			if j, ok := index[[2]string{heir.Key(), old.Unit}]; ok && old.Runs[0] <= tracks[j].Runs[0] {
+		if successor := byFormer[old.Key()]; successor != nil {
+			if j, ok := index[[2]string{successor.Key(), old.Unit}]; ok && old.Runs[0] <= tracks[j].Runs[0] {
 				old.Series, old.Restates = tracks[j].Series, tracks[j].Restates
 				tracks[j], tracks[i].Runs = join(old, tracks[j]), nil
 			}
@@ -71,7 +71,7 @@ func carriedOn(tracks []result.Track) []result.Track {
 
 // takeImportedNames gives each series that has no past but an imported one that one's name, and reports whether any took one.
 func takeImportedNames(all []result.Series, hasPast func(result.Series) bool) (took bool) {
-	byFormer := heirs(all)
+	byFormer := successors(all)
 	if len(byFormer) == 0 {
 		return false
 	}

@@ -40,7 +40,7 @@ func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
 		return nil, err
 	}
 	decisions = InForce(decisions)
-	eligible, unused := sortOut(catalog, q, decisions)
+	eligible, unused := eligibleRuns(catalog, q, decisions)
 	var ancestry Ancestry
 	if q.Ancestry != nil && len(eligible) > 0 {
 		if ancestry, err = q.Ancestry(commitsOf(eligible)); err != nil {
@@ -91,7 +91,7 @@ type Unused struct {
 	Excluded    int // mainline runs on a host or card that is excluded
 }
 
-func sortOut(catalog []result.Run, q Query, decisions []result.Decision) (eligible []result.Run, unused Unused) {
+func eligibleRuns(catalog []result.Run, q Query, decisions []result.Decision) (eligible []result.Run, unused Unused) {
 	left := map[string]bool{}
 	for _, id := range q.Without {
 		left[id] = true

@@ -26,7 +26,8 @@ func (b *Baseline) scores() map[string][]score {
 	costs := make([][]float64, len(b.Runs))
 	for _, s := range b.Series {
 		values := fitting.Recent(s.Values, fitting.Window)
-		if s.Better == "" || s.Restates != "" || len(values) == 0 || slices.Min(values) <= 0 || !symptoms.Timed(s.Unit) {
+		showsSpeed := s.Better != "" && s.Restates == "" && symptoms.Timed(s.Unit)
+		if !showsSpeed || len(values) == 0 || slices.Min(values) <= 0 {
 			continue
 		}
 		own := stats.CostFor(s.Better == result.Higher, values).OfAll(values)

@@ -10,7 +10,7 @@ import (
 // renamedTracks applies the renames in the order made, and joins each old history to any that has begun under the new name.
 func renamedTracks(testbed string, tracks []result.Track, decisions []result.Decision) []result.Track {
 	if !slices.ContainsFunc(decisions, isRename) {
-		return carriedOn(tracks)
+		return joinImported(tracks)
 	}
 	var joined []result.Track
 	index := map[[2]string]int{}
@@ -23,7 +23,7 @@ func renamedTracks(testbed string, tracks []result.Track, decisions []result.Dec
 			index[key], joined = len(joined), append(joined, track)
 		}
 	}
-	return carriedOn(joined)
+	return joinImported(joined)
 }
 
 // Renamed returns a run, with its identity kept, whose series have the names of their histories.

@@ -15,7 +15,7 @@ import (
 const (
 	// slowOffset is where a runner starts to use up most of the default threshold of 5%.
 	slowOffset = 0.03
-	// fewestRuns keeps a pair of flukes from condemning a runner.
+	// fewestRuns keeps a pair of flukes from marking a runner as slow.
 	fewestRuns = 3
 	// neighbours is how many runs of other machines, on each side, show where main stood at the time.
 	neighbours = 3
@@ -74,8 +74,7 @@ func (b *Baseline) Runners() []Runner {
 	bySuite := b.scores()
 	for _, suite := range slices.Sorted(maps.Keys(bySuite)) {
 		for id, r := range b.runnersIn(suite, bySuite[suite]) {
-			old, known := chosen[id]
-			if !known || r.Slow && (!old.Slow || *r.Offset > *old.Offset) || !old.Slow && r.Runs > old.Runs {
+			if old, known := chosen[id]; !known || r.tellsMoreThan(old) {
 				chosen[id] = r
 			}
 		}
@@ -89,6 +88,14 @@ func (b *Baseline) Runners() []Runner {
 	return slices.SortedFunc(maps.Values(chosen), func(a, b Runner) int {
 		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Device, b.Device))
 	})
+}
+
+// tellsMoreThan prefers the suite in which a runner is slowest, and else the one that it ran most.
+func (r Runner) tellsMoreThan(other Runner) bool {
+	if other.Slow {
+		return r.Slow && *r.Offset > *other.Offset
+	}
+	return r.Slow || r.Runs > other.Runs
 }
 
 func (b *Baseline) runnersIn(suite string, scores []score) map[[2]string]Runner {

@@ -3,8 +3,15 @@ package dashboards
 import (
 	"time"
 
+	"context"
+	"io"
+	"net/http"
+
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
+	"gatehouse/dashboards/internal/exporter"
+	"gatehouse/dashboards/internal/page"
+	"gatehouse/dashboards/internal/weekly"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
@@ -20,17 +27,36 @@ type Mainline struct {
 }
 
 // Job is what the weekly report counts of one verdict.
-type Job struct {
-	Time              time.Time
-	PullRequest       int // 0 for none
-	Outcome           gate.Outcome
-	Suspects, Cleared int // as in gate.Verdict
+type Job = gate.Job
+
+func (m Mainline) week() *gate.Week {
+	return gate.WeekOf(trends.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs}, m.Policy, m.Jobs)
 }
 
-func (m Mainline) internal() trends.Mainline {
-	jobs := make([]trends.Job, len(m.Jobs))
-	for i, job := range m.Jobs {
-		jobs[i] = trends.Job(job)
-	}
-	return trends.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs, Jobs: jobs, Policy: m.Policy}
+// Week is a report on seven days.
+type Week struct{ figures *gate.Week }
+
+// NewWeek works out the seven days before m.Now.
+func NewWeek(m Mainline) Week { return Week{m.week()} }
+
+// WriteHTML writes the week as a self-contained page.
+func (week Week) WriteHTML(w io.Writer) error {
+	return page.WriteWeekly(w, week.figures, page.EmbeddedBundle("weekly"))
+}
+
+// Markdown returns the week within a limit in bytes, of 10,000 at least.
+func (week Week) Markdown(limit int) string { return weekly.Of(week.figures).Markdown(limit) }
+
+// Metrics serves the latest results, the open regressions and each testbed's last
+// run to Prometheus. It answers from memory, and calls load again once the
+// warehouse file at path has changed. An error that wraps fs.ErrNotExist stands
+// for an empty warehouse; after any other, the figures from before it stay.
+func Metrics(path string, load func(context.Context) (Mainline, error)) http.Handler {
+	return exporter.New(path, func(ctx context.Context) (*gate.Week, error) {
+		m, err := load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return m.week(), nil
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"gatehouse/baselines"
 	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
 	"gatehouse/gate"
@@ -44,7 +45,7 @@ func explained() *gate.Verdict {
 	for i := range 8 {
 		training.History.Values[i] *= 1.07
 	}
-	v.Causes[0].Series, v.Causes[0].Changes = training.Series, []cause.Change{{Name: "nccl", Before: "2.27.5", After: "2.28.3"}, {Name: "$NCCL_ALGO", After: "Tree"}}
+	v.Causes[0].Series, v.Causes[0].Changes = training.Series, []baselines.EnvironmentChange{{Name: "nccl", Before: "2.27.5", After: "2.28.3"}, {Name: "$NCCL_ALGO", After: "Tree"}}
 	v.Causes[0].Figures = []cause.Figure{{Source: "gpu3", Signal: "sm_clock_hertz", Label: "SM clock", Value: 705e6, Baseline: new(1980e6)}}
 	return v
 }

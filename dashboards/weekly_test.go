@@ -12,9 +12,10 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"pgregory.net/rapid"
 
+	"gatehouse/baselines/trends"
+	"gatehouse/baselines/trends/trendstest"
 	"gatehouse/dashboards"
 	"gatehouse/dashboards/internal/browsertest"
-	"gatehouse/dashboards/internal/pasttest"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/github"
 )
@@ -22,11 +23,11 @@ import (
 const eventfulAnswer = "4 regressions landed this week: 1 open, 1 unconfirmed, 1 accepted, 1 fixed."
 
 func TestWeeklyMarkdown(t *testing.T) {
-	text := dashboards.WeekOf(pasttest.Eventful()).Markdown(github.MaxIssueBytes)
+	text := weekOf(trendstest.Eventful()).Markdown(github.MaxIssueBytes)
 	for _, part := range []string{"## Performance from 2026-05-25 to 2026-06-01", "**2 open regressions on main.** " + eventfulAnswer,
 		"The gate went red in 1 of 4 jobs, on 1 of 2 pull requests. Measuring again cleared 3 of 4 suspects.",
 		"| **open** | `train/gpt-mini time` | 8x H100 | +14%<br><sub>medium</sub> | 100 → 114 ms | [`",
-		"/compare/" + pasttest.Commit(5) + "..." + pasttest.Commit(4) + ") | 2026-05-28 |",
+		"/compare/" + trendstest.Commit(5) + "..." + trendstest.Commit(4) + ") | 2026-05-28 |",
 		"| fixed<br><sub>on 2026-05-30</sub> | `train/resnet18 time`", "and 2 more series of this benchmark", "| −20% | 100 → 80.1 ms |",
 		"| accepted<br><sub>`by maintainer`</sub> | `train/accepted time` |",
 		"| `train/accepted time` | 10% | +7.7%<br><sub>since 2026-05-27</sub> | larger vocabulary | maintainer | [2026-05-26](https://git.example/team/project/pull/3)",
@@ -39,14 +40,14 @@ func TestWeeklyMarkdown(t *testing.T) {
 }
 
 func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
-	m := pasttest.Of(20, []pasttest.Series{pasttest.Timed("s", "b", pasttest.Between(3, 0, 1.2))})
+	m := trendstest.Of(20, []trendstest.Series{trendstest.Timed("s", "b", trendstest.Between(3, 0, 1.2))})
 	for i := range m.Baselines[0].Runs {
 		run := &m.Baselines[0].Runs[i]
-		if run.Environment = map[string]string{"nccl": "2.27.5"}; run.Time.After(pasttest.Day(4)) {
+		if run.Environment = map[string]string{"nccl": "2.27.5"}; run.Time.After(trendstest.Day(4)) {
 			run.Environment["nccl"] = "<b>@team"
 		}
 	}
-	week := dashboards.WeekOf(m)
+	week := weekOf(m)
 	if text := week.Markdown(github.MaxIssueBytes); !strings.Contains(text, ")<br><sub>`nccl 2.27.5 → <b>@team`</sub> |") {
 		t.Error(text)
 	}
@@ -57,13 +58,13 @@ func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
 }
 
 func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
-	m := pasttest.Crowded(2000, strings.ReplaceAll(gatetest.Hostile, "`", ""))
+	m := trendstest.Crowded(2000, strings.ReplaceAll(gatetest.Hostile, "`", ""))
 	m.Repository = "javascript:alert(1)"
 	for _, s := range m.Baselines[0].Series[1000:] {
 		s.Unit = "@team"
 	}
 	for _, limit := range []int{10_000, github.MaxIssueBytes} {
-		text := dashboards.WeekOf(m).Markdown(limit)
+		text := weekOf(m).Markdown(limit)
 		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,") || !strings.Contains(text, "### The gate") {
 			t.Errorf("%d bytes of %d:\n%.2000s", len(text), limit, text)
 		}
@@ -78,15 +79,15 @@ func TestAnyHistoryMakesAWeek(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		levels := rapid.SliceOfN(rapid.SampledFrom([]float64{0, math.NaN(), 1, 1, 2, -3, 1e-300, 1e300}), 8, 8).Draw(t, "levels")
 		stretch := rapid.IntRange(1, 9).Draw(t, "stretch")
-		s := pasttest.Timed("", "b", func(ago int) float64 { return levels[ago/stretch%8] })
+		s := trendstest.Timed("", "b", func(ago int) float64 { return levels[ago/stretch%8] })
 		s.Unit = rapid.SampledFrom([]string{"s", "B/s", ""}).Draw(t, "unit")
-		m := pasttest.Of(rapid.IntRange(0, 100).Draw(t, "days"), []pasttest.Series{s})
+		m := trendstest.Of(rapid.IntRange(0, 100).Draw(t, "days"), []trendstest.Series{s})
 		if rapid.Bool().Draw(t, "one commit at one time") && len(m.Baselines) > 0 {
 			for i := range m.Baselines[0].Runs {
-				m.Baselines[0].Runs[i].Commit, m.Baselines[0].Runs[i].Time = "", pasttest.Day(1)
+				m.Baselines[0].Runs[i].Commit, m.Baselines[0].Runs[i].Time = "", trendstest.Day(1)
 			}
 		}
-		week := dashboards.WeekOf(m)
+		week := weekOf(m)
 		if text := week.Markdown(github.MaxIssueBytes); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || week.WriteHTML(io.Discard) != nil {
 			t.Fatal(text)
 		}
@@ -97,19 +98,19 @@ func TestWeeklyInBrowser(t *testing.T) {
 	browser := browsertest.Start(t)
 
 	t.Run("an eventful week", func(t *testing.T) {
-		p := openPage(browser, t, dashboards.WeekOf(pasttest.Eventful()).WriteHTML)
+		p := openPage(browser, t, weekOf(trendstest.Eventful()).WriteHTML)
 		p.Expect(`text("h1") === "2 open regressions on main" && text(".detail") === "` + eventfulAnswer + `" && all(".tiles b").map(e => e.textContent).join() === "2,1,1,1,5,25%,75%"`)
 		p.Expect(`all("#suites table")[0].getBoundingClientRect().bottom < 720 && ` + painted("series-0"))
 		p.Press(`[href="#drift"]`, kb.Enter)
 		p.Expect(`scrollY > 0 && all("#drift canvas").length === 1`)
 		p.Press("#drift .canvas", kb.End)
-		p.Expect(`text("#drift output").endsWith("2026-06-01 03:00 UTC · runs on main · ` + pasttest.Commit(0)[:7] + `")`)
+		p.Expect(`text("#drift output").endsWith("2026-06-01 03:00 UTC · runs on main · ` + trendstest.Commit(0)[:7] + `")`)
 		p.Do(chromedp.EmulateViewport(360, 800))
 		p.Expect(`innerWidth === 360 && [document.documentElement, ...all(".scrolls")].every(e => e.scrollWidth <= e.clientWidth)`)
 	})
 
 	t.Run("2000 series with hostile names", func(t *testing.T) {
-		week := dashboards.WeekOf(pasttest.Crowded(2000, "</script><script>window.pwned=1</script><img src=x>"))
+		week := weekOf(trendstest.Crowded(2000, "</script><script>window.pwned=1</script><img src=x>"))
 		p := openPage(browser, t, week.WriteHTML)
 		p.Expect(`all("#regressions tbody tr").length === 10 && text("td.name").includes(` + strconv.Quote("<img src=x>") + `) && all("canvas").length > 0`)
 		p.Press("summary", kb.Enter)
@@ -118,7 +119,11 @@ func TestWeeklyInBrowser(t *testing.T) {
 	})
 
 	t.Run("no history", func(t *testing.T) {
-		p := openPage(browser, t, dashboards.NewWeek(dashboards.Mainline{Now: pasttest.Now}).WriteHTML)
+		p := openPage(browser, t, dashboards.NewWeek(dashboards.Mainline{Now: trendstest.Now}).WriteHTML)
 		p.Expect(`text("h1") === "Main was not measured this week" && all("section .notice").length === 8 && text(".notice").includes("gatehouse ci")`)
 	})
+}
+
+func weekOf(m trends.Mainline) dashboards.Week {
+	return dashboards.NewWeek(dashboards.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs, Jobs: gatetest.Jobs()})
 }

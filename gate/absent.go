@@ -19,15 +19,16 @@ func (j *judge) addAbsent(failures []measurement) {
 		}
 		for _, past := range expected.Series {
 			m := j.find(testbed, past.Series)
-			if m != nil && len(j.current(m.attempts)) > 0 || !past.Current || past.Broken || j.Policy.OnlyShows(testbed, past.Series, past.Restates) {
+			measured := m != nil && len(j.current(m.attempts)) > 0
+			if measured || !past.Current || past.Broken || j.Policy.OnlyShows(testbed, past.Series, past.Restates) {
 				continue
 			}
 			c := j.newCase(testbed, past.Suite, past.Series, past.Unit, past.Better)
-			culprit := slices.IndexFunc(failures, func(f measurement) bool { return standsFor(f, testbed, past) })
+			failure := slices.IndexFunc(failures, func(f measurement) bool { return standsFor(f, testbed, past) })
 			switch {
-			case culprit >= 0:
-				explained[culprit] = true
-				c.fail(failures[culprit].Result)
+			case failure >= 0:
+				explained[failure] = true
+				c.fail(failures[failure].Result)
 			case suites[past.Suite] && c.Better != "":
 				c.Status = Missing
 				c.showLevel()

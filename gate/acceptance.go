@@ -117,7 +117,7 @@ func acceptedBy(acceptances []Acceptance, f *Finding) string {
 func (v *Verdict) Accept(acceptances ...Acceptance) {
 	for i := range v.Series {
 		if f := &v.Series[i]; f.Status == Regressed && f.Blocking {
-			f.excuseAs(Accepted, acceptedBy(acceptances, f))
+			f.unblock(Accepted, acceptedBy(acceptances, f))
 		}
 	}
 	v.recount()

@@ -83,7 +83,7 @@ func (j *judge) countSuspect(c *seriesCase) {
 	if len(attempts) == 0 || len(attempts)+len(c.pairs) < 2 {
 		return
 	}
-	level := c.heldTo()
+	level := c.comparedLevel()
 	if c.fit.Cost.Of(*attempts[0].Value)-level >= max(c.fit.Cost.Gap(level, c.Threshold), c.fit.Estimate(level).Margin(c.rule.Confidence)) {
 		j.verdict.Suspects++
 		if c.Status != Regressed {

@@ -13,8 +13,8 @@ import (
 const (
 	// historyBeforeReplay is the commits of history that the first replayed change gets.
 	historyBeforeReplay = 10
-	// hindsight is the commits after a change that tell whether a series had moved for good.
-	hindsight = 5
+	// followingCommits is the commits after a change that tell whether a series had moved for good.
+	followingCommits = 5
 	// planted is how many series a made-up regression slows.
 	planted = 3
 )
@@ -26,8 +26,8 @@ type BacktestReport struct {
 	Testbed  string `json:"testbed"`
 	Changes  int    `json:"changes"` // commits replayed as if they were pull requests
 	Attempts int    `json:"attempts"`
-	// FalseReds counts the changes that went red on a series that hindsight
-	// shows had not become worse.
+	// FalseReds counts the changes that went red on a series that later commits
+	// show had not become worse.
 	FalseReds       int           `json:"false_reds"`
 	FalseRedShare   float64       `json:"false_red_share"`
 	RemeasuredShare float64       `json:"remeasured_share"` // of the series, on such a change
@@ -55,39 +55,39 @@ type NoisySeries struct {
 // in for measuring it again. The same input always gives the same report.
 func Backtest(b *baselines.Baseline, policy Policy, most int) (BacktestReport, error) {
 	policy.MaxAttempts, policy.MaxPairs = max(policy.MaxAttempts, 1), 0
-	r := newReplayer(b, policy)
+	r := newBacktestHistory(b, policy)
 	report := BacktestReport{Testbed: b.Testbed, Attempts: policy.MaxAttempts, Noisy: []NoisySeries{}}
-	commits, needed := len(r.starts)-1, historyBeforeReplay+policy.MaxAttempts+hindsight
+	commits, needed := len(r.starts)-1, historyBeforeReplay+policy.MaxAttempts+followingCommits
 	if commits < needed {
 		return report, fmt.Errorf("a backtest needs mainline runs at %d commits, and the testbed %q has %d: ingest more history", needed, b.Testbed, commits)
 	}
 	span := commits - needed + 1
 	noisy := map[string]*NoisySeries{}
-	caught, slowed := make([]int, len(plantedSlowdowns)), 0
+	caught, tried := make([]int, len(plantedSlowdowns)), 0
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range min(span, most) {
 		at := historyBeforeReplay + i*span/min(span, most)
-		past, innocent := r.before(at), r.innocent(at)
-		if len(innocent) == 0 {
+		past, unchanged := r.before(at), r.unchanged(at)
+		if len(unchanged) == 0 {
 			continue
 		}
-		v, again, err := r.review(past, at, innocent, nil, 0)
+		v, again, err := r.runJob(past, at, unchanged, nil, 0)
 		if err != nil {
 			return report, err
 		}
-		report.Changes, report.RemeasuredShare = report.Changes+1, report.RemeasuredShare+float64(again)/float64(len(innocent))
+		report.Changes, report.RemeasuredShare = report.Changes+1, report.RemeasuredShare+float64(again)/float64(len(unchanged))
 		if tally(noisy, v) {
 			report.FalseReds++
 		}
-		random.Shuffle(len(innocent), func(a, b int) { innocent[a], innocent[b] = innocent[b], innocent[a] })
-		guilty := innocent[:min(planted, (len(innocent)+2)/3)]
-		slowed += len(guilty)
+		random.Shuffle(len(unchanged), func(a, b int) { unchanged[a], unchanged[b] = unchanged[b], unchanged[a] })
+		slowed := unchanged[:min(planted, (len(unchanged)+2)/3)]
+		tried += len(slowed)
 		for k, slowdown := range plantedSlowdowns {
-			if v, _, err = r.review(past, at, innocent, guilty, slowdown); err != nil {
+			if v, _, err = r.runJob(past, at, unchanged, slowed, slowdown); err != nil {
 				return report, err
 			}
 			for _, f := range v.Series {
-				if f.Status == Regressed && slices.ContainsFunc(guilty, func(s *baselines.Series) bool { return s.Key() == f.Key() }) {
+				if f.Status == Regressed && slices.ContainsFunc(slowed, func(s *baselines.Series) bool { return s.Key() == f.Key() }) {
 					caught[k]++
 				}
 			}
@@ -98,7 +98,7 @@ func Backtest(b *baselines.Baseline, policy Policy, most int) (BacktestReport, e
 	}
 	report.FalseRedShare, report.RemeasuredShare = float64(report.FalseReds)/float64(report.Changes), report.RemeasuredShare/float64(report.Changes)
 	for k, slowdown := range plantedSlowdowns {
-		report.Caught = append(report.Caught, CaughtShare{slowdown, float64(caught[k]) / float64(slowed)})
+		report.Caught = append(report.Caught, CaughtShare{slowdown, float64(caught[k]) / float64(tried)})
 	}
 	for _, s := range noisy {
 		if s.FalseReds > 0 || s.Detectable > s.Threshold {
@@ -111,11 +111,11 @@ func Backtest(b *baselines.Baseline, policy Policy, most int) (BacktestReport, e
 	return report, nil
 }
 
-// tally notes each series' part in a verdict on an innocent change, and reports whether it was red.
+// tally notes each series' part in a verdict on a change that slowed nothing, and reports whether it was red.
 func tally(series map[string]*NoisySeries, v *Verdict) (red bool) {
 	for _, f := range v.Series {
 		if f.Status == Missing {
-			continue // left out of the replay, since hindsight could not clear it
+			continue // left out of the replay, since later commits could not clear it
 		}
 		s := cmp.Or(series[f.Key()], &NoisySeries{Series: f.Series})
 		series[f.Key()], s.Detectable, s.Threshold = s, f.Detectable, f.Threshold

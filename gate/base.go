@@ -50,7 +50,7 @@ func (c *seriesCase) paired() comparison {
 		bases[i] = c.fit.Cost.Of(*p.base.Value)
 		differences[i] = c.fit.Cost.Of(*p.change.Value) - bases[i]
 	}
-	// A few pairs can agree by luck; two pairs' worth of the expected noise keeps that from convicting.
+	// A few pairs can agree by luck; two pairs' worth of the expected noise keeps that from showing a regression.
 	expected := stats.Noise{Sigma: math.Sqrt2 * fitting.AssumedNoise, Freedom: 2}
 	if c.onMain {
 		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, fitting.AssumedNoise)
@@ -61,7 +61,8 @@ func (c *seriesCase) paired() comparison {
 
 func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64) {
 	before, earlier := c.Status, c.Change
-	if (before == Unchanged || before == Improved || before == Unstable) && c.byHistory < k.gap && k.estimate.Value < k.gap {
+	clearedByHistory := (before == Unchanged || before == Improved || before == Unstable) && c.byHistory < k.gap
+	if clearedByHistory && k.estimate.Value < k.gap {
 		// Neither history nor the base sees a regression, so more pairs would only buy precision.
 		if _, harmless := c.harmless(k); !harmless {
 			return
@@ -71,19 +72,20 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 	if k.basis == FromPairs {
 		c.Pairs = len(c.pairs) + c.unevenPairs
 	}
-	_, clears := c.harmless(k)
-	if c.Pairs == 0 && c.inconclusive && !clears || c.tooFewEven && (c.baseDisturbed || !clears) {
-		j.withholdBesideBase(c, k, cutoff)
+	status, harmless := c.harmless(k)
+	onlyDisturbedAttempts := c.Pairs == 0 && c.inconclusive && !harmless
+	onlyDisturbedPairs := c.tooFewEven && (c.baseDisturbed || !harmless)
+	if onlyDisturbedAttempts || onlyDisturbedPairs {
+		j.settleDisturbedPairs(c, k, cutoff)
 		return
 	}
 	// Pairs that have refuted what history suspected need not go on to rule out the threshold.
 	refuted := before != "" && k.estimate.Value < k.gap && k.estimate.Value+k.margin < c.byHistory
 	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs && !refuted
 	tight := k.margin <= max(k.gap, k.estimate.Value/2)
-	status, harmless := c.harmless(k)
 	switch {
 	case harmless:
-	// Where history has convicted already, the pairs need only agree.
+	// Where history shows a regression already, the pairs need only agree.
 	case k.pValue() <= cutoff && (tight || !more), before == Regressed && k.pValue() <= budget:
 		status = Regressed
 	case more:

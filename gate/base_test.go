@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/gate"
 	"gatehouse/internal/stats"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -57,6 +58,7 @@ func TestTheBaseCommitHasTheLastWord(t *testing.T) {
 }
 
 func TestAddingPairsUntilTheAnswerIsClear(t *testing.T) {
+	enginetest.Slow(t)
 	r := rand.New(rand.NewPCG(3, 4))
 	reds := func(slowdown float64) (red int) {
 		const comparisons, limit = 1000, 120
@@ -77,8 +79,8 @@ func TestAddingPairsUntilTheAnswerIsClear(t *testing.T) {
 		}
 		return red
 	}
-	if innocent, guilty := reds(1), reds(1.1); innocent > 25 || guilty < 950 {
-		t.Errorf("of 1000: %d innocent changes red, and %d guilty ones", innocent, guilty)
+	if unchanged, slowed := reds(1), reds(1.1); unchanged > 25 || slowed < 950 {
+		t.Errorf("of 1000: %d harmless changes red, and %d slow ones", unchanged, slowed)
 	}
 }
 

@@ -138,8 +138,8 @@ func whyFailed(res *result.Result) string {
 	return what + "."
 }
 
-// heldTo is the cost that the series is held to.
-func (c *seriesCase) heldTo() float64 {
+// comparedLevel is the cost of its pin, or else of its level.
+func (c *seriesCase) comparedLevel() float64 {
 	if c.past.Pin != nil {
 		return c.fit.Cost.Of(c.past.Pin.Value)
 	}

@@ -13,7 +13,7 @@ import (
 // A verdict explains the worst series of a few suites, and for each gives the likeliest causes.
 const mostExplained, mostCauses = 3, 4
 
-// slower reports whether a case was slower than what it is compared with, whoever is to blame.
+// slower reports whether a case was slower than what it is compared with, whatever the cause.
 func (c *seriesCase) slower() bool {
 	return c.Status == Regressed || c.cleared && len(c.alone) > 0 || c.inconclusive && c.Status != Unchanged && c.Status != Improved
 }
@@ -28,7 +28,8 @@ func (j *judge) addCauses() {
 	var explained []kind
 	for _, c := range j.cases {
 		k := kind{suiteID{c.Testbed, c.Suite}, c.Status}
-		if len(explained) == mostExplained || slices.Contains(explained, k) || !c.slower() && (c.failure == nil || c.Status == Unstable) {
+		newlyFailed := c.failure != nil && c.Status != Unstable
+		if len(explained) == mostExplained || slices.Contains(explained, k) || !c.slower() && !newlyFailed {
 			continue
 		}
 		explained = append(explained, k)
@@ -41,7 +42,7 @@ func (j *judge) addCauses() {
 		})
 		j.verdict.Causes = append(j.verdict.Causes, causes[:min(len(causes), mostCauses)]...)
 	}
-	// A slow runner's own runs in the baseline are an alibi, which leaves its series unstable.
+	// A slow runner's own runs in the baseline make it look ordinary, which leaves its series unstable.
 	doubtful := slices.IndexFunc(j.cases, func(c *seriesCase) bool { return c.Status == Unstable && c.worse >= c.Threshold && len(c.alone) > 0 })
 	if len(explained) == 0 && doubtful >= 0 {
 		c := j.cases[doubtful]
@@ -93,7 +94,7 @@ func (j *judge) slowRunner(c *seriesCase, run *result.Run) (name string, percent
 	if !c.onMain || !isFleet(c.baseline.Runs) {
 		return "", 0
 	}
-	for _, r := range remember(&j.observer.runners, c.baseline, c.baseline.Runners) {
+	for _, r := range remember(&j.telemetry.runners, c.baseline, c.baseline.Runners) {
 		if r.Slow && !r.Apart && r.Ran(run) {
 			return cmp.Or(r.Device, r.Host), *r.Offset
 		}

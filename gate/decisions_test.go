@@ -18,10 +18,10 @@ func TestAPinIsABudgetThatMainSpends(t *testing.T) {
 		status                gate.Status
 		reason                string
 	}{
-		"within it":            {102, 104, 4, gate.Unchanged, ""},
-		"3% on top of 3%":      {103, 106.09, 6.09, gate.Regressed, "Main itself is 3% worse than at its pin."},
-		"main has used it up":  {108, 108, 8, gate.Regressed, "Main itself is 8% worse than at its pin."},
-		"a gain that is spent": {80, 100, 0, gate.Unchanged, ""},
+		"within it":           {102, 104, 4, gate.Unchanged, ""},
+		"3% on top of 3%":     {103, 106.09, 6.09, gate.Regressed, "Main itself is 3% worse than at its pin."},
+		"main has used it up": {108, 108, 8, gate.Regressed, "Main itself is 8% worse than at its pin."},
+		"a gain that is lost": {80, 100, 0, gate.Unchanged, ""},
 	} {
 		shelf := shelved(runsOf(slices.Concat(constant(100, 8), constant(c.main, 8))...), pin)
 		f := judgedOn(t, shelf, linear(shelf, 0), gate.Input{Runs: runsOf(c.change)}).Series[0]

@@ -26,13 +26,13 @@ func (j *judge) attemptsAt(c *seriesCase) int {
 }
 
 // screen sets aside the attempts that look worse and were disturbed. One that
-// looks fine all the same still counts, since trouble makes nothing faster.
+// looks fine all the same still counts, since a disturbance makes nothing faster.
 func (j *judge) screen(c *seriesCase) {
-	if c.fit == nil || !slices.ContainsFunc(c.alone, measurement.observed) || !symptoms.Timed(c.Unit) {
+	if c.fit == nil || !slices.ContainsFunc(c.alone, measurement.hasConditions) || !symptoms.Timed(c.Unit) {
 		return
 	}
 	var calm, disturbed []measurement
-	level := c.heldTo()
+	level := c.comparedLevel()
 	gap := c.fit.Cost.Gap(level, c.rule.Tiers.Low) - stats.Rounding
 	for _, m := range c.alone {
 		var d disturbance
@@ -59,10 +59,10 @@ func (j *judge) screen(c *seriesCase) {
 	}
 }
 
-func (c *seriesCase) whyWithheld() string { return "It was disturbed. " + c.Disturbed }
+func (c *seriesCase) whyDisturbed() string { return "It was disturbed. " + c.Disturbed }
 
-// withhold asks for another attempt at a series that has had no calm one, and else cannot tell.
-func (j *judge) withhold(t *test, more int, cutoff float64) {
+// settleDisturbed asks for another attempt at a series that has had no calm one, and else cannot tell.
+func (j *judge) settleDisturbed(t *seriesTest, more int, cutoff float64) {
 	status := Unstable
 	if more > 0 && t.bad() > 0 && j.couldBlock(t, cutoff) {
 		status = Suspect
@@ -70,7 +70,7 @@ func (j *judge) withhold(t *test, more int, cutoff float64) {
 	if cleared, harmless := t.harmless(t.comparison); harmless {
 		status = cleared // main has just moved there too
 	} else {
-		t.Reason = t.whyWithheld()
+		t.Reason = t.whyDisturbed()
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
 	t.byHistory = t.estimate.Value
@@ -81,7 +81,7 @@ func (j *judge) withhold(t *test, more int, cutoff float64) {
 }
 
 // screenPairs drops the pairs whose two sides did not meet like conditions.
-// Trouble from outside falls on either side alike, so trouble that keeps to
+// A disturbance from outside falls on either side alike, so one that keeps to
 // the change's side is the change's own, and those pairs count.
 func (j *judge) screenPairs(c *seriesCase) {
 	if !symptoms.Timed(c.Unit) {
@@ -91,7 +91,7 @@ func (j *judge) screenPairs(c *seriesCase) {
 	var onChange, onBase int
 	evidence, leastSlowdown := "", math.Inf(1)
 	for _, p := range c.pairs {
-		change, base := j.observer.beside(p.change, p.base, "at the base commit"), j.observer.beside(p.base, p.change, "with the change")
+		change, base := j.telemetry.beside(p.change, p.base, "at the base commit"), j.telemetry.beside(p.base, p.change, "with the change")
 		slowdown := math.Exp(c.fit.Cost.Of(*p.change.Value) - c.fit.Cost.Of(*p.base.Value))
 		leastSlowdown = min(leastSlowdown, slowdown)
 		switch {
@@ -103,13 +103,13 @@ func (j *judge) screenPairs(c *seriesCase) {
 			even = append(even, p)
 		}
 	}
-	// Chance puts all of five on one side once in 32 times, and trouble must strike in most pairs too.
+	// Chance puts all of five on one side once in 32 times, and it must strike in most pairs too.
 	const fewestOneSided = 5
 	c.comesWithChange = onChange >= fewestOneSided && onChange > len(c.pairs)/2 && onChange >= fewestOneSided*onBase
+	// That includes a pair in which the change's side was no more disturbed than the base's.
+	farSlowerInEveryPair := leastSlowdown > symptoms.AnyDisturbance && onChange < len(c.pairs) && len(c.pairs) >= confirming
 	switch {
-	case c.comesWithChange, evidence == "":
-	// It is far slower in every pair, even where the change's side had no more trouble than the base's.
-	case leastSlowdown > symptoms.AnyDisturbance && onChange < len(c.pairs) && len(c.pairs) >= confirming:
+	case c.comesWithChange, evidence == "", farSlowerInEveryPair:
 	case len(even) < confirming:
 		c.tooFewEven, c.baseDisturbed, c.Disturbed = true, onBase > 0, evidence
 	default:
@@ -117,8 +117,8 @@ func (j *judge) screenPairs(c *seriesCase) {
 	}
 }
 
-// withholdBesideBase settles a series that the base commit could not be fairly compared with.
-func (j *judge) withholdBesideBase(c *seriesCase, k comparison, cutoff float64) {
+// settleDisturbedPairs settles a series that the base commit could not be fairly compared with.
+func (j *judge) settleDisturbedPairs(c *seriesCase, k comparison, cutoff float64) {
 	switch {
 	case c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs:
 		j.settle(c, Suspect, k, cutoff)
@@ -129,7 +129,7 @@ func (j *judge) withholdBesideBase(c *seriesCase, k comparison, cutoff float64) 
 	default:
 		j.settle(c, Unstable, k, cutoff)
 	}
-	c.inconclusive, c.Reason = true, c.whyWithheld()
+	c.inconclusive, c.Reason = true, c.whyDisturbed()
 }
 
 // reconsiderDisturbance follows a fair comparison with the base commit.
@@ -143,7 +143,7 @@ func (c *seriesCase) reconsiderDisturbance(refuted bool) {
 }
 
 // firstFailure returns the index of the attempt that fails a series, or -1. A
-// failure for which a disturbance could be to blame is forgiven once a later attempt works.
+// failure for which a disturbance could be the cause is set aside once a later attempt works.
 func (j *judge) firstFailure(c *seriesCase, attempts []measurement) int {
 	for i, m := range attempts {
 		if m.Value != nil {
@@ -164,7 +164,7 @@ func (j *judge) retryIfDisturbed(c *seriesCase, failure measurement, attempts in
 	evidence := j.failureDisturbance(c, failure)
 	if c.Status == Failed && evidence != "" && attempts < j.verdict.MaxAttempts && len(j.find(c.Testbed, c.Series).references) == 0 {
 		c.Status, c.Disturbed = Suspect, evidence
-		c.Reason += " " + c.whyWithheld()
+		c.Reason += " " + c.whyDisturbed()
 	}
 }
 
@@ -174,7 +174,7 @@ func (j *judge) failureDisturbance(c *seriesCase, m measurement) string {
 		return ""
 	}
 	d := j.disturbance(c, m)
-	if m.Outcome == result.OutOfMemory && !slices.ContainsFunc(d.symptoms, func(s symptoms.Symptom) bool { return symptoms.TakesMemory(s.Trouble) }) {
+	if m.Outcome == result.OutOfMemory && !slices.ContainsFunc(d.symptoms, func(s symptoms.Symptom) bool { return symptoms.TakesMemory(s.Problem) }) {
 		return ""
 	}
 	return d.evidence

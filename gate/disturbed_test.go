@@ -72,7 +72,7 @@ func TestDisturbancesInBothDirections(t *testing.T) {
 		"a card always at its power cap":      {quiet, under(calm, 130), 1, gate.Regressed, "code/none_found"},
 		"a runner that is always noisy":       {noisy, under(hogged, 130), 1, gate.Regressed, "code/none_found"},
 		"that runner, noisier than ever":      {noisy, under(weather{signals.CPUContention: 0.9}, 130), 1, gate.Unstable, "machine/cpu_load"},
-		"that runner, with another trouble":   {noisy, under(weather{signals.CPUContention: 0.5, signals.CPUSteal: 0.3}, 130), 1, gate.Unstable, "machine/cpu_steal"},
+		"that runner, with another symptom":   {noisy, under(weather{signals.CPUContention: 0.5, signals.CPUSteal: 0.3}, 130), 1, gate.Unstable, "machine/cpu_steal"},
 		"heat from outside":                   {quiet, under(hot, 130), 1, gate.Unstable, "gpu/gpu_throttling"},
 		"heat from the change":                {quiet, under(ownHeat, 130), 1, gate.Regressed, "code/gpu_throttling"},
 		"far more than a little steal costs":  {quiet, under(weather{signals.CPUSteal: 0.1}, 400), 1, gate.Regressed, "code/none_found"},
@@ -92,7 +92,7 @@ func TestDisturbancesInBothDirections(t *testing.T) {
 	}
 }
 
-func TestADisturbanceExcusesOnlyWhatItMet(t *testing.T) {
+func TestADisturbanceSetsAsideOnlyWhatItMet(t *testing.T) {
 	// The hog runs during the second benchmark, and a third always throttles.
 	run := func(contention, factor float64) result.Run {
 		run := runOf(timing("before", factor), timing("during", factor), timing("scorcher", factor), timing("size", factor))
@@ -211,27 +211,27 @@ func TestAFailureBesideANeighbourIsTriedAgain(t *testing.T) {
 // BenchmarkJudgeWithTelemetry judges 2,000 series beside ten minutes of 160 signals.
 func BenchmarkJudgeWithTelemetry(b *testing.B) {
 	const series, seconds, cards = 2000, 600, 8
-	run := func(value float64, watched bool) result.Run {
+	run := func(value float64, hasTelemetry bool) result.Run {
 		run := gridOf(slices.Repeat([]float64{value}, series))[0]
 		for i := range run.Results {
 			run.Results[i].Span = result.Span{From: float64(i) * seconds / series, To: float64(i+1) * seconds / series}
 		}
-		for i := 0; watched && i < cards*20*seconds; i++ {
+		for i := 0; hasTelemetry && i < cards*20*seconds; i++ {
 			signal := []string{signals.ThermalThrottle, signals.Power, signals.SMClock, signals.OtherUtilization, signals.PCIeWidth}[i%5] + strings.Repeat("_", i%20/5)
 			run.Telemetry = append(run.Telemetry, result.Reading{Seconds: float64(1 + i/160), Source: signals.GPU(i / 20 % cards), Signal: signal, Value: 0.01 + float64(i%7)/1e4})
 		}
 		run.Conditions = result.Summarize(run.Telemetry)
 		return run
 	}
-	for _, watched := range []bool{false, true} {
-		history, usual := make([]result.Run, 60), run(1, watched)
+	for _, hasTelemetry := range []bool{false, true} {
+		history, usual := make([]result.Run, 60), run(1, hasTelemetry)
 		for i, value := range steady(100, len(history)) {
 			history[i] = run(value, false)
 			history[i].Conditions = usual.Conditions
 		}
 		for _, value := range []float64{100, 130} {
-			in := gate.Input{Runs: []result.Run{run(value, watched)}, Baselines: baselineOf(history)}
-			b.Run(fmt.Sprintf("telemetry=%t/slower=%t", watched, value > 100), func(b *testing.B) {
+			in := gate.Input{Runs: []result.Run{run(value, hasTelemetry)}, Baselines: baselineOf(history)}
+			b.Run(fmt.Sprintf("telemetry=%t/slower=%t", hasTelemetry, value > 100), func(b *testing.B) {
 				for b.Loop() {
 					if _, err := gate.Judge(in); err != nil {
 						b.Fatal(err)
@@ -242,7 +242,7 @@ func BenchmarkJudgeWithTelemetry(b *testing.B) {
 	}
 }
 
-func TestATimeOutThatKnewNoUnitIsForgivenToo(t *testing.T) {
+func TestATimeOutThatKnewNoUnitIsSetAsideToo(t *testing.T) {
 	hung := failure("step", result.TimedOut)
 	hung.Unit, hung.Better, hung.Disturbed = "", "", "The node was draining."
 	v := judged(t, runsOf(steady(100, 8)...), append([]result.Run{runOf(hung)}, runsOf(100)...), gate.Policy{MaxAttempts: 3})

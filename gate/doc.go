@@ -10,13 +10,13 @@
 //     where that was measured too (gather.go).
 //  2. Series that failed, are missing or are new are settled (case.go, absent.go).
 //  3. Attempts that look worse and were disturbed are set aside (disturbed.go).
-//  4. The rest are held against main's level. A series is regressed only if its
+//  4. The rest are compared with main's level. A series is regressed only if its
 //     attempts agree, main has not been there by itself, and the evidence is
 //     strong for a suite of this size (history.go) and beyond the spikes that
 //     main's own runs have had (spikes.go).
-//  5. A series too noisy for that is held against those that move with it (peers.go).
+//  5. A series too noisy for that is compared with those that move with it (peers.go).
 //  6. The base commit, measured on the same runner, has the last word (base.go).
-//  7. Mutes and acceptances keep a series from blocking (excuses.go).
+//  7. Mutes and acceptances keep a series from blocking (blocking.go).
 //  8. The findings are sorted and counted (assemble.go), with notes and likely causes.
 //
 // Where doubt remains and the [Policy] allows more measurements, the outcome is

@@ -16,8 +16,8 @@ const confirming = 3
 
 func agreeing(attempts int) int { return min(attempts, max(confirming, attempts/2+1)) }
 
-// test is a series' attempts held against a model of its past.
-type test struct {
+// seriesTest is a series' attempts compared with a model of its past.
+type seriesTest struct {
 	*seriesCase
 	comparison
 	model     *fitting.Fit
@@ -27,8 +27,8 @@ type test struct {
 	moved bool
 }
 
-func (c *seriesCase) newTest(basis Basis, model *fitting.Fit, costs []float64, level float64, levelRuns int) *test {
-	t := &test{seriesCase: c, model: model}
+func (c *seriesCase) newTest(basis Basis, model *fitting.Fit, costs []float64, level float64, levelRuns int) *seriesTest {
+	t := &seriesTest{seriesCase: c, model: model}
 	for _, cost := range costs {
 		t.distances = append(t.distances, cost-level)
 	}
@@ -45,22 +45,23 @@ func (c *seriesCase) newTest(basis Basis, model *fitting.Fit, costs []float64, l
 
 // historyTest compares with the pin, else with a level that main's last two
 // runs share with the attempts, else with main's established level.
-func (c *seriesCase) historyTest() *test {
+func (c *seriesCase) historyTest() *seriesTest {
 	f, costs := c.fit, c.fit.Cost.OfAll(valuesOf(c.alone))
 	if len(f.Costs) < fitting.ThinBelow {
 		f.Noise.Sigma = max(f.Noise.Sigma, c.samplingError())
 	}
 	if pin := c.past.Pin; pin != nil {
 		c.Pinned = pin.Commit
-		return c.newTest(FromHistory, f, costs, c.heldTo(), pin.Runs)
+		return c.newTest(FromHistory, f, costs, c.comparedLevel(), pin.Runs)
 	}
 	established := c.newTest(FromHistory, f, costs, f.Level, f.LevelRuns)
 	if n := len(f.Costs); n >= fitting.ThinBelow {
 		last, reach := f.Costs[n-2:], stats.Stray*f.Noise.Sigma
 		fresh := c.newTest(FromHistory, f, costs, stats.Median(last), len(last))
 		shift := fresh.level - f.Level
-		if math.Abs(shift) > max(reach, fresh.gap/2) && math.Abs(last[0]-last[1]) < reach &&
-			math.Abs(fresh.estimate.Value) < math.Abs(established.estimate.Value) && (shift > 0 || fresh.estimate.Value < fresh.gap) {
+		movedTogether := math.Abs(shift) > max(reach, fresh.gap/2) && math.Abs(last[0]-last[1]) < reach
+		attemptsAreNearer := math.Abs(fresh.estimate.Value) < math.Abs(established.estimate.Value)
+		if movedTogether && attemptsAreNearer && (shift > 0 || fresh.estimate.Value < fresh.gap) {
 			c.Reason = "Compared with main's last two runs, which have moved to a new level."
 			return fresh
 		}
@@ -79,7 +80,7 @@ func (c *seriesCase) samplingError() float64 {
 }
 
 // bad counts the attempts that are past the threshold and outside the noise.
-func (t *test) bad() (count int) {
+func (t *seriesTest) bad() (count int) {
 	bar := max(t.gap, t.estimate.Margin(t.rule.Confidence))
 	for count < len(t.distances) && t.distances[count] >= bar {
 		count++
@@ -88,10 +89,10 @@ func (t *test) bad() (count int) {
 }
 
 // agreed is the distance that enough attempts reach.
-func (t *test) agreed() float64 { return t.distances[agreeing(len(t.distances))-1] }
+func (t *seriesTest) agreed() float64 { return t.distances[agreeing(len(t.distances))-1] }
 
-// alibi says how main has been at this distance from its level by itself, if it has.
-func (t *test) alibi(distance float64, attempts int) string {
+// seenOnMain says how main has been at this distance from its level by itself, if it has.
+func (t *seriesTest) seenOnMain(distance float64, attempts int) string {
 	if t.moved {
 		return ""
 	}
@@ -106,37 +107,37 @@ func (t *test) alibi(distance float64, attempts int) string {
 			return fmt.Sprintf("Main was about as slow, or slower, until %d runs ago: too few to hold a change to its new level.", f.LevelRuns)
 		}
 	}
-	if visits := t.visits(cost, attempts); visits >= max(attempts, 2) {
-		return fmt.Sprintf("Main itself was this slow on %d separate occasions in its last %d runs.", visits, len(f.Costs))
+	if excursions := t.excursions(cost, attempts); excursions >= max(attempts, 2) {
+		return fmt.Sprintf("Main itself was this slow on %d separate occasions in its last %d runs.", excursions, len(f.Costs))
 	}
 	return ""
 }
 
-// visits counts main's own excursions to about this cost. One measurement could
+// excursions counts main's own moves to about this cost. One measurement could
 // be a spike of any height, but attempts that agree have found a mode.
-func (t *test) visits(cost float64, attempts int) int {
+func (t *seriesTest) excursions(cost float64, attempts int) int {
 	f := t.model
 	near, high := max(2*f.Noise.Sigma, t.gap/2), math.Inf(1)
 	if attempts >= confirming {
 		high = cost + near
 	}
-	return f.Visits(max(cost-near, (f.Level+cost)/2), high)
+	return f.Excursions(max(cost-near, (f.Level+cost)/2), high)
 }
 
-// convicts reports whether this series, taken alone, is regressed.
-func (t *test) convicts(cutoff float64) bool {
+// showsRegression reports whether this series, taken alone, is regressed.
+func (t *seriesTest) showsRegression(cutoff float64) bool {
 	needed := agreeing(len(t.distances))
-	return t.bad() >= needed && t.pValue() <= cutoff && t.alibi(t.agreed(), min(needed, confirming)) == ""
+	return t.bad() >= needed && t.pValue() <= cutoff && t.seenOnMain(t.agreed(), min(needed, confirming)) == ""
 }
 
-// couldConvict reports whether more attempts like the bad ones would convict.
-func (t *test) couldConvict(more int) bool {
+// couldShowRegression reports whether more attempts like the bad ones would show one.
+func (t *seriesTest) couldShowRegression(more int) bool {
 	bad, needed := t.bad(), agreeing(len(t.distances)+more)
-	return more > 0 && bad > 0 && bad+more >= needed && t.alibi(t.distances[bad-1], min(needed, confirming)) == ""
+	return more > 0 && bad > 0 && bad+more >= needed && t.seenOnMain(t.distances[bad-1], min(needed, confirming)) == ""
 }
 
 func (j *judge) testAgainstHistory() {
-	var tests, disturbed []*test
+	var tests, disturbed []*seriesTest
 	used := 0
 	for _, c := range j.cases {
 		if c.Status != "" || !c.onMain || len(c.alone) == 0 {
@@ -155,23 +156,23 @@ func (j *judge) testAgainstHistory() {
 	}
 	budget := 1 - j.verdict.Confidence
 	cutoff, alone := stats.Cutoff(pValues, risks, budget), stats.Cutoff(nil, risks, budget)
-	suspects := slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return !t.convicts(cutoff) })
-	convicted := beyondReplay(suspects, tests, budget)
+	suspects := slices.DeleteFunc(slices.Clone(tests), func(t *seriesTest) bool { return !t.showsRegression(cutoff) })
+	confirmed := beyondPastSpikes(suspects, tests, budget)
 	for _, t := range tests {
-		j.decide(t, convicted[t], j.verdict.MaxAttempts-used, alone)
+		j.decide(t, confirmed[t], j.verdict.MaxAttempts-used, alone)
 	}
 	for _, t := range disturbed {
-		j.withhold(t, j.verdict.MaxAttempts-used, budget)
+		j.settleDisturbed(t, j.verdict.MaxAttempts-used, budget)
 	}
 	j.testAgainstPeers(tests, used, budget)
 }
 
-func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
+func (j *judge) decide(t *seriesTest, confirmed bool, more int, cutoff float64) {
 	status, harmless := t.harmless(t.comparison)
 	switch {
-	case t.couldConvict(more) && j.couldBlock(t, cutoff):
+	case t.couldShowRegression(more) && j.couldBlock(t, cutoff):
 		status = Suspect
-	case convicted:
+	case confirmed:
 		status = Regressed
 		if t.margin >= t.estimate.Value {
 			t.Reason = strings.TrimSpace(t.Reason + " The interval is wide to hold main's rare spikes, which do not account for this.")
@@ -198,24 +199,24 @@ func (j *judge) decide(t *test, convicted bool, more int, cutoff float64) {
 }
 
 // couldBlock spares the runner from measuring again what cannot turn the gate red.
-func (j *judge) couldBlock(t *test, cutoff float64) bool {
+func (j *judge) couldBlock(t *seriesTest, cutoff float64) bool {
 	worst := t.comparison
 	worst.estimate.Value = t.distances[0]
 	j.settle(t.seriesCase, Regressed, worst, cutoff)
-	return t.Severity.rank() >= t.rule.FailOn.rank() && j.excuse(t.seriesCase) == ""
+	return t.Severity.rank() >= t.rule.FailOn.rank() && j.mutedOrAccepted(t.seriesCase) == ""
 }
 
-func (t *test) undoesAGain() bool {
+func (t *seriesTest) undoesAGain() bool {
 	last, far := t.model.Costs[len(t.model.Costs)-1]-t.level, max(t.gap, stats.Stray*t.estimate.Error)
 	return t.Pinned == "" && last < -far && t.estimate.Value-last > far
 }
 
-func (t *test) mainIsAlreadyThere() bool {
+func (t *seriesTest) mainIsAlreadyThere() bool {
 	last := t.model.Costs[len(t.model.Costs)-1] - t.level
 	return t.Pinned == "" && last < -t.margin && t.estimate.Value > last-t.gap
 }
 
-func (t *test) whyUnstable(cutoff float64) string {
+func (t *seriesTest) whyUnstable(cutoff float64) string {
 	bad, attempts := t.bad(), len(t.distances)
 	switch {
 	case bad == 0 && t.margin < t.gap:
@@ -225,8 +226,8 @@ func (t *test) whyUnstable(cutoff float64) string {
 	case bad == 0:
 		return fmt.Sprintf("It varies too much from run to run to rule out %g%%.", t.rule.Tiers.Low)
 	}
-	if alibi := t.alibi(t.distances[bad-1], min(agreeing(attempts), confirming)); alibi != "" {
-		return alibi
+	if reason := t.seenOnMain(t.distances[bad-1], min(agreeing(attempts), confirming)); reason != "" {
+		return reason
 	}
 	switch {
 	case bad < agreeing(attempts):

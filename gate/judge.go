@@ -33,7 +33,7 @@ type judge struct {
 	history, reference map[string]*baselines.Baseline
 	cases              []*seriesCase
 	ungated            []*seriesCase // that have no direction, and so no finding
-	observer           observer
+	telemetry          telemetryCache
 	names              func() display.Names // made only if a note names a series
 	comparing          bool                 // two sides of equal standing, as in Compare
 }
@@ -66,7 +66,7 @@ func (j *judge) run() (*Verdict, error) {
 	j.testAgainstHistory()
 	j.testAgainstBase()
 	for _, c := range j.cases {
-		j.close(c)
+		j.decideBlocking(c)
 	}
 	if err := j.checkSomethingWorked(); err != nil {
 		return nil, err

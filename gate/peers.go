@@ -10,12 +10,12 @@ import (
 
 // peerSearch finds the series that can tell a slow machine from slow code.
 type peerSearch struct {
-	bySuite map[suiteID][]*test
-	byFit   map[*fitting.Fit]*test
+	bySuite map[suiteID][]*seriesTest
+	byFit   map[*fitting.Fit]*seriesTest
 }
 
-func newPeerSearch(tests []*test) peerSearch {
-	s := peerSearch{map[suiteID][]*test{}, map[*fitting.Fit]*test{}}
+func newPeerSearch(tests []*seriesTest) peerSearch {
+	s := peerSearch{map[suiteID][]*seriesTest{}, map[*fitting.Fit]*seriesTest{}}
 	for _, t := range tests {
 		suite := suiteID{t.Testbed, t.Suite}
 		s.bySuite[suite], s.byFit[t.model] = append(s.bySuite[suite], t), t
@@ -25,7 +25,7 @@ func newPeerSearch(tests []*test) peerSearch {
 
 // relativeTest takes out of t's attempts the shift that its peers had in the
 // same runs. It returns nil if the series has no peers that help.
-func (s peerSearch) relativeTest(t *test) (*test, []*test) {
+func (s peerSearch) relativeTest(t *seriesTest) (*seriesTest, []*seriesTest) {
 	var candidates []*fitting.Fit
 	for _, other := range s.bySuite[suiteID{t.Testbed, t.Suite}] {
 		// The sizes of one sweep would slow down together, and hide each other.
@@ -37,7 +37,7 @@ func (s peerSearch) relativeTest(t *test) (*test, []*test) {
 	if relative == nil {
 		return nil, nil
 	}
-	var controls []*test
+	var controls []*seriesTest
 	for _, fit := range relative.Peers {
 		controls = append(controls, s.byFit[fit])
 	}
@@ -62,14 +62,14 @@ func (s peerSearch) relativeTest(t *test) (*test, []*test) {
 // testAgainstPeers gives a second look to the series whose own noise hides the
 // threshold. It can only add regressions, so a change that slows everything is
 // still judged on the plain figures.
-func (j *judge) testAgainstPeers(tests []*test, used int, budget float64) {
+func (j *judge) testAgainstPeers(tests []*seriesTest, used int, budget float64) {
 	search, cutoff := newPeerSearch(tests), budget/float64(len(tests))
 	type secondLook struct {
-		plain    *test
-		controls []*test
+		plain    *seriesTest
+		controls []*seriesTest
 	}
-	var relatives, unexamined []*test
-	looks := map[*test]secondLook{}
+	var relatives, unexamined []*seriesTest
+	looks := map[*seriesTest]secondLook{}
 	for _, t := range tests {
 		switch {
 		case t.Status == Regressed || t.moved || t.estimate.Beyond(cutoff) <= t.gap:
@@ -82,9 +82,9 @@ func (j *judge) testAgainstPeers(tests []*test, used int, budget float64) {
 			}
 		}
 	}
-	suspects := slices.DeleteFunc(slices.Clone(relatives), func(r *test) bool {
+	suspects := slices.DeleteFunc(slices.Clone(relatives), func(r *seriesTest) bool {
 		plain := looks[r].plain
-		return plain.estimate.Value < plain.gap || plain.Status == Suspect || !r.convicts(cutoff)
+		return plain.estimate.Value < plain.gap || plain.Status == Suspect || !r.showsRegression(cutoff)
 	})
 	// Finding peers is slow, so the other series get theirs only if the replay is needed.
 	everyone := slices.Clone(relatives)
@@ -94,20 +94,20 @@ func (j *judge) testAgainstPeers(tests []*test, used int, budget float64) {
 		}
 	}
 	// A second look is a second chance of a false alarm, so it gets half the budget.
-	convicted := beyondReplay(suspects, everyone, budget/2)
+	confirmed := beyondPastSpikes(suspects, everyone, budget/2)
 	for _, relative := range relatives {
-		j.decideByPeers(looks[relative].plain, relative, looks[relative].controls, convicted[relative], j.verdict.MaxAttempts-used, cutoff)
+		j.decideByPeers(looks[relative].plain, relative, looks[relative].controls, confirmed[relative], j.verdict.MaxAttempts-used, cutoff)
 	}
 }
 
-func (j *judge) decideByPeers(plain, relative *test, controls []*test, convicted bool, more int, cutoff float64) {
+func (j *judge) decideByPeers(plain, relative *seriesTest, controls []*seriesTest, confirmed bool, more int, cutoff float64) {
 	status, before := Regressed, *plain.seriesCase
-	if relative.couldConvict(more) && j.couldBlock(relative, cutoff) {
+	if relative.couldShowRegression(more) && j.couldBlock(relative, cutoff) {
 		status = Suspect
 		for _, control := range controls {
 			control.Remeasure = true
 		}
-	} else if !convicted {
+	} else if !confirmed {
 		*plain.seriesCase = before // couldBlock has tried a status on it
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gatehouse/gate"
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
 )
 
@@ -71,6 +72,7 @@ func simulate(r *rand.Rand, kind noise, runs, series int, low, high float64) [][
 }
 
 func TestIntervalsCoverTheTruth(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	const truth = 10.0
 	samples := 3000 * *effort
@@ -113,7 +115,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	}
 }
 
-// redShare plays innocent pull requests, and returns the share that went red.
+// redShare plays pull requests that slow nothing, and returns the share that went red.
 // jobShare is the part of the variance that a change's attempts have in common.
 func redShare(t *testing.T, kind noise, series, attempts int, jobShare float64) (share float64, changes int) {
 	const runs, changesPerHistory = 30, 10
@@ -141,6 +143,7 @@ func redShare(t *testing.T, kind noise, series, attempts int, jobShare float64) 
 }
 
 func TestFalseRedsDoNotGrowWithTheSuite(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	for _, c := range []struct {
 		name     string

@@ -7,14 +7,14 @@ import (
 	"gatehouse/baselines"
 )
 
-// beyondReplay returns the suspects, less those that the past of all the tests
+// beyondPastSpikes returns the suspects, less those that the past of all the tests
 // would match too often.
 //
 // Real noise has spikes that no formula predicts: each series rarely, but among
 // hundreds some series in most runs. So the past runs are replayed as if each
 // were the change. The worst n suspects stand only if hardly any of those runs
 // had even half as many series as far out.
-func beyondReplay(suspects, tests []*test, budget float64) map[*test]bool {
+func beyondPastSpikes(suspects, tests []*seriesTest, budget float64) map[*seriesTest]bool {
 	if len(suspects) == 0 {
 		return nil
 	}
@@ -25,8 +25,8 @@ func beyondReplay(suspects, tests []*test, budget float64) map[*test]bool {
 	for _, t := range tests {
 		runs = max(runs, len(t.model.Costs))
 	}
-	score := func(t *test) float64 { return t.agreed() / t.estimate.Error }
-	slices.SortStableFunc(suspects, func(a, b *test) int { return cmp.Compare(score(b), score(a)) })
+	score := func(t *seriesTest) float64 { return t.agreed() / t.estimate.Error }
+	slices.SortStableFunc(suspects, func(a, b *seriesTest) int { return cmp.Compare(score(b), score(a)) })
 
 	spikes := pastSpikes(tests, attempts)
 	// One odd run in a short history is not yet a habit.
@@ -42,11 +42,11 @@ func beyondReplay(suspects, tests []*test, budget float64) map[*test]bool {
 			break
 		}
 	}
-	convicted := make(map[*test]bool, len(suspects))
+	confirmed := make(map[*seriesTest]bool, len(suspects))
 	for _, t := range suspects {
-		convicted[t] = true
+		confirmed[t] = true
 	}
-	return convicted
+	return confirmed
 }
 
 type pastRun struct {
@@ -55,8 +55,8 @@ type pastRun struct {
 }
 
 // pastSpikes returns, for each past run, the sorted scores of the series that
-// stayed past the threshold for so many runs, came back, and had no alibi.
-func pastSpikes(tests []*test, length int) map[pastRun][]float64 {
+// stayed past the threshold for so many runs, came back, and were not ordinary for main.
+func pastSpikes(tests []*seriesTest, length int) map[pastRun][]float64 {
 	spikes := map[pastRun][]float64{}
 	for _, t := range tests {
 		f := t.model
@@ -69,8 +69,8 @@ func pastSpikes(tests []*test, length int) map[pastRun][]float64 {
 			if distance <= 0 || distance < t.gap {
 				continue
 			}
-			// Its own visit is not part of its alibi.
-			if t.visits(f.Level+distance, length)-1 < max(length, 2) {
+			// Its own excursion does not count as an earlier one.
+			if t.excursions(f.Level+distance, length)-1 < max(length, 2) {
 				run := pastRun{t.baseline, f.Runs[i]}
 				spikes[run] = append(spikes[run], distance/f.Error)
 			}

@@ -158,7 +158,7 @@ type Finding struct {
 	Excuse    Excuse   `json:"excuse,omitempty"`
 	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
 	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
-	// Disturbed is the evidence against measurements that were not counted, because of trouble from outside.
+	// Disturbed is the evidence against measurements that a disturbance from outside kept from counting.
 	Disturbed string `json:"disturbed,omitempty"`
 
 	// Basis says what Baseline is, and Pinned the commit if that is a pin.

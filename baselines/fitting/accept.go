@@ -6,7 +6,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// sameLevelPercent is how far main may move before an acceptance is spent.
+// sameLevelPercent is how far main may move before an acceptance stops applying.
 const sameLevelPercent = 5
 
 // Acceptance returns the first of the decisions that accepts the series' slowdown from one cost to another, or nil.
@@ -24,7 +24,7 @@ func (f *Fit) within(level, percent, from, to float64) bool {
 	allowed := f.Cost.Gap(start, percent)
 	// Measuring the accepted code again must not turn it red by noise alone.
 	slack := 2 * f.Noise.Sigma
-	unspent := math.Abs(from-start) <= max(slack, min(allowed/2, f.Cost.Gap(start, sameLevelPercent)))
+	sameLevel := math.Abs(from-start) <= max(slack, min(allowed/2, f.Cost.Gap(start, sameLevelPercent)))
 	// A change from zero has no percentage to exceed.
-	return unspent && (level == 0 || to <= start+allowed+slack)
+	return sameLevel && (level == 0 || to <= start+allowed+slack)
 }

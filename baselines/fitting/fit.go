@@ -74,35 +74,35 @@ func fitCosts(costs []float64, typical stats.Noise) *Fit {
 	}
 	f.Level = stats.Centre(Recent(costs, f.LevelRuns), f.Noise.Sigma)
 	// A series that wanders differs little from run to run, and yet keeps
-	// surprising the level of the runs before.
-	if surprises := f.surprises(); len(surprises) >= ThinBelow {
-		f.Noise = stats.Noise{Sigma: max(f.Noise.Sigma, stats.Scale(surprises)), Freedom: float64(len(surprises)) + typical.Freedom}
+	// missing the level of the runs before.
+	if predictionErrors := f.predictionErrors(); len(predictionErrors) >= ThinBelow {
+		f.Noise = stats.Noise{Sigma: max(f.Noise.Sigma, stats.Scale(predictionErrors)), Freedom: float64(len(predictionErrors)) + typical.Freedom}
 	}
 	f.Error = f.Noise.Sigma * math.Sqrt(1+1/float64(f.LevelRuns))
 	return f
 }
 
-// surprises returns how far each run was from the mean of the runs before it,
+// predictionErrors returns how far each run was from the mean of the runs before it,
 // in terms of one run's noise. Only a clear step starts the mean afresh: the
 // small ones are how a wander looks.
-func (f *Fit) surprises() []float64 {
+func (f *Fit) predictionErrors() []float64 {
 	reach := stats.Stray * f.Noise.Sigma
 	levelAt := func(i int) float64 { return f.Costs[i] - f.Residuals[i] }
-	tamed := func(i int) float64 { return levelAt(i) + stats.Clamp(f.Residuals[i], reach) }
-	surprises, start, sum := make([]float64, 0, len(f.Costs)), 0, tamed(0)
+	clamped := func(i int) float64 { return levelAt(i) + stats.Clamp(f.Residuals[i], reach) }
+	predictionErrors, start, sum := make([]float64, 0, len(f.Costs)), 0, clamped(0)
 	for i := 1; i < len(f.Costs); i++ {
 		if math.Abs(levelAt(i)-levelAt(i-1)) > reach {
 			start, sum = i, 0
 		} else {
 			earlier := float64(i - start)
-			surprises = append(surprises, (f.Costs[i]-sum/earlier)/math.Sqrt(1+1/earlier))
+			predictionErrors = append(predictionErrors, (f.Costs[i]-sum/earlier)/math.Sqrt(1+1/earlier))
 		}
-		sum += tamed(i)
+		sum += clamped(i)
 		if i-start == MostLevelRuns {
-			start, sum = start+1, sum-tamed(start)
+			start, sum = start+1, sum-clamped(start)
 		}
 	}
-	return surprises
+	return predictionErrors
 }
 
 // Levels divides the costs at the steps.
@@ -154,16 +154,38 @@ func (f *Fit) Margin(confidence float64) float64 {
 	return margin
 }
 
-// Visits counts the separate occasions on which the series left its present
+// Excursions counts the separate occasions on which the series left its present
 // level for a cost between low and high.
-func (f *Fit) Visits(low, high float64) (visits int) {
-	home := false
+func (f *Fit) Excursions(low, high float64) (excursions int) {
+	atLevel := false
 	for _, cost := range f.Costs {
 		if cost < (f.Level+low)/2 {
-			home = true
-		} else if home && cost >= low && cost <= high {
-			visits, home = visits+1, false
+			atLevel = true
+		} else if atLevel && cost >= low && cost <= high {
+			excursions, atLevel = excursions+1, false
 		}
 	}
-	return visits
+	return excursions
+}
+
+// Placed is for naming the commit of a step, and leaves the level and the noise as they are. It returns
+// the fit with each step at the run that made most of it. A last step that then has too few runs after
+// it is left out, and so are their costs.
+func (f *Fit) Placed() *Fit {
+	placed := *f
+	placed.Steps = slices.Clone(f.Steps)
+	for i, at := range placed.Steps {
+		from, to := 0, len(f.Costs)
+		if i > 0 {
+			from = placed.Steps[i-1]
+		}
+		if i+1 < len(f.Steps) {
+			to = f.Steps[i+1]
+		}
+		placed.Steps[i] = from + stats.Edge(f.Costs[from:to], at-from, f.Noise.Sigma)
+	}
+	if last := len(f.Steps) - 1; last >= 0 && len(f.Costs)-placed.Steps[last] < stats.ShortestLevel {
+		placed.Steps, placed.Costs = placed.Steps[:last], f.Costs[:placed.Steps[last]]
+	}
+	return &placed
 }

@@ -99,12 +99,12 @@ func TestTheMarginWidensOnlyForAHabitOfSpikes(t *testing.T) {
 	}
 }
 
-func TestVisitsAreSeparateOccasions(t *testing.T) {
-	home := zigzag(0, 8)
-	f := fitOf(slices.Concat([]float64{0.3}, home, []float64{0.3, 0.3}, home, []float64{0.6}, home, []float64{0.3}, home)...)
-	// The first run is no visit, since it did not leave the level.
-	if at, beyond := f.Visits(0.25, 0.35), f.Visits(0.25, math.Inf(1)); at != 2 || beyond != 3 {
-		t.Errorf("%d visits to 0.3, and %d to there or beyond", at, beyond)
+func TestExcursionsAreSeparateOccasions(t *testing.T) {
+	atLevel := zigzag(0, 8)
+	f := fitOf(slices.Concat([]float64{0.3}, atLevel, []float64{0.3, 0.3}, atLevel, []float64{0.6}, atLevel, []float64{0.3}, atLevel)...)
+	// The first run is no excursion, since it did not leave the level.
+	if at, beyond := f.Excursions(0.25, 0.35), f.Excursions(0.25, math.Inf(1)); at != 2 || beyond != 3 {
+		t.Errorf("%d excursions to 0.3, and %d to there or beyond", at, beyond)
 	}
 }
 
@@ -119,5 +119,23 @@ func TestAnAcceptanceHoldsFromItsLevelUpToItsSize(t *testing.T) {
 	}
 	if f.Acceptance(decisions, "other", series, f.Level, f.Level) != nil {
 		t.Error("it holds on another testbed")
+	}
+}
+
+func TestPlacedStepsBlameNoSmallChangeBesideAJump(t *testing.T) {
+	for name, c := range map[string]struct {
+		after []float64 // twelve runs at 0
+		steps []int
+		runs  int
+	}{
+		"too few runs since the jump": {[]float64{0.06, 0.7, 0.7}, nil, 13},
+		"enough of them":              {[]float64{0.06, 0.7, 0.7, 0.7}, []int{13}, 16},
+		"there and back":              {slices.Concat(zigzag(0.7, 8), zigzag(0, 8)), []int{12, 20}, 28},
+	} {
+		fit := fitOf(slices.Concat(zigzag(0, 12), c.after)...)
+		found := slices.Clone(fit.Steps)
+		if placed := fit.Placed(); !slices.Equal(placed.Steps, c.steps) || len(placed.Costs) != c.runs || !slices.Equal(fit.Steps, found) {
+			t.Errorf("%s: the steps %v became %v in %d runs, want %v in %d", name, found, placed.Steps, len(placed.Costs), c.steps, c.runs)
+		}
 	}
 }

@@ -18,7 +18,7 @@ type Reading struct {
 // Symptom is a reading that is out of the ordinary.
 type Symptom struct {
 	Reading
-	Trouble string
+	Problem string
 	Where   string // the card, link or rank; empty for the host
 	// Disturbs says that it spoils a measurement and came from outside.
 	Disturbs bool
@@ -29,38 +29,38 @@ type Symptom struct {
 	measured bool
 }
 
-// Comparison holds a view against a norm.
+// Comparison sets a view against a norm.
 type Comparison struct {
 	View View
 	Norm *Norm
 	// Work is the view whose work is like the norm's, if View's is not: a second
 	// attempt measures a few benchmarks, and the baseline's runs the whole suite.
 	Work View
-	// Habitual says that the result is always measured under some trouble. That
+	// AlwaysDisturbed says that the result is always measured with some symptom. That
 	// shows in the peaks of the norm's runs, where their means may dilute it.
-	Habitual bool
+	AlwaysDisturbed bool
 }
 
 // Symptoms lists all that is out of the ordinary, in the order of the rules and the worst source of each first.
 func (c Comparison) Symptoms() []Symptom { return c.find(false) }
 
-// Troubles lists the symptoms that can spoil a measurement, whoever is to blame.
-func (c Comparison) Troubles() []Symptom { return c.find(true) }
+// Harmful lists the symptoms that can spoil a measurement, wherever they came from.
+func (c Comparison) Harmful() []Symptom { return c.find(true) }
 
-// Disturbances lists the troubles that came from outside.
+// Disturbances lists the harmful symptoms that came from outside.
 func (c Comparison) Disturbances() []Symptom {
-	return slices.DeleteFunc(c.Troubles(), func(s Symptom) bool { return !s.Disturbs })
+	return slices.DeleteFunc(c.Harmful(), func(s Symptom) bool { return !s.Disturbs })
 }
 
-func (c Comparison) find(troublesOnly bool) (found []Symptom) {
+func (c Comparison) find(harmfulOnly bool) (found []Symptom) {
 	c.Norm, c.Work = cmp.Or(c.Norm, &Norm{}), cmp.Or(c.Work, c.View)
 	c.Work.onCPU, c.Work.offline = c.View.onCPU, c.View.offline
 	for i := range rules {
 		r, start := &rules[i], len(found)
-		if troublesOnly && !r.disturbs {
+		if harmfulOnly && !r.disturbs {
 			continue
 		}
-		for _, source := range c.View.scene.sources[r.gauge.signal] {
+		for _, source := range c.View.telemetry.sources[r.gauge.signal] {
 			if s, has := c.examine(r, source); has {
 				found = append(found, s)
 			}
@@ -82,18 +82,18 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 		return Symptom{}, false
 	}
 	usual := c.Norm.of(r.gauge, source, false)
-	if !r.unusual(value, usual) || !v.inUse(source) || c.bystander(v, v.link(source)) || r.only != nil && !r.only(v, source) {
+	if !r.unusual(value, usual) || !c.applies(r, v, source) {
 		return Symptom{}, false
 	}
-	if diluted := r.unusual(value, spread{}) && !r.unusual(usual.median, spread{}); c.Habitual && diluted {
+	if diluted := r.unusual(value, spread{}) && !r.unusual(usual.median, spread{}); c.AlwaysDisturbed && diluted {
 		peak := c.Norm.of(r.gauge, source, true).median
 		if !r.unusual(value, spread{high: peak}) {
 			return Symptom{}, false
 		}
 	}
-	s := Symptom{Reading: r.gauge.reading(source, value, usual), Trouble: r.trouble, Where: v.link(source), slows: math.Inf(1), measured: r.measured}
-	if r.blame != nil {
-		s.Because = r.blame(c.Work, c.Norm, s.Where)
+	s := Symptom{Reading: r.gauge.reading(source, value, usual), Problem: r.problem, Where: v.link(source), slows: math.Inf(1), measured: r.measured}
+	if r.ownCause != nil {
+		s.Because = r.ownCause(c.Work, c.Norm, s.Where)
 	}
 	s.Disturbs = r.disturbs && s.Because == nil
 	if r.slows != nil {
@@ -105,16 +105,24 @@ func (c Comparison) examine(r *rule, source string) (Symptom, bool) {
 	return s, true
 }
 
-// bystander reports whether a source is a link that carries only the runner's
+// applies reports whether a rule is about a source, and the work used that source.
+func (c Comparison) applies(r *rule, v View, source string) bool {
+	return v.inUse(source) && !c.isIdleLink(v, v.link(source)) && (r.only == nil || r.only(v, source))
+}
+
+// isIdleLink reports whether a source is a link that carries only the runner's
 // own chatter, in the norm too: loss can bring a busy link down to that.
-func (c Comparison) bystander(v View, source string) bool {
-	const trickle, dwarfed = 1e6, 1000
+func (c Comparison) isIdleLink(v View, source string) bool {
+	const (
+		trickle = 1e6  // bytes a second, past which a link counts beside any other
+		dwarfed = 1000 // times less than the busiest link
+	)
 	now, isLink := peakTraffic.at(v, source)
 	if !isLink {
 		return false
 	}
 	busiest := 0.0
-	for _, link := range v.scene.sources[signals.TransmitBytes] {
+	for _, link := range v.telemetry.sources[signals.TransmitBytes] {
 		carried, _ := peakTraffic.at(v, link)
 		busiest = max(busiest, carried)
 	}
@@ -127,7 +135,10 @@ const AnyDisturbance = 2.5
 // CouldExplain reports whether some disturbances could make work take this many
 // times as long. It errs far to their side: a stall of one thread or rank holds up the rest.
 func CouldExplain(disturbances []Symptom, slowdown float64) bool {
-	const anyMeasured, leeway = 1.5, 3
+	const (
+		anyMeasured = 1.5 // in place of AnyDisturbance, where every effect was measured
+		leeway      = 3   // the power to which the estimated effect is raised
+	)
 	least, reach := anyMeasured, 1.0
 	for _, s := range disturbances {
 		reach *= s.slows

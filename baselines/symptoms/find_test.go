@@ -15,18 +15,18 @@ func viewOf(source string, values map[string]float64) symptoms.View {
 	for signal, value := range values {
 		run.Telemetry = append(run.Telemetry, result.Reading{Seconds: 60, Source: source, Signal: signal, Value: value})
 	}
-	return symptoms.SceneOf(&run).Whole()
+	return symptoms.TelemetryOf(&run).Whole()
 }
 
 func steal(share float64) symptoms.View {
 	return viewOf(signals.Host, map[string]float64{signals.CPUSteal: share})
 }
 
-func TestTroubleIsOrdinaryOnlyInOverAFifthOfTheRuns(t *testing.T) {
-	for troubled, want := range map[int]int{0: 1, 2: 1, 3: 0, 10: 0} {
-		past := append(slices.Repeat([]symptoms.View{steal(0.3)}, troubled), slices.Repeat([]symptoms.View{steal(0)}, 10-troubled)...)
+func TestASymptomIsOrdinaryOnlyInOverAFifthOfTheRuns(t *testing.T) {
+	for affected, want := range map[int]int{0: 1, 2: 1, 3: 0, 10: 0} {
+		past := append(slices.Repeat([]symptoms.View{steal(0.3)}, affected), slices.Repeat([]symptoms.View{steal(0)}, 10-affected)...)
 		if got := (symptoms.Comparison{View: steal(0.3), Norm: symptoms.NormOf(past...)}).Disturbances(); len(got) != want {
-			t.Errorf("with %d of 10 runs troubled, got %+v, want %d disturbances", troubled, got, want)
+			t.Errorf("with %d of 10 runs affected, got %+v, want %d disturbances", affected, got, want)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func when(name string, holds func(v View, source string) bool) *gauge {
 	}}
 }
 
-// neighboursUnmetered is false where the driver tells what the neighbours did: then their mere presence is no trouble.
+// neighboursUnmetered is false where the driver tells what the neighbours did: then their mere presence is no problem.
 func neighboursUnmetered(v View, source string) bool {
 	_, known := v.at(source, signals.OtherUtilization)
 	return !known
@@ -82,7 +82,7 @@ var (
 			others, known := v.at(source, signals.OtherCPU)
 			own, ownKnown := v.at(source, signals.OwnCPU)
 			inUse, inUseKnown := v.at(source, signals.CPUBusy)
-			if others < 0.5 {
+			if others < leastOtherCores {
 				return 0, known
 			}
 			return inUse * others / (max(own, 0) + others), ownKnown && inUseKnown
@@ -99,8 +99,7 @@ var (
 		read: func(v View, source string) (float64, bool) {
 			again, known := v.at(source, signals.Retransmits)
 			sent, sentKnown := v.at(source, signals.Segments)
-			// An idle host's few segments make any retransmit a large share.
-			if again < 0.5 || sent < 20 {
+			if again < leastRetransmits || sent < leastSegments {
 				return 0, known && sentKnown
 			}
 			return again / (again + sent), true
@@ -110,8 +109,7 @@ var (
 		drops, known := v.at(source, signals.Drops)
 		sent, sentKnown := v.at(source, signals.TransmitPackets)
 		received, receivedKnown := v.at(source, signals.ReceivePackets)
-		// A host drops a few packets of protocols that it does not speak.
-		if drops < 5 {
+		if drops < leastDrops {
 			return 0, known
 		}
 		return drops / (drops + sent + received), sentKnown || receivedKnown
@@ -119,10 +117,10 @@ var (
 
 	// ECN is meant to slow senders before a switch has to pause the link.
 	pausesWithoutECN = &gauge{signal: signals.PausesReceived, label: "the rate of pause frames with no ECN at work", read: func(v View, source string) (float64, bool) {
-		ports := v.scene.sources[signals.CNPHandled]
+		ports := v.telemetry.sources[signals.CNPHandled]
 		if slices.ContainsFunc(ports, func(port string) bool {
 			notices, _ := v.at(port, signals.CNPHandled)
-			return notices >= 1
+			return notices >= leastNotices
 		}) {
 			return 0, true
 		}
@@ -132,24 +130,13 @@ var (
 
 	rdmaShare = &gauge{signal: signals.TransmitBytes, name: "rdma_traffic_ratio", label: "the share of traffic that went by RDMA", sameSource: true,
 		read: func(v View, source string) (float64, bool) {
-			var rdma, all float64
-			for _, link := range v.scene.sources[signals.TransmitBytes] {
-				carried, _ := v.traffic(link)
-				all += carried
-				if v.isRDMA(link) {
-					rdma += carried
-				}
-			}
+			all, rdma := v.totalTraffic()
 			return rdma / max(all, 1), all >= heavyTraffic && !v.isRDMA(source)
 		}}
 
 	linkShare = &gauge{signal: signals.TransmitBytes, name: "link_traffic_ratio", label: "the link's share of all traffic", sameSource: true,
 		read: func(v View, source string) (float64, bool) {
-			var all float64
-			for _, link := range v.scene.sources[signals.TransmitBytes] {
-				carried, _ := v.traffic(link)
-				all += carried
-			}
+			all, _ := v.totalTraffic()
 			own, known := v.traffic(source)
 			return own / max(all, 1), known && all >= heavyTraffic
 		}}
@@ -164,7 +151,7 @@ var (
 	// Whole steps take every rank equally long, since they wait for each other.
 	rankLag = &gauge{signal: signals.ComputeTime, name: "compute_lag_ratio", label: "compute time beyond the other ranks'", read: func(v View, source string) (float64, bool) {
 		var others []float64
-		for _, rank := range v.scene.sources[signals.ComputeTime] {
+		for _, rank := range v.telemetry.sources[signals.ComputeTime] {
 			if seconds, known := v.at(rank, signals.ComputeTime); known && rank != source && seconds > 0 {
 				others = append(others, seconds)
 			}
@@ -177,6 +164,15 @@ var (
 	}}
 )
 
+// Under these a gauge reads zero. All but the first are rates a second.
+const (
+	leastOtherCores  = 0.5 // a host's own daemons use less
+	leastRetransmits = 0.5 // with fewer of either, one retransmit on an idle host is a large share
+	leastSegments    = 20
+	leastDrops       = 5 // a host drops a few packets of protocols that it does not speak
+	leastNotices     = 1 // of congestion, which show that ECN is at work
+)
+
 // In bytes a second.
 const (
 	idleLink     = 100e3 // a runner's own chatter
@@ -186,17 +182,24 @@ const (
 func atRateLimit(v View, source string) bool {
 	limit, _ := v.at(source, signals.RateLimit)
 	peak, _ := v.peak().at(source, signals.TransmitBytes)
-	return peak >= 0.8*limit
+	const near = 0.8 // readings average over the pauses between bursts
+	return peak >= near*limit
 }
 
 // atRoundRate reports whether a virtual function sent steadily at just under a
 // rate that someone would set. A guest cannot read the limit itself.
 func atRoundRate(v View, source string) bool {
-	const gigabit = 125e6
+	const (
+		gigabit = 125e6 // in bytes
+		steady  = 0.9   // the least mean, as a share of the peak
+		// Headers keep the peak a little under the limit, and sampling may put it just over.
+		justUnder, justOver = 0.94, 1.01
+	)
+	roundGigabits := []float64{0.1, 0.5, 1, 2, 2.5, 5, 10, 12.5, 20, 25, 40, 50, 100, 200}
 	virtual, _ := v.at(source, signals.VirtualFunction)
 	sent, _ := v.at(source, signals.TransmitBytes)
 	peak, _ := v.peak().at(source, signals.TransmitBytes)
-	return virtual > 0 && sent >= 0.9*peak && slices.ContainsFunc([]float64{0.1, 0.5, 1, 2, 2.5, 5, 10, 12.5, 20, 25, 40, 50, 100, 200}, func(limit float64) bool {
-		return peak >= 0.94*limit*gigabit && peak <= 1.01*limit*gigabit
+	return virtual > 0 && sent >= steady*peak && slices.ContainsFunc(roundGigabits, func(limit float64) bool {
+		return peak >= justUnder*limit*gigabit && peak <= justOver*limit*gigabit
 	})
 }

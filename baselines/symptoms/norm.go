@@ -10,20 +10,20 @@ import (
 // Norm is what a list of runs shows to be ordinary. The zero value knows nothing.
 type Norm struct {
 	views []View
-	known map[question]spread
+	known map[normKey]spread
 }
 
 // NormOf takes whole runs, such as a baseline's, or the spans of the other side of some pairs.
-func NormOf(views ...View) *Norm { return &Norm{views: views, known: map[question]spread{}} }
+func NormOf(views ...View) *Norm { return &Norm{views: views, known: map[normKey]spread{}} }
 
-type question struct {
+type normKey struct {
 	gauge  *gauge
 	source string
 	peaks  bool
 }
 
 // spread is where a gauge stood in a norm's runs. A fifth of them lie beyond
-// each end, so that an odd run does not make trouble ordinary.
+// each end, so that an odd run does not make a symptom ordinary.
 type spread struct {
 	low, median, high float64
 	runs              int
@@ -33,7 +33,7 @@ func (n *Norm) of(g *gauge, source string, peaks bool) spread {
 	if len(n.views) == 0 {
 		return spread{}
 	}
-	q := question{g, source, peaks}
+	q := normKey{g, source, peaks}
 	if s, asked := n.known[q]; asked {
 		return s
 	}
@@ -59,7 +59,7 @@ func (n *Norm) of(g *gauge, source string, peaks bool) spread {
 // counterpart reads a source in another run. That run's host may name its cards
 // and links otherwise, and then the highest of them stands in.
 func (g *gauge) counterpart(v View, source string) (float64, bool) {
-	sources := v.scene.sources[g.signal]
+	sources := v.telemetry.sources[g.signal]
 	if slices.Contains(sources, source) || g.sameSource {
 		return g.at(v, source)
 	}

@@ -6,7 +6,7 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-// The troubles that a symptom can point to.
+// The problems that a symptom can point to.
 const (
 	CPULoad        = "cpu_load"
 	CPUSteal       = "cpu_steal"
@@ -32,30 +32,30 @@ const (
 	MoreTraffic    = "more_traffic"
 )
 
-// TakesMemory reports whether a trouble could leave a benchmark short of memory.
-func TakesMemory(trouble string) bool { return trouble == GPUNeighbour || trouble == MemoryPressure }
+// TakesMemory reports whether a problem could leave a benchmark short of memory.
+func TakesMemory(problem string) bool { return problem == GPUNeighbour || problem == MemoryPressure }
 
-// test says whether a value is out of the ordinary. usual has no runs where nothing is known.
-type test func(value float64, usual spread) bool
+// criterion says whether a value is out of the ordinary. usual has no runs where nothing is known.
+type criterion func(value float64, usual spread) bool
 
-// above passes a value that is trouble by itself, unless it is within a factor, or that much, of the usual.
-func above(least, factor float64) test {
+// above passes a value that is a problem by itself, unless it is within a factor, or that much, of the usual.
+func above(least, factor float64) criterion {
 	return func(value float64, usual spread) bool { return value >= max(usual.high+least, usual.high*factor) }
 }
 
 // share is above for a share of time, which has less room to rise the nearer it is to all of it.
-func share(least float64) test {
+func share(least float64) criterion {
 	return func(value float64, usual spread) bool {
 		return value >= usual.high+max(least, min(usual.high, 1-usual.high)/3)
 	}
 }
 
 // grew is above for a figure that means nothing without a usual one.
-func grew(least, factor float64) test {
+func grew(least, factor float64) criterion {
 	return func(value float64, usual spread) bool { return usual.runs > 0 && above(least, factor)(value, usual) }
 }
 
-func fell(by float64) test {
+func fell(by float64) criterion {
 	return func(value float64, usual spread) bool { return usual.low > 0 && value <= usual.low*(1-by) }
 }
 
@@ -66,12 +66,12 @@ func moved(value float64, usual spread) bool {
 }
 
 type rule struct {
-	trouble string
+	problem string
 	gauge   *gauge
-	unusual test
-	// disturbs says that it spoils a measurement, unless the code is to blame.
+	unusual criterion
+	// disturbs says that it spoils a measurement, unless the code brought it on itself.
 	disturbs bool
-	blame    activity
+	ownCause activity
 	// followsWork marks a figure that differs from benchmark to benchmark, so that only whole runs compare.
 	followsWork bool
 	only        func(v View, source string) bool
@@ -84,7 +84,7 @@ type rule struct {
 // activity returns the rise in the code's own work that explains a symptom, if there is one.
 type activity func(work View, n *Norm, source string) *Reading
 
-func rise(g *gauge, more test) activity {
+func rise(g *gauge, more criterion) activity {
 	return func(work View, n *Norm, source string) *Reading {
 		value, known := g.at(work, source)
 		if usual := n.of(g, source, false); known && more(value, usual) {
@@ -96,10 +96,10 @@ func rise(g *gauge, more test) activity {
 
 var (
 	// With the same cooling, a card is hotter only if it draws more.
-	morePower  = rise(power, grew(10, 1.05))
+	morePower  = rise(power, grew(moreWatts, powerFactor))
 	moreMemory = rise(ownMemory, moreOwnMemory)
 
-	moreOwnMemory = grew(256<<20, 1.2)
+	moreOwnMemory = grew(memoryGrew, memoryFactor)
 )
 
 // moreTraffic goes by the total, where that is known. Loss adds to the total too,
@@ -107,12 +107,12 @@ var (
 func moreTraffic(work View, n *Norm, source string) *Reading {
 	resending := work.resending(source)
 	if untimed(work, source) || n.of(volume, source, false).runs == 0 {
-		return rise(traffic, grew(100e3, 1.2*resending))(work, n, source)
+		return rise(traffic, grew(idleLink, trafficFactor*resending))(work, n, source)
 	}
-	if rate, _ := traffic.at(work, source); fell(0.2)(rate, n.of(traffic, source, false)) {
+	if rate, _ := traffic.at(work, source); fell(trafficRateFell)(rate, n.of(traffic, source, false)) {
 		return nil
 	}
-	return rise(volume, grew(1e6, 1.3*resending))(work, n, source)
+	return rise(volume, grew(busyLink, volumeFactor*resending))(work, n, source)
 }
 
 func untimed(v View, source string) bool {
@@ -120,73 +120,67 @@ func untimed(v View, source string) bool {
 	return !known
 }
 
-// Rates of events swing widely from run to run.
-const rateFactor = 3
-
-// A single event in a run of any length gives more than this rate.
-const anyEvent = 1e-6
-
 var rules = []rule{
-	{trouble: CPULoad, gauge: signal(signals.CPUContention), unusual: share(0.1), disturbs: true},
-	{trouble: CPULoad, gauge: othersShare, unusual: share(0.25), disturbs: true, slows: withoutWaiting},
-	{trouble: CPUSteal, gauge: signal(signals.CPUSteal), unusual: share(0.05), disturbs: true, slows: byTimeLost},
-	{trouble: MemoryPressure, gauge: signal(signals.MemoryPressure), unusual: share(0.05), disturbs: true, blame: moreMemory},
-	{trouble: MemoryPressure, gauge: signal(signals.Swapping), unusual: above(1000, rateFactor), disturbs: true, blame: moreMemory},
-	{trouble: CPUQuota, gauge: signal(signals.CPUThrottled), unusual: grew(0.2, 1.5), followsWork: true},
-	{trouble: CPUClock, gauge: signal(signals.CPUFrequency), unusual: fell(0.1), followsWork: true},
-	{trouble: Storage, gauge: signal(signals.IOPressure), unusual: grew(0.2, 2), followsWork: true},
+	{problem: CPULoad, gauge: signal(signals.CPUContention), unusual: share(waitingForCores), disturbs: true},
+	{problem: CPULoad, gauge: othersShare, unusual: share(othersCores), disturbs: true, slows: withoutWaiting},
+	{problem: CPUSteal, gauge: signal(signals.CPUSteal), unusual: share(lostTime), disturbs: true, slows: byTimeLost},
+	{problem: MemoryPressure, gauge: signal(signals.MemoryPressure), unusual: share(lostTime), disturbs: true, ownCause: moreMemory},
+	{problem: MemoryPressure, gauge: signal(signals.Swapping), unusual: above(steadySwapping, rateFactor), disturbs: true, ownCause: moreMemory},
+	{problem: CPUQuota, gauge: signal(signals.CPUThrottled), unusual: grew(stalled, unsteadyFactor), followsWork: true},
+	{problem: CPUClock, gauge: signal(signals.CPUFrequency), unusual: fell(cpuClockFell), followsWork: true},
+	{problem: Storage, gauge: signal(signals.IOPressure), unusual: grew(stalled, storageFactor), followsWork: true},
 
-	{trouble: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: share(0.05), disturbs: true, blame: morePower, slows: byClock, measured: true},
-	{trouble: GPUThrottling, gauge: signal(signals.HardwareThrottle), unusual: share(0.05), disturbs: true, blame: morePower},
-	{trouble: GPUThrottling, gauge: signal(signals.Temperature), unusual: grew(10, 1), followsWork: true, blame: morePower},
-	{trouble: GPUPowerCap, gauge: signal(signals.PowerLimit), unusual: fell(0.05), disturbs: true, slows: byRatio},
-	{trouble: GPUPowerCap, gauge: signal(signals.PowerThrottle), unusual: grew(0.3, 1), followsWork: true, blame: morePower},
-	{trouble: GPUClock, gauge: smClock, unusual: fell(0.05), followsWork: true},
-	{trouble: GPUClock, gauge: signal(signals.MemoryClock), unusual: fell(0.05), followsWork: true},
-	{trouble: GPUNeighbour, gauge: signal(signals.OtherUtilization), unusual: share(0.05), disturbs: true},
-	{trouble: GPUNeighbour, gauge: when(signals.OtherProcesses, neighboursUnmetered), unusual: above(0.3, 1), disturbs: true},
-	{trouble: GPUNeighbour, gauge: when(signals.GPUMemoryBefore, neighboursUnmetered), unusual: grew(1<<30, 1), disturbs: true},
-	{trouble: GPUNeighbour, gauge: signal(signals.OtherGPUMemory), unusual: above(1<<30, 1.5)},
-	{trouble: GPULink, gauge: when(signals.PCIeWidth, isGPU), unusual: fell(0.2), disturbs: true, slows: byRatio},
-	{trouble: GPULink, gauge: signal(signals.PCIeGeneration), unusual: fell(0.15), disturbs: true, slows: byGeneration},
-	{trouble: GPULink, gauge: signal(signals.NVLinks), unusual: fell(0.04), disturbs: true},
-	{trouble: GPULink, gauge: signal(signals.NVLinkErrors), unusual: above(1, rateFactor), disturbs: true},
-	{trouble: GPULink, gauge: signal(signals.PCIeReplays), unusual: above(10, rateFactor), disturbs: true},
-	{trouble: GPUFault, gauge: signal(signals.ECCUncorrected), unusual: above(anyEvent, rateFactor), disturbs: true},
-	{trouble: GPUFault, gauge: signal(signals.GPULost), unusual: above(anyEvent, 1), disturbs: true},
-	{trouble: GPUFault, gauge: signal(signals.ECCCorrected), unusual: above(1, rateFactor)},
-	{trouble: MemoryGrowth, gauge: ownGPUMemory, unusual: grew(256<<20, 1.1), followsWork: true},
-	{trouble: MemoryGrowth, gauge: ownMemory, unusual: moreOwnMemory, followsWork: true},
+	{problem: GPUThrottling, gauge: signal(signals.ThermalThrottle), unusual: share(lostTime), disturbs: true, ownCause: morePower, slows: byClock, measured: true},
+	{problem: GPUThrottling, gauge: signal(signals.HardwareThrottle), unusual: share(lostTime), disturbs: true, ownCause: morePower},
+	{problem: GPUThrottling, gauge: signal(signals.Temperature), unusual: grew(hotter, anyFactor), followsWork: true, ownCause: morePower},
+	{problem: GPUPowerCap, gauge: signal(signals.PowerLimit), unusual: fell(gpuSettingFell), disturbs: true, slows: byRatio},
+	{problem: GPUPowerCap, gauge: signal(signals.PowerThrottle), unusual: grew(atPowerCap, anyFactor), followsWork: true, ownCause: morePower},
+	{problem: GPUClock, gauge: smClock, unusual: fell(gpuSettingFell), followsWork: true},
+	{problem: GPUClock, gauge: signal(signals.MemoryClock), unusual: fell(gpuSettingFell), followsWork: true},
+	{problem: GPUNeighbour, gauge: signal(signals.OtherUtilization), unusual: share(lostTime), disturbs: true},
+	{problem: GPUNeighbour, gauge: when(signals.OtherProcesses, neighboursUnmetered), unusual: above(neighbourPresent, anyFactor), disturbs: true},
+	{problem: GPUNeighbour, gauge: when(signals.GPUMemoryBefore, neighboursUnmetered), unusual: grew(neighbourMemory, anyFactor), disturbs: true},
+	{problem: GPUNeighbour, gauge: signal(signals.OtherGPUMemory), unusual: above(neighbourMemory, unsteadyFactor)},
+	{problem: GPULink, gauge: when(signals.PCIeWidth, isGPU), unusual: fell(lanesLost), disturbs: true, slows: byRatio},
+	{problem: GPULink, gauge: signal(signals.PCIeGeneration), unusual: fell(generationLost), disturbs: true, slows: byGeneration},
+	{problem: GPULink, gauge: signal(signals.NVLinks), unusual: fell(nvLinkLost), disturbs: true},
+	{problem: GPULink, gauge: signal(signals.NVLinkErrors), unusual: above(steadyErrors, rateFactor), disturbs: true},
+	{problem: GPULink, gauge: signal(signals.PCIeReplays), unusual: above(steadyRetries, rateFactor), disturbs: true},
+	{problem: GPUFault, gauge: signal(signals.ECCUncorrected), unusual: above(anyEvent, rateFactor), disturbs: true},
+	{problem: GPUFault, gauge: signal(signals.GPULost), unusual: above(anyEvent, anyFactor), disturbs: true},
+	{problem: GPUFault, gauge: signal(signals.ECCCorrected), unusual: above(steadyErrors, rateFactor)},
+	{problem: MemoryGrowth, gauge: ownGPUMemory, unusual: grew(memoryGrew, gpuMemoryFactor), followsWork: true},
+	{problem: MemoryGrowth, gauge: ownMemory, unusual: moreOwnMemory, followsWork: true},
 
-	{trouble: PacketLoss, gauge: tcpLoss, unusual: above(0.005, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: PacketLoss, gauge: dropShare, unusual: above(0.001, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: PacketLoss, gauge: signal(signals.RDMARetransmits), unusual: above(1, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: PacketLoss, gauge: signal(signals.OutOfSequence), unusual: above(10, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: BadLink, gauge: signal(signals.LinkErrors), unusual: above(1, rateFactor), disturbs: true},
-	{trouble: BadLink, gauge: signal(signals.LinkDowns), unusual: above(anyEvent, rateFactor), disturbs: true},
-	{trouble: BadLink, gauge: fact(signals.LinkRate), unusual: fell(0.1), disturbs: true, slows: byRatio},
-	{trouble: BadLink, gauge: &gauge{signal: signals.PCIeWidth, sameSource: true}, only: isNIC, unusual: fell(0.2), disturbs: true, slows: byRatio},
-	{trouble: Congestion, gauge: signal(signals.ECNMarked), unusual: above(100, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: Congestion, gauge: signal(signals.CNPHandled), unusual: above(100, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: Congestion, gauge: signal(signals.PausesReceived), unusual: above(100, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: Congestion, gauge: signal(signals.TransmitWait), unusual: above(1e6, rateFactor), disturbs: true, blame: moreTraffic},
-	{trouble: Topology, gauge: fact(signals.NUMANode), unusual: moved},
-	{trouble: Topology, gauge: rdmaShare, unusual: fell(0.5), followsWork: true},
-	{trouble: Topology, gauge: linkShare, unusual: grew(0.3, 1), followsWork: true},
-	{trouble: RDMATuning, gauge: signal(signals.CNPIgnored), unusual: above(1, rateFactor)},
-	{trouble: RDMATuning, gauge: pausesWithoutECN, unusual: above(100, rateFactor)},
-	{trouble: RDMATuning, gauge: signal(signals.PausesSent), unusual: above(100, rateFactor), blame: moreTraffic},
-	{trouble: RDMATuning, gauge: signal(signals.NotReady), unusual: above(1, rateFactor)},
-	{trouble: RDMATuning, gauge: signal(signals.Oversize), unusual: above(0.1, rateFactor)},
-	{trouble: RDMATuning, gauge: fact(signals.MTU), unusual: moved},
-	{trouble: SRIOVLimit, gauge: fact(signals.VirtualFunction), unusual: grew(0.5, 1)},
-	{trouble: SRIOVLimit, gauge: fact(signals.SharedFunctions), unusual: grew(0.5, 1)},
-	{trouble: SRIOVLimit, gauge: fact(signals.RateLimit), only: atRateLimit, unusual: newOrLower, disturbs: true},
-	{trouble: SRIOVLimit, gauge: peakSent, only: atRoundRate, unusual: fell(0.15)},
-	{trouble: DataLoader, gauge: dataShare, unusual: grew(0.05, 1)},
-	{trouble: SlowRank, gauge: rankLag, unusual: above(0.2, 1.5)},
-	{trouble: MoreTraffic, gauge: volume, unusual: grew(10e6, 1.3), followsWork: true},
-	{trouble: MoreTraffic, gauge: traffic, only: untimed, unusual: grew(1e6, 1.2), followsWork: true},
+	{problem: PacketLoss, gauge: tcpLoss, unusual: above(segmentsResent, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: PacketLoss, gauge: dropShare, unusual: above(packetsDropped, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: PacketLoss, gauge: signal(signals.RDMARetransmits), unusual: above(steadyErrors, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: PacketLoss, gauge: signal(signals.OutOfSequence), unusual: above(steadyRetries, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: BadLink, gauge: signal(signals.LinkErrors), unusual: above(steadyErrors, rateFactor), disturbs: true},
+	{problem: BadLink, gauge: signal(signals.LinkDowns), unusual: above(anyEvent, rateFactor), disturbs: true},
+	{problem: BadLink, gauge: fact(signals.LinkRate), unusual: fell(linkRateFell), disturbs: true, slows: byRatio},
+	{problem: BadLink, gauge: fact(signals.PCIeWidth), only: isNIC, unusual: fell(lanesLost), disturbs: true, slows: byRatio},
+	{problem: Congestion, gauge: signal(signals.ECNMarked), unusual: above(steadyFlowControl, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: Congestion, gauge: signal(signals.CNPHandled), unusual: above(steadyFlowControl, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: Congestion, gauge: signal(signals.PausesReceived), unusual: above(steadyFlowControl, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: Congestion, gauge: signal(signals.TransmitWait), unusual: above(steadyWaiting, rateFactor), disturbs: true, ownCause: moreTraffic},
+	{problem: Topology, gauge: fact(signals.NUMANode), unusual: moved},
+	{problem: Topology, gauge: rdmaShare, unusual: fell(leftRDMA), followsWork: true},
+	{problem: Topology, gauge: linkShare, unusual: grew(trafficMoved, anyFactor), followsWork: true},
+	{problem: RDMATuning, gauge: signal(signals.CNPIgnored), unusual: above(steadyErrors, rateFactor)},
+	{problem: RDMATuning, gauge: pausesWithoutECN, unusual: above(steadyFlowControl, rateFactor)},
+	{problem: RDMATuning, gauge: signal(signals.PausesSent), unusual: above(steadyFlowControl, rateFactor), ownCause: moreTraffic},
+	{problem: RDMATuning, gauge: signal(signals.NotReady), unusual: above(steadyErrors, rateFactor)},
+	{problem: RDMATuning, gauge: signal(signals.Oversize), unusual: above(rareEvents, rateFactor)},
+	{problem: RDMATuning, gauge: fact(signals.MTU), unusual: moved},
+	{problem: SRIOVLimit, gauge: fact(signals.VirtualFunction), unusual: grew(switchedOn, anyFactor)},
+	{problem: SRIOVLimit, gauge: fact(signals.SharedFunctions), unusual: grew(switchedOn, anyFactor)},
+	{problem: SRIOVLimit, gauge: fact(signals.RateLimit), only: atRateLimit, unusual: newOrLower, disturbs: true},
+	{problem: SRIOVLimit, gauge: peakSent, only: atRoundRate, unusual: fell(peakRateFell)},
+	{problem: DataLoader, gauge: dataShare, unusual: grew(lostTime, anyFactor)},
+	{problem: SlowRank, gauge: rankLag, unusual: above(rankBehind, unsteadyFactor)},
+	{problem: MoreTraffic, gauge: volume, unusual: grew(heavyVolume, volumeFactor), followsWork: true},
+	{problem: MoreTraffic, gauge: traffic, only: untimed, unusual: grew(busyLink, trafficFactor), followsWork: true},
 }
 
 func byTimeLost(_ View, _ *Norm, r Reading) float64 { return 1 / max(1-r.Value, 0) }

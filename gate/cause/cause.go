@@ -1,10 +1,14 @@
-// Package cause holds what a verdict says about why a series is slower.
+// Package cause works out why a series is slower or has failed. It is pure.
 //
-// gate.Judge works out each [Cause] from telemetry, from what changed around the
-// code, and from which series slowed down together. docs/method.md lists the rules.
+// gate.Judge hands [Find] the [Evidence], and gets each likely [Cause] from telemetry
+// (telemetry.go), from what changed around the code (environment.go), and from which
+// series slowed down together (pattern.go). docs/method.md lists the rules.
 package cause
 
-import "gatehouse/warehouse/result"
+import (
+	"gatehouse/baselines"
+	"gatehouse/warehouse/result"
+)
 
 // Cause is one likely explanation of a slowdown or a failure.
 type Cause struct {
@@ -18,8 +22,8 @@ type Cause struct {
 	// Series is the one that it was worked out for: the worst of those like it in its suite.
 	Series result.Series `json:"series,omitzero"`
 	// Figures and Changes are the evidence as data.
-	Figures []Figure `json:"figures,omitempty"`
-	Changes []Change `json:"changes,omitempty"`
+	Figures []Figure                      `json:"figures,omitempty"`
+	Changes []baselines.EnvironmentChange `json:"changes,omitempty"`
 }
 
 // Figure is a number that speaks for a cause.
@@ -29,11 +33,4 @@ type Figure struct {
 	Label    string   `json:"label"`
 	Value    float64  `json:"value"`
 	Baseline *float64 `json:"baseline"` // nil where the baseline has none
-}
-
-// Change is a version or a setting that differs from the baseline's. One that was not set is empty.
-type Change struct {
-	Name   string `json:"name"`
-	Before string `json:"before"`
-	After  string `json:"after"`
 }

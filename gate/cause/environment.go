@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/baselines"
 	"gatehouse/warehouse/result"
 )
 
@@ -15,7 +16,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	if len(e.Before) == 0 || len(e.After) == 0 {
 		return nil
 	}
-	var versions, settings []Change
+	var versions, settings []baselines.EnvironmentChange
 	for _, change := range differences(e.Before[len(e.Before)-1].Environment, e.After[len(e.After)-1].Environment) {
 		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, result.VariablePrefix), result.SettingPrefix)
 		isSetting := name != change.Name || strings.Contains(name, "_") && name == strings.ToUpper(name)
@@ -30,7 +31,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	if e.Paired {
 		next = "That comes with the change: measure it once more without."
 	}
-	add := func(code, summary string, changes []Change) {
+	add := func(code, summary string, changes []baselines.EnvironmentChange) {
 		if len(changes) > 0 {
 			found = append(found, ranked{Cause{Kind: "environment", Code: code, Summary: summary, Evidence: describe(changes), Next: next, Changes: changes}, changed})
 		}
@@ -42,7 +43,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 
 // differences leaves out what only one side recorded: absent is not changed.
 // The exception is a variable, where both sides say that they list all that are set.
-func differences(before, after map[string]string) (changes []Change) {
+func differences(before, after map[string]string) (changes []baselines.EnvironmentChange) {
 	_, listedBefore := result.Variables(before)
 	_, listedAfter := result.Variables(after)
 	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
@@ -52,13 +53,13 @@ func differences(before, after map[string]string) (changes []Change) {
 		now, hasNow := after[name]
 		known := hadOld && hasNow || listedBefore && listedAfter && strings.HasPrefix(name, result.VariablePrefix)
 		if known && result.EnvironmentChanged(name, old, now) && name != result.VariablesKey && name != result.PartialKey {
-			changes = append(changes, Change{Name: name, Before: old, After: now})
+			changes = append(changes, baselines.EnvironmentChange{Name: name, Before: old, After: now})
 		}
 	}
 	return changes
 }
 
-func describe(changes []Change) string {
+func describe(changes []baselines.EnvironmentChange) string {
 	const most, longest = 4, 40
 	var clauses []string
 	for _, c := range changes[:min(len(changes), most)] {

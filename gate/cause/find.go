@@ -39,10 +39,10 @@ const (
 	suggestive        // unusual, and known to slow work down
 	changed           // something beneath the code is not what it was
 	runner            // this machine is slow whatever the code
-	ownDoing          // the code's own activity rose, and trouble with it
-	disturbing        // trouble from outside, at the very time
-	local             // such trouble on one card or link, which is rarer than a busy host
-	root              // a fault that brings other trouble with it
+	ownDoing          // the code's own activity rose, and a symptom with it
+	disturbing        // a disturbance from outside, at the very time
+	local             // such a disturbance on one card or link, which is rarer than a busy host
+	root              // a fault that brings other symptoms with it
 )
 
 type ranked struct {
@@ -95,10 +95,10 @@ func (e Evidence) fromRunner() []ranked {
 		Figures:  []Figure{{Source: e.SlowRunner, Signal: "offset_ratio", Label: "offset from the testbed", Value: e.SlowerBy / 100, Baseline: new(0.0)}}}, runner}}
 }
 
-// nothingElse speaks only where both sides were watched: absent never means healthy.
+// nothingElse speaks only where both sides have telemetry: absent never means healthy.
 func (e Evidence) nothingElse() []ranked {
-	watched := func(run result.Run) bool { return symptoms.Watched(&run) }
-	if !e.Regressed || !slices.ContainsFunc(e.Before, watched) || !slices.ContainsFunc(e.After, watched) {
+	hasTelemetry := func(run result.Run) bool { return symptoms.HasTelemetry(&run) }
+	if !e.Regressed || !slices.ContainsFunc(e.Before, hasTelemetry) || !slices.ContainsFunc(e.After, hasTelemetry) {
 		return nil
 	}
 	return []ranked{{Cause{Kind: "code", Code: "none_found", Summary: "the change itself",

@@ -128,7 +128,7 @@ func TestWhatIsSentAgainIsNotTheCodesOwnTraffic(t *testing.T) {
 	}
 }
 
-func TestALinkThatTheWorkDoesNotUseExcusesNothing(t *testing.T) {
+func TestALinkThatTheWorkDoesNotUseExplainsNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		benchmark        string
 		usual, now, rdma float64 // bytes a second

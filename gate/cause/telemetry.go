@@ -11,21 +11,21 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-// fromTelemetry gives a cause for each trouble that most attempts had or, where
+// fromTelemetry gives a cause for each problem that most attempts had or, where
 // a disturbance is what kept the gate from telling, that any had.
 func (e Evidence) fromTelemetry() (found []ranked) {
 	attempts := e.symptomsOfAttempts()
 	var order []string
 	latest, seenIn := map[string][]symptoms.Symptom{}, map[string]int{}
 	for _, attempt := range attempts {
-		byTrouble := map[string][]symptoms.Symptom{}
+		byProblem := map[string][]symptoms.Symptom{}
 		for _, s := range attempt {
-			byTrouble[s.Trouble] = append(byTrouble[s.Trouble], s)
-			if !slices.Contains(order, s.Trouble) {
-				order = append(order, s.Trouble)
+			byProblem[s.Problem] = append(byProblem[s.Problem], s)
+			if !slices.Contains(order, s.Problem) {
+				order = append(order, s.Problem)
 			}
 		}
-		for name, list := range byTrouble {
+		for name, list := range byProblem {
 			latest[name], seenIn[name] = list, seenIn[name]+1
 		}
 	}
@@ -50,7 +50,7 @@ func (e Evidence) fromTelemetry() (found []ranked) {
 	})
 }
 
-// effects lists what a trouble brings with it, and so need not be said as well.
+// effects lists what a problem brings with it, and so need not be said as well.
 var effects = map[string][]string{
 	symptoms.GPUThrottling: {symptoms.GPUClock},
 	symptoms.GPUPowerCap:   {symptoms.GPUClock},
@@ -73,25 +73,25 @@ func shareSource(a, b Cause) bool {
 
 func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 	key := e.Series.Key()
-	during := func(scene *symptoms.Scene, run *result.Run) symptoms.View {
+	during := func(telemetry *symptoms.Telemetry, run *result.Run) symptoms.View {
 		if i := slices.IndexFunc(run.Results, func(res result.Result) bool { return res.Benchmark == e.Series.Benchmark && res.Key() == key }); i >= 0 {
-			return scene.During(&run.Results[i])
+			return telemetry.During(&run.Results[i])
 		}
-		return scene.Whole()
+		return telemetry.Whole()
 	}
 	var usual []symptoms.View
 	for i := range e.Before {
-		usual = append(usual, during(symptoms.SceneOf(&e.Before[i]), &e.Before[i]))
+		usual = append(usual, during(symptoms.TelemetryOf(&e.Before[i]), &e.Before[i]))
 	}
-	c := symptoms.Comparison{Norm: symptoms.NormOf(usual...), Habitual: e.AlwaysDisturbed}
+	c := symptoms.Comparison{Norm: symptoms.NormOf(usual...), AlwaysDisturbed: e.AlwaysDisturbed}
 	if e.Whole != nil {
-		c.Work = symptoms.SceneOf(e.Whole).Whole()
+		c.Work = symptoms.TelemetryOf(e.Whole).Whole()
 	}
 	for i := range e.After {
-		scene := symptoms.SceneOf(&e.After[i])
-		c.View = during(scene, &e.After[i])
+		telemetry := symptoms.TelemetryOf(&e.After[i])
+		c.View = during(telemetry, &e.After[i])
 		if e.Whole == nil && !e.Paired {
-			c.Work = scene.Whole()
+			c.Work = telemetry.Whole()
 		}
 		// Only a reading on both sides shows that something keeps to one.
 		attempts = append(attempts, slices.DeleteFunc(c.Symptoms(), func(s symptoms.Symptom) bool { return e.Paired && s.Usual == nil }))
@@ -100,7 +100,7 @@ func (e Evidence) symptomsOfAttempts() (attempts [][]symptoms.Symptom) {
 }
 
 func (e Evidence) explain(name string, found []symptoms.Symptom, disturbs bool) ranked {
-	t, readings := troubles[name], symptoms.Readings(found)
+	t, readings := adviceFor[name], symptoms.Readings(found)
 	r := ranked{Cause{Kind: t.kind, Code: name, Summary: t.summary + e.places(found), Evidence: symptoms.Describe(readings, e.against()), Next: t.next}, t.likelihood}
 	for _, reading := range readings {
 		r.Figures = append(r.Figures, Figure{Source: reading.Source, Signal: reading.Signal, Label: reading.Label, Value: reading.Value, Baseline: reading.Usual})

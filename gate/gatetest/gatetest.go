@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"gatehouse/baselines"
 	"gatehouse/gate"
 	"gatehouse/gate/cause"
 	"gatehouse/warehouse/result"
@@ -167,7 +168,7 @@ func Quoting(text string) *gate.Verdict {
 	v.Repository = text
 	v.Testbeds, v.Runs, v.Timeline[19].Commit = []string{text}, []string{text}, text
 	v.Notes, v.Causes = []gate.Note{{Code: text, Text: text}}, []cause.Cause{{Kind: text, Summary: text, Evidence: text, Next: text}}
-	v.Causes[0].Series, v.Causes[0].Changes = first.Series, []cause.Change{{Name: text, Before: text, After: text}}
+	v.Causes[0].Series, v.Causes[0].Changes = first.Series, []baselines.EnvironmentChange{{Name: text, Before: text, After: text}}
 	v.Causes[0].Figures = []cause.Figure{{Source: text, Signal: text, Label: text}}
 	return v
 }

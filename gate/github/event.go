@@ -242,3 +242,13 @@ func (p payload) fill(e *Event) {
 		e.PullRequest, e.HeadCommit = p.Issue.Number, "" // the event does not give the head
 	}
 }
+
+// Aim points an event at the repository and pull request that a user names, if any, and finds the token.
+func (e Event) Aim(getenv func(string) string, repository string, pullRequest int) (aimed Event, token string) {
+	e.Repository = cmp.Or(repository, e.Repository, getenv("GITHUB_REPOSITORY"))
+	e.APIURL = cmp.Or(e.APIURL, getenv("GITHUB_API_URL"))
+	if pullRequest != 0 && pullRequest != e.PullRequest {
+		e.PullRequest, e.HeadCommit = pullRequest, ""
+	}
+	return e, cmp.Or(getenv("GITHUB_TOKEN"), getenv("GH_TOKEN"))
+}

@@ -5,6 +5,9 @@
 // The commit status is the signal to require. The parts are independent: one
 // that fails does not stop the others. No error or warning holds the token.
 //
+// [Post] is for programs: it reads the event and the token from the environment.
+// A job that has its [Event] calls [Start], then [PostVerdict], [PostStored] or [PostError].
+//
 // A second workflow, which runs none of a pull request's code, calls Respond.
 // It posts for forks, whose own token cannot, and answers the label that accepts
 // a slowdown. An acceptance is kept in a comment on its pull request, where
@@ -14,7 +17,6 @@ package github
 import (
 	"context"
 	"io"
-	"time"
 
 	"gatehouse/gate"
 )
@@ -41,50 +43,9 @@ type Options struct {
 	Log       io.Writer // gets warnings; may be nil
 }
 
-// Start sets a pending status, so that an earlier one does not stand for this job.
-func Start(ctx context.Context, e Event, o Options) error {
-	if e.FromFork {
-		return nil
-	}
-	p := newPoster(e, o)
-	p.options.ReportURL = "" // the link tells Respond whose status this is
-	err := p.connect(ctx, "")
-	if err == nil {
-		err = p.setStatus(ctx, message{state: "pending", headline: "Measuring"})
-	}
-	return p.failed("set the commit status", err)
-}
-
-// PostVerdict publishes a verdict. It writes the step summary even without a token,
-// and nothing else from a fork. The error lists every part that failed.
-func PostVerdict(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
-	p := newPoster(e, o)
-	return p.post(ctx, p.verdictMessage(v))
-}
-
-// PostStored ends a job that judged nothing, as on main. The text is plain.
-func PostStored(ctx context.Context, e Event, text string, o Options) error {
-	return newPoster(e, o).post(ctx, storedMessage(text))
-}
-
-// cancelGrace fits in the 7.5 seconds that the runner leaves a cancelled step.
-const cancelGrace = 7 * time.Second
-
-// PostError says that the job could not measure or was cancelled. It sets an
-// error status, and replaces the verdict in an existing comment without
-// starting a new one. It carries on for a few seconds after ctx has ended.
-func PostError(ctx context.Context, e Event, cause error, o Options) error {
-	grace, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, cancel) })()
-
-	p := newPoster(e, o)
-	return p.post(grace, errorMessage(cause, p.redact))
-}
-
 // Respond answers an event in a workflow that has a write token and runs none
-// of a pull request's code. After a workflow_run it posts a fork's verdict, held
-// to policy, or the error of a job that ended without a word. On a pull request
+// of a pull request's code. After a workflow_run it posts a fork's verdict, under
+// this policy, or the error of a job that ended without a word. On a pull request
 // it brings the acceptance into line with the label.
 func Respond(ctx context.Context, e Event, policy gate.Policy, o Options) error {
 	p := newPoster(e, o)

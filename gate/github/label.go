@@ -137,12 +137,12 @@ func (p *poster) refuse(ctx context.Context, why string) error {
 func (p *poster) withdraw(ctx context.Context, reason string) error {
 	notice := marker(acceptanceKind, p.options.Name) + "\nNo slowdown is accepted for " + quote(p.options.Name) + ". " + cmp.Or(reason, "The acceptance was withdrawn.") + "\n"
 	record, err := p.lookUp(ctx, acceptanceKind)
-	_, held := revealed(record.GetBody(), &gate.Acceptance{})
-	if err != nil || !held && reason == "" {
+	_, recorded := revealed(record.GetBody(), &gate.Acceptance{})
+	if err != nil || !recorded && reason == "" {
 		return err
 	}
 	// The status goes first, so that running again after a fault still finds the record.
-	if err := p.restate(ctx, "", func(shown) bool { return held }); err != nil {
+	if err := p.restate(ctx, "", func(shown) bool { return recorded }); err != nil {
 		return err
 	}
 	return p.revise(ctx, acceptanceKind, func(*gh.Client, *gh.IssueComment) (string, error) { return notice, nil })

@@ -44,7 +44,7 @@ func (s *Summary) Answer() (string, Tone) {
 }
 
 func (s *Summary) failure() string {
-	problems := append(s.breakage(), s.gaps(func(f *gate.Finding) bool { return f.Blocking })...)
+	problems := append(s.countProblems(), s.gaps(func(f *gate.Finding) bool { return f.Blocking })...)
 	if len(problems) == 0 {
 		return "The gate failed"
 	}
@@ -59,15 +59,15 @@ func (s *Summary) doubt() string {
 	if v := s.verdict; v.Attempts > 0 && v.MaxAttempts > v.Attempts {
 		answer += fmt.Sprintf(" after attempt %d of %d", v.Attempts, v.MaxAttempts)
 	}
-	if problems := s.breakage(); len(problems) > 0 {
+	if problems := s.countProblems(); len(problems) > 0 {
 		answer += "; so far " + list(problems) + s.worst()
 	}
 	return answer
 }
 
 func (s *Summary) pass() (string, Tone) {
-	problems, gaps := s.breakage(), s.gaps(Any)
-	told := s.counts[gate.Unchanged] + s.counts[gate.Improved]
+	problems, gaps := s.countProblems(), s.gaps(Any)
+	judged := s.counts[gate.Unchanged] + s.counts[gate.Improved]
 	switch base := s.verdict.Baseline; {
 	case len(problems) > 0:
 		answer := "Passed with " + list(problems) + s.worst() + " (" + s.whyNotBlocking() + ")"
@@ -80,8 +80,8 @@ func (s *Summary) pass() (string, Tone) {
 	case base.Runs == 0 && !base.Measured:
 		return "No baseline yet: nothing was compared", NoBaseline
 	case slices.ContainsFunc(s.Series, slowWhileDisturbed):
-		return s.withheld(told), Caution
-	case told == 0:
+		return s.disturbedAnswer(judged), Caution
+	case judged == 0:
 		if n := s.counts[gate.New]; n > 0 {
 			gaps = append(gaps, display.Number(n)+" series new")
 		}
@@ -90,9 +90,9 @@ func (s *Summary) pass() (string, Tone) {
 		}
 		return "Could not tell: " + list(gaps), Caution
 	case len(gaps) > 0:
-		return fmt.Sprintf("No regressions in %s series, but %s", display.Number(told), list(gaps)), Caution
+		return fmt.Sprintf("No regressions in %s series, but %s", display.Number(judged), list(gaps)), Caution
 	}
-	return fmt.Sprintf("No regressions in %s series", display.Number(told)), Good
+	return fmt.Sprintf("No regressions in %s series", display.Number(judged)), Good
 }
 
 // slowWhileDisturbed matches a slowdown that passes only because the runner was disturbed.
@@ -101,8 +101,8 @@ func slowWhileDisturbed(f *gate.Finding) bool {
 		magnitude(f) >= f.Threshold && (f.Change.Percent < 0) == (f.Better == result.Higher)
 }
 
-// withheld puts such slowdowns first, however many other series are fine: the exit code does not show them.
-func (s *Summary) withheld(told int) string {
+// disturbedAnswer puts such slowdowns first, however many other series are fine: the exit code does not show them.
+func (s *Summary) disturbedAnswer(judged int) string {
 	count, worst := 0, 0.0
 	for _, f := range s.Series {
 		if slowWhileDisturbed(f) {
@@ -113,8 +113,8 @@ func (s *Summary) withheld(told int) string {
 	if gaps := s.gaps(func(f *gate.Finding) bool { return !slowWhileDisturbed(f) }); len(gaps) > 0 {
 		parts = append(parts, list(gaps))
 	}
-	if told > 0 {
-		parts = append(parts, fmt.Sprintf("no regressions in %s series", display.Number(told)))
+	if judged > 0 {
+		parts = append(parts, fmt.Sprintf("no regressions in %s series", display.Number(judged)))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -128,8 +128,8 @@ func (s *Summary) whyNotBlocking() string {
 	return "accepted"
 }
 
-// breakage counts regressions and failures by rows, as the reader will.
-func (s *Summary) breakage() []string {
+// countProblems counts regressions and failures by rows, as the reader will.
+func (s *Summary) countProblems() []string {
 	var parts []string
 	add := func(status gate.Status, one, many string) {
 		rows := len(s.Rows(hasStatus(status)))

@@ -22,11 +22,11 @@ func (s *Summary) Context(quote display.Quote) []string {
 	if s.verdict.Baseline.Measured {
 		facts = append(facts, "base measured on the same runner")
 	}
-	facts = append(facts, s.timeSpent())
+	facts = append(facts, s.duration())
 	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 }
 
-func (s *Summary) timeSpent() string {
+func (s *Summary) duration() string {
 	const year = 365 * 24 * 3600
 	if seconds := s.verdict.Seconds; seconds > 0 && seconds < year {
 		return "took " + (time.Duration(math.Ceil(seconds)) * time.Second).String()

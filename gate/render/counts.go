@@ -43,8 +43,8 @@ func (s *Summary) tooNoisy() string {
 	return s.whyUnstable(Any, "too noisy to judge")
 }
 
-// whyUnstable blames noise only if no matching unstable series failed, was
-// disturbed, or changed by more than its noise and was excused.
+// whyUnstable names noise only if no matching unstable series failed, was
+// disturbed, or changed by more than its noise and still could not be decided.
 func (s *Summary) whyUnstable(match func(*gate.Finding) bool, noisy string) string {
 	unstable := slices.DeleteFunc(slices.Clone(s.Series), func(f *gate.Finding) bool { return f.Status != gate.Unstable || !match(f) })
 	if !slices.ContainsFunc(unstable, func(f *gate.Finding) bool { return f.Disturbed == "" }) {

@@ -39,3 +39,22 @@ func belowTier(percent float64) float64 {
 	}
 	return percent
 }
+
+// LeastSpan is the least that a picture of f's values near level should span.
+// Scaled to its own range alone, the smallest noise would look like a cliff.
+func LeastSpan(f *gate.Finding, level float64) float64 {
+	return math.Abs(level) * 2 * f.Threshold / 100
+}
+
+// Trend gives the heights, from 0 to 1, of a series' last baseline runs and
+// then of this run. It is empty unless there are both.
+func Trend(f *gate.Finding, runs int) []float64 {
+	history := f.History.Values[max(0, len(f.History.Values)-runs):]
+	if len(history) == 0 || !display.Known(f.Value) || !display.Finite(history...) {
+		return nil
+	}
+	return display.Heights(append(slices.Clone(history), *f.Value), LeastSpan(f, history[len(history)-1]))
+}
+
+// sparklineRuns is how many baseline runs a row's history shows in text.
+const sparklineRuns = 9

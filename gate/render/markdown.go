@@ -129,7 +129,7 @@ func tableRow(s *Summary, row Row) string {
 			figures += small(display.Figures(r.Baseline, r.Value, r.Unit, prose))
 		}
 	}
-	return display.MarkdownRow(label, name, metric, figures, ChangeWithInterval(f.Change), Sparkline(f))
+	return display.MarkdownRow(label, name, metric, figures, ChangeWithInterval(f.Change), display.Sparkline(Trend(f, sparklineRuns)))
 }
 
 func small(text string) string { return "<br><sub>" + text + "</sub>" }

@@ -4,6 +4,10 @@
 // of one sweep folded together, then likely causes, counts and notes. Names and
 // other text from users stay text: no markup, mention, escape sequence or
 // workflow command gets through.
+//
+// All three are laid out from a [Summary], which sorts, folds and words the
+// verdict. The HTML report and GitHub's annotations use it too, so every output
+// says the same. [Tables] set the results of one run beside each other.
 package render
 
 import (

@@ -74,8 +74,8 @@ func (s *Summary) Remarks(r Row, quote display.Quote) []string {
 // sweep is the series that differ in size and placement alone.
 type sweep struct{ testbed, series string }
 
-// fate is what the series of one row have in common.
-type fate struct {
+// rowState is what the series of one row have in common.
+type rowState struct {
 	sweep
 	status   gate.Status
 	blocking bool
@@ -106,11 +106,11 @@ func (b byPlacement) agree() bool {
 	return !slices.ContainsFunc(sets, func(set sizeSet) bool { return !maps.Equal(set, sets[0]) })
 }
 
-func fateOf(f *gate.Finding) fate {
+func rowStateOf(f *gate.Finding) rowState {
 	rest := result.Series{Benchmark: f.Benchmark, Metric: f.Metric, Params: maps.Clone(f.Params)}
 	delete(rest.Params, display.SizeParam)
 	delete(rest.Params, display.PlacementParam)
-	common := fate{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking, pressing: Pressing(f)}
+	common := rowState{sweep: sweep{f.Testbed, rest.Key()}, status: f.Status, blocking: f.Blocking, pressing: Pressing(f)}
 	if f.Status == gate.Failed {
 		common.failure = f.Reason
 	}
@@ -118,28 +118,28 @@ func fateOf(f *gate.Finding) fate {
 }
 
 func (s *Summary) fold() []Row {
-	measured, shared, fates := map[sweep]byPlacement{}, map[fate]byPlacement{}, map[*gate.Finding]fate{}
+	measured, shared, states := map[sweep]byPlacement{}, map[rowState]byPlacement{}, map[*gate.Finding]rowState{}
 	for _, f := range s.Series {
 		if size, ok := display.SizeOf(f.Series); ok {
-			common := fateOf(f)
-			fates[f] = common
+			common := rowStateOf(f)
+			states[f] = common
 			addSize(measured, common.sweep, f.Params[display.PlacementParam], size)
 			addSize(shared, common, f.Params[display.PlacementParam], size)
 		}
 	}
-	together := map[fate]bool{}
+	together := map[rowState]bool{}
 	for common, placements := range shared {
 		together[common] = len(placements) == len(measured[common.sweep]) && placements.agree()
 	}
 
 	type rowKey struct {
-		fate
+		rowState
 		placement string
 	}
 	var rows []Row
 	index := map[rowKey]int{}
 	for _, f := range s.Series {
-		common, swept := fates[f]
+		common, swept := states[f]
 		if !swept {
 			rows = append(rows, Row{s.Name(f), []*gate.Finding{f}})
 			continue

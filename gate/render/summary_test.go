@@ -8,7 +8,6 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
-	"gatehouse/internal/display"
 )
 
 // sweep has a size for each character, doubling from 1 KiB; x regressed.
@@ -71,28 +70,6 @@ func TestChange(t *testing.T) {
 	} {
 		if got, _ := render.Change(&gate.Change{Percent: percent}); got != want {
 			t.Errorf("%v is shown as %s, want %s", percent, got, want)
-		}
-	}
-}
-
-func TestOrdinaryTextIsLeftAlone(t *testing.T) {
-	const prose = "nccl went from 2.27.5 to 2.28.3 (on 8×H100), so it's 5% slower."
-	if got := display.Prose(prose); got != prose {
-		t.Errorf("got %s", got)
-	}
-	if got := display.Clean("at::native::add<float>"); got != "at::native::add<float>" {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestAQuotedCommandStaysOneCodeSpan(t *testing.T) {
-	for text, want := range map[string]string{
-		"Run `gatehouse ci --paired`, or `doctor`.": "Run `gatehouse ci --paired`, or `doctor`.",
-		"@all `a b` #1":  "`@all` `a b` `#1`",
-		"`a`@all and `b": "`` `a`@all `` and `` `b ``",
-	} {
-		if got := display.Prose(text); got != want {
-			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

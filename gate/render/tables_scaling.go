@@ -42,7 +42,7 @@ func scalingTables(cases []result.Case) []Table {
 	return []Table{scaling, batches}
 }
 
-// room says how large a batch fits, and whether a larger one is known not to.
+// largestBatch says how large a batch fits, and whether a larger one is known not to.
 func largestBatch(s result.Sweep) string {
 	_, last := s.Ends()
 	for _, f := range s.Cases {

@@ -19,7 +19,7 @@ func figure(benchmark string, params result.Params, metric string, samples ...fl
 	return r
 }
 
-func TestAContestCallsOnlyWhatItsIntervalShows(t *testing.T) {
+func TestHeadToHeadCallsOnlyWhatItsIntervalShows(t *testing.T) {
 	var results []result.Result
 	for framework, ratios := range map[string][]float64{"a": {1.1, 1.2, 1.3, 1.3, 1.4, 1.5}, "b": {0.9, 1.2, 1.3, 1.3, 1.4, 1.5}, "c": {0.5, 0.5, 0.5, 0.5, 0.5, 0.9}, "d": nil} {
 		params := result.Params{"framework": framework, "scenario": "offline", "batch": "8"}
@@ -49,5 +49,22 @@ func TestASweepShowsItsRangeAndTheBatchThatDoesNotFit(t *testing.T) {
 	}
 	if shown := fmt.Sprint(Tables(results)); !strings.Contains(shown, "batch 2 → 64") || !strings.Contains(shown, "64; 128 does not") {
 		t.Error(shown)
+	}
+}
+
+func TestCompressionSetsQualityAgainstCost(t *testing.T) {
+	var results []result.Result
+	for _, params := range []result.Params{{"method": "original"}, {"method": "quantization", "bits": "8"},
+		{"method": "pruning", "sparsity": "50%"}, {"method": "distillation"}} {
+		results = append(results, figure("compression/gpt", params, "accuracy", 91.24), figure("compression/gpt", params, "speedup", 2))
+	}
+	tables := Tables(append(results, figure("compression/gpt", result.Params{"method": "student"}, "accuracy")))
+	if len(tables) != 1 || len(tables[0].Points) != 4 || tables[0].Points[0].Accuracy != 91.24 {
+		t.Fatalf("got %+v, want a point for each variant that worked", tables)
+	}
+	for _, want := range []string{"original 91.2%", "8 bits", "50% pruned", "distilled student", "2.00× from too few rounds", "student alone: too large"} {
+		if shown := fmt.Sprint(tables); !strings.Contains(shown, want) {
+			t.Errorf("%q is missing from %s", want, shown)
+		}
 	}
 }

@@ -78,7 +78,7 @@ func cellsOf(row Row, related bool) []cells {
 	f := row.Lead()
 	lines := []cells{{
 		Label(f), plain(row.Name), plain(display.Metric(f.Metric)),
-		display.Figures(f.Baseline, f.Value, f.Unit, plain), ChangeWithInterval(f.Change), Sparkline(f),
+		display.Figures(f.Baseline, f.Value, f.Unit, plain), ChangeWithInterval(f.Change), display.Sparkline(Trend(f, sparklineRuns)),
 	}}
 	for _, r := range f.Related {
 		if related && display.Known(r.Value) {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"net/url"
 	"strings"
 
 	"gatehouse/warehouse/result"
@@ -28,4 +29,16 @@ func Address(repository, path string) string {
 		return ""
 	}
 	return WebAddress(strings.TrimSuffix(repository, "/") + path)
+}
+
+var linkEscapes = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C", "`", "%60", `"`, "%22")
+
+// WebAddress returns an http or https URL in a form that cannot end a Markdown
+// link early, and nothing for any other address.
+func WebAddress(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return ""
+	}
+	return linkEscapes.Replace(parsed.String())
 }

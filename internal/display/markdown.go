@@ -1,7 +1,6 @@
 package display
 
 import (
-	"net/url"
 	"regexp"
 	"strings"
 )
@@ -55,18 +54,6 @@ func Prose(text string) string {
 	}
 	flush()
 	return strings.Join(words, " ")
-}
-
-var linkEscapes = strings.NewReplacer("(", "%28", ")", "%29", "<", "%3C", ">", "%3E", " ", "%20", `\`, "%5C", "`", "%60", `"`, "%22")
-
-// WebAddress returns an http or https URL in a form that cannot end a Markdown
-// link early, and nothing for any other address.
-func WebAddress(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return ""
-	}
-	return linkEscapes.Replace(parsed.String())
 }
 
 // MarkdownRow is one line of a table. Its cells are Markdown already.

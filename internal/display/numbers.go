@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // Finite reports whether all the values can be shown.
@@ -69,9 +67,4 @@ func Signed(percent float64) string {
 		return "−" + digits
 	}
 	return "+" + digits
-}
-
-// Number is a count with its thousands set apart.
-func Number(n int) string {
-	return humanize.Comma(int64(n))
 }

@@ -20,6 +20,7 @@ import (
 
 // Start returns the context of a headless Chromium that can reach only loopback.
 func Start(t testing.TB) context.Context {
+	enginetest.Slow(t)
 	missing := t.Skip
 	if enginetest.Required() {
 		missing = t.Fatal

@@ -20,7 +20,7 @@ func (r *reader) document(ctx context.Context, name string) (document any, err e
 	err = r.consult(ctx, func(l *library) {
 		switch {
 		case name == "index":
-			document = l.shelve().index
+			document = l.list().index
 		case name == "slowdowns":
 			document = l.slowdowns()
 		case kind == "trends" && l.trends[key] != nil:
@@ -28,7 +28,7 @@ func (r *reader) document(ctx context.Context, name string) (document any, err e
 		case kind == "runs":
 			run = l.runs[key]
 		case kind == "collections":
-			many = l.shelve().collections[key]
+			many = l.list().collections[key]
 		}
 	})
 	switch {
@@ -52,6 +52,6 @@ func (r *reader) document(ctx context.Context, name string) (document any, err e
 }
 
 func (r *reader) index(ctx context.Context) (all index, err error) {
-	err = r.consult(ctx, func(l *library) { all = l.shelve().index })
+	err = r.consult(ctx, func(l *library) { all = l.list().index })
 	return all, err
 }

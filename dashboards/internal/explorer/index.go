@@ -44,17 +44,17 @@ type collection struct {
 
 const mostCollected = 300
 
-// shelves are a library put in order. They never change, so they can be used without its lock.
-type shelves struct {
+// listing is a library put in order. It never changes, so it can be used without its lock.
+type listing struct {
 	index       index
 	collections map[string]*collection
 }
 
-func (l *library) shelve() *shelves {
-	if l.shelved != nil {
-		return l.shelved
+func (l *library) list() *listing {
+	if l.listed != nil {
+		return l.listed
 	}
-	s := &shelves{index{[]listedRun{}, []*tags{}, []*collection{}, []listedTrend{}}, map[string]*collection{}}
+	s := &listing{index{[]listedRun{}, []*tags{}, []*collection{}, []listedTrend{}}, map[string]*collection{}}
 	latest := l.latestCases()
 	listed := map[*tags]int{}
 	for _, run := range slices.SortedFunc(maps.Values(l.runs), newestFirst) {
@@ -75,12 +75,12 @@ func (l *library) shelve() *shelves {
 	}) {
 		s.index.Trends = append(s.index.Trends, listedTrend{key, l.trends[key].testbed, l.trends[key].benchmark})
 	}
-	l.shelved = s
+	l.listed = s
 	return s
 }
 
 // collect adds these cases of a run, or with nil all of them.
-func (s *shelves) collect(run *entry, job string, cases map[string]bool) {
+func (s *listing) collect(run *entry, job string, cases map[string]bool) {
 	key := keyOf(run.Suite, job)
 	c := s.collections[key]
 	if c == nil {

@@ -6,11 +6,11 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// place is a case as one suite measures it on one testbed.
-type place struct{ suite, testbed, lineage string }
+// caseID is a case as one suite measures it on one testbed.
+type caseID struct{ suite, testbed, lineage string }
 
-// sighting is a case in one run.
-type sighting struct {
+// caseInRun is a case in one run.
+type caseInRun struct {
 	run    *entry
 	series result.Series // any of its own
 	worked bool          // some metric has a value
@@ -30,15 +30,15 @@ func (e *entry) supersedes(other *entry) bool {
 // latestCases returns the lineages that each run is the latest of. The failure of a whole
 // benchmark, cell or suite is a case that never recurs, so it lasts until a part of it works.
 func (l *library) latestCases() map[*entry]map[string]bool {
-	working := map[place][]sighting{}
+	working := map[caseID][]caseInRun{}
 	for at, seen := range l.latest {
-		if suite := (place{suite: at.suite, testbed: at.testbed}); seen.worked {
+		if suite := (caseID{suite: at.suite, testbed: at.testbed}); seen.worked {
 			working[suite] = append(working[suite], seen)
 		}
 	}
 	latest := map[*entry]map[string]bool{}
 	for at, seen := range l.latest {
-		if !seen.worked && slices.ContainsFunc(working[place{suite: at.suite, testbed: at.testbed}], seen.mendedBy) {
+		if !seen.worked && slices.ContainsFunc(working[caseID{suite: at.suite, testbed: at.testbed}], seen.fixedBy) {
 			continue
 		}
 		if latest[seen.run] == nil {
@@ -49,7 +49,7 @@ func (l *library) latestCases() map[*entry]map[string]bool {
 	return latest
 }
 
-func (failure sighting) mendedBy(other sighting) bool {
+func (failure caseInRun) fixedBy(other caseInRun) bool {
 	return other.run.supersedes(failure.run) && result.InCell(other.series, failure.series.Params) &&
 		(failure.series.Metric == result.SuiteMetric || failure.series.Benchmark == other.series.Benchmark)
 }

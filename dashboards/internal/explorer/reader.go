@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"gatehouse/dashboards/internal/filestamp"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -25,7 +24,7 @@ type reader struct {
 	path string
 
 	mutex   sync.Mutex
-	stamp   *filestamp.Stamp // of the file that library holds all of; nil if it holds only a part
+	stamp   *warehouse.Stamp // of the file that library holds all of; nil if it holds only a part
 	library *library
 }
 
@@ -43,8 +42,8 @@ func (r *reader) read(ctx context.Context, work func(*warehouse.Warehouse) error
 	return errors.Join(err, w.Close())
 }
 
-// hold is about the longest that a job with results to store should have to wait.
-const hold = 400 * time.Millisecond
+// longestRead is about the longest that a job with results to store should have to wait.
+const longestRead = 400 * time.Millisecond
 
 // inTurns reads runs a batch at a time, and lets go of the warehouse in between.
 func inTurns[T any](ctx context.Context, r *reader, ids []string,
@@ -56,7 +55,7 @@ func inTurns[T any](ctx context.Context, r *reader, ids []string,
 		err := r.read(ctx, func(w *warehouse.Warehouse) (err error) {
 			began := time.Now()
 			found, err = read(w, batch)
-			size = min(max(int(float64(size)*hold.Seconds()/time.Since(began).Seconds()), 4), 3*size, 1000)
+			size = min(max(int(float64(size)*longestRead.Seconds()/time.Since(began).Seconds()), 4), 3*size, 1000)
 			return err
 		})
 		if err == nil {
@@ -86,7 +85,7 @@ func (r *reader) eachRun(ctx context.Context, ids []string, use func(*result.Run
 func (r *reader) consult(ctx context.Context, work func(*library)) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if stamp := filestamp.Of(r.path); r.stamp == nil || stamp != *r.stamp {
+	if stamp := warehouse.StampOf(r.path); r.stamp == nil || stamp != *r.stamp {
 		r.stamp = nil
 		if err := r.catchUp(ctx); err != nil {
 			return err
@@ -124,7 +123,7 @@ func (r *reader) catchUp(ctx context.Context) error {
 			fresh = append(fresh, catalog[i].ID)
 		}
 	}
-	r.library.shelved = nil
+	r.library.listed = nil
 	read := func(w *warehouse.Warehouse, ids []string) (result.History, error) { return w.History(ctx, ids) }
 	err = inTurns(ctx, r, fresh, read, func(history result.History) error {
 		r.library.add(history, order)

@@ -2,16 +2,13 @@ package explorer
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/trends"
 	"gatehouse/warehouse/result"
 )
-
-// leastStep is in percent. It is under the gate's usual threshold, since this turns nothing red.
-const leastStep = 2
 
 // stepDocument is a lasting change of a track between two of its runs, which are indexes into the trend's.
 type stepDocument struct {
@@ -23,65 +20,78 @@ type stepDocument struct {
 	Accepted *acceptance                   `json:"accepted,omitempty"`
 }
 
-type step struct {
-	baselines.Step
-	accepted *acceptance
+type slowdownDocument struct {
+	Benchmark string      `json:"benchmark"`
+	Testbed   string      `json:"testbed"`
+	Metric    string      `json:"metric"`
+	Time      int64       `json:"time"`
+	Change    float64     `json:"change"` // as a ratio
+	Accepted  *acceptance `json:"accepted,omitempty"`
 }
 
-// steps are found as the gate finds them, among the runs returned.
-func (k *track) steps(testbed string, decisions []result.Decision, least float64) (steps []step, runs []*entry) {
-	past := baselines.Baseline{Testbed: testbed, Decisions: decisions}
-	series := baselines.Series{Track: result.Track{Series: k.Series, Better: k.better}}
-	for position, i := range k.counted() {
-		runs, past.Runs = append(runs, k.runs[i]), append(past.Runs, result.Run{Time: time.Unix(k.runs[i].Time, 0)})
-		series.Runs, series.Values = append(series.Runs, position), append(series.Values, k.values[i])
+// acceptance is the decision that let a step for the worse through.
+type acceptance struct {
+	Author string `json:"author"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func acceptanceOf(step trends.TrackStep) *acceptance {
+	if step.Acceptance == nil {
+		return nil
 	}
-	for _, found := range past.Steps(&series, k.better, least) {
-		steps = append(steps, step{found, acceptanceOf(&past, &series, found)})
+	return &acceptance{step.Acceptance.Author, step.Acceptance.Reason}
+}
+
+// inOrder returns the track oldest first, and the run of each point.
+func (k *track) inOrder(testbed string) (trends.Track, []*entry) {
+	indexes, disturbed := make([]int, len(k.runs)), map[*entry]bool{}
+	for i := range indexes {
+		indexes[i] = i
 	}
-	return steps, runs
+	slices.SortFunc(indexes, func(a, b int) int { return cmp.Compare(k.runs[a].order, k.runs[b].order) })
+	for _, run := range k.disturbed {
+		disturbed[run] = true
+	}
+	points, runs := make([]trends.Point, len(indexes)), make([]*entry, len(indexes))
+	for at, i := range indexes {
+		run := k.runs[i]
+		runs[at], points[at] = run, trends.Point{Time: time.Unix(run.Time, 0), Value: k.values[i], Environment: run.environment,
+			Mainline: run.Role == result.Mainline, Excluded: run.excluded, Disturbed: disturbed[run]}
+	}
+	return trends.Track{Series: k.Series, Testbed: testbed, Better: k.better, Points: points}, runs
 }
 
 func (k *track) stepDocuments(testbed string, decisions []result.Decision, indexOf map[*entry]int) (documents []stepDocument) {
-	steps, runs := k.steps(testbed, decisions, leastStep)
-	for _, step := range steps {
-		at := step.Index
-		with := baselines.EnvironmentChangesAt(at, len(runs), func(i int) map[string]string { return runs[i].circumstances })
-		documents = append(documents, stepDocument{indexOf[runs[at-1]], indexOf[runs[at]], step.Before, step.After, with, step.accepted})
+	ordered, runs := k.inOrder(testbed)
+	for _, step := range ordered.Steps(decisions) {
+		documents = append(documents, stepDocument{indexOf[runs[step.Last]], indexOf[runs[step.First]], step.Before, step.After, step.With, acceptanceOf(step)})
 	}
 	return documents
 }
 
-// counted returns the indexes of the values in which to look for steps, oldest first:
-// the mainline's, or all where it has none, less those that were excluded or disturbed.
-func (k *track) counted() (indexes []int) {
-	hasMainline := slices.ContainsFunc(k.runs, func(run *entry) bool { return run.Role == result.Mainline })
-	disturbed := map[*entry]bool{}
-	// Where most are disturbed, that is how the series is measured.
-	if 2*len(k.disturbed) < len(k.runs) {
-		for _, run := range k.disturbed {
-			disturbed[run] = true
+// slowdowns has the newest first.
+func (l *library) slowdowns() []slowdownDocument {
+	var all []trends.Slowdown
+	for _, t := range l.trends {
+		if t.slowdowns == nil {
+			t.slowdowns = append([]trends.Slowdown{}, trends.Slowdowns(t.gatedTracks(), l.decisions)...)
 		}
+		all = append(all, t.slowdowns...)
 	}
-	for i, run := range k.runs {
-		if (run.Role == result.Mainline || !hasMainline) && !run.excluded && !disturbed[run] && !math.IsNaN(k.values[i]) {
-			indexes = append(indexes, i)
-		}
+	slices.SortFunc(all, trends.Slowdown.Compare)
+	documents := make([]slowdownDocument, len(all))
+	for i, s := range all {
+		documents[i] = slowdownDocument{s.Benchmark, s.Testbed, s.Metric, s.Time.Unix(), *s.Percent / 100, acceptanceOf(s.TrackStep)}
 	}
-	slices.SortFunc(indexes, func(a, b int) int { return cmp.Compare(k.runs[a].order, k.runs[b].order) })
-	return indexes
+	return documents
 }
 
-// circumstancesOf returns one map for all the runs that have the same.
-func (l *library) circumstancesOf(run *result.Run) map[string]string {
-	own := baselines.EnvironmentOf(run)
-	var parts []string
-	for _, pair := range pairsOf(own) {
-		parts = append(parts, pair[:]...)
+func (t *trend) gatedTracks() (gated []trends.Track) {
+	for _, k := range t.tracks {
+		if k.better != "" && k.restates == "" {
+			ordered, _ := k.inOrder(t.testbed)
+			gated = append(gated, ordered)
+		}
 	}
-	key := keyOf(parts...)
-	if l.circumstances[key] == nil {
-		l.circumstances[key] = own
-	}
-	return l.circumstances[key]
+	return gated
 }

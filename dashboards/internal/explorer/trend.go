@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"gatehouse/baselines/trends"
 	"gatehouse/warehouse/result"
 )
 
@@ -13,7 +14,7 @@ type trend struct {
 	testbed, benchmark string
 	tracks             map[[2]string]*track // by series and unit
 	newest             *entry
-	slowdowns          []slowdown // nil until it is asked for, and after a change
+	slowdowns          []trends.Slowdown // nil until it is asked for, and after a change
 }
 
 type track struct {

@@ -12,8 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"gatehouse/dashboards/internal/filestamp"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
+	"gatehouse/gate"
+	"gatehouse/warehouse"
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 )
 
 // Load reads the warehouse. An error that wraps fs.ErrNotExist stands for an empty one.
-type Load func(context.Context) (trends.Mainline, error)
+type Load func(context.Context) (*gate.Week, error)
 
 // exporter answers from memory, and reads again only once the file has changed.
 type exporter struct {
@@ -38,7 +39,7 @@ type exporter struct {
 
 	mutex   sync.Mutex
 	metrics []prometheus.Metric
-	stamp   filestamp.Stamp // of the file when it was last read
+	stamp   warehouse.Stamp // of the file when it was last read
 	read    time.Time       // when that began
 	took    time.Duration   // and how long it took
 	success time.Time
@@ -83,7 +84,7 @@ func (e *exporter) Collect(out chan<- prometheus.Metric) {
 func (e *exporter) refresh() <-chan struct{} {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	now, age := filestamp.Of(e.path), time.Since(e.read)
+	now, age := warehouse.StampOf(e.path), time.Since(e.read)
 	due := now != e.stamp || age > oldest || e.failed && age > retry
 	if e.reading == nil && due && (e.took < brief || age > rest*e.took) {
 		e.reading, e.stamp, e.read = make(chan struct{}), now, time.Now()
@@ -99,12 +100,12 @@ func (e *exporter) reload() {
 	ctx, cancel := context.WithTimeout(context.Background(), longest)
 	defer cancel()
 	var metrics []prometheus.Metric
-	m, err := e.load(ctx)
+	week, err := e.load(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
-		m, err = trends.Mainline{}, nil
+		week, err = gate.WeekOf(trends.Mainline{}, gate.Policy{}, nil), nil
 	}
 	if err == nil {
-		metrics = metricsOf(m)
+		metrics = metricsOf(week)
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -13,9 +13,10 @@ import (
 	"strings"
 	"testing"
 
+	"gatehouse/baselines/trends"
+	"gatehouse/baselines/trends/trendstest"
 	"gatehouse/dashboards/internal/exporter"
-	"gatehouse/dashboards/internal/pasttest"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/gate"
 	"gatehouse/gate/gatetest"
 	"gatehouse/internal/testkit/enginetest"
 )
@@ -34,11 +35,11 @@ func scrape(t *testing.T, metrics http.Handler, patterns ...string) string {
 }
 
 func metricsOf(m trends.Mainline) http.Handler {
-	return exporter.New("", func(context.Context) (trends.Mainline, error) { return m, nil })
+	return exporter.New("", func(context.Context) (*gate.Week, error) { return gate.WeekOf(m, gate.Policy{}, nil), nil })
 }
 
 func TestMetricsOfAnEventfulWeek(t *testing.T) {
-	text := scrape(t, metricsOf(pasttest.Eventful()),
+	text := scrape(t, metricsOf(trendstest.Eventful()),
 		`result{benchmark="train/gpt-mini",metric="time",params="",suite="training",testbed="8x H100",unit="s"} 0\.11[34]\d*`,
 		`regression_ratio{benchmark="nccl/all_reduce",metric="bus_bandwidth",params="size=268435456",severity="high",.*} 0\.2[23]\d*`,
 		`open_regressions{severity="high",testbed="8x H100"} 2`, `open_regressions{severity="medium",testbed="8x H100"} 2`,
@@ -49,15 +50,18 @@ func TestMetricsOfAnEventfulWeek(t *testing.T) {
 	if strings.Contains(text, "train/oom") {
 		t.Error("a series that fails still shows its last value")
 	}
+}
+
+func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 	check := exec.CommandContext(t.Context(), enginetest.Program(t, "promtool"), "check", "metrics")
-	check.Stdin = strings.NewReader(text)
+	check.Stdin = strings.NewReader(scrape(t, metricsOf(trendstest.Eventful())))
 	if complaints, err := check.CombinedOutput(); err != nil {
 		t.Errorf("promtool: %v\n%s", err, complaints)
 	}
 }
 
 func TestMetricsAreBounded(t *testing.T) {
-	text := scrape(t, metricsOf(pasttest.Crowded(2500, "\xff"+strings.Repeat(gatetest.Hostile, 3))),
+	text := scrape(t, metricsOf(trendstest.Crowded(2500, "\xff"+strings.Repeat(gatetest.Hostile, 3))),
 		`metrics_omitted{kind="results"} 500`, `metrics_omitted{kind="regressions"} 2300`, `warehouse_read_failed 0`)
 	if results, regressions := strings.Count(text, "\ngatehouse_result{"), strings.Count(text, "\ngatehouse_regression_ratio{"); results != 2000 || regressions != 200 {
 		t.Errorf("%d results and %d regressions", results, regressions)
@@ -66,9 +70,9 @@ func TestMetricsAreBounded(t *testing.T) {
 
 func TestMetricsReadAgainOnlyAfterAChange(t *testing.T) {
 	path, reads, failure := filepath.Join(t.TempDir(), "results.duckdb"), 0, fs.ErrNotExist
-	metrics := exporter.New(path, func(context.Context) (trends.Mainline, error) {
+	metrics := exporter.New(path, func(context.Context) (*gate.Week, error) {
 		reads++
-		return pasttest.Crowded(1, "b"), failure
+		return gate.WeekOf(trendstest.Crowded(1, "b"), gate.Policy{}, nil), failure
 	})
 	change := func(err error) {
 		if failure = err; os.WriteFile(path, make([]byte, reads), 0o666) != nil {

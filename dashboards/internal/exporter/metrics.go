@@ -11,11 +11,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
-	"gatehouse/warehouse/result"
 )
 
 // The bounds on labels. No label holds a commit, a run or a host, which would never stop changing.
@@ -77,15 +75,15 @@ func bounded[T any](p *page, kind string, list []T, most int) []T {
 	return list[:min(len(list), most)]
 }
 
-func labelsOf(c *trends.Course) []string {
+func labelsOf(c *trends.History) []string {
 	return []string{c.Testbed, c.Suite, c.Benchmark, c.Params.String(), c.Metric, c.Unit}
 }
 
-func metricsOf(m trends.Mainline) []prometheus.Metric {
-	p, week := &page{seen: map[string]bool{}}, trends.Of(m)
-	regressions, regressed := openRegressions(week)
+func metricsOf(week *gate.Week) []prometheus.Metric {
+	p := &page{seen: map[string]bool{}}
+	regressions, regressed := week.OpenRegressions()
 	for _, move := range bounded(p, "regressions", regressions, mostRegressions) {
-		p.add(regression, move.Size()/100, append(labelsOf(move.Course), string(move.Severity))...)
+		p.add(regression, move.Size()/100, append(labelsOf(move.History), string(week.Severity(move)))...)
 	}
 	for _, c := range bounded(p, "results", worthShowing(week, regressed), mostResults) {
 		p.add(latest, c.Values[len(c.Values)-1], labelsOf(c)...)
@@ -104,17 +102,17 @@ func metricsOf(m trends.Mainline) []prometheus.Metric {
 	}
 	counts := map[tally]float64{}
 	for _, move := range regressions {
-		counts[tally{move.Testbed, move.Severity}]++
+		counts[tally{move.Testbed, week.Severity(move)}]++
 	}
 	for _, d := range week.Drifts {
 		counts[tally{d.Testbed, drifting}] += float64(d.Count)
 	}
-	for _, c := range week.Courses {
+	for _, c := range week.Histories {
 		if c.Broken && c.Current && !c.OnlyShown {
 			counts[tally{c.Testbed, failing}]++
 		}
 	}
-	for _, run := range bounded(p, "testbeds", lastRuns(m.Runs), mostTestbeds) {
+	for _, run := range bounded(p, "testbeds", week.LastRuns, mostTestbeds) {
 		p.add(lastRun, seconds(run.Time), run.Testbed)
 		p.add(failing, counts[tally{run.Testbed, failing}], run.Testbed)
 		p.add(drifting, counts[tally{run.Testbed, drifting}], run.Testbed)
@@ -125,30 +123,12 @@ func metricsOf(m trends.Mainline) []prometheus.Metric {
 	return p.metrics
 }
 
-// openRegressions has the largest of each series, largest first.
-func openRegressions(week *trends.Week) (moves []trends.Move, regressed map[*trends.Course]bool) {
-	var all []trends.Move
-	for _, change := range week.Regressions {
-		if change.State == baselines.Open {
-			all = append(all, change.Moves...)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b trends.Move) int { return cmp.Compare(b.Size(), a.Size()) })
-	regressed = map[*trends.Course]bool{}
-	for _, move := range all {
-		if !regressed[move.Course] {
-			regressed[move.Course], moves = true, append(moves, move)
-		}
-	}
-	return moves, regressed
-}
-
 // worthShowing lists the series that still work: the regressed, then the gated, then
 // the rest. Within each the testbeds take turns, in an order that new runs do not change.
-func worthShowing(week *trends.Week, regressed map[*trends.Course]bool) []*trends.Course {
-	courses := slices.DeleteFunc(slices.Clone(week.Courses), func(c *trends.Course) bool { return c.Broken || !c.Active })
-	ranks, turns := map[*trends.Course][2]int{}, [3]map[string]int{{}, {}, {}}
-	for _, c := range courses {
+func worthShowing(week *gate.Week, regressed map[*trends.History]bool) []*trends.History {
+	histories := slices.DeleteFunc(slices.Clone(week.Histories), func(c *trends.History) bool { return c.Broken || !c.Active })
+	ranks, turns := map[*trends.History][2]int{}, [3]map[string]int{{}, {}, {}}
+	for _, c := range histories {
 		class := 2
 		if regressed[c] {
 			class = 0
@@ -158,19 +138,8 @@ func worthShowing(week *trends.Week, regressed map[*trends.Course]bool) []*trend
 		turns[class][c.Testbed]++
 		ranks[c] = [2]int{class, turns[class][c.Testbed]}
 	}
-	slices.SortStableFunc(courses, func(a, b *trends.Course) int {
+	slices.SortStableFunc(histories, func(a, b *trends.History) int {
 		return cmp.Or(cmp.Compare(ranks[a][0], ranks[b][0]), cmp.Compare(ranks[a][1], ranks[b][1]))
 	})
-	return courses
-}
-
-// lastRuns has one for each testbed, newest first.
-func lastRuns(runs []result.Run) (last []result.Run) {
-	seen := map[string]bool{}
-	for _, run := range slices.Backward(runs) {
-		if run.Role != result.Experiment && !seen[run.Testbed] {
-			seen[run.Testbed], last = true, append(last, run)
-		}
-	}
-	return last
+	return histories
 }

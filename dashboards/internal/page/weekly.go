@@ -4,12 +4,12 @@ import (
 	"io"
 	"slices"
 
-	"gatehouse/dashboards/internal/trends"
 	"gatehouse/dashboards/internal/weekly"
+	"gatehouse/gate"
 )
 
 // WriteWeekly writes the page of one week.
-func WriteWeekly(w io.Writer, week *trends.Week, bundle Bundle) error {
+func WriteWeekly(w io.Writer, week *gate.Week, bundle Bundle) error {
 	page := weeklyPage{assets: bundle.toned().assets("weekly"), Report: weekly.Of(week), Charts: weeklyCharts(week)}
 	for _, s := range page.Sections {
 		first, last := min(len(s.Rows), firstRows), min(len(s.Rows), mostRows)

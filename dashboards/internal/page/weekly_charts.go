@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
 	"gatehouse/dashboards/internal/weekly"
+	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
 )
@@ -49,22 +50,22 @@ var dateAxis = chartAxis{Label: "date", Scale: "time"}
 // A section's worst rows get a chart.
 const mostCharts, mostLines, mostPoints = 4, 8, 400
 
-func weeklyCharts(week *trends.Week) map[string][]lineChart {
+func weeklyCharts(week *gate.Week) map[string][]lineChart {
 	charts := map[string][]lineChart{"suites": suiteCharts(week)}
 	for section, changes := range map[string][]trends.Change{"regressions": week.Regressions, "improvements": week.Improvements} {
 		for _, change := range changes[:min(len(changes), mostCharts)] {
-			chart := courseChart(week, change.Course, change.Time.AddDate(0, 0, -21))
+			chart := historyChart(week, change.History, change.Time.AddDate(0, 0, -21))
 			chart.Rules = []chartRule{{"landed", change.Time.Unix()}}
 			charts[section] = append(charts[section], chart)
 		}
 	}
 	for _, drift := range week.Drifts[:min(len(week.Drifts), mostCharts)] {
-		charts["drift"] = append(charts["drift"], courseChart(week, drift.Course, week.End.AddDate(0, 0, -90)))
+		charts["drift"] = append(charts["drift"], historyChart(week, drift.History, week.End.AddDate(0, 0, -90)))
 	}
 	return charts
 }
 
-func suiteCharts(week *trends.Week) (charts []lineChart) {
+func suiteCharts(week *gate.Week) (charts []lineChart) {
 	var testbeds []string
 	for _, suite := range week.Suites {
 		if len(suite.Gains) < 2 {
@@ -89,7 +90,7 @@ func suiteCharts(week *trends.Week) (charts []lineChart) {
 	return charts
 }
 
-func courseChart(week *trends.Week, c *trends.Course, since time.Time) lineChart {
+func historyChart(week *gate.Week, c *trends.History, since time.Time) lineChart {
 	const fewestPoints = 12
 	first := max(min(slices.IndexFunc(c.Times, since.Before), len(c.Times)-fewestPoints), 0)
 	line := chartLine{Name: "runs on main", Points: []chartPoint{}}

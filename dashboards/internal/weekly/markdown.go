@@ -95,14 +95,13 @@ func (c Cell) markdown() string {
 	if c.Aside != "" {
 		text += "<br><sub>" + display.Code(c.Aside) + "</sub>"
 	}
-	return cmp.Or(text, sparkline(c.Trend))
+	return cmp.Or(text, display.Sparkline(oneEachWeek(c.Trend)))
 }
 
-// sparkline has a bar for each week.
-func sparkline(heights []float64) string {
-	bars, text := []rune("▁▂▃▄▅▆▇█"), ""
-	for i := len(heights) - 1; i >= 0 && len(heights) > 7; i -= 7 {
-		text = string(bars[int(math.Round(heights[i]*float64(len(bars)-1)))]) + text
+// oneEachWeek ends with the last day's height. It is empty for a week or less.
+func oneEachWeek(daily []float64) (weekly []float64) {
+	for i := (len(daily) - 1) % 7; len(daily) > 7 && i < len(daily); i += 7 {
+		weekly = append(weekly, daily[i])
 	}
-	return text
+	return weekly
 }

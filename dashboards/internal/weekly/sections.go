@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
@@ -25,7 +25,7 @@ func words(text string) Cell { return Cell{Text: plain(text), Kind: Words} }
 func SuiteName(name string) string { return cmp.Or(plain(name), "(no suite)") }
 
 // SeriesName is a series as people read it.
-func SeriesName(c *trends.Course) string { return plain(c.Name + " " + display.Metric(c.Metric)) }
+func SeriesName(c *trends.History) string { return plain(c.Name + " " + display.Metric(c.Metric)) }
 
 const ofThisBenchmark = " of this benchmark"
 
@@ -52,7 +52,7 @@ func signed(percent *float64) string {
 	return "+" + size
 }
 
-func suites(w *trends.Week) Section {
+func suites(w *gate.Week) Section {
 	s := Section{ID: "suites", Title: "Trend by suite", Columns: []string{"Suite", "Testbed", "This week", "30 days", "90 days", "History, up is better"},
 		Note:  "Each figure is the geometric mean over a suite’s gated series, so one regression in a large suite hardly shows here.",
 		Empty: "No gated series was measured on main in the last 30 days. gatehouse ci stores main’s runs on each push."}
@@ -72,27 +72,19 @@ func suites(w *trends.Week) Section {
 				row = append(row, Cell{Text: display.Percent(-trend.Worse) + " better", Tone: render.Good})
 			}
 		}
-		s.Rows = append(s.Rows, append(row, Cell{Trend: heights(suite.Gains)}))
+		s.Rows = append(s.Rows, append(row, Cell{Trend: display.Heights(suite.Gains, leastGainSpan)}))
 	}
 	return s
 }
 
-// heights fits percentages between 0 and 1, such that noise does not look like a cliff.
-func heights(gains []float64) (fitted []float64) {
-	const leastSpan = 10
-	low, high := slices.Min(gains), slices.Max(gains)
-	for _, gain := range gains {
-		fitted = append(fitted, min(max(0.5+(gain-(low+high)/2)/max(high-low, leastSpan), 0), 1))
-	}
-	return fitted
-}
+const leastGainSpan = 10 // percent
 
 func toneOf(state baselines.StepState) render.Tone {
 	return map[baselines.StepState]render.Tone{baselines.Open: render.Bad, baselines.Fixed: render.Good,
 		trends.Unconfirmed: render.Caution, trends.Muted: render.Caution}[state]
 }
 
-func changeCells(w *trends.Week, c trends.Change) []Cell {
+func changeCells(w *gate.Week, c trends.Change) []Cell {
 	commits := Cell{Text: display.Commit(c.LastBefore, plain) + ".." + display.Commit(c.FirstAfter, plain), Kind: Name,
 		Link: display.RangeAddress(w.Repository, c.LastBefore, c.FirstAfter)}
 	if c.FirstAfter == "" {
@@ -101,17 +93,17 @@ func changeCells(w *trends.Week, c trends.Change) []Cell {
 		commits = Cell{Text: display.Commit(c.FirstAfter, plain), Kind: Name, Link: display.CommitAddress(w.Repository, c.FirstAfter), Note: "no change of code"}
 	}
 	commits.Aside = baselines.DescribeChanges(c.With)
-	size := Cell{Text: signed(c.Percent), Note: string(c.Severity)}
+	size := Cell{Text: signed(c.Percent), Note: string(w.Severity(c.Move))}
 	if c.State == baselines.Improvement {
-		size.Tone = render.Good
+		size.Tone, size.Note = render.Good, ""
 	} else if c.Percent != nil {
 		size.Text, _ = render.Change(&gate.Change{Percent: *c.Percent}) // rounded within its severity
 	}
-	return []Cell{named(SeriesName(c.Course), len(c.Moves)), words(c.Testbed), size,
+	return []Cell{named(SeriesName(c.History), len(c.Moves)), words(c.Testbed), size,
 		{Text: display.Figures(&c.Before, &c.After, c.Unit, plain), Kind: Figures}, commits, {Text: date(c.Time)}}
 }
 
-func regressions(w *trends.Week) Section {
+func regressions(w *gate.Week) Section {
 	s := Section{ID: "regressions", Title: "Regressions on main", Columns: []string{"State", "Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
 		Note:  "Those that landed or were fixed this week, then older ones that are still open. An unconfirmed one is in the last run or two only.",
 		Empty: "None landed this week, and none is open."}
@@ -133,14 +125,14 @@ func regressions(w *trends.Week) Section {
 	return s
 }
 
-func accepted(w *trends.Week) Section {
+func accepted(w *gate.Week) Section {
 	s := Section{ID: "accepted", Title: "Accepted slowdowns", Columns: []string{"Series", "Up to", "On main", "Reason", "By", "Accepted"},
 		Note: "Those that were accepted this week, or that landed this week.", Empty: "None was accepted this week."}
 	for _, a := range w.Accepted {
-		name, landed := named(SeriesName(a.Courses[0]), len(a.Courses)), Cell{Text: "not seen yet"}
+		name, landed := named(SeriesName(a.Histories[0]), len(a.Histories)), Cell{Text: "not seen yet"}
 		if len(a.Moves) > 0 {
 			worst := a.Moves[0]
-			name, landed = named(SeriesName(worst.Course), len(a.Moves)), Cell{Text: signed(worst.Percent), Note: "since " + date(worst.Time)}
+			name, landed = named(SeriesName(worst.History), len(a.Moves)), Cell{Text: signed(worst.Percent), Note: "since " + date(worst.Time)}
 			if worst.Fix != nil {
 				landed.Note = "until " + date(worst.Fix.Time)
 			}
@@ -163,7 +155,7 @@ func days(d time.Duration) string {
 	return display.Count(int(math.Round(d.Hours()/24)), "day", "days")
 }
 
-func improvements(w *trends.Week) Section {
+func improvements(w *gate.Week) Section {
 	s := Section{ID: "improvements", Title: "Improvements", Columns: []string{"Series", "Testbed", "Change", "Before → after", "Commits", "Landed"},
 		Note: "The fix of a regression is not counted as one.", Empty: "None landed this week."}
 	for _, c := range w.Improvements {
@@ -172,7 +164,7 @@ func improvements(w *trends.Week) Section {
 	return s
 }
 
-func drifts(w *trends.Week) Section {
+func drifts(w *gate.Week) Section {
 	s := Section{ID: "drift", Title: "Slow drift", Columns: []string{"Series", "Testbed", "30 days", "90 days"},
 		Note:  "Changes for the worse that no single commit made. The 30- and 90-day figures leave out the steps.",
 		Empty: "No series has crept by half its threshold over 30 or 90 days."}
@@ -181,7 +173,7 @@ func drifts(w *trends.Week) Section {
 		s.Columns = append(s.Columns, "In all", "Since the pin or tag")
 	}
 	for _, d := range w.Drifts {
-		row := []Cell{named(SeriesName(d.Course), d.Count), words(d.Testbed), {Text: signed(d.Month)}, {Text: signed(d.Quarter)}}
+		row := []Cell{named(SeriesName(d.History), d.Count), words(d.Testbed), {Text: signed(d.Month)}, {Text: signed(d.Quarter)}}
 		if d.Anchored != nil {
 			row = append(row, Cell{Text: signed(&d.Anchored.Percent)}, Cell{Text: display.Commit(d.Anchored.Since.Name, plain), Kind: Name})
 		} else if anchored {
@@ -192,7 +184,7 @@ func drifts(w *trends.Week) Section {
 	return s
 }
 
-func noisiest(w *trends.Week) Section {
+func noisiest(w *gate.Week) Section {
 	s := Section{ID: "noise", Title: "Noisiest benchmarks", Columns: []string{"Series", "Testbed", "Noise", "Hides changes under", "Threshold"},
 		Note:  "Noise is the standard deviation from run to run, of each benchmark’s noisiest series.",
 		Empty: "No series with five runs or more varies from run to run."}
@@ -201,12 +193,12 @@ func noisiest(w *trends.Week) Section {
 		if n.Margin > n.Threshold {
 			hides.Tone, hides.Note = render.Caution, "more than its threshold"
 		}
-		s.Rows = append(s.Rows, []Cell{named(SeriesName(n.Course), 1), words(n.Testbed), {Text: display.Percent(n.Percent)}, hides, {Text: display.Percent(n.Threshold)}})
+		s.Rows = append(s.Rows, []Cell{named(SeriesName(n.History), 1), words(n.Testbed), {Text: display.Percent(n.Percent)}, hides, {Text: display.Percent(n.Threshold)}})
 	}
 	return s
 }
 
-func silences(w *trends.Week) Section {
+func silences(w *gate.Week) Section {
 	s := Section{ID: "silent", Title: "Gone silent", Columns: []string{"What", "Name", "Testbed", "Last result"},
 		Note:  "What fails on main, or has been away for twice its usual pause. Nothing guards a series while it is silent.",
 		Empty: "Every series and every runner reported as usual."}
@@ -222,16 +214,16 @@ func silences(w *trends.Week) Section {
 	return s
 }
 
-func gateSection(w *trends.Week) Section {
+func gateSection(w *gate.Week) Section {
 	s := Section{ID: "gate", Title: "The gate", Columns: []string{"", "This week", "The week before"},
 		Note:  "A suspect is a series that looked worse in its first measurement. Forks’ jobs are not stored, and so not counted.",
 		Empty: "No verdict was stored in these two weeks. gatehouse ci stores one for each pull request’s job."}
 	if w.Gate.Jobs+w.GateBefore.Jobs == 0 {
 		return s
 	}
-	add := func(name string, figures func(trends.Gate) (part, whole int)) {
+	add := func(name string, figures func(gate.JobCounts) (part, whole int)) {
 		row := []Cell{{Text: name}}
-		for _, g := range []trends.Gate{w.Gate, w.GateBefore} {
+		for _, g := range []gate.JobCounts{w.Gate, w.GateBefore} {
 			cell := Cell{Text: none}
 			if part, whole := figures(g); whole > 0 {
 				cell.Text = fmt.Sprintf("%s of %s (%s)", display.Number(part), display.Number(whole), percent(part, whole))
@@ -240,9 +232,9 @@ func gateSection(w *trends.Week) Section {
 		}
 		s.Rows = append(s.Rows, row)
 	}
-	add("Jobs that went red", func(g trends.Gate) (int, int) { return g.RedJobs, g.Jobs })
-	add("Pull requests that were red at least once", func(g trends.Gate) (int, int) { return g.RedPullRequests, g.PullRequests })
-	add("Suspects that measuring again cleared", func(g trends.Gate) (int, int) { return g.Cleared, g.Suspects })
-	add("Jobs that passed after clearing a suspect", func(g trends.Gate) (int, int) { return g.Spared, g.Jobs })
+	add("Jobs that went red", func(g gate.JobCounts) (int, int) { return g.RedJobs, g.Jobs })
+	add("Pull requests that were red at least once", func(g gate.JobCounts) (int, int) { return g.RedPullRequests, g.PullRequests })
+	add("Suspects that measuring again cleared", func(g gate.JobCounts) (int, int) { return g.Cleared, g.Suspects })
+	add("Jobs that passed after clearing a suspect", func(g gate.JobCounts) (int, int) { return g.Spared, g.Jobs })
 	return s
 }

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/trends"
+	"gatehouse/baselines/trends"
+	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
 )
@@ -61,7 +62,7 @@ const (
 )
 
 // Of words a week.
-func Of(w *trends.Week) Report {
+func Of(w *gate.Week) Report {
 	r := Report{Title: "Performance from " + date(w.Start) + " to " + date(w.End), Activity: activity(w), Tiles: tiles(w),
 		Sections: []Section{suites(w), regressions(w), accepted(w), improvements(w), drifts(w), noisiest(w), silences(w), gateSection(w)}}
 	r.Answer, r.Detail, r.Tone = answer(w)
@@ -71,7 +72,7 @@ func Of(w *trends.Week) Report {
 func date(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
 // tally counts the week's regressions by state, and the older ones that are open.
-func tally(w *trends.Week) (landed int, states []string, open, older int) {
+func tally(w *gate.Week) (landed int, states []string, open, older int) {
 	counts := map[baselines.StepState]int{}
 	for _, c := range w.Regressions {
 		if c.Time.After(w.Start) {
@@ -88,7 +89,7 @@ func tally(w *trends.Week) (landed int, states []string, open, older int) {
 	return landed, states, counts[baselines.Open] + older, older
 }
 
-func answer(w *trends.Week) (text, detail string, tone render.Tone) {
+func answer(w *gate.Week) (text, detail string, tone render.Tone) {
 	landed, states, open, _ := tally(w)
 	text, tone = "No regression landed this week", render.Good
 	switch {
@@ -109,7 +110,7 @@ func answer(w *trends.Week) (text, detail string, tone render.Tone) {
 	return text, "", tone
 }
 
-func activity(w *trends.Week) string {
+func activity(w *gate.Week) string {
 	text := "Main was measured at " + display.Count(w.Commits, "commit", "commits") + ". "
 	g := w.Gate
 	if g.Jobs == 0 {
@@ -125,7 +126,7 @@ func activity(w *trends.Week) string {
 	return text + "."
 }
 
-func tiles(w *trends.Week) []Tile {
+func tiles(w *gate.Week) []Tile {
 	_, _, open, older := tally(w)
 	counted := func(id, name string, n int, tone render.Tone, note string) Tile {
 		if n == 0 {

@@ -42,3 +42,16 @@ func TestAnAcceptanceEndsForTheSeriesThatItsChangeLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepKeepsItsAcceptanceOnceItIsFixed(t *testing.T) {
+	s := shelfOf(levels(100, 120, 100, 150)...)
+	s.Decided = []result.Decision{{ID: "m", Kind: result.Mute}, accept(100, 20)}
+	b := load(t, s, baselines.Query{})
+	var accepted []bool
+	for _, step := range b.Steps(b.Series[0], result.Lower, 5) {
+		accepted = append(accepted, b.AcceptanceOf(b.Series[0], result.Lower, step) != nil)
+	}
+	if covering := b.AcceptancesFor(b.Series[0]); len(covering) != 1 || covering[0].ID != "a" || !slices.Equal(accepted, []bool{true, false, false}) {
+		t.Errorf("%d acceptances cover the series, and its steps are accepted: %v", len(covering), accepted)
+	}
+}

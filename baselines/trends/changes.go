@@ -8,7 +8,6 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
-	"gatehouse/gate"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -25,9 +24,8 @@ var States = []baselines.StepState{baselines.Open, Unconfirmed, Muted, baselines
 
 // Move is one series' step.
 type Move struct {
-	*Course
+	*History
 	baselines.Step
-	Severity   gate.Severity
 	Acceptance *result.Decision              // that covers it, where one does
 	Fix        *baselines.Step               // that undid it, where one did
 	With       []baselines.EnvironmentChange // what changed at the same run
@@ -42,9 +40,9 @@ type Change struct {
 // beyondNoise is in standard errors. Noise gets there in one series of 30,000.
 const beyondNoise = 4
 
-func changesOf(courses []*Course, start, now time.Time, policy gate.Policy) (regressions, improvements []Change) {
+func changesOf(histories []*History, start, now time.Time) (regressions, improvements []Change) {
 	var worse, better []Move
-	for _, c := range courses {
+	for _, c := range histories {
 		for _, m := range c.moves {
 			news := m.since(start)
 			standing := c.Active && c.measuredLately(now) && m.State != baselines.Fixed && m.State != baselines.Accepted
@@ -55,7 +53,6 @@ func changesOf(courses []*Course, start, now time.Time, policy gate.Policy) (reg
 			}
 		}
 	}
-	grade(worse, policy)
 	// A long history has many old regressions, which must not bury the week's.
 	var news, older []Change
 	for _, change := range fold(worse) {
@@ -74,7 +71,7 @@ func (m Move) since(start time.Time) bool {
 }
 
 // findMoves leaves out the improvements that only undid a regression.
-func (c *Course) findMoves() (moves []Move) {
+func (c *History) findMoves() (moves []Move) {
 	for i := range c.steps {
 		step, undid := &c.steps[i], false
 		for j := range moves {
@@ -85,7 +82,7 @@ func (c *Course) findMoves() (moves []Move) {
 			}
 		}
 		if !undid {
-			moves = append(moves, Move{Course: c, Step: *step, With: baselines.ChangesAtStep(c.baseline, c.Series, *step)})
+			moves = append(moves, Move{History: c, Step: *step, With: baselines.ChangesAtStep(c.baseline, c.Series, *step)})
 		}
 	}
 	at, found := c.expected()
@@ -94,11 +91,11 @@ func (c *Course) findMoves() (moves []Move) {
 	}
 	if found {
 		step := c.stepAt(at)
-		moves = append(moves, Move{Course: c, Step: step, With: baselines.ChangesAtStep(c.baseline, c.Series, step)})
+		moves = append(moves, Move{History: c, Step: step, With: baselines.ChangesAtStep(c.baseline, c.Series, step)})
 	}
 	for i := range moves {
 		m := &moves[i]
-		if m.Acceptance = c.acceptanceOf(m.Step); m.Acceptance != nil && m.State == Unconfirmed {
+		if m.Acceptance = c.baseline.AcceptanceOf(c.Series, c.Direction, m.Step); m.Acceptance != nil && m.State == Unconfirmed {
 			m.State = baselines.Accepted
 		} else if c.Muted && (m.State == baselines.Open || m.State == Unconfirmed) {
 			m.State = Muted
@@ -108,7 +105,7 @@ func (c *Course) findMoves() (moves []Move) {
 }
 
 // unconfirmed finds a slowdown in the last two values, or else a stark one in the last.
-func (c *Course) unconfirmed() (at int, found bool) {
+func (c *History) unconfirmed() (at int, found bool) {
 	last := len(c.costs) - 1
 	if c.slowerFrom(last-1, 1) {
 		return last - 1, true
@@ -117,7 +114,7 @@ func (c *Course) unconfirmed() (at int, found bool) {
 }
 
 // slowerFrom reports whether all the values from one on are so many times past both the threshold and the noise.
-func (c *Course) slowerFrom(at int, times float64) bool {
+func (c *History) slowerFrom(at int, times float64) bool {
 	if at < fitting.ThinBelow || c.steppedNear(at) {
 		return false
 	}
@@ -127,7 +124,7 @@ func (c *Course) slowerFrom(at int, times float64) bool {
 
 // strayedBefore reports whether a recent run was half as far off as this one and came back.
 // The noise leaves such strays out, so it does not tell that the series has them.
-func (c *Course) strayedBefore(at int) bool {
+func (c *History) strayedBefore(at int) bool {
 	before, _ := c.level(at)
 	for i := max(at-fitting.Window, 1); i < at-1; i++ {
 		if c.costs[i]-max(c.costs[i-1], c.costs[i+1]) > (c.costs[at]-before)/2 {
@@ -138,12 +135,12 @@ func (c *Course) strayedBefore(at int) bool {
 }
 
 // steppedNear reports whether the last step leaves no whole level before a value.
-func (c *Course) steppedNear(at int) bool {
+func (c *History) steppedNear(at int) bool {
 	return len(c.steps) > 0 && c.steps[len(c.steps)-1].Index > at-levelRuns
 }
 
 // stepAt sets the values from one on against the level before it.
-func (c *Course) stepAt(at int) baselines.Step {
+func (c *History) stepAt(at int) baselines.Step {
 	before, _ := c.level(at)
 	after := stats.Median(c.costs[at:])
 	step := baselines.Step{State: Unconfirmed, Before: c.cost.Value(before), After: c.cost.Value(after),
@@ -152,22 +149,6 @@ func (c *Course) stepAt(at int) baselines.Step {
 		step.Percent = &percent
 	}
 	return step
-}
-
-// grade gives each regression the severity that the gate would.
-func grade(moves []Move, policy gate.Policy) {
-	var v gate.Verdict
-	for _, m := range moves {
-		f := gate.Finding{Testbed: m.Testbed, Series: m.Series.Series, Better: m.Direction, Status: gate.Regressed}
-		if m.Percent != nil {
-			f.Change = &gate.Change{Percent: *m.Percent, Low: *m.Percent, High: *m.Percent}
-		}
-		v.Series = append(v.Series, f)
-	}
-	v.HoldTo(policy)
-	for i := range moves {
-		moves[i].Severity = cmp.Or(v.Series[i].Severity, gate.Low)
-	}
 }
 
 // Size is in percent, and 0 for a change from zero.
@@ -188,4 +169,22 @@ func fold(moves []Move) (changes []Change) {
 		changes = append(changes, Change{alike[0], alike})
 	}
 	return changes
+}
+
+// OpenRegressions has the largest of each series, largest first.
+func (w *Week) OpenRegressions() (moves []Move, regressed map[*History]bool) {
+	var all []Move
+	for _, change := range w.Regressions {
+		if change.State == baselines.Open {
+			all = append(all, change.Moves...)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Move) int { return cmp.Compare(b.Size(), a.Size()) })
+	regressed = map[*History]bool{}
+	for _, move := range all {
+		if !regressed[move.History] {
+			regressed[move.History], moves = true, append(moves, move)
+		}
+	}
+	return moves, regressed
 }

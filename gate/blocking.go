@@ -12,15 +12,15 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// close settles whether a case turns the gate red.
-func (j *judge) close(c *seriesCase) {
+// decideBlocking settles whether a case turns the gate red.
+func (j *judge) decideBlocking(c *seriesCase) {
 	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding), c.Remeasure || c.Status == Suspect
-	c.excuseAs(Muted, j.mute(c))
-	c.excuseAs(Accepted, j.acceptance(c))
+	c.unblock(Muted, j.mute(c))
+	c.unblock(Accepted, j.acceptance(c))
 }
 
-// excuse words the decision that keeps a series from turning the gate red, if there is one.
-func (j *judge) excuse(c *seriesCase) string { return cmp.Or(j.mute(c), j.acceptance(c)) }
+// mutedOrAccepted words the decision that keeps a series from turning the gate red, if there is one.
+func (j *judge) mutedOrAccepted(c *seriesCase) string { return cmp.Or(j.mute(c), j.acceptance(c)) }
 
 func (j *judge) mute(c *seriesCase) string {
 	mute := j.history[c.Testbed].Muted(c.Series, j.Now)
@@ -38,7 +38,7 @@ func (j *judge) acceptance(c *seriesCase) string {
 		return ""
 	}
 	// The size measured here, from the level that main has everywhere.
-	from := c.heldTo()
+	from := c.comparedLevel()
 	if c.past.Pin == nil {
 		// The accepted change may have landed too recently to be main's level yet.
 		latest := c.fit.Costs[len(c.fit.Costs)-1]
@@ -59,8 +59,41 @@ func (j *judge) acceptance(c *seriesCase) string {
 	return ""
 }
 
-func (f *Finding) excuseAs(excuse Excuse, reason string) {
+func (f *Finding) unblock(excuse Excuse, reason string) {
 	if reason != "" && f.Blocking {
 		f.Blocking, f.Excuse, f.Reason = false, excuse, strings.TrimSpace(reason+" "+f.Reason)
+	}
+}
+
+var worstFirst = []Status{Failed, Regressed, Suspect, Missing, Unstable, Improved, New, Unchanged}
+
+// blocks reports whether a finding turns the gate red, unless it is muted or accepted.
+func (r Rule) blocks(f *Finding) bool {
+	switch f.Status {
+	case Failed:
+		return true
+	case Regressed:
+		return f.Severity.rank() >= r.FailOn.rank()
+	}
+	return slices.Contains(r.AlsoFailOn, f.Status)
+}
+
+// recount works out the outcome, the severity and the counts from the findings.
+func (v *Verdict) recount() {
+	v.Outcome, v.Severity, v.Counts = Pass, "", map[Status]int{}
+	for _, status := range worstFirst {
+		v.Counts[status] = 0
+	}
+	for i := range v.Series {
+		f := &v.Series[i]
+		v.Counts[f.Status]++
+		if f.Severity.rank() > v.Severity.rank() {
+			v.Severity = f.Severity
+		}
+		if f.Status == Suspect {
+			v.Outcome = Remeasure
+		} else if f.Blocking && v.Outcome == Pass {
+			v.Outcome = Fail
+		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package symptoms finds what was out of the ordinary on a machine while it
-// measured, and tells trouble from outside from what the measured code brought
+// measured, and tells a disturbance from outside from what the measured code brought
 // on itself. docs/method.md lists the rules.
 package symptoms
 
@@ -11,21 +11,21 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-// Scene is one run's telemetry, ready to be asked about.
-type Scene struct {
+// Telemetry is one run's telemetry, ready to be asked about.
+type Telemetry struct {
 	conditions map[signals.Key]result.Condition
 	sources    map[string][]string // of each signal
 	readings   []result.Reading
 	tracks     map[signals.Key]signals.Track // made when a span is first asked about
 }
 
-// SceneOf indexes a run. One that was pruned has its conditions alone, which then stand for every span.
-func SceneOf(run *result.Run) *Scene {
+// TelemetryOf indexes a run. One that was pruned has its conditions alone, which then stand for every span.
+func TelemetryOf(run *result.Run) *Telemetry {
 	conditions := run.Conditions
 	if len(conditions) == 0 {
 		conditions = result.Summarize(run.Telemetry)
 	}
-	s := &Scene{conditions: make(map[signals.Key]result.Condition, len(conditions)), sources: map[string][]string{}, readings: run.Telemetry}
+	s := &Telemetry{conditions: make(map[signals.Key]result.Condition, len(conditions)), sources: map[string][]string{}, readings: run.Telemetry}
 	for _, c := range conditions {
 		s.conditions[signals.Key{Source: c.Source, Signal: c.Signal}] = c
 		s.sources[c.Signal] = append(s.sources[c.Signal], c.Source)
@@ -36,8 +36,8 @@ func SceneOf(run *result.Run) *Scene {
 	return s
 }
 
-// Watched reports whether a run has any telemetry, or a summary of it.
-func Watched(run *result.Run) bool { return len(run.Conditions)+len(run.Telemetry) > 0 }
+// HasTelemetry reports whether a run has any telemetry, or a summary of it.
+func HasTelemetry(run *result.Run) bool { return len(run.Conditions)+len(run.Telemetry) > 0 }
 
 // Timed reports whether a busy machine could change a value in this unit. It cannot change a size, a count or a loss.
 func Timed(unit string) bool {
@@ -45,21 +45,21 @@ func Timed(unit string) bool {
 	return per == "s" || strings.HasPrefix(per, "s/") || !slices.Contains([]string{"B", "FLOP", "allocs", "count", "instructions", "steps", "restarts", "nats"}, top)
 }
 
-// View is a scene as one result met it. It is comparable, and results with equal views have the same symptoms.
+// View is the telemetry as one result met it. It is comparable, and results with equal views have the same symptoms.
 type View struct {
-	scene   *Scene
-	span    result.Span
-	onCPU   bool // the state of the GPUs is of no account
-	offline bool // nor is that of the network
-	peaks   bool // each signal's highest reading in the run, not its mean
+	telemetry *Telemetry
+	span      result.Span
+	onCPU     bool // the state of the GPUs is of no account
+	offline   bool // nor is that of the network
+	peaks     bool // each signal's highest reading in the run, not its mean
 }
 
 // Whole is the view of the entire run.
-func (s *Scene) Whole() View { return View{scene: s} }
+func (s *Telemetry) Whole() View { return View{telemetry: s} }
 
 // During is the view while a result was measured.
-func (s *Scene) During(res *result.Result) View {
-	v := View{scene: s, onCPU: res.Params["device"] == "cpu", offline: isOperator(res.Benchmark)}
+func (s *Telemetry) During(res *result.Result) View {
+	v := View{telemetry: s, onCPU: res.Params["device"] == "cpu", offline: isOperator(res.Benchmark)}
 	if len(s.readings) > 0 {
 		v.span = res.Span
 	}
@@ -71,10 +71,10 @@ func isOperator(benchmark string) bool {
 	return strings.HasPrefix(benchmark, "operators/") || strings.HasPrefix(benchmark, "torch/")
 }
 
-func (v View) peak() View { return View{scene: v.scene, onCPU: v.onCPU, peaks: true} }
+func (v View) peak() View { return View{telemetry: v.telemetry, onCPU: v.onCPU, peaks: true} }
 
 func (v View) at(source, signal string) (float64, bool) {
-	s, key := v.scene, signals.Key{Source: source, Signal: signal}
+	s, key := v.telemetry, signals.Key{Source: source, Signal: signal}
 	condition, known := s.conditions[key]
 	switch {
 	case v.peaks:
@@ -92,6 +92,17 @@ func (v View) traffic(source string) (float64, bool) {
 	sent, sentKnown := v.at(source, signals.TransmitBytes)
 	received, receivedKnown := v.at(source, signals.ReceiveBytes)
 	return sent + received, sentKnown || receivedKnown
+}
+
+// totalTraffic is that of all the links, and of those that use RDMA.
+func (v View) totalTraffic() (all, rdma float64) {
+	for _, link := range v.telemetry.sources[signals.TransmitBytes] {
+		carried, _ := v.traffic(link)
+		if all += carried; v.isRDMA(link) {
+			rdma += carried
+		}
+	}
+	return all, rdma
 }
 
 // inUse is false for a card or a link that the run is known to have left alone.
@@ -118,7 +129,8 @@ func (v View) inUse(source string) bool {
 	othersBusy, _ := peak.at(source, signals.OtherUtilization)
 	othersMemory, _ := peak.at(source, signals.OtherGPUMemory)
 	before, _ := peak.at(source, signals.GPUMemoryBefore)
-	return !v.onCPU && (!busyKnown || !memoryKnown || busy-othersBusy >= idleCard || memory-max(before, othersMemory) >= leastMemory)
+	used := busy-othersBusy >= idleCard || memory-max(before, othersMemory) >= leastMemory
+	return !v.onCPU && (used || !busyKnown || !memoryKnown)
 }
 
 // link names the interface that carried most of a TCP source's traffic, and is otherwise the source itself.
@@ -128,7 +140,7 @@ func (v View) link(source string) string {
 		return source
 	}
 	busiest, most := source, 0.0
-	for _, candidate := range v.scene.sources[signals.TransmitBytes] {
+	for _, candidate := range v.telemetry.sources[signals.TransmitBytes] {
 		traffic, _ := v.traffic(candidate)
 		if _, its := signals.Namespace(candidate); its == namespace && traffic > most && !v.isRDMA(candidate) {
 			busiest, most = candidate, traffic
@@ -147,7 +159,7 @@ func (v View) resending(link string) float64 {
 	// Half of the segments may be bare acknowledgements, and what is sent again is whole.
 	const weight = 2
 	_, namespace := signals.Namespace(link)
-	for _, source := range v.scene.sources[signals.Retransmits] {
+	for _, source := range v.telemetry.sources[signals.Retransmits] {
 		again, _ := v.at(source, signals.Retransmits)
 		sent, _ := v.at(source, signals.Segments)
 		if _, its := signals.Namespace(source); its == namespace && sent > 0 && !v.isRDMA(link) {
@@ -159,6 +171,6 @@ func (v View) resending(link string) float64 {
 
 func (v View) isRDMA(source string) bool {
 	return slices.ContainsFunc([]string{signals.TransmitWait, signals.RDMARetransmits, signals.OutOfSequence, signals.CNPHandled, signals.ECNMarked}, func(signal string) bool {
-		return slices.Contains(v.scene.sources[signal], source)
+		return slices.Contains(v.telemetry.sources[signal], source)
 	})
 }

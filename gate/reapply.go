@@ -8,17 +8,17 @@ import (
 
 // HoldTo applies this policy to the figures of a verdict that was reached under
 // another, such as a fork's. Whatever the verdict said about thresholds,
-// severities, excuses and its own outcome is dropped.
+// severities, mutes, acceptances and its own outcome is dropped.
 func (v *Verdict) HoldTo(policy Policy) {
 	v.ReportOnly = policy.ReportOnly
 	for i := range v.Series {
 		f := &v.Series[i]
-		f.holdTo(policy.RuleFor(f.Testbed, f.Series))
+		f.applyRule(policy.RuleFor(f.Testbed, f.Series))
 	}
 	v.recount()
 }
 
-func (f *Finding) holdTo(rule Rule) {
+func (f *Finding) applyRule(rule Rule) {
 	if f.Excuse != "" {
 		f.Excuse, f.Reason = "", ""
 	}

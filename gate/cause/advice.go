@@ -2,13 +2,14 @@ package cause
 
 import "gatehouse/baselines/symptoms"
 
-type trouble struct {
+// advice is what to say about one of the problems that telemetry can show.
+type advice struct {
 	kind, summary string
 	likelihood    int // where it is no disturbance
 	next          string
 }
 
-var troubles = map[string]trouble{
+var adviceFor = map[string]advice{
 	symptoms.CPULoad:        {"machine", "other load on the machine", suggestive, "Find what else runs on this runner, or give the job cores of its own."},
 	symptoms.CPUSteal:       {"machine", "other guests of the hypervisor", suggestive, "Use dedicated cores, or measure with `gatehouse ci --paired`."},
 	symptoms.CPUQuota:       {"machine", "the container's CPU quota", suggestive, "Raise the quota, or use fewer threads."},

@@ -10,8 +10,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// replayer cuts a baseline at its commits.
-type replayer struct {
+// backtestHistory cuts a baseline at its commits.
+type backtestHistory struct {
 	*baselines.Baseline
 	policy Policy
 	// runs have no conditions: what was disturbed has been left out already.
@@ -19,8 +19,8 @@ type replayer struct {
 	starts []int // the index of each commit's first run, then the number of runs
 }
 
-func newReplayer(b *baselines.Baseline, policy Policy) replayer {
-	r := replayer{Baseline: b, policy: policy, runs: slices.Clone(b.Runs)}
+func newBacktestHistory(b *baselines.Baseline, policy Policy) backtestHistory {
+	r := backtestHistory{Baseline: b, policy: policy, runs: slices.Clone(b.Runs)}
 	for i := range r.runs {
 		r.runs[i].Conditions = nil
 	}
@@ -41,12 +41,12 @@ func newReplayer(b *baselines.Baseline, policy Policy) replayer {
 }
 
 // firstAt is the index of a series' first value at or after a commit.
-func (r replayer) firstAt(s *baselines.Series, commit int) int {
+func (r backtestHistory) firstAt(s *baselines.Series, commit int) int {
 	i, _ := slices.BinarySearch(s.Runs, r.starts[commit])
 	return i
 }
 
-func (r replayer) before(commit int) *baselines.Baseline {
+func (r backtestHistory) before(commit int) *baselines.Baseline {
 	history := result.History{Runs: r.runs[:r.starts[commit]]}
 	for _, s := range r.Series {
 		if end := r.firstAt(s, commit); end > 0 {
@@ -58,19 +58,21 @@ func (r replayer) before(commit int) *baselines.Baseline {
 	return baselines.New(r.Testbed, history, nil)
 }
 
-// innocent lists the series that were measured at a commit and that, with
-// hindsight, were no worse afterwards than before.
-func (r replayer) innocent(commit int) (series []*baselines.Series) {
+// unchanged lists the series that were measured at a commit and were no worse afterwards
+// than before.
+func (r backtestHistory) unchanged(commit int) (series []*baselines.Series) {
 	for _, s := range r.Series {
 		rule, i := r.policy.RuleFor(r.Testbed, s.Series), r.firstAt(s, commit)
 		better, later := cmp.Or(rule.Better, s.Better), i+r.policy.MaxAttempts
-		if r.policy.OnlyShows(r.Testbed, s.Series, s.Restates) || better == "" || i < hindsight || later+hindsight > len(s.Values) || s.Runs[i] >= r.starts[commit+1] {
+		gated := better != "" && !r.policy.OnlyShows(r.Testbed, s.Series, s.Restates)
+		enoughAround := i >= followingCommits && later+followingCommits <= len(s.Values)
+		if !gated || !enoughAround || s.Runs[i] >= r.starts[commit+1] {
 			continue
 		}
 		past := *s
 		past.Runs, past.Values = s.Runs[:i], s.Values[:i]
-		fit := fitting.Of(&past.Track, past.Typical, better, s.Values[later:later+hindsight]...)
-		after := stats.Median(fit.Cost.OfAll(s.Values[later : later+hindsight]))
+		fit := fitting.Of(&past.Track, past.Typical, better, s.Values[later:later+followingCommits]...)
+		after := stats.Median(fit.Cost.OfAll(s.Values[later : later+followingCommits]))
 		if after-fit.Level <= max(fit.Cost.Gap(fit.Level, rule.Tiers.Low)/2, fit.Noise.Sigma) {
 			series = append(series, s)
 		}
@@ -78,14 +80,14 @@ func (r replayer) innocent(commit int) (series []*baselines.Series) {
 	return series
 }
 
-// review plays one CI job, and counts the series that it measured again.
-func (r replayer) review(past *baselines.Baseline, commit int, series, guilty []*baselines.Series, slowdown float64) (v *Verdict, again int, err error) {
+// runJob plays one CI job, and counts the series that it measured again.
+func (r backtestHistory) runJob(past *baselines.Baseline, commit int, series, slowed []*baselines.Series, slowdown float64) (v *Verdict, again int, err error) {
 	in := Input{Baselines: []*baselines.Baseline{past}, Policy: r.policy}
 	for attempt := 0; ; attempt++ {
 		suites := map[string]int{}
 		for _, s := range series {
 			value := s.Values[r.firstAt(s, commit)+attempt]
-			if slices.Contains(guilty, s) {
+			if slices.Contains(slowed, s) {
 				value = slowedDown(value, cmp.Or(r.policy.RuleFor(r.Testbed, s.Series).Better, s.Better), slowdown)
 			}
 			if _, ok := suites[s.Suite]; !ok {

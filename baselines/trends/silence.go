@@ -53,27 +53,27 @@ func overdue(times []time.Time, now time.Time, least time.Duration) bool {
 	return late > 0 && late <= forgotten
 }
 
-func silentSeries(b *baselines.Baseline, courses []*Course, now time.Time) (silences []Silence) {
+func silentSeries(b *baselines.Baseline, histories []*History, now time.Time) (silences []Silence) {
 	passedOver := secondLastCommits(b.Runs)
-	silent := func(c *Course) bool {
+	silent := func(c *History) bool {
 		least := longWeekend
 		if passedOver[c.Suite].After(c.Last()) {
 			least = 0 // its suite goes on without it
 		}
 		return c.Broken && c.Current && c.measuredLately(now) || len(c.Times) >= levelRuns && overdue(c.Times, now, least)
 	}
-	courses = slices.DeleteFunc(slices.Clone(courses), func(c *Course) bool { return c.OnlyShown })
-	for _, suite := range groups(courses, func(c *Course) string { return c.Suite }) {
-		gone := slices.DeleteFunc(slices.Clone(suite), func(c *Course) bool { return !silent(c) })
-		if len(gone) > 1 && !slices.ContainsFunc(suite, func(c *Course) bool { return c.Current && (c.Broken || !silent(c)) }) {
+	histories = slices.DeleteFunc(slices.Clone(histories), func(c *History) bool { return c.OnlyShown })
+	for _, suite := range groups(histories, func(c *History) string { return c.Suite }) {
+		gone := slices.DeleteFunc(slices.Clone(suite), func(c *History) bool { return !silent(c) })
+		if len(gone) > 1 && !slices.ContainsFunc(suite, func(c *History) bool { return c.Current && (c.Broken || !silent(c)) }) {
 			silences = append(silences, silenceOf(WholeSuite, gone[0].Suite, gone))
 			continue
 		}
-		type fate struct {
+		type outcome struct {
 			benchmark string
 			broken    bool
 		}
-		for _, alike := range groups(gone, func(c *Course) fate { return fate{c.Benchmark, c.Broken} }) {
+		for _, alike := range groups(gone, func(c *History) outcome { return outcome{c.Benchmark, c.Broken} }) {
 			kind := Absent
 			if alike[0].Broken {
 				kind = Failing
@@ -85,9 +85,9 @@ func silentSeries(b *baselines.Baseline, courses []*Course, now time.Time) (sile
 	return silences
 }
 
-func silenceOf(kind SilenceKind, name string, courses []*Course) Silence {
-	latest := slices.MaxFunc(courses, func(a, b *Course) int { return a.Last().Compare(b.Last()) })
-	return Silence{Testbed: latest.Testbed, Kind: kind, Name: name, Metric: courses[0].Metric, Count: len(courses), Last: latest.Last()}
+func silenceOf(kind SilenceKind, name string, histories []*History) Silence {
+	latest := slices.MaxFunc(histories, func(a, b *History) int { return a.Last().Compare(b.Last()) })
+	return Silence{Testbed: latest.Testbed, Kind: kind, Name: name, Metric: histories[0].Metric, Count: len(histories), Last: latest.Last()}
 }
 
 // secondLastCommits gives the time of each suite's run at the commit before its
@@ -131,4 +131,15 @@ func silentRunners(runs []result.Run, now time.Time) (silences []Silence) {
 	}
 	slices.SortStableFunc(silences, func(a, b Silence) int { return b.Last.Compare(a.Last) })
 	return silences
+}
+
+// lastRuns has one for each testbed, newest first.
+func lastRuns(runs []result.Run) (last []result.Run) {
+	seen := map[string]bool{}
+	for _, run := range slices.Backward(runs) {
+		if run.Role != result.Experiment && !seen[run.Testbed] {
+			seen[run.Testbed], last = true, append(last, run)
+		}
+	}
+	return last
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -12,9 +13,9 @@ import (
 // landedFrom is the slowdown, as a cost, that shows an accepted change to have reached main.
 const landedFrom = 0.05
 
-// spendAcceptances ends an acceptance, once its change has reached main, for the series
-// that the change left alone. They would otherwise excuse a later, unrelated slowdown.
-func (b *Baseline) spendAcceptances() {
+// expireAcceptances ends an acceptance, once its change has reached main, for the series
+// that the change left alone. It would otherwise let a later, unrelated slowdown through.
+func (b *Baseline) expireAcceptances() {
 	for i, d := range b.Decisions {
 		levels := d.Levels[b.Testbed]
 		if d.Kind != result.Accept || len(levels) < 2 {
@@ -63,4 +64,25 @@ func (b *Baseline) landing(s *Series, slowdowns []float64, d result.Decision) in
 		}
 	}
 	return len(b.Runs)
+}
+
+// AcceptanceOf returns the decision that accepts a step for the worse, or nil. A step that was fixed since may have one.
+func (b *Baseline) AcceptanceOf(s *Series, better result.Direction, step Step) *result.Decision {
+	if step.State == Open || step.State == Improvement || len(b.AcceptancesFor(s)) == 0 {
+		return nil
+	}
+	fit := fitting.OfAll(&s.Track, s.Typical, better)
+	return fit.Acceptance(b.Decisions, b.Testbed, s.Series, fit.Cost.Of(step.Before), fit.Cost.Of(step.After))
+}
+
+// AcceptancesFor returns the acceptances in force that cover a series.
+func (b *Baseline) AcceptancesFor(s *Series) (covering []*result.Decision) {
+	for i, d := range b.Decisions {
+		if levels := d.Levels[b.Testbed]; d.Kind == result.Accept && levels != nil {
+			if _, covered := levels[s.Key()]; covered {
+				covering = append(covering, &b.Decisions[i])
+			}
+		}
+	}
+	return covering
 }

@@ -1,5 +1,5 @@
-// Package pasttest makes up histories of main whose answers are known.
-package pasttest
+// Package trendstest makes up histories of main whose answers are known.
+package trendstest
 
 import (
 	"crypto/sha256"
@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/dashboards/internal/trends"
-	"gatehouse/gate"
+	"gatehouse/baselines/trends"
 	"gatehouse/warehouse/result"
 )
 
@@ -117,18 +116,8 @@ func Eventful() trends.Mainline {
 		s.Testbed, s.Host = "1x L4", "l4-01"
 		series = append(series, s)
 	}
-	m := Of(120, series, result.Decision{Kind: result.Accept, Time: Day(6), Author: "maintainer", Reason: "larger vocabulary", PullRequest: 3,
+	return Of(120, series, result.Decision{Kind: result.Accept, Time: Day(6), Author: "maintainer", Reason: "larger vocabulary", PullRequest: 3,
 		Percent: 10, Levels: map[string]map[string]float64{"8x H100": {series[2].Key(): 0.1}}})
-	m.Jobs = []trends.Job{
-		{Time: Day(15), PullRequest: 1, Outcome: gate.Fail},
-		{Time: Day(9), PullRequest: 2, Outcome: gate.Pass},
-		{Time: Day(5), PullRequest: 3, Outcome: gate.Fail, Suspects: 2, Cleared: 1},
-		{Time: Day(4), PullRequest: 3, Outcome: gate.Pass},
-		{Time: Day(3), PullRequest: 4, Outcome: gate.Remeasure},
-		{Time: Day(3), PullRequest: 4, Outcome: gate.Pass, Suspects: 2, Cleared: 2},
-		{Time: Day(1), Outcome: gate.Pass},
-	}
-	return m
 }
 
 // Crowded has so many series that all regressed this week, each named with some text.

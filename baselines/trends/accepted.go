@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
@@ -14,21 +13,21 @@ import (
 // Acceptance is a decision to let a slowdown through, and what came of it.
 type Acceptance struct {
 	*result.Decision
-	Courses []*Course // that it covers
-	Moves   []Move    // of those that did slow down on main, largest first
+	Histories []*History // that it covers
+	Moves     []Move     // of those that did slow down on main, largest first
 }
 
 // acceptancesOf lists those that were made or first used after a time, newest first.
-func acceptancesOf(courses []*Course, start time.Time) []Acceptance {
+func acceptancesOf(histories []*History, start time.Time) []Acceptance {
 	var all []Acceptance
 	places := map[string]int{}
-	for _, c := range courses {
-		for _, d := range c.acceptances() {
+	for _, c := range histories {
+		for _, d := range c.baseline.AcceptancesFor(c.Series) {
 			if _, known := places[d.ID]; !known {
 				places[d.ID], all = len(all), append(all, Acceptance{Decision: d})
 			}
 			a := &all[places[d.ID]]
-			a.Courses = append(a.Courses, c)
+			a.Histories = append(a.Histories, c)
 			for _, m := range c.moves {
 				if m.Acceptance == d {
 					a.Moves = append(a.Moves, m)
@@ -46,33 +45,12 @@ func acceptancesOf(courses []*Course, start time.Time) []Acceptance {
 	return all
 }
 
-// acceptances returns those in force that cover the series.
-func (c *Course) acceptances() (covering []*result.Decision) {
-	for i, d := range c.baseline.Decisions {
-		if levels := d.Levels[c.Testbed]; d.Kind == result.Accept && levels != nil {
-			if _, covered := levels[c.Key()]; covered {
-				covering = append(covering, &c.baseline.Decisions[i])
-			}
-		}
-	}
-	return covering
-}
-
-// acceptanceOf returns the decision that accepts a step for the worse, or nil.
-func (c *Course) acceptanceOf(step baselines.Step) *result.Decision {
-	if step.State == baselines.Open || step.State == baselines.Improvement || c.acceptances() == nil {
-		return nil
-	}
-	fit := fitting.OfAll(&c.Track, c.Typical, c.Direction)
-	return fit.Acceptance(c.baseline.Decisions, c.Testbed, c.Series.Series, fit.Cost.Of(step.Before), fit.Cost.Of(step.After))
-}
-
 // expectedFor is how long after an acceptance a single slow run is taken to be its slowdown.
 const expectedFor = 14 * day
 
 // expected finds a slowdown that was accepted lately, in runs too few to make a step.
-func (c *Course) expected() (at int, found bool) {
-	for _, d := range c.acceptances() {
+func (c *History) expected() (at int, found bool) {
+	for _, d := range c.baseline.AcceptancesFor(c.Series) {
 		level := c.cost.Of(d.Levels[c.Testbed][c.Key()])
 		for at = len(c.costs); at > 0 && c.costs[at-1]-level > c.cost.Gap(level, c.Threshold); {
 			at--
@@ -81,7 +59,7 @@ func (c *Course) expected() (at int, found bool) {
 			continue
 		}
 		distinct := at < fitting.ThinBelow || stats.Median(c.costs[at:])-level > beyondNoise*c.sigma
-		if distinct && c.acceptanceOf(c.stepAt(at)) != nil {
+		if distinct && c.baseline.AcceptanceOf(c.Series, c.Direction, c.stepAt(at)) != nil {
 			return at, true
 		}
 	}

@@ -30,10 +30,10 @@ type Trend struct {
 
 const steadyBelow = 1 // percent
 
-func suitesOf(courses []*Course, now time.Time) (suites []Suite) {
-	courses = slices.DeleteFunc(slices.Clone(courses), func(c *Course) bool { return !c.positive() })
-	for _, members := range groups(courses, func(c *Course) [2]string { return [2]string{c.Testbed, c.Suite} }) {
-		if slices.ContainsFunc(members, func(c *Course) bool { return c.measuredLately(now) }) {
+func suitesOf(histories []*History, now time.Time) (suites []Suite) {
+	histories = slices.DeleteFunc(slices.Clone(histories), func(c *History) bool { return !c.positive() })
+	for _, members := range groups(histories, func(c *History) [2]string { return [2]string{c.Testbed, c.Suite} }) {
+		if slices.ContainsFunc(members, func(c *History) bool { return c.measuredLately(now) }) {
 			suites = append(suites, suiteOf(members, now))
 		}
 	}
@@ -55,7 +55,7 @@ func (s Suite) weight() float64 {
 	}
 }
 
-func suiteOf(members []*Course, now time.Time) Suite {
+func suiteOf(members []*History, now time.Time) Suite {
 	s := Suite{Testbed: members[0].Testbed, Name: members[0].Suite}
 	began, noise := now, 0.0
 	for _, c := range members {
@@ -74,7 +74,7 @@ func suiteOf(members []*Course, now time.Time) Suite {
 	noise /= float64(max(s.Series, 1))
 
 	// Rates fall by the percent that they would show themselves; all else counts as time does.
-	rates := !slices.ContainsFunc(members, func(c *Course) bool { return c.Direction != result.Higher })
+	rates := !slices.ContainsFunc(members, func(c *History) bool { return c.Direction != result.Higher })
 	worse := func(cost float64) float64 {
 		if rates {
 			return -100 * math.Expm1(min(-cost, 200))
@@ -96,7 +96,7 @@ func suiteOf(members []*Course, now time.Time) Suite {
 
 // chain adds up each day's mean change of cost, over the series that were there
 // both before and on that day. So one that comes or goes moves nothing.
-func chain(members []*Course, now time.Time, days int) []float64 {
+func chain(members []*History, now time.Time, days int) []float64 {
 	sums, counts := make([]float64, days+1), make([]float64, days+1)
 	for _, c := range members {
 		values, level := 0, 0.0

@@ -13,15 +13,15 @@ import (
 // Drift is a benchmark that got worse by degrees. Its figures are those of its
 // worst series, in percent and in the metric's own terms.
 type Drift struct {
-	*Course
+	*History
 	Count          int      // of its series that drifted
 	Month, Quarter *float64 // over 30 and 90 days, without the steps; nil where the history is too short
 	Anchored       *baselines.Drift
 }
 
-func driftsOf(courses []*Course, now time.Time) (drifts []Drift) {
+func driftsOf(histories []*History, now time.Time) (drifts []Drift) {
 	var all []Drift
-	for _, c := range courses {
+	for _, c := range histories {
 		if !c.Active || !c.measuredLately(now) {
 			continue
 		}
@@ -32,7 +32,7 @@ func driftsOf(courses []*Course, now time.Time) (drifts []Drift) {
 			anchored = nil
 		}
 		if inMonth || inQuarter || anchored != nil {
-			all = append(all, Drift{Course: c, Month: month, Quarter: quarter, Anchored: anchored})
+			all = append(all, Drift{History: c, Month: month, Quarter: quarter, Anchored: anchored})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Drift) int { return cmp.Compare(b.size(), a.size()) })
@@ -56,7 +56,7 @@ func (d Drift) size() (largest float64) {
 }
 
 // drift is notable from half the threshold for the worse, if that is beyond the noise.
-func (c *Course) drift(now time.Time, days int) (percent *float64, notable bool) {
+func (c *History) drift(now time.Time, days int) (percent *float64, notable bool) {
 	if len(c.costs) < 2*levelRuns || !covers(c.Times[levelRuns-1], now, days) {
 		return nil, false
 	}
@@ -71,7 +71,7 @@ func (c *Course) drift(now time.Time, days int) (percent *float64, notable bool)
 }
 
 // creep is the rise in cost after so many values, less that of the steps, with its standard error.
-func (c *Course) creep(values int) (rise, noise float64) {
+func (c *History) creep(values int) (rise, noise float64) {
 	end := len(c.costs)
 	if at, pending := c.unconfirmed(); pending {
 		end = at
@@ -85,7 +85,7 @@ func (c *Course) creep(values int) (rise, noise float64) {
 			continue
 		}
 		// Measured close by, since a step's own levels take in some of the drift around it.
-		after := min(max(c.upTo(c.Times[start].Add((levelDays-1)*day)), start+levelRuns), start+mostLevelRuns, end)
+		after := min(max(c.upTo(c.Times[start].Add((levelDays-1)*day)), start+levelRuns), start+fitting.MostLevelRuns, end)
 		if i+1 < len(c.steps) {
 			after = min(after, c.steps[i+1].Index)
 		}
@@ -97,7 +97,7 @@ func (c *Course) creep(values int) (rise, noise float64) {
 }
 
 // driftsSince is false where steps, which are listed anyway, explain the distance from a pin or a tag.
-func (c *Course) driftsSince(anchor *baselines.Anchor) bool {
+func (c *History) driftsSince(anchor *baselines.Anchor) bool {
 	values := max(c.upTo(anchor.Time), 1)
 	for i := range c.Values {
 		if c.Commit(i) == anchor.Commit {
@@ -110,7 +110,7 @@ func (c *Course) driftsSince(anchor *baselines.Anchor) bool {
 
 // Noise is a benchmark's noisiest series.
 type Noise struct {
-	*Course
+	*History
 	Percent float64 // the standard deviation from run to run
 	Margin  float64 // the percent worse that one run of unchanged code may be, 19 times in 20
 }
@@ -118,9 +118,9 @@ type Noise struct {
 // A few benchmarks are always listed, and more if their noise hides their threshold.
 const fewestNoisy = 5
 
-func noisiest(courses []*Course, now time.Time) (noisy []Noise) {
+func noisiest(histories []*History, now time.Time) (noisy []Noise) {
 	var all []Noise
-	for _, c := range courses {
+	for _, c := range histories {
 		if !c.Active || !c.measuredLately(now) || len(c.Values) < fitting.ThinBelow || !c.positive() {
 			continue
 		}
