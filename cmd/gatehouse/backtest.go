@@ -5,7 +5,6 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
 )
 
@@ -20,13 +19,13 @@ gate would have been red for nothing, how much it would have caught, and which s
    gatehouse backtest --threshold 10% --max-attempts 1`,
 		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), onlyTestbedFlag(), baseFlag(),
 			&cli.StringFlag{Name: "changes", Value: "200", Usage: "replay up to `N` commits, evenly spread"}}, strictnessFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			var changes config.Count
 			if err := parse(c, "changes", &changes); err != nil {
 				return err
 			}
-			reports, err := history.Backtest(c.Context, p, int(changes))
-			return show(c, reports, err, listing.Backtests)
+			reports, err := historyOf(c, settings, place).Backtest(c.Context, settings.CIPolicy(), int(changes))
+			return show(c, reports, err, history.WriteBacktests)
 		}),
 	}
 }

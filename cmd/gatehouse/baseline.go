@@ -9,8 +9,6 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/listing"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/result"
 )
 
@@ -20,13 +18,13 @@ func baselineCommand() *cli.Command {
 		Usage:       "what each series is compared with and why, and the steps and drift on main",
 		Description: `In a benchmark's name, * stands for any text.` + "\n\n" + `   gatehouse baseline show "nccl/*" --param size=1073741824`,
 		Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), onlyTestbedFlag(), baseFlag()}, selectorFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: withHistory(func(c *cli.Context, main *history.Main) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err
 			}
-			standings, err := history.Standings(c.Context, p, selector)
-			return show(c, standings, err, listing.Standings)
+			standings, err := main.Standings(c.Context, selector)
+			return show(c, standings, err, history.WriteStandings)
 		}),
 	}
 	return &cli.Command{
@@ -41,17 +39,17 @@ func baselineCommand() *cli.Command {
 		Subcommands: append([]*cli.Command{showing, {
 			Name: "log", Usage: "list the decisions", Description: "Each has the id that undo takes.\n\n   gatehouse baseline log",
 			Flags: projectFlags([]cli.Flag{formatFlag("text", "json")}),
-			Action: inProject(func(c *cli.Context, p *project.Project) error {
-				decisions, err := history.Decisions(c.Context, p)
-				return show(c, decisions, err, listing.Decisions)
+			Action: withHistory(func(c *cli.Context, main *history.Main) error {
+				decisions, err := main.Decisions(c.Context)
+				return show(c, decisions, err, history.WriteDecisions)
 			}),
 		}, {
 			Name: "runners", Usage: "each host's and card's offset from its testbed on main, slow ones first",
 			Description: "\"baseline exclude\" keeps a slow one out of the baselines.\n\n   gatehouse baseline runners",
 			Flags:       projectFlags([]cli.Flag{formatFlag("text", "json"), onlyTestbedFlag(), baseFlag()}),
-			Action: inProject(func(c *cli.Context, p *project.Project) error {
-				runners, err := history.Runners(c.Context, p)
-				return show(c, runners, err, listing.Runners)
+			Action: withHistory(func(c *cli.Context, main *history.Main) error {
+				runners, err := main.Runners(c.Context)
+				return show(c, runners, err, history.WriteRunners)
 			}),
 		}}, decisionCommands()...),
 	}
@@ -128,14 +126,14 @@ func (d decider) command() *cli.Command {
 		Flags: projectFlags(d.flags, []cli.Flag{
 			valueFlag("reason", "why, in `WORDS` that are shown with each verdict it affects"),
 			valueFlag("by", "the `NAME` of who decided (default: from GitHub Actions or git)"), onlyTestbedFlag(), baseFlag()}),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: withHistory(func(c *cli.Context, main *history.Main) error {
 			if i := slices.IndexFunc(d.required, func(flag string) bool { return c.String(flag) == "" }); i >= 0 {
 				return usageError(c, "--%s is needed, as in: gatehouse baseline %s", d.required[i], d.example)
 			}
 			decision := result.Decision{Kind: d.kind, Reason: c.String("reason"), Author: c.String("by")}
 			err := d.fill(c, &decision)
 			if err == nil {
-				decision, err = history.Decide(c.Context, p, decision)
+				decision, err = main.Decide(c.Context, decision)
 			}
 			if err == nil {
 				_, err = fmt.Fprintln(c.App.Writer, decision.ID)

@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
 )
 
@@ -22,17 +21,21 @@ does not build is skipped. Without --good, it takes the range of the benchmark's
 			valueFlag("bad", "a later `COMMIT` that is slow (default: HEAD)"),
 			setting("suite", "the `NAME` of the suite to run (default: all)"),
 			formatFlag("text", "json"), quickFlag(), testbedFlag(), thresholdFlag()}, selectorFlags(), pairFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			selector, err := selectorOf(c, c.Args().First())
 			if err != nil {
 				return err
 			}
 			search := jobs.Search{Selector: selector, Good: c.String("good"), Bad: c.String("bad")}
-			if p.Suite != "" {
-				search.Suites = []string{p.Suite}
+			if place.Given.Suite != "" {
+				search.Suites = []string{place.Given.Suite}
 			}
-			culprit, err := jobs.Bisect(c.Context, p, search)
-			return show(c, culprit, err, listing.Culprit)
+			measurer, err := measurerOf(c, settings, place, storageOf(c, settings, place))
+			if err != nil {
+				return err
+			}
+			culprit, err := measurer.Bisect(c.Context, search)
+			return show(c, culprit, err, jobs.WriteCulprit)
 		}),
 	}
 }

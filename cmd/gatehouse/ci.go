@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/history"
+	"gatehouse/cmd/internal/ingest"
+	"gatehouse/cmd/internal/jobs"
+	"gatehouse/cmd/internal/post"
 	"gatehouse/cmd/internal/verdicts"
-	"gatehouse/cmd/internal/workflow"
-	"gatehouse/gate"
 )
 
 func ciCommand() *cli.Command {
@@ -27,18 +32,47 @@ regression against the base commit on this runner before going red. It writes .g
 			attemptsFlag("3"), quickFlag(), metricsFlag(),
 			toggle("paired", "compare with the base commit alone, measured in alternation (default where no history can be kept)"),
 		}, pairFlags(), placeFlags(), postingFlags()),
-		Action: func(c *cli.Context) error {
-			options, err := optionsOf(c)
-			if err != nil {
-				return workflow.Abandon(c.Context, options, err)
-			}
-			v, err := workflow.CI(c.Context, options, c.Args().Slice(), func(p *project.Project, v *gate.Verdict) (verdicts.Files, error) {
-				return present(c, p, v, verdicts.DefaultFiles(p), textOptions(c))
-			})
-			if v == nil || err != nil {
-				return err
-			}
-			return exitFor(v)
-		},
+		Action: runCI,
 	}
+}
+
+func runCI(c *cli.Context) error {
+	settings, place, err := openProject(c)
+	if err != nil {
+		if g, unknown := githubWithoutSettings(c); unknown == nil {
+			post.Status(g).Fail(c.Context, err)
+		}
+		return err
+	}
+	storage, folder, g := storageOf(c, settings, place), folderOf(c), postingOf(c).For(settings, place)
+	status := post.Start(c.Context, g, place.OnMainline(), storage.Path)
+	verdicts.RemoveDefaultFiles(folder, settings.Root)
+
+	request := jobs.CIRequest{Suites: c.Args().Slice(), GitHub: g, Reader: ingest.NewReader(folder, settings, place, storage)}
+	for line := range strings.Lines(c.String("results")) {
+		if line = strings.TrimSpace(line); line != "" {
+			request.Results = append(request.Results, line)
+		}
+	}
+	var job jobs.CIResult
+	measurer, err := measurerOf(c, settings, place, storage)
+	if err = cmp.Or(err, parse(c, "when", &request.When)); err == nil {
+		job, err = measurer.CI(c.Context, request)
+	}
+	if v := job.Verdict; v != nil {
+		files, showErr := present(c, storage, v, webAddressOf(c, settings, place), verdicts.DefaultFiles(settings.Root))
+		status.Verdict(c.Context, v, files)
+		return cmp.Or(errors.Join(err, showErr), exitFor(v))
+	}
+	if err != nil {
+		status.Fail(c.Context, err)
+	}
+	open := 0
+	if job.Stored && measurer.KeepsIssues() && c.Context.Err() == nil { // after an error too, for the suites that did work
+		open = post.KeepIssues(c.Context, g, place.Repo, history.Of(logOf(c), place, storage, settings.Policy()), settings.Policy(), job)
+	}
+	if err == nil {
+		status.Done(c.Context, job, open)
+	}
+	return err
 }

@@ -1,9 +1,10 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
 )
@@ -19,15 +20,19 @@ within a run, which it then says. Like gate, it exits 1 on a regression.
    gatehouse compare before/ after/
    gatehouse compare v1.4.0 HEAD`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(), readingFlags(), []cli.Flag{onlyTestbedFlag()}),
-		Action: inProject(readingFiles(func(c *cli.Context, p *project.Project) error {
-			ingest.NameAlike(p, c.Args().Slice())
-			v, err := verdicts.Compare(c.Context, p, c.Args().Get(0), c.Args().Get(1))
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
+			storage := storageOf(c, settings, place)
+			files, err := readerOf(c, settings, place, storage)
 			if err != nil {
 				return err
 			}
-			text := textOptions(c)
-			text.All = text.All || !c.IsSet("all")
-			return finish(c, p, v, verdicts.Files{}, text)
-		})),
+			files.NameAlike(c.Args().Slice())
+			v, err := verdicts.NewJudge(logOf(c), settings, place, storage).Compare(c.Context, files, c.Args().Get(0), c.Args().Get(1))
+			if err != nil {
+				return err
+			}
+			_, err = present(c, storage, v, webAddressOf(c, settings, place), verdicts.Files{})
+			return cmp.Or(err, exitFor(v))
+		}),
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"gatehouse/cmd/internal/completion"
 	"gatehouse/internal/testkit/enginetest"
 )
 
@@ -23,7 +22,7 @@ func TestShellsCompleteCommandsAndFlags(t *testing.T) {
 		t.Run(shell, func(t *testing.T) {
 			program, script := enginetest.Program(t, shell), filepath.Join(t.TempDir(), "script")
 			var text strings.Builder
-			if err := completion.Write(&text, shell, newApp()); err != nil {
+			if err := writeCompletion(&text, shell, newApp()); err != nil {
 				t.Fatal(err)
 			}
 			if err := os.WriteFile(script, []byte(text.String()), 0o600); err != nil {

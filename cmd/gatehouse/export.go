@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 
 	"gatehouse/cmd/internal/export"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/writable"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
@@ -27,7 +27,7 @@ output. parquet writes the whole warehouse to a folder.
    gatehouse export --format csv --all --branch main > history.csv
    gatehouse export --format parquet --out results`,
 		Flags: projectFlags([]cli.Flag{format,
-			outFlag("the `PATH` to write: a file, a folder for wide and parquet, or - for standard output", writable.FileOrFolder),
+			outFlag("the `PATH` to write: a file, a folder for wide and parquet, or - for standard output", project.CheckFileOrFolder),
 			switchFlag("all", "every run that fits, not just the newest"),
 			listFlag("run", "only the run with this `ID`"),
 			setting("commit", "only runs of this `COMMIT`"),
@@ -38,8 +38,8 @@ output. parquet writes the whole warehouse to a folder.
 	}
 }
 
-func exportRuns(c *cli.Context, p *project.Project) error {
-	out := c.String("out")
+func exportRuns(c *cli.Context, settings *project.Settings, place *project.Place) error {
+	out, storage := c.String("out"), storageOf(c, settings, place)
 	format, err := formatOf(c, map[string]string{".json": "json"}, "wide")
 	if err != nil {
 		return err
@@ -50,16 +50,16 @@ func exportRuns(c *cli.Context, p *project.Project) error {
 		if out == "" || out == standardOutput || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, picks) {
 			return usageError(c, "parquet is of the whole warehouse, in a folder: give --out FOLDER, and pick no runs")
 		}
-		return p.ExportParquet(c.Context, out)
+		return storage.ExportParquet(c.Context, out)
 	}
-	runs, err := export.Runs(c.Context, p, export.Choice{Suites: c.Args().Slice(), IDs: c.StringSlice("run"),
-		Commit: c.String("commit"), Branch: c.String("branch"), Testbed: c.String("testbed"), All: c.Bool("all")})
+	runs, err := export.Runs(c.Context, logOf(c), settings, storage, export.Choice{Suites: c.Args().Slice(), IDs: c.StringSlice("run"),
+		Commit: cmp.Or(place.Repo.Commit(c.Context, c.String("commit")), c.String("commit")), Branch: c.String("branch"), Testbed: c.String("testbed"), All: c.Bool("all")})
 	write := map[string]func(io.Writer, []result.Run) error{"wide": export.WriteWide, "csv": export.WriteLong, "json": formats.Write}[format]
 	switch {
 	case err != nil:
 		return err
 	case format == "wide" && out != standardOutput:
-		return export.WriteGrids(p, runs, out)
+		return export.WriteGrids(folderOf(c), runs, out)
 	}
-	return writeOut(c, p, func(w io.Writer) error { return write(w, runs) })
+	return writeOut(c, func(w io.Writer) error { return write(w, runs) })
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/project"
@@ -18,12 +20,18 @@ been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to
    gatehouse gate --max-attempts 3 --format json first.csv second.csv`,
 		Flags: projectFlags(verdictFlags(), strictnessFlags(),
 			[]cli.Flag{attemptsFlag("1"), toggle("save", "store the files' runs and the verdict"), suiteFlag()}, readingFlags(), placeFlags()),
-		Action: inProject(readingFiles(func(c *cli.Context, p *project.Project) error {
-			v, err := verdicts.Gate(c.Context, p, c.Args().Slice(), c.Bool("save"))
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
+			storage := storageOf(c, settings, place)
+			files, err := readerOf(c, settings, place, storage)
 			if err != nil {
 				return err
 			}
-			return finish(c, p, v, verdicts.Files{}, textOptions(c))
-		})),
+			v, err := verdicts.NewJudge(logOf(c), settings, place, storage).Gate(c.Context, files, c.Args().Slice(), c.Bool("save"))
+			if err != nil {
+				return err
+			}
+			_, err = present(c, storage, v, webAddressOf(c, settings, place), verdicts.Files{})
+			return cmp.Or(err, exitFor(v))
+		}),
 	}
 }

@@ -33,7 +33,12 @@ more, --path describes its end with the fields {time} (or {year}, {month} and {d
 			switchFlag("mtime", "with --archive, date a file that nothing else dates by when it was last changed"),
 			listFlag("path", "what the files' paths say, as a `TEMPLATE` such as '{testbed}/{time}/*.log'"),
 		}, readingFlags(), placeFlags(), []cli.Flag{suiteFlag()}),
-		Action: inProject(readingFiles(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
+			storage := storageOf(c, settings, place)
+			files, err := readerOf(c, settings, place, storage)
+			if err != nil {
+				return err
+			}
 			request := ingest.Request{Paths: c.Args().Slice(), Archive: c.Bool("archive"), Mtime: c.Bool("mtime")}
 			if request.Mtime && !request.Archive {
 				return usageError(c, "--mtime is for old results: add --archive")
@@ -46,9 +51,9 @@ more, --path describes its end with the fields {time} (or {year}, {month} and {d
 				request.Templates = append(request.Templates, template)
 			}
 			if c.Bool("dry-run") {
-				return request.Preview(c.Context, p, c.App.Writer, c.String("format"))
+				return files.Preview(c.Context, request, c.App.Writer, c.String("format"))
 			}
-			return request.Store(c.Context, p)
-		})),
+			return files.Store(c.Context, request)
+		}),
 	}
 }

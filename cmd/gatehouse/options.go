@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -11,60 +10,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/serve"
-	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/text"
 )
-
-// inProject makes a command's action from one that needs the project.
-func inProject(action func(*cli.Context, *project.Project) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		options, err := optionsOf(c)
-		if err != nil {
-			return err
-		}
-		p, err := project.Open(c.Context, options)
-		if err != nil {
-			return err
-		}
-		return action(c, p)
-	}
-}
-
-func optionsOf(c *cli.Context) (project.Options, error) {
-	o := project.Options{Dir: ".", Getenv: os.Getenv, Stdin: c.App.Reader, Log: c.App.ErrWriter,
-		DB: c.String("db"), DefaultDB: c.String("default-db"), Store: c.String("store"), Config: c.String("config"),
-		Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
-		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role")),
-		Quick: c.Bool("quick"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired"),
-		Posting: project.Posting{Repository: c.String("repo"), Name: c.String("name"), Author: c.String("author"), ReportURL: c.String("report-url")}}
-	for line := range strings.Lines(c.String("results")) {
-		if line = strings.TrimSpace(line); line != "" {
-			o.Results = append(o.Results, line)
-		}
-	}
-	var pullRequest config.Count
-	err := cmp.Or(parse(c, "pull-request", &pullRequest), parseTime(c, "time", &o.Time), parseStrictness(c, &o.Strictness),
-		parse(c, "max-attempts", &o.MaxAttempts), parse(c, "max-pairs", &o.MaxPairs), parse(c, "pair-budget", &o.PairBudget),
-		parse(c, "when", &o.When), parse(c, "comment", &o.Comment), flagError(c, "role", cmp.Or(o.Role, result.Mainline).Check()))
-	o.PullRequest = int(pullRequest)
-	if err != nil {
-		return o, err
-	}
-	if err := git.CheckInstalled(o.Dir); err != nil {
-		fmt.Fprintln(o.Log, "warning:", err)
-	}
-	if address := c.String("metrics-listen"); address != "" {
-		o.Live = runners.NewLive()
-		return o, flagError(c, "metrics-listen", serve.Live(address, o.Live, o.Log))
-	}
-	return o, nil
-}
 
 func optional(c *cli.Context, name string) *bool {
 	if !c.IsSet(name) {

@@ -26,7 +26,7 @@ func verdictFlags() []cli.Flag {
 }
 
 func textOptions(c *cli.Context) render.TextOptions {
-	options := render.TextOptions{All: c.Bool("all")}
+	options := render.TextOptions{All: c.Bool("all") || c.Command.Name == "compare" && !c.IsSet("all")}
 	if out, ok := c.App.Writer.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
 		options.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		options.Width, _, _ = term.GetSize(int(out.Fd()))
@@ -34,18 +34,11 @@ func textOptions(c *cli.Context) render.TextOptions {
 	return options
 }
 
-// finish prints a verdict, writes its files, and returns its exit code as an error.
-func finish(c *cli.Context, p *project.Project, v *gate.Verdict, usual verdicts.Files, text render.TextOptions) error {
-	if _, err := present(c, p, v, usual, text); err != nil {
-		return err
-	}
-	return exitFor(v)
-}
-
-func present(c *cli.Context, p *project.Project, v *gate.Verdict, usual verdicts.Files, text render.TextOptions) (files verdicts.Files, err error) {
+// present prints a verdict, and writes it to the files that the flags name, or else to the usual ones.
+func present(c *cli.Context, storage *project.Storage, v *gate.Verdict, webAddress string, usual verdicts.Files) (files verdicts.Files, err error) {
 	files = verdicts.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
 	if files != (verdicts.Files{}) || c.String("format") == "json" {
-		verdicts.Illustrate(c.Context, p, v)
+		verdicts.Illustrate(c.Context, logOf(c), storage, v, webAddress)
 	}
 	switch c.String("format") {
 	case "json":
@@ -53,12 +46,12 @@ func present(c *cli.Context, p *project.Project, v *gate.Verdict, usual verdicts
 	case "markdown":
 		_, err = io.WriteString(c.App.Writer, render.Markdown(v, render.MarkdownOptions{}))
 	default:
-		err = render.Text(c.App.Writer, v, text)
+		err = render.Text(c.App.Writer, v, textOptions(c))
 	}
 	if err != nil {
 		return files, err
 	}
-	return files, verdicts.WriteFiles(p, v, files)
+	return files, verdicts.WriteFiles(folderOf(c), v, files)
 }
 
 func exitFor(v *gate.Verdict) error {

@@ -14,7 +14,6 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
-	"gatehouse/cmd/internal/writable"
 )
 
 // standardOutput is what --out takes in place of a file.
@@ -40,7 +39,7 @@ func fileOf(format string) func(path string) error {
 		if path == standardOutput {
 			return errors.New("it takes a file: for standard output, give --format")
 		}
-		return cmp.Or(checkExtension(path, format), writable.File(path))
+		return cmp.Or(checkExtension(path, format), project.CheckFile(path))
 	}
 }
 
@@ -70,7 +69,7 @@ func checkFolder(path string) error {
 	if path == standardOutput {
 		return errors.New("there are several files to write: name a folder")
 	}
-	return writable.Folder(path)
+	return project.CheckFolder(path)
 }
 
 // checkSettingsFile is for a file that was named, since none is needed otherwise.
@@ -99,9 +98,9 @@ func formatOf(c *cli.Context, byExtension map[string]string, otherwise string) (
 }
 
 // writeOut writes to the file that --out names, or else to standard output.
-func writeOut(c *cli.Context, p *project.Project, write func(io.Writer) error) error {
+func writeOut(c *cli.Context, write func(io.Writer) error) error {
 	if out := c.String("out"); out != "" && out != standardOutput {
-		return p.WriteFile(out, write)
+		return folderOf(c).WriteFile(out, write)
 	}
 	return write(c.App.Writer)
 }

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
-	"gatehouse/cmd/internal/workflow"
+	"gatehouse/gate/github"
 )
 
 func postCommand() *cli.Command {
@@ -27,19 +30,27 @@ The token comes from GITHUB_TOKEN. It exits 0 once the verdict is posted, whatev
 			if c.Args().Present() {
 				return inProject(postVerdict)(c)
 			}
-			options, err := optionsOf(c)
-			if err != nil {
-				return err
-			}
-			return workflow.PostError(c.Context, options, c.String("error"))
+			return postError(c)
 		},
 	}
 }
 
-func postVerdict(c *cli.Context, p *project.Project) error {
-	v, err := verdicts.Read(p, c.Args().First())
+func postVerdict(c *cli.Context, settings *project.Settings, place *project.Place) error {
+	v, err := verdicts.Read(folderOf(c), c.Args().First())
 	if err != nil {
 		return err
 	}
-	return verdicts.Post(c.Context, p, v)
+	g := postingOf(c).For(settings, place)
+	return github.PostGiven(c.Context, g.Event, v, g.Options)
+}
+
+// postError reads no settings, which may be what went wrong.
+func postError(c *cli.Context) error {
+	_, _, wrongFlag := labelsAndOverrides(c)
+	g, err := githubWithoutSettings(c)
+	if err = cmp.Or(wrongFlag, err); err != nil {
+		return err
+	}
+	g.Event.HeadCommit = cmp.Or(c.String("commit"), g.Event.HeadCommit)
+	return github.PostError(c.Context, g.Event, errors.New(c.String("error")), g.Options)
 }

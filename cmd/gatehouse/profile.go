@@ -1,15 +1,22 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/profile"
+	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
 )
 
 func profileCommand() *cli.Command {
@@ -32,15 +39,14 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
 			switchFlag("merge", "show the reports that are named, or the stored profiles of --job, as one"),
 			formatFlag("text", "json"),
 		}, placeFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
-			files := profile.Files{Report: c.String("report-path"), Metrics: c.String("metrics-path")}
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			switch merge := c.Bool("merge"); {
 			case merge && c.NArg() == 0 && c.String("job") == "":
 				return usageError(c, "--merge needs the nodes' reports, or --job")
 			case merge:
-				report, err := profile.MergeJob(c.Context, p, c.String("job"), c.Args().Slice())
+				report, err := mergeProfiles(c, storageOf(c, settings, place))
 				if err == nil {
-					err = profile.WriteFiles(p, report, files)
+					err = writeProfile(c, report)
 				}
 				return show(c, report, err, profile.WriteSummary)
 			case c.NArg() == 0:
@@ -48,23 +54,69 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
 			case c.String("format") != "text":
 				return usageError(c, "standard output is the command's: for JSON, give --report-path")
 			}
-			return recordProfile(c, p, files)
+			return recordProfile(c, settings, place)
 		}),
 	}
 }
 
-func recordProfile(c *cli.Context, p *project.Project, files profile.Files) error {
+func mergeProfiles(c *cli.Context, storage *project.Storage) (report analysis.Report, err error) {
+	job := c.String("job")
+	if c.Args().Present() {
+		return profile.MergeFiles(job, c.Args().Slice(), folderOf(c).OpenInput, logOf(c).Warn)
+	}
+	err = storage.Read(c.Context, func(w *warehouse.Warehouse) error {
+		report, err = profile.MergeStored(c.Context, w, job)
+		return err
+	})
+	if err == nil && len(report.Nodes) == 0 {
+		err = fmt.Errorf("%s has no profile of job %q: fetch the nodes' with `gatehouse sync`, or name their reports", storage, job)
+	}
+	return report, err
+}
+
+func writeProfile(c *cli.Context, report analysis.Report) error {
+	return errors.Join(
+		folderOf(c).WriteFile(c.String("report-path"), func(w io.Writer) error { return profile.WriteReport(w, report) }),
+		folderOf(c).WriteFile(c.String("metrics-path"), func(w io.Writer) error { return profile.WriteMetrics(w, report) }))
+}
+
+// recordProfile exits with the command's code. Once that has run, whatever goes wrong is a warning.
+func recordProfile(c *cli.Context, settings *project.Settings, place *project.Place) error {
 	var interval config.Duration
 	if err := parse(c, "sample-interval", &interval); err != nil {
 		return err
 	}
-	options := profile.Options{Command: c.Args().Slice(), Node: c.String("node"), Interval: time.Duration(interval)}
-	code, err := profile.Run(c.Context, p, options, c.String("job"), files)
+	log := logOf(c)
+	run, report, code, err := profile.Record(c.Context, profile.Options{Command: c.Args().Slice(), Node: c.String("node"), Job: c.String("job"),
+		CIJob: place.Event.Job, Interval: cmp.Or(time.Duration(interval), settings.File.Watch().Interval), Log: log.Writer})
+	if err == nil {
+		fmt.Fprintln(log)
+		for _, err := range []error{profile.WriteSummary(log, report), writeProfile(c, report), storeProfile(c, place, storageOf(c, settings, place), run)} {
+			if err != nil {
+				log.Warn(err)
+			}
+		}
+	}
 	if code == 0 {
 		return err
 	}
 	if err != nil {
-		fmt.Fprintln(c.App.ErrWriter, "gatehouse: "+display.Clean(err.Error()))
+		fmt.Fprintln(log, "gatehouse: "+display.Clean(err.Error()))
 	}
 	return exitCode(code)
+}
+
+func storeProfile(c *cli.Context, place *project.Place, storage *project.Storage, run result.Run) error {
+	ctx := context.WithoutCancel(c.Context) // a job that was interrupted has a profile too
+	run.Testbed = cmp.Or(place.FileTestbed, run.Testbed)
+	runs := []result.Run{run}
+	err := place.Stamp(ctx, runs, storage)
+	if err == nil {
+		_, err = storage.StoreRuns(ctx, runs...)
+	}
+	if err != nil {
+		return fmt.Errorf("the profile was not stored: %w", err)
+	}
+	logOf(c).Printf("Stored the profile in %s.", storage)
+	return nil
 }

@@ -27,12 +27,12 @@ it is, and runs that have not reached it are spared.
 			valueFlag("older-than", "delete what is older than this `AGE`, such as 90d, 12w or 1y, or than this date"),
 			switchFlag("dry-run", "say what would be deleted, and delete nothing"),
 		}),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: withStorage(func(c *cli.Context, storage *project.Storage) error {
 			retention, err := retentionOf(c)
 			if err != nil {
 				return err
 			}
-			return p.Prune(c.Context, retention)
+			return storage.Prune(c.Context, retention)
 		}),
 	}
 }

@@ -22,35 +22,34 @@ func readingFlags() []cli.Flag {
 		listFlag("add-param", "give every result this parameter, as `NAME=VALUE`"))
 }
 
-// readingFiles passes readingFlags to the project before the action.
-func readingFiles(action func(*cli.Context, *project.Project) error) func(*cli.Context, *project.Project) error {
-	return func(c *cli.Context, p *project.Project) error {
-		flags := config.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
-		if err := parse(c, "better", &flags.Better); err != nil {
-			return err
-		}
-		if err := parse(c, "decimal", &flags.Decimal); err != nil {
-			return err
-		}
-		for _, written := range c.StringSlice("column") {
-			at := strings.LastIndexByte(written, '=')
-			if at < 0 {
-				return usageError(c, "--column %s: write NAME=ROLE, such as batch=param or latency=ms", written)
-			}
-			var column formats.Column
-			if err := column.UnmarshalText([]byte(written[at+1:])); err != nil {
-				return usageError(c, "--column %s: %w", written, err)
-			}
-			flags.Columns[written[:at]] = column
-		}
-		for _, written := range c.StringSlice("add-param") {
-			name, value, _ := strings.Cut(written, "=")
-			if name == "" || value == "" {
-				return usageError(c, "--add-param %s: write NAME=VALUE", written)
-			}
-			flags.Params[name] = value
-		}
-		ingest.ReadAs(p, flags)
-		return action(c, p)
+// readerOf reads files as readingFlags say.
+func readerOf(c *cli.Context, settings *project.Settings, place *project.Place, storage *project.Storage) (*ingest.Reader, error) {
+	flags := config.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
+	if err := parse(c, "better", &flags.Better); err != nil {
+		return nil, err
 	}
+	if err := parse(c, "decimal", &flags.Decimal); err != nil {
+		return nil, err
+	}
+	for _, written := range c.StringSlice("column") {
+		at := strings.LastIndexByte(written, '=')
+		if at < 0 {
+			return nil, usageError(c, "--column %s: write NAME=ROLE, such as batch=param or latency=ms", written)
+		}
+		var column formats.Column
+		if err := column.UnmarshalText([]byte(written[at+1:])); err != nil {
+			return nil, usageError(c, "--column %s: %w", written, err)
+		}
+		flags.Columns[written[:at]] = column
+	}
+	for _, written := range c.StringSlice("add-param") {
+		name, value, _ := strings.Cut(written, "=")
+		if name == "" || value == "" {
+			return nil, usageError(c, "--add-param %s: write NAME=VALUE", written)
+		}
+		flags.Params[name] = value
+	}
+	reader := ingest.NewReader(folderOf(c), settings, place, storage)
+	reader.ReadAs(flags)
+	return reader, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/serve"
 	"gatehouse/cmd/internal/verdicts"
@@ -27,25 +28,27 @@ once the page is written. With --site it writes the explorer instead, and "repor
 			folderFlag("site", "write the explorer of the whole warehouse instead, as static files in this `FOLDER`"),
 		}, strictnessFlags(), placeFlags()),
 		Subcommands: []*cli.Command{weeklyCommand()},
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			if c.IsSet("site") {
-				return writeSite(c, p)
+				return writeSite(c, settings, place)
 			}
-			return writeReport(c, p)
+			return writeReport(c, settings, place)
 		}),
 	}
 }
 
-func writeReport(c *cli.Context, p *project.Project) (err error) {
+func writeReport(c *cli.Context, settings *project.Settings, place *project.Place) (err error) {
 	var v *gate.Verdict
 	switch {
 	case c.Args().Present():
-		v, err = verdicts.Read(p, c.Args().First())
-	case p.Place.Commit == "":
+		v, err = verdicts.Read(folderOf(c), c.Args().First())
+	case place.Commit == "":
 		err = usageError(c, "there is no commit to report on: give --commit, or the verdict that `gatehouse gate --json FILE` wrote")
 	default:
-		if v, err = verdicts.Gate(c.Context, p, nil, false); err == nil {
-			verdicts.Illustrate(c.Context, p, v)
+		storage := storageOf(c, settings, place)
+		files := ingest.NewReader(folderOf(c), settings, place, storage)
+		if v, err = verdicts.NewJudge(logOf(c), settings, place, storage).Gate(c.Context, files, nil, false); err == nil {
+			verdicts.Illustrate(c.Context, logOf(c), storage, v, webAddressOf(c, settings, place))
 		}
 	}
 	switch {
@@ -54,12 +57,12 @@ func writeReport(c *cli.Context, p *project.Project) (err error) {
 	case c.String("out") == standardOutput:
 		return dashboards.WriteReport(c.App.Writer, v)
 	}
-	return verdicts.WriteFiles(p, v, verdicts.Files{HTML: cmp.Or(c.String("out"), "report.html")})
+	return verdicts.WriteFiles(folderOf(c), v, verdicts.Files{HTML: cmp.Or(c.String("out"), "report.html")})
 }
 
-func writeSite(c *cli.Context, p *project.Project) error {
+func writeSite(c *cli.Context, settings *project.Settings, place *project.Place) error {
 	if c.Args().Present() || c.IsSet("out") || c.String("site") == "" {
 		return usageError(c, "--site takes a folder, and neither a verdict nor --out: it shows the whole warehouse")
 	}
-	return serve.WriteSite(c.Context, p, c.String("site"))
+	return serve.WriteSite(c.Context, logOf(c), storageOf(c, settings, place), c.String("site"), webAddressOf(c, settings, place))
 }

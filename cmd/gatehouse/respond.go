@@ -1,9 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"os"
+
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/verdicts"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/gate/github"
 )
 
 func respondCommand() *cli.Command {
@@ -16,13 +20,24 @@ that a job left pending. On pull_request_target it accepts a slowdown, or withdr
 
    gatehouse respond
    gatehouse respond --name "gatehouse (h100)"`,
-		Flags: projectFlags(postingFlags(), strictnessFlags(), []cli.Flag{reportOnlyFlag()}),
-		Action: func(c *cli.Context) error {
-			options, err := optionsOf(c)
-			if err != nil {
-				return err
-			}
-			return verdicts.Respond(c.Context, options)
-		},
+		Flags:  projectFlags(postingFlags(), strictnessFlags(), []cli.Flag{reportOnlyFlag()}),
+		Action: respond,
 	}
+}
+
+// respond goes by the default settings if gatehouse.yaml is unreadable, or the change that mends it would never get a status.
+func respond(c *cli.Context) error {
+	settings, place, err := openProject(c)
+	if err != nil {
+		given, flags, again := labelsAndOverrides(c)
+		if flags.Config = os.DevNull; again == nil {
+			settings, place, again = project.Open(c.Context, folderOf(c), os.Getenv, flags, given)
+		}
+		if again != nil {
+			return err
+		}
+		logOf(c).Warn(fmt.Errorf("going by the default settings: %w", err))
+	}
+	g := postingOf(c).For(settings, place)
+	return github.Respond(c.Context, g.Event, settings.Policy(), g.Options)
 }

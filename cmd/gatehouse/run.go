@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/native"
 	"gatehouse/runners"
@@ -31,23 +30,28 @@ A suite with a matrix is measured cell by cell, and the same command resumes it 
 		Flags: projectFlags([]cli.Flag{quickFlag(), formatFlag("text", "json"), metricsFlag(),
 			toggle("fresh", "start an interrupted grid again"),
 		}, cellFlags(), placeFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			selection, err := selectionOf(c)
 			if err != nil {
 				return err
 			}
-			if c.Bool("dry-run") {
-				plan, err := jobs.Plan(c.Context, p, selection)
-				return show(c, plan, err, listing.Plan)
-			}
-			if err := p.CheckWarehouse(); err != nil {
+			storage := storageOf(c, settings, place)
+			measurer, err := measurerOf(c, settings, place, storage)
+			if err != nil {
 				return err
 			}
-			runs, err := jobs.Run(c.Context, p, selection)
+			if c.Bool("dry-run") {
+				plan, err := measurer.Plan(c.Context, selection)
+				return show(c, plan, err, jobs.WritePlan)
+			}
+			if err := storage.CheckWarehouse(); err != nil {
+				return err
+			}
+			runs, err := measurer.Run(c.Context, selection)
 			if len(runs) == 0 {
 				return err
 			}
-			write := listing.Runs
+			write := jobs.WriteRuns
 			if c.String("format") == "json" {
 				write = formats.Write
 			}

@@ -21,8 +21,9 @@ func serveCommand() *cli.Command {
 			listen,
 			listFlag("allow-host", "also answer to this `NAME` on loopback, as behind a proxy"),
 		}),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
-			return serve.Run(c.Context, p, serve.Options{Address: c.String("listen"), Hosts: c.StringSlice("allow-host")})
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
+			return serve.Run(c.Context, logOf(c), storageOf(c, settings, place), serve.Options{Address: c.String("listen"), Hosts: c.StringSlice("allow-host"),
+				Repository: webAddressOf(c, settings, place), Metrics: historyOf(c, settings, place).Metrics()})
 		}),
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/prompt"
 	"gatehouse/internal/display"
 )
 
@@ -22,13 +21,13 @@ func sqlCommand() *cli.Command {
    gatehouse sql "SELECT benchmark, metric, median(value) FROM results GROUP BY ALL"
    gatehouse sql --format csv "FROM runs" > runs.csv`,
 		Flags: projectFlags([]cli.Flag{formatFlag(display.TableFormats...)}),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: withStorage(func(c *cli.Context, storage *project.Storage) error {
 			// Signals keep their usual meaning, except that Ctrl-C stops only a running query.
 			signal.Reset()
 			execute := func(query string) error {
 				ctx, stop := signal.NotifyContext(context.WithoutCancel(c.Context), os.Interrupt)
 				defer stop()
-				table, err := p.Query(ctx, query)
+				table, err := storage.Query(ctx, query)
 				if err != nil {
 					return err
 				}
@@ -38,7 +37,7 @@ func sqlCommand() *cli.Command {
 			if c.Args().Present() {
 				statements = strings.NewReader(c.Args().First())
 			}
-			return prompt.Run(statements, c.App.ErrWriter, execute)
+			return runStatements(statements, c.App.ErrWriter, execute)
 		}),
 	}
 }

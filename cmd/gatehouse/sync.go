@@ -24,14 +24,14 @@ that as they need on their own. docs/fleet.md says how to set a store up.
 			switchFlag("compact", "upload, then merge the store's small files; fetch nothing"),
 			switchFlag("full", "list the whole store again, and upload whatever it has lost"),
 		}),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: withStorage(func(c *cli.Context, storage *project.Storage) error {
 			switch upload := c.Bool("upload-only") || c.Bool("compact"); {
 			case upload && (c.Bool("full") || c.Bool("fetch-only")):
 				return usageError(c, "--full and --fetch-only fetch, and --upload-only and --compact do not: run one after the other")
 			case upload:
-				return p.Upload(c.Context, c.Bool("compact"))
+				return storage.Upload(c.Context, c.Bool("compact"))
 			}
-			return p.Sync(c.Context, warehouse.SyncOptions{Full: c.Bool("full"), FetchOnly: c.Bool("fetch-only")})
+			return storage.Sync(c.Context, warehouse.SyncOptions{Full: c.Bool("full"), FetchOnly: c.Bool("fetch-only")})
 		}),
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/listing"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/tune"
 )
@@ -35,19 +34,24 @@ The same command resumes a search after an interruption.
 			toggle("fresh", "start an interrupted search again"),
 			confidenceFlag(), quickFlag(), metricsFlag(), testbedFlag(), formatFlag("text", "json"),
 		}, cellFlags()),
-		Action: inProject(func(c *cli.Context, p *project.Project) error {
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
 			t, err := tuningOf(c)
 			if err != nil {
 				return err
 			}
-			if c.Bool("dry-run") {
-				plan, err := jobs.PlanTuning(c.Context, p, t)
-				return show(c, plan, err, listing.Plan)
-			}
-			if err := cmp.Or(p.CheckWarehouse(), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
+			storage := storageOf(c, settings, place)
+			measurer, err := measurerOf(c, settings, place, storage)
+			if err != nil {
 				return err
 			}
-			report, err := jobs.Tune(c.Context, p, t)
+			if c.Bool("dry-run") {
+				plan, err := measurer.PlanTuning(c.Context, t)
+				return show(c, plan, err, jobs.WritePlan)
+			}
+			if err := cmp.Or(storage.CheckWarehouse(), flagError(c, "out", checkFolder(cmp.Or(t.Out, ".")))); err != nil {
+				return err
+			}
+			report, err := measurer.Tune(c.Context, folderOf(c), t)
 			if report == nil {
 				return err
 			}

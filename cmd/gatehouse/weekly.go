@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/mainline"
+	"gatehouse/cmd/internal/post"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/writable"
 )
 
 func weeklyCommand() *cli.Command {
@@ -26,7 +25,7 @@ noisiest benchmarks, what went silent, and how often the gate went red.
    gatehouse report weekly --until 2026-01-31 --out weekly.html
    gatehouse report weekly --post --html weekly.html`,
 		Flags: projectFlags([]cli.Flag{
-			outFlag("the `PATH` of the file to write (default: standard output)", writable.File), format,
+			outFlag("the `PATH` of the file to write (default: standard output)", project.CheckFile), format,
 			pageFlag("also write a self-contained page to this `FILE`"),
 			valueFlag("until", "the `TIME` at which the week ends, such as 2026-01-31 (default: now)"),
 			switchFlag("post", "also put it in one issue on GitHub, in place of last week's"),
@@ -36,19 +35,20 @@ noisiest benchmarks, what went silent, and how often the gate went red.
 	}
 }
 
-func weekly(c *cli.Context, p *project.Project) error {
-	if err := parseTime(c, "until", &p.Time); err != nil {
+func weekly(c *cli.Context, settings *project.Settings, place *project.Place) error {
+	var until time.Time
+	if err := parseTime(c, "until", &until); err != nil {
 		return err
 	}
 	format, err := formatOf(c, map[string]string{".md": "markdown", ".markdown": "markdown", ".txt": "markdown"}, "html")
 	if err != nil {
 		return err
 	}
-	week, err := history.Week(c.Context, p)
+	week, err := historyOf(c, settings, place).Week(c.Context, until, webAddressOf(c, settings, place))
 	if err != nil {
 		return err
 	}
-	markdown := week.Markdown(mainline.WeeklyBytes)
+	markdown := week.Markdown(post.WeeklyBytes)
 	write := func(w io.Writer) error {
 		_, err := io.WriteString(w, markdown)
 		return err
@@ -56,10 +56,10 @@ func weekly(c *cli.Context, p *project.Project) error {
 	if format == "html" {
 		write = week.WriteHTML
 	}
-	if err = cmp.Or(writeOut(c, p, write), p.WriteFile(c.String("html"), week.WriteHTML)); err != nil || !c.Bool("post") {
+	if err = cmp.Or(writeOut(c, write), folderOf(c).WriteFile(c.String("html"), week.WriteHTML)); err != nil || !c.Bool("post") {
 		return err
 	}
-	number, err := mainline.PostWeekly(c.Context, p, markdown, c.String("html"))
+	number, err := post.Weekly(c.Context, postingOf(c).For(settings, place), markdown, c.String("html"))
 	if err == nil {
 		fmt.Fprintf(c.App.ErrWriter, "Posted to issue %d.\n", number)
 	}

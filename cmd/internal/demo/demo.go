@@ -40,7 +40,7 @@ var (
 	innocent = edit{"explain-epsilon", "Say what the epsilon is for",
 		"static void layer_norm(void) {", "/* The epsilon keeps a constant row from dividing by zero. */\nstatic void layer_norm(void) {"}
 	// Correct, and it computes every score three times.
-	guilty = edit{"stable-softmax", "Make the softmax safe from overflow, and save its buffer",
+	slow = edit{"stable-softmax", "Make the softmax safe from overflow, and save its buffer",
 		`    float weights[TOKENS], total = 0;
     for (int key = 0; key < TOKENS; key++) total += weights[key] = expf(score(query, key));
     for (int i = 0; i < WIDTH; i++) output[query][i] = 0;
@@ -64,7 +64,8 @@ type Options struct {
 
 type demo struct {
 	Options
-	repo *git.Repo
+	repo    *git.Repo
+	storage *project.Storage // of the last job
 }
 
 // Run measures a short history of main, an innocent change and a slow one. It
@@ -80,29 +81,30 @@ func Run(ctx context.Context, o Options) error {
 			return err
 		}
 		fmt.Fprintf(d.Log, "   commit %d of %d\n", i, mainCommits)
-		if _, _, err := d.ci(ctx, 0); err != nil {
+		if _, err := d.ci(ctx, 0); err != nil {
 			return err
 		}
 	}
 	d.say("2. A pull request that only adds a comment\n\n" +
 		"   The project's kernels block it from 5%% worse. The built-in suites, at their quick sizes, are shown from 50%%.")
-	if _, _, err := d.review(ctx, 1, innocent, gate.Pass); err != nil {
+	if _, err := d.propose(ctx, 1, innocent, gate.Pass); err != nil {
 		return err
 	}
 	d.say("3. A pull request that makes attention compute each score three times")
-	p, v, err := d.review(ctx, 2, guilty, gate.Fail)
+	v, err := d.propose(ctx, 2, slow, gate.Fail)
 	if err != nil {
 		return err
 	}
-	files := verdicts.DefaultFiles(p)
-	verdicts.Illustrate(ctx, p, v)
-	if err := verdicts.WriteFiles(p, v, files); err != nil {
+	folder := project.NewFolder(d.Dir, nil, project.Log{Writer: d.Log})
+	files := verdicts.DefaultFiles(folder.Dir)
+	verdicts.Illustrate(ctx, folder.Log, d.storage, v, "")
+	if err := verdicts.WriteFiles(folder, v, files); err != nil {
 		return err
 	}
 	d.say("4. The comment that this pull request would get, without the parts that it folds away")
 	comment, _, _ := strings.Cut(render.Markdown(v, render.MarkdownOptions{}), "\n<details>")
 	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\n",
-		comment, files.HTML, p.Warehouse(), os.Args[0])
+		comment, files.HTML, d.storage.Path, os.Args[0])
 	return nil
 }
 
@@ -155,34 +157,36 @@ func (d *demo) commit(ctx context.Context, subject string, files map[string]stri
 }
 
 // ci runs `gatehouse ci` as a job for this pull request would, or for main if it is 0.
-func (d *demo) ci(ctx context.Context, pullRequest int) (*project.Project, *gate.Verdict, error) {
-	log := d.Log
+func (d *demo) ci(ctx context.Context, pullRequest int) (*gate.Verdict, error) {
+	log := project.Log{Writer: d.Log}
 	if pullRequest == 0 {
-		log = io.Discard
+		log.Writer = io.Discard
 	}
 	// No variable may point the demo at a real warehouse or a real pull request.
-	p, err := project.Open(ctx, project.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: log, PullRequest: pullRequest})
+	noVariables := func(string) string { return "" }
+	settings, place, err := project.Open(ctx, project.NewFolder(d.Dir, nil, log), noVariables, project.Overrides{}, project.Labels{PullRequest: pullRequest})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	end, err := jobs.CI(ctx, p, nil)
-	return p, end.Verdict, err
+	d.storage = project.NewStorage(project.StorageFlags{}, settings, place)
+	done, err := jobs.NewMeasurer(log, settings, place, d.storage, jobs.Options{}).CI(ctx, jobs.CIRequest{})
+	return done.Verdict, err
 }
 
-func (d *demo) review(ctx context.Context, pullRequest int, change edit, expected gate.Outcome) (*project.Project, *gate.Verdict, error) {
+func (d *demo) propose(ctx context.Context, pullRequest int, change edit, expected gate.Outcome) (*gate.Verdict, error) {
 	if _, err := d.repo.Run(ctx, "checkout", "--quiet", "-b", change.branch, "main"); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := d.commit(ctx, change.subject, map[string]string{"bench.c": strings.Replace(benchmark, change.from, change.to, 1)}); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	p, v, err := d.ci(ctx, pullRequest)
+	v, err := d.ci(ctx, pullRequest)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	fmt.Fprintln(d.Out)
 	if err = render.Text(d.Out, v, d.Text); err == nil && v.Outcome != expected {
-		err = fmt.Errorf("the outcome was %s where it should have been %s; the measurements are in %s", v.Outcome, expected, p.Warehouse())
+		err = fmt.Errorf("the outcome was %s where it should have been %s; the measurements are in %s", v.Outcome, expected, d.storage.Path)
 	}
-	return p, v, err
+	return v, err
 }

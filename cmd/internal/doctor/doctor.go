@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/runners"
@@ -35,19 +34,18 @@ var topics = []string{host.Hardware, host.Links, host.Engines, host.Suites, host
 
 // Examine measures nothing and changes nothing.
 func Examine(ctx context.Context, o Options) (Report, error) {
-	var err error
-	if o.Dir, err = filepath.Abs(o.Dir); err == nil {
-		o.Dir, err = filepath.EvalSymlinks(o.Dir) // as git spells the repository's root
-	}
+	folder := project.NewFolder(o.Dir, nil, project.Log{})
+	repo, err := git.Find(ctx, folder.Dir)
 	if err != nil {
 		return Report{}, err
 	}
-	root, file, err := readConfig(ctx, o)
+	settings, err := project.ReadSettings(folder, repo, project.Overrides{Config: o.Config})
 	if err != nil {
 		return Report{}, err
 	}
-	if strings.ContainsRune(o.Python, filepath.Separator) && !filepath.IsAbs(o.Python) {
-		o.Python = filepath.Join(o.Dir, o.Python)
+	root, file := settings.Root, settings.File
+	if strings.ContainsRune(o.Python, filepath.Separator) {
+		o.Python = folder.Abs(o.Python)
 	}
 	where, report := runners.Options{Dir: root}, Report{Ready: true}
 	for _, suite := range file.SuitesInOrder() {
@@ -66,39 +64,10 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 		}
 	}
 	machine, err := examineMachine(ctx, o.Python, root)
-	store, usable := examineStore(ctx, o, root, file)
+	store, usable := examineStore(ctx, settings.StoreAddress(o.Store))
 	report.Findings, report.Ready = slices.Concat(report.Findings, machine, store), report.Ready && usable
 	slices.SortStableFunc(report.Findings, func(a, b host.Finding) int {
 		return slices.Index(topics, a.Topic) - slices.Index(topics, b.Topic)
 	})
 	return report, err
-}
-
-// findConfig also returns the folder that suites run in.
-func findConfig(ctx context.Context, o Options) (root, path string, err error) {
-	repo, err := git.Find(ctx, o.Dir)
-	root = o.Dir
-	if repo != nil {
-		root = repo.Root
-	}
-	if o.Config != "" {
-		return root, o.Config, err
-	}
-	root, path = config.Find(o.Dir, root)
-	return root, path, err
-}
-
-func readConfig(ctx context.Context, o Options) (string, config.File, error) {
-	root, path, err := findConfig(ctx, o)
-	if err != nil || path == "" {
-		return root, config.File{}, err
-	}
-	shown := cmp.Or(o.Config, filepath.Base(path))
-	content, err := project.OpenFile(path, shown)
-	if err != nil {
-		return root, config.File{}, err
-	}
-	defer content.Close()
-	file, err := config.Read(shown, content)
-	return root, file, err
 }

@@ -3,10 +3,8 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/internal/display"
 	"gatehouse/runners/host"
 	"gatehouse/warehouse"
@@ -16,13 +14,9 @@ import (
 const mostSkew = 2 * time.Minute
 
 // examineStore also reports whether jobs could read the store, if there is one.
-func examineStore(ctx context.Context, o Options, root string, file config.File) (found host.Findings, usable bool) {
+func examineStore(ctx context.Context, address string) (found host.Findings, usable bool) {
 	add := func(subject, state, detail, fix string) {
 		found = append(found, host.Finding{Topic: host.Store, Subject: subject, State: state, Detail: detail, Fix: fix})
-	}
-	address := config.StoreAddress(o.Store, o.Dir)
-	if strings.TrimSpace(o.Store) == "" {
-		address = config.StoreAddress(file.Store, root)
 	}
 	if address == "" {
 		add("store", host.OK, "none is named, so this runner keeps a history of its own", "")

@@ -21,8 +21,8 @@ type Choice struct {
 	All                     bool // and not just the newest of each suite and testbed
 }
 
-// Pick returns the ids of the chosen runs, oldest first.
-func (c Choice) Pick(catalog []result.Run) (ids []string, err error) {
+// pick returns the ids of the chosen runs, oldest first.
+func (c Choice) pick(catalog []result.Run) (ids []string, err error) {
 	var suites []string
 	taken := map[[2]string]bool{}
 	for _, run := range slices.Backward(catalog) {

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -16,10 +15,10 @@ import (
 )
 
 // Runs returns the chosen runs, whole. A suite may be named by its file.
-func Runs(ctx context.Context, p *project.Project, choice Choice) (runs []result.Run, err error) {
+func Runs(ctx context.Context, log project.Log, settings *project.Settings, storage *project.Storage, choice Choice) (runs []result.Run, err error) {
 	var names []string
 	for _, name := range choice.Suites {
-		suites, err := p.FindSuite(name)
+		suites, err := settings.FindSuite(name)
 		if err != nil {
 			names = append(names, name) // one that was ingested, or is gone
 		}
@@ -27,13 +26,13 @@ func Runs(ctx context.Context, p *project.Project, choice Choice) (runs []result
 			names = append(names, suite.Name)
 		}
 	}
-	choice.Suites, choice.Commit = names, cmp.Or(p.Repo.Commit(ctx, choice.Commit), choice.Commit)
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+	choice.Suites = names
+	err = storage.Read(ctx, func(w *warehouse.Warehouse) error {
 		catalog, err := w.Catalog(ctx)
 		if err != nil {
 			return err
 		}
-		ids, err := choice.Pick(catalog)
+		ids, err := choice.pick(catalog)
 		if err == nil {
 			runs, err = w.Runs(ctx, ids...)
 		}
@@ -41,15 +40,15 @@ func Runs(ctx context.Context, p *project.Project, choice Choice) (runs []result
 	})
 	for _, run := range runs {
 		if why := run.Environment[result.PartialKey]; why != "" && !choice.All && len(choice.IDs) == 0 {
-			p.Logf("The newest run of %s was %s, and lacks some cells. --run or --all takes others.", run.Suite, why)
+			log.Printf("The newest run of %s was %s, and lacks some cells. --run or --all takes others.", run.Suite, why)
 		}
 	}
 	return runs, err
 }
 
 // WriteGrids writes wide tables: one if out names a file, else one for each kind of suite and of GPU.
-func WriteGrids(p *project.Project, runs []result.Run, out string) error {
-	info, err := os.Stat(p.Abs(out))
+func WriteGrids(folder project.Folder, runs []result.Run, out string) error {
+	info, err := os.Stat(folder.Abs(out))
 	isFile := err == nil && !info.IsDir() || err != nil && strings.EqualFold(filepath.Ext(out), ".csv")
 	files := map[string][]result.Run{}
 	for _, run := range runs {
@@ -60,7 +59,7 @@ func WriteGrids(p *project.Project, runs []result.Run, out string) error {
 		files[path] = append(files[path], run)
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if err := p.WriteFile(path, func(w io.Writer) error { return WriteWide(w, files[path]) }); err != nil {
+		if err := folder.WriteFile(path, func(w io.Writer) error { return WriteWide(w, files[path]) }); err != nil {
 			return err
 		}
 	}

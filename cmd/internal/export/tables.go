@@ -21,27 +21,27 @@ func place(run *result.Run) []any {
 // reserved are the names that mean something else to the importer.
 var reserved = append([]string{"benchmark", "outcome", "message", "run", "role", "host", "metric", "unit", "value", "better", "name", "status"}, placeColumns...)
 
-// ParamColumn heads a parameter's column in a wide table that has these other columns too.
-func ParamColumn(name string, others ...string) string {
+// paramColumn heads a parameter's column in a wide table that has these other columns too.
+func paramColumn(name string, others ...string) string {
 	if lower := strings.ToLower(name); slices.Contains(reserved, lower) || slices.Contains(others, lower) || strings.ContainsAny(name, "[(") {
 		return "param." + name
 	}
 	return name
 }
 
-// MetricColumn heads a metric's column in a wide table.
-func MetricColumn(metric, unit string) string { return metric + " [" + cmp.Or(unit, "-") + "]" }
+// metricColumn heads a metric's column in a wide table.
+func metricColumn(metric, unit string) string { return metric + " [" + cmp.Or(unit, "-") + "]" }
 
-// Number is a table's cell, which is empty for nil.
-func Number(value *float64) any {
+// numberCell is a table's cell, which is empty for nil.
+func numberCell(value *float64) any {
 	if value == nil {
 		return nil
 	}
 	return *value
 }
 
-// OneLine keeps a message from stretching its row.
-func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine keeps a message from stretching its row.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func paramsOf(runs []result.Run) []string {
 	names := map[string]string{}
@@ -66,7 +66,7 @@ func WriteLong(w io.Writer, runs []result.Run) error {
 			for _, name := range params {
 				row = append(row, res.Params[name])
 			}
-			rows = append(rows, append(row, res.Metric, res.Unit, string(res.Better), string(res.Outcome), Number(res.Value), OneLine(res.Message)))
+			rows = append(rows, append(row, res.Metric, res.Unit, string(res.Better), string(res.Outcome), numberCell(res.Value), oneLine(res.Message)))
 		}
 	}
 	return display.WriteTable(w, "csv", append(header, "metric", "unit", "better", "outcome", "value", "message"), rows)
@@ -88,7 +88,7 @@ func WriteWide(w io.Writer, runs []result.Run) error {
 	}
 	params, header := paramsOf(runs), []string{"benchmark"}
 	for _, name := range params {
-		header = append(header, ParamColumn(name))
+		header = append(header, paramColumn(name))
 	}
 	rows := make([][]any, len(lines))
 	for i, l := range lines {
@@ -98,10 +98,10 @@ func WriteWide(w io.Writer, runs []result.Run) error {
 		}
 		row = append(row, string(l.shown.Outcome))
 		for _, metric := range metrics {
-			row = append(row, Number(l.values[metric]))
+			row = append(row, numberCell(l.values[metric]))
 		}
 		if l.shown.Outcome != result.OK {
-			message = OneLine(l.shown.Message)
+			message = oneLine(l.shown.Message)
 		}
 		rows[i] = append(append(row, message), place(l.run)...)
 	}
@@ -121,10 +121,10 @@ func linesOf(run *result.Run, metrics *[]string) (lines []*line) {
 			l = &line{run, res, map[string]*float64{}}
 			byCase[key], lines = l, append(lines, l)
 		}
-		if gravity(res.Outcome) > gravity(l.shown.Outcome) {
+		if precedence(res.Outcome) > precedence(l.shown.Outcome) {
 			l.shown = res
 		}
-		if column := MetricColumn(res.Metric, res.Unit); res.Metric != result.SuiteMetric {
+		if column := metricColumn(res.Metric, res.Unit); res.Metric != result.SuiteMetric {
 			l.values[column] = res.Value
 			if !slices.Contains(*metrics, column) {
 				*metrics = append(*metrics, column)
@@ -141,8 +141,8 @@ func toldByOthers(failure *result.Result, results []result.Result) bool {
 	})
 }
 
-// gravity lets a failure speak for a line, and a skipped metric only if all were.
-func gravity(outcome result.Outcome) int {
+// precedence lets a failure speak for a line, and a skipped metric only if all were.
+func precedence(outcome result.Outcome) int {
 	switch outcome {
 	case result.Skipped:
 		return 0

@@ -13,8 +13,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// sitting measures a grid of three cells, ten seconds apart, and is interrupted at the cell stopAt.
-func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured []string) {
+// inputs measures a grid of three cells, ten seconds apart, and is interrupted at the cell stopAt.
+func inputs(t *testing.T, dir, driver, stopAt string) (run result.Run, measured []string) {
 	suites, err := config.ReadSuites("s.yaml", strings.NewReader("command: x\nmatrix: {NCCL_ALGO: [a, b, c]}"))
 	if err != nil {
 		t.Fatal(err)
@@ -23,7 +23,7 @@ func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured
 	defer interrupt()
 	g := Grid{Suite: suites[0], Memory: Memory{}, Logf: t.Logf}
 	g.Cells, _ = g.Suite.Cells()
-	g.Journal, err = OpenJournal(ctx, Sitting{Dir: filepath.Join(dir, "unfinished"), Root: dir, Warehouse: filepath.Join(dir, "db"),
+	g.Journal, err = OpenJournal(ctx, Inputs{Dir: filepath.Join(dir, "unfinished"), Root: dir, Warehouse: filepath.Join(dir, "db"),
 		Suite: g.Suite, Cells: g.Cells, Logf: t.Logf, Prepare: func() error { return nil }})
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +49,7 @@ func sitting(t *testing.T, dir, driver, stopAt string) (run result.Run, measured
 }
 
 func TestCellsAreJoinedOnOneClock(t *testing.T) {
-	run, _ := sitting(t, t.TempDir(), "570", "")
+	run, _ := inputs(t, t.TempDir(), "570", "")
 	if run.Results[2].Span != (result.Span{From: 21, To: 22}) || run.Telemetry[2].Seconds != 21.5 {
 		t.Errorf("the third cell is at %v, and its reading at %v", run.Results[2].Span, run.Telemetry[2].Seconds)
 	}
@@ -64,8 +64,8 @@ func TestCellsAreJoinedOnOneClock(t *testing.T) {
 func TestCellsOfAnotherDriverAreMeasuredAgain(t *testing.T) {
 	for driver, want := range map[string][]string{"570": {"b", "c"}, "580": {"b", "a", "b", "c"}} {
 		dir := t.TempDir()
-		sitting(t, dir, "570", "b")
-		if run, measured := sitting(t, dir, driver, ""); !slices.Equal(measured, want) || len(run.Results) != 3 || run.Environment["driver"] != driver {
+		inputs(t, dir, "570", "b")
+		if run, measured := inputs(t, dir, driver, ""); !slices.Equal(measured, want) || len(run.Results) != 3 || run.Environment["driver"] != driver {
 			t.Errorf("with %s it measured %v, and found %v", driver, measured, run.Environment)
 		}
 	}
@@ -80,13 +80,13 @@ func TestADamagedOrStaleCellIsMeasuredAgain(t *testing.T) {
 		},
 	} {
 		dir := t.TempDir()
-		sitting(t, dir, "570", "c")
+		inputs(t, dir, "570", "c")
 		paths, _ := filepath.Glob(filepath.Join(dir, "unfinished", "*", digest([]byte("NCCL_ALGO=a"))+entrySuffix))
 		var kept entry
 		if len(paths) != 1 || readJSON(paths[0], &kept) != nil || spoil(paths[0], kept) != nil {
 			t.Fatalf("the first cell is in %v", paths)
 		}
-		if run, measured := sitting(t, dir, "570", ""); !slices.Equal(measured, []string{"a", "c"}) || len(run.Results) != 3 {
+		if run, measured := inputs(t, dir, "570", ""); !slices.Equal(measured, []string{"a", "c"}) || len(run.Results) != 3 {
 			t.Errorf("with the first cell %s, it measured %v", name, measured)
 		}
 	}

@@ -27,7 +27,7 @@ var ErrOutdated = errors.New("the software has changed since the interruption, s
 // Journal keeps each finished cell or trial on disk until the job is done, so
 // that even SIGKILL loses only the one in hand. A nil Journal keeps nothing.
 type Journal struct {
-	sitting  Sitting
+	inputs   Inputs
 	dir      string
 	sources  sources
 	earlier  map[string]entry // by name
@@ -44,8 +44,8 @@ type entry struct {
 	Took     time.Duration
 }
 
-// OpenJournal finds what an earlier sitting finished. It writes nothing.
-func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
+// OpenJournal finds what an earlier job finished. It writes nothing.
+func OpenJournal(ctx context.Context, s Inputs) (*Journal, error) {
 	sources, err := readSources(ctx, s)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func OpenJournal(ctx context.Context, s Sitting) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{sitting: s, dir: filepath.Join(s.Dir, key), sources: sources, earlier: map[string]entry{}}
+	j := &Journal{inputs: s, dir: filepath.Join(s.Dir, key), sources: sources, earlier: map[string]entry{}}
 	if !s.Fresh {
 		j.load()
 	}
@@ -79,7 +79,7 @@ func (j *Journal) load() {
 	}
 }
 
-// Earlier returns the runs that an earlier sitting kept, by name.
+// Earlier returns the runs that an earlier job kept, by name.
 func (j *Journal) Earlier() map[string]result.Run {
 	runs := map[string]result.Run{}
 	if j != nil {
@@ -117,7 +117,7 @@ func (j *Journal) add(e entry) error {
 		return nil
 	}
 	if err := j.write(e); err != nil {
-		j.sitting.Logf("warning: this will be measured again after an interruption: %v", err)
+		j.inputs.Logf("warning: this will be measured again after an interruption: %v", err)
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func versionsDiffer(a, b result.Run) bool {
 func (j *Journal) write(e entry) error {
 	if !j.begun {
 		j.removeOld()
-		if err := errors.Join(j.sitting.Prepare(), os.RemoveAll(j.dir), os.MkdirAll(j.dir, 0o777)); err != nil {
+		if err := errors.Join(j.inputs.Prepare(), os.RemoveAll(j.dir), os.MkdirAll(j.dir, 0o777)); err != nil {
 			return err
 		}
 		j.begun = true
@@ -167,17 +167,17 @@ func (j *Journal) Finish() {
 func (j *Journal) Close() {
 	if j != nil && j.finished {
 		_ = os.RemoveAll(j.dir)
-		_ = os.Remove(j.sitting.Dir) // only if it is empty
+		_ = os.Remove(j.inputs.Dir) // only if it is empty
 	}
 }
 
 var journalName = regexp.MustCompile(`^[0-9a-f]{24}$`)
 
 func (j *Journal) removeOld() {
-	entries, _ := os.ReadDir(j.sitting.Dir)
+	entries, _ := os.ReadDir(j.inputs.Dir)
 	for _, old := range entries {
 		if info, err := old.Info(); err == nil && journalName.MatchString(old.Name()) && time.Since(info.ModTime()) > longestPause {
-			_ = os.RemoveAll(filepath.Join(j.sitting.Dir, old.Name()))
+			_ = os.RemoveAll(filepath.Join(j.inputs.Dir, old.Name()))
 		}
 	}
 }

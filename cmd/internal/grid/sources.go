@@ -32,7 +32,7 @@ func trackedChanges(ctx context.Context, repo *git.Repo) string {
 
 var commandWord = regexp.MustCompile(`[\w./+-]+`)
 
-func readSources(ctx context.Context, s Sitting) (sources, error) {
+func readSources(ctx context.Context, s Inputs) (sources, error) {
 	paths, err := untracked(ctx, s)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func readSources(ctx context.Context, s Sitting) (sources, error) {
 	return found, nil
 }
 
-func untracked(ctx context.Context, s Sitting) (paths []string, err error) {
+func untracked(ctx context.Context, s Inputs) (paths []string, err error) {
 	if s.Repo.Commit(ctx, "HEAD") != "" {
 		listed, err := s.Repo.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 		for name := range strings.SplitSeq(listed, "\x00") {

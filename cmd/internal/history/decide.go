@@ -5,62 +5,63 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"gatehouse/baselines"
-	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
 // Decide checks a decision against the warehouse, fills in who made it and
 // when, and records it. One that would have no effect is an error.
-func Decide(ctx context.Context, p *project.Project, d result.Decision) (result.Decision, error) {
-	d.Time, d.Testbed = time.Now(), p.Testbed
+func (h *Main) Decide(ctx context.Context, d result.Decision) (result.Decision, error) {
+	d.Time, d.Testbed = time.Now(), h.place.Given.Testbed
 	if d.Author == "" {
-		d.Author = cmp.Or(p.Getenv("GITHUB_ACTOR"), p.Repo.User(ctx), p.Getenv("USER"), p.Getenv("LOGNAME"), "unknown")
+		d.Author = cmp.Or(os.Getenv("GITHUB_ACTOR"), h.place.Repo.User(ctx), os.Getenv("USER"), os.Getenv("LOGNAME"), "unknown")
 	}
-	effect, err := prepareDecision(ctx, p, &d)
+	effect, err := h.prepareDecision(ctx, &d)
 	if err != nil {
 		return d, err
 	}
-	err = p.Write(ctx, func(w *warehouse.Warehouse) error {
+	err = h.storage.Write(ctx, func(w *warehouse.Warehouse) error {
 		d.ID, err = w.Decide(ctx, d)
 		return err
 	})
 	if err == nil {
-		p.Logf("%s To withdraw this: gatehouse baseline undo %s", effect, d.ID)
+		h.log.Printf("%s To withdraw this: gatehouse baseline undo %s", effect, d.ID)
 	}
 	return d, err
 }
 
 // prepareDecision completes d, and says what it will do.
-func prepareDecision(ctx context.Context, p *project.Project, d *result.Decision) (string, error) {
+func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string, error) {
 	switch d.Kind {
 	case result.Exclude:
 		if d.Host != "" || d.Device != "" {
-			return prepareRunnerExclusion(ctx, p, d)
+			return h.prepareRunnerExclusion(ctx, d)
 		}
-		return prepareRunExclusion(ctx, p, d)
+		return h.prepareRunExclusion(ctx, d)
 	case result.Undo:
-		return fmt.Sprintf("The decision %s is undone.", d.Undoes), checkUndo(ctx, p, d.Undoes)
+		return fmt.Sprintf("The decision %s is undone.", d.Undoes), h.checkUndo(ctx, d.Undoes)
 	}
-	standings, err := Standings(ctx, p, d.Selector)
+	standings, err := h.Standings(ctx, d.Selector)
 	if err != nil {
 		return "", err
 	}
 	switch d.Kind {
 	case result.Pin:
-		d.Commit, err = pinnable(ctx, p, d.Commit)
+		d.Commit, err = h.pinnable(ctx, d.Commit)
 		return fmt.Sprintf("Pinned %d series to their level at %s.", len(standings), result.ShortCommit(d.Commit)), err
 	case result.Accept:
 		// What is on main already needs no allowance for the series that it left alone.
-		if open := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && p.PullRequest == 0 && p.OnMainline() {
+		if open := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && h.place.Given.PullRequest == 0 && h.place.OnMainline() {
 			standings = open
 		}
-		d.PullRequest, d.Levels = p.PullRequest, acceptedLevels(standings, p.PullRequest)
+		d.PullRequest, d.Levels = h.place.Given.PullRequest, acceptedLevels(standings, h.place.Given.PullRequest)
 		return fmt.Sprintf("Accepted one slowdown of up to %g%% in %d series (%s).", d.Percent, len(standings), metricsOf(standings)), nil
 	case result.Mute:
 		if !d.Until.After(d.Time) {
@@ -99,21 +100,21 @@ func acceptedLevels(standings []Standing, pullRequest int) map[string]map[string
 }
 
 // pinnable returns the newest commit at or before a revision that has a mainline run.
-func pinnable(ctx context.Context, p *project.Project, revision string) (commit string, err error) {
-	catalog, err := p.Catalog(ctx)
+func (h *Main) pinnable(ctx context.Context, revision string) (commit string, err error) {
+	catalog, err := h.storage.Catalog(ctx)
 	if err != nil {
 		return "", err
 	}
 	var commits []string
 	for _, run := range catalog {
-		if run.Role == result.Mainline && (p.Testbed == "" || run.Testbed == p.Testbed) {
+		if run.Role == result.Mainline && (h.place.Given.Testbed == "" || run.Testbed == h.place.Given.Testbed) {
 			commits = append(commits, run.Commit)
 		}
 	}
 	if i := slices.IndexFunc(commits, func(stored string) bool { return result.SameCommit(stored, revision) }); i >= 0 {
 		return commits[i], nil
 	}
-	ancestry, err := p.Repo.Ancestry(ctx, p.Repo.Commit(ctx, revision), commits)
+	ancestry, err := h.place.Repo.Ancestry(ctx, h.place.Repo.Commit(ctx, revision), commits)
 	for stored, depth := range ancestry.Depth {
 		if commit == "" || depth < ancestry.Depth[commit] {
 			commit = stored
@@ -125,8 +126,8 @@ func pinnable(ctx context.Context, p *project.Project, revision string) (commit 
 	return commit, err
 }
 
-func checkUndo(ctx context.Context, p *project.Project, id string) error {
-	decisions, err := Decisions(ctx, p)
+func (h *Main) checkUndo(ctx context.Context, id string) error {
+	decisions, err := h.Decisions(ctx)
 	i := slices.IndexFunc(decisions, func(d Recorded) bool { return d.ID == id })
 	switch {
 	case err != nil:
@@ -139,23 +140,36 @@ func checkUndo(ctx context.Context, p *project.Project, id string) error {
 	return nil
 }
 
-// Recorded is a decision, and whether it still holds.
-type Recorded struct {
-	result.Decision
-	InForce bool `json:"in_force"`
-}
-
-// Decisions lists every decision in the order made.
-func Decisions(ctx context.Context, p *project.Project) ([]Recorded, error) {
-	recorded := []Recorded{}
-	err := p.Read(ctx, func(w *warehouse.Warehouse) error {
-		decisions, err := w.Decisions(ctx)
-		inForce := baselines.InForce(decisions)
-		for _, d := range decisions {
-			d.Levels = nil
-			recorded = append(recorded, Recorded{d, slices.ContainsFunc(inForce, func(other result.Decision) bool { return other.ID == d.ID })})
+// AcceptSteps records that these regressions on main were intended.
+func (h *Main) AcceptSteps(ctx context.Context, steps []gate.Finding, by, reason string, pullRequest int) error {
+	var decisions []result.Decision // one for each size
+	for _, f := range steps {
+		percent := f.Threshold
+		if f.Change != nil {
+			// Later runs will still move the estimate of the new level.
+			percent = math.Ceil(math.Abs(f.Change.Percent) + f.Threshold/2)
 		}
-		return err
+		i := slices.IndexFunc(decisions, func(d result.Decision) bool { return d.Percent == percent && d.Testbed == f.Testbed })
+		if i < 0 {
+			i = len(decisions)
+			decisions = append(decisions, result.Decision{Kind: result.Accept, Time: time.Now(), Author: cmp.Or(by, "unknown"),
+				Reason: reason, Selector: result.Selector{Testbed: f.Testbed, Benchmark: f.Benchmark}, Percent: percent, PullRequest: pullRequest,
+				Levels: map[string]map[string]float64{f.Testbed: {}}})
+		}
+		decisions[i].Levels[f.Testbed][f.Key()] = *f.Baseline
+		if decisions[i].Benchmark != f.Benchmark {
+			decisions[i].Benchmark = ""
+		}
+	}
+	if len(decisions) == 0 {
+		return nil
+	}
+	return h.storage.Write(ctx, func(w *warehouse.Warehouse) error {
+		for _, decision := range decisions {
+			if _, err := w.Decide(ctx, decision); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	return recorded, err
 }

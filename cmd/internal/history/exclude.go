@@ -13,8 +13,8 @@ import (
 )
 
 // prepareRunExclusion completes the id of the run.
-func prepareRunExclusion(ctx context.Context, p *project.Project, d *result.Decision) (effect string, err error) {
-	catalog, err := p.Catalog(ctx)
+func (h *Main) prepareRunExclusion(ctx context.Context, d *result.Decision) (effect string, err error) {
+	catalog, err := h.storage.Catalog(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -23,8 +23,8 @@ func prepareRunExclusion(ctx context.Context, p *project.Project, d *result.Deci
 }
 
 // prepareRunnerExclusion completes the id of a card, and counts the runs that a runner takes with it.
-func prepareRunnerExclusion(ctx context.Context, p *project.Project, d *result.Decision) (effect string, err error) {
-	catalog, err := p.Catalog(ctx)
+func (h *Main) prepareRunnerExclusion(ctx context.Context, d *result.Decision) (effect string, err error) {
+	catalog, err := h.storage.Catalog(ctx)
 	if err == nil && d.Device != "" {
 		err = findCard(catalog, d)
 	}
@@ -34,9 +34,9 @@ func prepareRunnerExclusion(ctx context.Context, p *project.Project, d *result.D
 	d.Since = d.Since.UTC()
 	runs := slices.DeleteFunc(catalog, func(run result.Run) bool { return !d.Excludes(&run) })
 	if len(runs) == 0 {
-		return "", fmt.Errorf("none of the stored runs is among the %s: `gatehouse baseline runners` lists the hosts and cards", Excluded(*d))
+		return "", fmt.Errorf("none of the stored runs is among the %s: `gatehouse baseline runners` lists the hosts and cards", excludedRuns(*d))
 	}
-	effect = fmt.Sprintf("The %s are out of every baseline: %d so far", Excluded(*d), len(runs))
+	effect = fmt.Sprintf("The %s are out of every baseline: %d so far", excludedRuns(*d), len(runs))
 	if d.Until.IsZero() {
 		effect += ", and all later ones"
 	}
@@ -65,8 +65,8 @@ func findCard(catalog []result.Run, d *result.Decision) error {
 	return nil
 }
 
-// Excluded words the runs that an exclusion covers.
-func Excluded(d result.Decision) string {
+// excludedRuns words the runs that an exclusion covers.
+func excludedRuns(d result.Decision) string {
 	if d.Run != "" {
 		return "run " + d.Run
 	}

@@ -12,9 +12,23 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
+
+// Main is main's history as it is stored, seen from one place.
+type Main struct {
+	log     project.Log
+	place   *project.Place
+	storage *project.Storage
+	policy  gate.Policy
+}
+
+// Of reads nothing yet.
+func Of(log project.Log, place *project.Place, storage *project.Storage, policy gate.Policy) *Main {
+	return &Main{log, place, storage, policy}
+}
 
 // Reach says how much history is needed: from a time on, and from each of some
 // commits on. The zero Reach is all of it.
@@ -41,7 +55,7 @@ func (r Reach) commits(catalog []result.Run, testbed string) int {
 }
 
 // mainlines loads each testbed's history up to this commit's base.
-func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, reach Reach) ([]*baselines.Baseline, error) {
+func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach Reach) ([]*baselines.Baseline, error) {
 	catalog, err := w.Catalog(ctx)
 	if err != nil {
 		return nil, err
@@ -49,15 +63,15 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 	testbeds := project.MainlineTestbeds(catalog)
 	switch {
 	case len(testbeds) == 0:
-		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", p.Shown(p.Warehouse()))
-	case p.Testbed != "" && !slices.Contains(testbeds, p.Testbed):
-		return nil, fmt.Errorf("there is no mainline run on the testbed %q: use one of %q", p.Testbed, testbeds)
-	case p.Testbed != "":
-		testbeds = []string{p.Testbed}
+		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", h.storage)
+	case h.place.Given.Testbed != "" && !slices.Contains(testbeds, h.place.Given.Testbed):
+		return nil, fmt.Errorf("there is no mainline run on the testbed %q: use one of %q", h.place.Given.Testbed, testbeds)
+	case h.place.Given.Testbed != "":
+		testbeds = []string{h.place.Given.Testbed}
 	}
 	var all []*baselines.Baseline
 	for _, testbed := range testbeds {
-		query := p.BaselineQuery(ctx, testbed, &result.Run{Commit: p.Place.Commit, Branch: p.Place.Branch, Role: p.Place.Role, Time: p.Time})
+		query := h.place.BaselineQuery(ctx, testbed, &result.Run{Commit: h.place.Commit, Branch: h.place.Branch, Role: h.place.Role, Time: h.place.Given.Time})
 		query.Commits = reach.commits(catalog, testbed)
 		b, err := baselines.Load(ctx, w, query)
 		if err != nil {
@@ -70,11 +84,11 @@ func mainlines(ctx context.Context, p *project.Project, w *warehouse.Warehouse, 
 
 // HasFollowed reports whether this warehouse holds a mainline run of a commit
 // that is, for all that git knows, behind the present one.
-func HasFollowed(ctx context.Context, p *project.Project, commit string) (bool, error) {
-	if known := p.Repo.Commit(ctx, commit); known != "" && p.Repo.MergeBase(ctx, known, p.Place.Commit) != known {
+func (h *Main) HasFollowed(ctx context.Context, commit string) (bool, error) {
+	if known := h.place.Repo.Commit(ctx, commit); known != "" && h.place.Repo.MergeBase(ctx, known, h.place.Commit) != known {
 		return false, nil
 	}
-	catalog, err := p.Catalog(ctx)
+	catalog, err := h.storage.Catalog(ctx)
 	stored := slices.ContainsFunc(catalog, func(run result.Run) bool { return run.Role == result.Mainline && run.Commit == commit })
 	return stored, err
 }

@@ -3,7 +3,11 @@ package history
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"math"
+	"net/http"
 	"slices"
 	"time"
 
@@ -15,7 +19,7 @@ import (
 )
 
 // readMainline reads all of main's past up to a moment.
-func readMainline(ctx context.Context, p *project.Project, read project.Reader, now time.Time) (m dashboards.Mainline, err error) {
+func (h *Main) readMainline(ctx context.Context, read project.Reader, now time.Time) (m dashboards.Mainline, err error) {
 	past := &pastSource{read: read}
 	err = read(ctx, func(w *warehouse.Warehouse) (err error) {
 		if past.runs, err = w.Catalog(ctx); err == nil {
@@ -26,13 +30,15 @@ func readMainline(ctx context.Context, p *project.Project, read project.Reader, 
 	if err != nil {
 		return m, err
 	}
-	past.runs = slices.DeleteFunc(past.runs, func(run result.Run) bool { return run.Time.After(now) || p.Testbed != "" && run.Testbed != p.Testbed })
+	past.runs = slices.DeleteFunc(past.runs, func(run result.Run) bool {
+		return run.Time.After(now) || h.place.Given.Testbed != "" && run.Testbed != h.place.Given.Testbed
+	})
 	past.decisions = slices.DeleteFunc(past.decisions, func(d result.Decision) bool { return d.Time.After(now) })
-	m = dashboards.Mainline{Now: now, Runs: past.runs, Policy: p.Policy()}
+	m = dashboards.Mainline{Now: now, Runs: past.runs, Policy: h.policy}
 	for _, testbed := range project.MainlineTestbeds(past.runs) {
-		b, err := baselines.Load(ctx, past, baselines.Query{Testbed: testbed, Branch: p.Place.BaseBranch, Commits: math.MaxInt,
+		b, err := baselines.Load(ctx, past, baselines.Query{Testbed: testbed, Branch: h.place.BaseBranch, Commits: math.MaxInt,
 			Ancestry: func(commits []string) (baselines.Ancestry, error) {
-				return placeMainline(ctx, p, past.runs, testbed, commits)
+				return h.placeMainline(ctx, past.runs, testbed, commits)
 			}})
 		if err != nil {
 			return m, err
@@ -44,10 +50,10 @@ func readMainline(ctx context.Context, p *project.Project, read project.Reader, 
 
 // placeMainline goes by git only if this clone has main's newest measured commit.
 // One that has not been pulled would make every later run vanish.
-func placeMainline(ctx context.Context, p *project.Project, runs []result.Run, testbed string, commits []string) (baselines.Ancestry, error) {
-	ancestry, err := p.Repo.Ancestry(ctx, p.Repo.Tip(ctx, p.Place.BaseBranch), commits)
+func (h *Main) placeMainline(ctx context.Context, runs []result.Run, testbed string, commits []string) (baselines.Ancestry, error) {
+	ancestry, err := h.place.Repo.Ancestry(ctx, h.place.Repo.Tip(ctx, h.place.BaseBranch), commits)
 	for _, run := range slices.Backward(runs) {
-		if run.Testbed == testbed && run.Role == result.Mainline && cmp.Or(run.Branch, p.Place.BaseBranch) == p.Place.BaseBranch {
+		if run.Testbed == testbed && run.Role == result.Mainline && cmp.Or(run.Branch, h.place.BaseBranch) == h.place.BaseBranch {
 			if _, known := ancestry.Depth[run.Commit]; known {
 				return ancestry, err
 			}
@@ -104,4 +110,17 @@ func extend(whole *result.Track, later result.Track, after int) {
 	for _, run := range later.Disturbed {
 		whole.Disturbed = append(whole.Disturbed, after+run)
 	}
+}
+
+// Metrics serves /metrics from the warehouse on this machine, which it never writes.
+func (h *Main) Metrics() http.Handler {
+	return dashboards.Metrics(h.storage.Path, func(ctx context.Context) (dashboards.Mainline, error) {
+		// A runner whose clock is a little ahead has still run.
+		m, err := h.readMainline(ctx, h.storage.ReadHere, time.Now().Add(time.Hour))
+		m.Now = time.Now()
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			h.log.Warn(fmt.Errorf("/metrics keeps its last figures: %w", err))
+		}
+		return m, err
+	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -57,24 +56,24 @@ func (s Standing) OpenStep() *baselines.Step {
 }
 
 // Standings describes the baseline of each gated series that the selector picks.
-func Standings(ctx context.Context, p *project.Project, selector result.Selector) ([]Standing, error) {
-	return standings(ctx, p, selector, Reach{})
+func (h *Main) Standings(ctx context.Context, selector result.Selector) ([]Standing, error) {
+	return h.standings(ctx, selector, Reach{})
 }
 
 // FleetStandings describes every gated series, and fails if the store does.
-func FleetStandings(ctx context.Context, p *project.Project, reach Reach) ([]Standing, error) {
-	standings, err := standings(ctx, p, result.Selector{}, reach)
-	if err := p.CheckWholeFleet(); err != nil {
+func (h *Main) FleetStandings(ctx context.Context, reach Reach) ([]Standing, error) {
+	standings, err := h.standings(ctx, result.Selector{}, reach)
+	if err := h.storage.CheckWholeFleet(); err != nil {
 		return nil, err
 	}
 	return standings, err
 }
 
-func standings(ctx context.Context, p *project.Project, selector result.Selector, reach Reach) (standings []Standing, err error) {
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+func (h *Main) standings(ctx context.Context, selector result.Selector, reach Reach) (standings []Standing, err error) {
+	err = h.storage.Read(ctx, func(w *warehouse.Warehouse) error {
 		standings = nil // the store may have failed midway
-		policy := p.Policy()
-		all, err := mainlines(ctx, p, w, reach)
+		policy := h.policy
+		all, err := h.mainlines(ctx, w, reach)
 		for _, b := range all {
 			for _, s := range b.Series {
 				rule := policy.RuleFor(b.Testbed, s.Series)

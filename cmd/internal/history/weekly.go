@@ -6,32 +6,31 @@ import (
 	"fmt"
 	"time"
 
-	"gatehouse/cmd/internal/project"
 	"gatehouse/dashboards"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
 )
 
-// Week reports on the seven days before the time that was given, or before now.
-func Week(ctx context.Context, p *project.Project) (week dashboards.Week, err error) {
-	m, err := readMainline(ctx, p, p.Read, cmp.Or(p.Time, time.Now()))
+// Week reports on the seven days before a time, or before now if it is zero.
+func (h *Main) Week(ctx context.Context, until time.Time, webAddress string) (week dashboards.Week, err error) {
+	m, err := h.readMainline(ctx, h.storage.Read, cmp.Or(until, time.Now()))
 	if err != nil {
 		return week, err
 	}
-	if p.Testbed != "" && len(m.Runs) == 0 {
-		return week, fmt.Errorf("there is no run on the testbed %q: `gatehouse sql \"SELECT DISTINCT testbed FROM runs\"` lists them", p.Testbed)
+	if h.place.Given.Testbed != "" && len(m.Runs) == 0 {
+		return week, fmt.Errorf("there is no run on the testbed %q: `gatehouse sql \"SELECT DISTINCT testbed FROM runs\"` lists them", h.place.Given.Testbed)
 	}
-	m.Repository = p.WebAddress(ctx)
+	m.Repository = webAddress
 	since := m.Now.AddDate(0, 0, -14)
-	if err := p.FetchVerdicts(ctx, since); err != nil {
+	if err := h.storage.FetchVerdicts(ctx, since); err != nil {
 		return week, err
 	}
-	m.Jobs, err = jobsBetween(ctx, p, since, m.Now)
+	m.Jobs, err = h.jobsBetween(ctx, since, m.Now)
 	return dashboards.NewWeek(m), err
 }
 
-func jobsBetween(ctx context.Context, p *project.Project, start, end time.Time) (jobs []dashboards.Job, err error) {
-	table, err := warehouse.Query(ctx, p.Warehouse(), fmt.Sprintf(`
+func (h *Main) jobsBetween(ctx context.Context, start, end time.Time) (jobs []dashboards.Job, err error) {
+	table, err := warehouse.Query(ctx, h.storage.Path, fmt.Sprintf(`
 		SELECT epoch_us(time), pull_request, outcome, try_cast(f[1] AS BIGINT), try_cast(f[2] AS BIGINT), f[3]
 		FROM (SELECT time, pull_request, outcome, verdict ->> ['$.suspects', '$.cleared', '$.testbeds[0]'] AS f
 			FROM verdicts WHERE time > make_timestamp(%d) AND time <= make_timestamp(%d))`, start.UnixMicro(), end.UnixMicro()))
@@ -41,10 +40,10 @@ func jobsBetween(ctx context.Context, p *project.Project, start, end time.Time) 
 			return n
 		}
 		outcome, _ := row[2].(string)
-		if p.Testbed == "" || row[5] == p.Testbed {
+		if h.place.Given.Testbed == "" || row[5] == h.place.Given.Testbed {
 			jobs = append(jobs, dashboards.Job{Time: time.UnixMicro(number(0)), PullRequest: int(number(1)), Outcome: gate.Outcome(outcome),
 				Suspects: int(number(3)), Cleared: int(number(4))})
 		}
 	}
-	return jobs, p.ExplainAbsence(err)
+	return jobs, h.storage.ExplainAbsence(err)
 }

@@ -11,16 +11,15 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
 // archive gives old results their own times and commits.
 type archive struct {
-	*project.Project
-	clues *clues
-	mtime bool
+	*Reader
+	pathLabels *pathLabels
+	mtime      bool
 
 	datedBy map[string]int // files, by where their time came from
 	period  period
@@ -28,21 +27,21 @@ type archive struct {
 }
 
 // placeArchive returns the sources whose time can be told.
-func placeArchive(ctx context.Context, p *project.Project, sources []source, mtime bool) (a *archive, kept []source, err error) {
-	if p.Commit != "" || !p.Time.IsZero() {
+func (rd *Reader) placeArchive(ctx context.Context, sources []source, mtime bool) (a *archive, kept []source, err error) {
+	if rd.place.Given.Commit != "" || !rd.place.Given.Time.IsZero() {
 		return nil, nil, errors.New("--archive gives each file its own commit and time: leave out --commit and --time, and unset GATEHOUSE_COMMIT and GATEHOUSE_TIME")
 	}
-	a = &archive{Project: p, mtime: mtime, datedBy: map[string]int{}, commits: map[string]bool{}}
-	if a.clues, err = cluesIn(ctx, p, sources); err != nil {
+	a = &archive{Reader: rd, mtime: mtime, datedBy: map[string]int{}, commits: map[string]bool{}}
+	if a.pathLabels, err = rd.labelsIn(ctx, sources); err != nil {
 		return nil, nil, err
 	}
-	var undated []remark
+	var undated []fileWarning
 	for _, s := range sources {
-		switch err := a.place(s); {
+		switch err := a.label(s); {
 		case err == nil:
 			kept = append(kept, s)
 		case errors.Is(err, errUndated) && !s.named:
-			undated = append(undated, remark{s.path, fmt.Errorf("%s: %w", s.path, err)})
+			undated = append(undated, fileWarning{s.path, fmt.Errorf("%s: %w", s.path, err)})
 		default:
 			return nil, nil, fmt.Errorf("%s: %w", s.path, err)
 		}
@@ -50,27 +49,27 @@ func placeArchive(ctx context.Context, p *project.Project, sources []source, mti
 	if len(kept) == 0 {
 		return nil, nil, undated[0].error
 	}
-	warnOnce(p, "passed over ", undated)
-	if err := checkHardware(p, kept); err != nil {
+	rd.warnOnce("passed over ", undated)
+	if err := rd.checkHardware(kept); err != nil {
 		return nil, nil, err
 	}
-	p.LeaveCheckout()
+	rd.place.LeaveCheckout()
 	return a, kept, nil
 }
 
 var errUndated = errors.New("nothing says when it was measured: describe its path with --path, go by when files were last changed with --mtime, " +
 	"or ingest it alone with --time and --commit")
 
-func (a *archive) place(s source) error {
+func (a *archive) label(s source) error {
 	origin := "their content"
-	if a.clues.described[s.path] {
+	if a.pathLabels.described[s.path] {
 		origin = "their content or a template"
 	}
 	for i := range s.runs {
 		run := &s.runs[i]
 		if run.Commit == "" {
 			var err error
-			if run.Commit, err = a.clues.commitIn(s.path); err != nil {
+			if run.Commit, err = a.pathLabels.commitIn(s.path); err != nil {
 				return err
 			}
 		}
@@ -85,20 +84,20 @@ func (a *archive) place(s source) error {
 	for _, run := range s.runs {
 		a.period.add(s.path, run.Time)
 		if run.Commit != "" {
-			_, a.commits[run.Commit] = a.clues.known[run.Commit]
+			_, a.commits[run.Commit] = a.pathLabels.known[run.Commit]
 		}
 	}
 	return nil
 }
 
 func (a *archive) date(path, commit string) (_ time.Time, origin string, _ error) {
-	if moment, err := a.clues.timeIn(path); err != nil || !moment.IsZero() {
+	if moment, err := a.pathLabels.timeIn(path); err != nil || !moment.IsZero() {
 		return moment, "their paths", err
 	}
-	if known, ok := a.clues.known[commit]; ok {
+	if known, ok := a.pathLabels.known[commit]; ok {
 		return known.Time, "their commits", nil
 	}
-	if info, err := os.Stat(a.Abs(path)); a.mtime && err == nil {
+	if info, err := os.Stat(a.folder.Abs(path)); a.mtime && err == nil {
 		return info.ModTime().UTC().Truncate(time.Second), "when they were last changed", nil
 	}
 	return time.Time{}, "", errUndated
@@ -109,9 +108,9 @@ func (a *archive) report(files int) {
 	for _, origin := range slices.Sorted(maps.Keys(a.datedBy)) {
 		origins = append(origins, fmt.Sprintf("%d by %s", a.datedBy[origin], origin))
 	}
-	a.Logf("Dated %s %s: %s.", display.Count(files, "file", "files"), a.period, strings.Join(origins, ", "))
+	a.log.Printf("Dated %s %s: %s.", display.Count(files, "file", "files"), a.period, strings.Join(origins, ", "))
 	if len(a.commits) == 0 {
-		a.Logf("They name no commit, so their order is that of time.")
+		a.log.Printf("They name no commit, so their order is that of time.")
 		return
 	}
 	known := 0
@@ -120,20 +119,20 @@ func (a *archive) report(files int) {
 			known++
 		}
 	}
-	a.Logf("They name %s, such as %s, of which git knows %d.", display.Count(len(a.commits), "commit", "commits"), result.ShortCommit(slices.Min(slices.Collect(maps.Keys(a.commits)))), known)
+	a.log.Printf("They name %s, such as %s, of which git knows %d.", display.Count(len(a.commits), "commit", "commits"), result.ShortCommit(slices.Min(slices.Collect(maps.Keys(a.commits)))), known)
 }
 
 // checkHardware keeps old results from being filed under this machine, and two kinds of hardware under one name.
-func checkHardware(p *project.Project, sources []source) error {
+func (rd *Reader) checkHardware(sources []source) error {
 	var lacking, firstNamed, firstKind, example string
 	for _, s := range sources {
 		for _, run := range s.runs {
-			given, kind := p.Testbed, cmp.Or(run.Testbed, modelsOf(run.Devices))
+			given, kind := rd.place.Given.Testbed, cmp.Or(run.Testbed, modelsOf(run.Devices))
 			if run.Testbed == "" {
-				given = cmp.Or(given, p.File.Testbed)
+				given = cmp.Or(given, rd.place.FileTestbed)
 			}
 			switch {
-			case lacksHardware(p, run):
+			case rd.lacksHardware(run):
 				lacking = cmp.Or(lacking, s.path)
 			case kind == "":
 			case given == "":
@@ -153,8 +152,8 @@ func checkHardware(p *project.Project, sources []source) error {
 }
 
 // lacksHardware reports whether a run's measurements would be filed under this machine.
-func lacksHardware(p *project.Project, run result.Run) bool {
-	return cmp.Or(p.Testbed, run.Testbed, p.File.Testbed, modelsOf(run.Devices)) == "" && worked(run)
+func (rd *Reader) lacksHardware(run result.Run) bool {
+	return cmp.Or(rd.place.Given.Testbed, run.Testbed, rd.place.FileTestbed, modelsOf(run.Devices)) == "" && hasValue(run)
 }
 
 func modelsOf(devices []result.Device) string {
@@ -165,6 +164,6 @@ func modelsOf(devices []result.Device) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(models))), " + ")
 }
 
-func worked(run result.Run) bool {
+func hasValue(run result.Run) bool {
 	return slices.ContainsFunc(run.Results, func(res result.Result) bool { return res.Value != nil })
 }

@@ -10,22 +10,20 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"gatehouse/cmd/internal/project"
 )
 
-func findSources(p *project.Project, paths []string) (sources []source, err error) {
+func (rd *Reader) findSources(paths []string) (sources []source, err error) {
 	seen := map[string]bool{}
 	for _, path := range paths {
-		info, statErr := os.Stat(p.Abs(path))
+		info, statErr := os.Stat(rd.folder.Abs(path))
 		var found []string
 		switch {
 		case statErr == nil && info.IsDir() && path != "-":
-			found, err = filesUnder(p, path)
+			found, err = rd.filesUnder(path)
 		case statErr != nil && strings.ContainsAny(path, "*?[{"):
-			found, err = filesMatching(p, path)
+			found, err = rd.filesMatching(path)
 		default:
-			sources, seen[p.Abs(path)] = append(sources, source{path: path, named: true}), true
+			sources, seen[rd.folder.Abs(path)] = append(sources, source{path: path, named: true}), true
 			continue
 		}
 		if err != nil {
@@ -36,7 +34,7 @@ func findSources(p *project.Project, paths []string) (sources []source, err erro
 		}
 		for _, file := range found {
 			if !seen[file] {
-				sources, seen[file] = append(sources, source{path: p.Shown(file)}), true
+				sources, seen[file] = append(sources, source{path: rd.folder.Shown(file)}), true
 			}
 		}
 	}
@@ -44,16 +42,16 @@ func findSources(p *project.Project, paths []string) (sources []source, err erro
 }
 
 // filesUnder leaves out what is hidden, such as .git, and what is not a plain file.
-func filesUnder(p *project.Project, folder string) (files []string, err error) {
-	root := p.Abs(folder)
+func (rd *Reader) filesUnder(folder string) (files []string, err error) {
+	root := rd.folder.Abs(folder)
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
 		switch path := filepath.Join(root, name); {
 		case err != nil:
-			return fmt.Errorf("%s: cannot list it (%w): check its permissions", p.Shown(path), errors.Unwrap(err))
+			return fmt.Errorf("%s: cannot list it (%w): check its permissions", rd.folder.Shown(path), errors.Unwrap(err))
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && path != p.ConfigPath:
+		case !hidden && path != rd.settingsPath:
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				files = append(files, path)
 			}
@@ -63,14 +61,14 @@ func filesUnder(p *project.Project, folder string) (files []string, err error) {
 	return files, err
 }
 
-func filesMatching(p *project.Project, glob string) (files []string, err error) {
+func (rd *Reader) filesMatching(glob string) (files []string, err error) {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(glob)))
-	names, err := doublestar.Glob(os.DirFS(p.Abs(base)), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden())
+	names, err := doublestar.Glob(os.DirFS(rd.folder.Abs(base)), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden())
 	if err != nil {
 		return nil, fmt.Errorf("%s: there is no such file, and it is not a glob: check the path", glob)
 	}
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		files = append(files, filepath.Join(p.Abs(base), name))
+		files = append(files, filepath.Join(rd.folder.Abs(base), name))
 	}
 	return files, nil
 }

@@ -7,13 +7,29 @@ import (
 	"fmt"
 	"slices"
 
-	"gatehouse/baselines/symptoms"
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
+
+// Reader reads files of results as runs of a place, and stores them.
+type Reader struct {
+	log          project.Log
+	folder       project.Folder
+	place        *project.Place
+	storage      *project.Storage
+	imports      config.Imports
+	settingsPath string
+	policy       gate.Policy
+}
+
+// NewReader reads files as the settings' imports say.
+func NewReader(folder project.Folder, settings *project.Settings, place *project.Place, storage *project.Storage) *Reader {
+	return &Reader{folder.Log, folder, place, storage, settings.File.Imports, settings.Path, settings.Policy()}
+}
 
 // Request names files to store.
 type Request struct {
@@ -26,35 +42,35 @@ type Request struct {
 }
 
 // Store stores the runs in the files, all of them or none.
-func (r Request) Store(ctx context.Context, p *project.Project) error {
-	if handled, err := ingestExport(ctx, p, r.Paths); handled {
+func (rd *Reader) Store(ctx context.Context, r Request) error {
+	if handled, err := rd.ingestExport(ctx, r.Paths); handled {
 		return err
 	}
 	var spooled []source
 	defer func() { closeSpools(spooled) }()
-	sources, sumUp, err := r.read(ctx, p, func(s *source) {
-		spoolSource(ctx, p, s)
+	sources, logPlacing, err := rd.readStrictly(ctx, r, func(s *source) {
+		rd.spoolSource(ctx, s)
 		spooled = append(spooled, *s)
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)
 	}
-	sumUp()
-	receipt := p.ReceiptFor()
-	added, err := storeSources(ctx, p, sources, receipt)
+	logPlacing()
+	summary := project.Summarize(rd.policy)
+	added, err := rd.storeSources(ctx, sources, summary)
 	if err == nil {
-		p.LogReceipt(receipt, added)
+		rd.storage.LogStored(summary, added)
 	}
 	return err
 }
 
-// read is stricter than Read, since what is stored under a wrong name or commit stays there.
-// sumUp says how the files were placed, and what is doubtful about that.
-func (r Request) read(ctx context.Context, p *project.Project, read func(*source)) (sources []source, sumUp func(), err error) {
+// readStrictly is stricter than Read, since what is stored under a wrong name or commit stays there.
+// logPlacing says how the files were placed, and what is doubtful about that.
+func (rd *Reader) readStrictly(ctx context.Context, r Request, read func(*source)) (sources []source, logPlacing func(), err error) {
 	for _, template := range r.Templates {
-		ReadAs(p, config.Import{Path: template})
+		rd.ReadAs(config.Import{Path: template})
 	}
-	if sources, err = readSources(ctx, p, r.Paths, read); err != nil {
+	if sources, err = rd.readSources(ctx, r.Paths, read); err != nil {
 		return nil, nil, err
 	}
 	for _, template := range r.Templates {
@@ -65,30 +81,30 @@ func (r Request) read(ctx context.Context, p *project.Project, read func(*source
 	var old *archive
 	var doubts []error
 	if r.Archive {
-		old, sources, err = placeArchive(ctx, p, sources, r.Mtime)
+		old, sources, err = rd.placeArchive(ctx, sources, r.Mtime)
 	} else {
-		doubts, err = refuseHistory(ctx, p, sources)
+		doubts, err = rd.refuseOldResults(ctx, sources)
 	}
 	if err == nil {
-		err = stampSources(ctx, p, sources)
+		err = rd.stampSources(ctx, sources)
 	}
 	if err == nil {
-		err = refuseNamesakes(p, sources)
+		err = rd.refuseUnnamedModels(sources)
 	}
 	return sources, func() {
 		if old != nil {
 			old.report(len(sources))
 		}
 		for _, doubt := range slices.Concat(doubts, mixedMachines(sources), mixedModels(sources)) {
-			p.Warn(doubt)
+			rd.log.Warn(doubt)
 		}
 	}, err
 }
 
 // storeSources stores the sources' runs in one transaction, and holds few of a spool's at a time.
-func storeSources(ctx context.Context, p *project.Project, sources []source, receipt *project.Receipt) (added int, err error) {
+func (rd *Reader) storeSources(ctx context.Context, sources []source, summary *project.RunSummary) (added int, err error) {
 	var last string // the file of the last run that the warehouse was handed
-	runs := func(yield func(result.Run, error) bool) {
+	runs := func(yield func(*result.Run, error) bool) {
 		for _, s := range sources {
 			for i, run := range s.runs {
 				var err error
@@ -96,16 +112,15 @@ func storeSources(ctx context.Context, p *project.Project, sources []source, rec
 				if s.spool != nil {
 					run.Results, err = s.spool.Results(i)
 				}
-				receipt.Add(&run)
-				symptoms.Mark(&run)
-				if !yield(run, err) {
+				summary.Add(&run)
+				if !yield(&run, err) {
 					return
 				}
 			}
 		}
 	}
-	err = p.Write(ctx, func(w *warehouse.Warehouse) (err error) {
-		added, err = w.StoreAll(ctx, runs)
+	err = rd.storage.Write(ctx, func(w *warehouse.Warehouse) (err error) {
+		added, err = project.AddRuns(ctx, w, runs)
 		if _, conflict := errors.AsType[*warehouse.ConflictError](err); conflict {
 			err = fmt.Errorf("%s: %w", last, err)
 		}

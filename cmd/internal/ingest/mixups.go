@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/text"
 )
@@ -15,8 +14,8 @@ import (
 // counter matches what tells the repeats of one benchmark apart in a path.
 var counter = regexp.MustCompile(`(?i)(?:\b|_)(?:run|rep|repeat|attempt|trial|try|seed|job|node|host)?\d+(?:\b|_)`)
 
-// refuseNamesakes keeps files that name no model, such as llama.json and qwen.json, from sharing a series.
-func refuseNamesakes(p *project.Project, sources []source) error {
+// refuseUnnamedModels keeps files that name no model, such as llama.json and qwen.json, from sharing a series.
+func (rd *Reader) refuseUnnamedModels(sources []source) error {
 	type owner struct{ path, name string }
 	owners := map[[2]string]owner{}
 	for _, s := range sources {
@@ -24,7 +23,7 @@ func refuseNamesakes(p *project.Project, sources []source) error {
 			continue
 		}
 		name := strings.TrimSuffix(s.path, ".gz")
-		for _, field := range slices.Sorted(maps.Values(fieldsOf(p, s.path))) {
+		for _, field := range slices.Sorted(maps.Values(rd.fieldsOf(s.path))) {
 			name = strings.Replace(name, field, "", 1)
 		}
 		_, name = text.Stamps(name)
@@ -44,8 +43,8 @@ func refuseNamesakes(p *project.Project, sources []source) error {
 	return nil
 }
 
-// warnOfLookalikes speaks up when two files of one commit give a series values too far apart for repeats of one benchmark.
-func warnOfLookalikes(p *project.Project, sources []source) {
+// warnOfUnlikeRepeats speaks up when two files of one commit give a series values too far apart for repeats of one benchmark.
+func (rd *Reader) warnOfUnlikeRepeats(sources []source) {
 	const factor = 2
 	type measured struct {
 		path  string
@@ -74,7 +73,7 @@ func warnOfLookalikes(p *project.Project, sources []source) {
 				if first, ok := seen[res.Key()]; !ok {
 					seen[res.Key()] = measured{s.path, *res.Value}
 				} else if first.path != s.path && max(first.value, *res.Value) > factor*min(first.value, *res.Value) {
-					p.Warn(fmt.Errorf("%s and %s count as repeats of %s, though one value is over twice the other: "+
+					rd.log.Warn(fmt.Errorf("%s and %s count as repeats of %s, though one value is over twice the other: "+
 						`if they measure different things, give each its own --benchmark or --add-param, or its own entry under "imports"`, first.path, s.path, res.Series))
 					return
 				}

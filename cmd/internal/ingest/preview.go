@@ -14,28 +14,28 @@ import (
 )
 
 // Preview lists the results that Store would store. Of an archive, people get only the runs.
-func (r Request) Preview(ctx context.Context, p *project.Project, w io.Writer, format string) error {
-	sources, sumUp, err := r.read(ctx, p, func(s *source) { readSource(p, s) })
+func (rd *Reader) Preview(ctx context.Context, r Request, w io.Writer, format string) error {
+	sources, logPlacing, err := rd.readStrictly(ctx, r, func(s *source) { rd.readSource(s) })
 	if err != nil {
 		return err
 	}
 	if r.Archive && (format == "table" || format == "markdown") {
 		err = listRuns(w, format, sources)
 	} else {
-		err = listResults(p, w, format, sources)
+		err = rd.listResults(w, format, sources)
 	}
 	if err != nil {
 		return err
 	}
-	receipt := p.ReceiptFor()
+	summary := project.Summarize(rd.policy)
 	for _, s := range sources {
 		for i := range s.runs {
-			receipt.Add(&s.runs[i])
+			summary.Add(&s.runs[i])
 		}
 	}
-	sumUp()
-	p.WarnOfSurprises(receipt)
-	p.Logf("Nothing was stored. Without --dry-run, it would store %s.", receipt)
+	logPlacing()
+	rd.storage.WarnOfSurprises(summary)
+	rd.log.Printf("Nothing was stored. Without --dry-run, it would store %s.", summary)
 	return nil
 }
 
@@ -49,22 +49,22 @@ func listRuns(w io.Writer, format string, sources []source) error {
 	return display.WriteTable(w, format, []string{"file", "format", "time", "commit", "testbed", "results"}, rows)
 }
 
-func listResults(p *project.Project, w io.Writer, format string, sources []source) error {
+func (rd *Reader) listResults(w io.Writer, format string, sources []source) error {
 	var rows [][]any
 	for _, s := range sources {
 		for _, run := range s.runs {
 			for _, res := range run.Results {
-				rows = append(rows, previewRow(p, s.path, &run, &res, format == "table"))
+				rows = append(rows, rd.previewRow(s.path, &run, &res, format == "table"))
 			}
 		}
-		p.Logf("%s: read as %s: %s.", s.path, s.format, p.ReceiptFor(s.runs...))
+		rd.log.Printf("%s: read as %s: %s.", s.path, s.format, project.Summarize(rd.policy, s.runs...))
 	}
 	columns := []string{"file", "commit", "benchmark", "params", "metric", "value", "unit", "better", "judged", "samples", "outcome", "time", "testbed"}
 	return display.WriteTable(w, format, columns, rows)
 }
 
-func previewRow(p *project.Project, path string, run *result.Run, res *result.Result, forPeople bool) []any {
-	better := cmp.Or(p.Policy().RuleFor(run.Testbed, res.Series).Better, res.Better)
+func (rd *Reader) previewRow(path string, run *result.Run, res *result.Result, forPeople bool) []any {
+	better := cmp.Or(rd.policy.RuleFor(run.Testbed, res.Series).Better, res.Better)
 	var value, stated any
 	if !run.Time.IsZero() {
 		stated = run.Time.UTC().Format(time.RFC3339)

@@ -16,14 +16,14 @@ import (
 )
 
 // ReadAs says how to read every file, and outranks gatehouse.yaml.
-func ReadAs(p *project.Project, flags config.Import) {
-	p.File.Entries = append(p.File.Entries, flags)
+func (rd *Reader) ReadAs(flags config.Import) {
+	rd.imports.Entries = append(rd.imports.Entries, flags)
 }
 
 // NameAlike gives one name to the results of files that name no benchmark, so that two such files can be compared.
-func NameAlike(p *project.Project, paths []string) {
-	if !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(p.Abs(path)); return err != nil && path != "-" }) {
-		p.File.Entries = slices.Insert(p.File.Entries, 0, config.Import{Benchmark: "results"})
+func (rd *Reader) NameAlike(paths []string) {
+	if !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(rd.folder.Abs(path)); return err != nil && path != "-" }) {
+		rd.imports.Entries = slices.Insert(rd.imports.Entries, 0, config.Import{Benchmark: "results"})
 	}
 }
 
@@ -37,19 +37,19 @@ type source struct {
 	opened []string       // the other files that its format referred to
 	// unnamed says that its benchmark is named after its tool, for want of a model.
 	unnamed  bool
-	warnings []remark
+	warnings []fileWarning
 	err      error
 }
 
 // Read returns the runs in files, folders and globs, and the file that each came from.
-func Read(ctx context.Context, p *project.Project, paths []string) (runs []result.Run, origins []string, err error) {
-	return readRuns(ctx, p, paths, func(s *source) { readSource(p, s) })
+func (rd *Reader) Read(ctx context.Context, paths []string) (runs []result.Run, origins []string, err error) {
+	return rd.readRuns(ctx, paths, func(s *source) { rd.readSource(s) })
 }
 
-func readRuns(ctx context.Context, p *project.Project, paths []string, read func(*source)) (runs []result.Run, origins []string, err error) {
-	sources, err := readSources(ctx, p, paths, read)
+func (rd *Reader) readRuns(ctx context.Context, paths []string, read func(*source)) (runs []result.Run, origins []string, err error) {
+	sources, err := rd.readSources(ctx, paths, read)
 	if err == nil {
-		err = stampSources(ctx, p, sources)
+		err = rd.stampSources(ctx, sources)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -61,13 +61,13 @@ func readRuns(ctx context.Context, p *project.Project, paths []string, read func
 }
 
 // readSources returns the files that hold results, with only what they say themselves.
-func readSources(ctx context.Context, p *project.Project, paths []string, read func(*source)) ([]source, error) {
-	sources, err := findSources(p, paths)
+func (rd *Reader) readSources(ctx context.Context, paths []string, read func(*source)) ([]source, error) {
+	sources, err := rd.findSources(paths)
 	if err != nil {
 		return nil, err
 	}
 	var bad []error
-	var warnings []remark
+	var warnings []fileWarning
 	for i := 0; i < len(sources) && len(bad) < mostShown; i++ {
 		s := &sources[i]
 		read(s)
@@ -79,11 +79,11 @@ func readSources(ctx context.Context, p *project.Project, paths []string, read f
 			return nil, context.Cause(ctx)
 		}
 	}
-	warnOnce(p, "", warnings)
+	rd.warnOnce("", warnings)
 	if len(bad) > 0 {
 		return nil, errors.Join(bad...)
 	}
-	return withResults(p, sources)
+	return rd.withResults(sources)
 }
 
 // watchedFolder notes which of its files are opened.
@@ -101,13 +101,13 @@ func (f watchedFolder) Open(name string) (fs.File, error) {
 }
 
 // options have the importers report to s.
-func (s *source) options(p *project.Project) formats.Options {
-	folder := filepath.Dir(p.Abs(s.path))
-	options := formats.Options{Layouts: p.File.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
+func (rd *Reader) options(s *source) formats.Options {
+	folder := filepath.Dir(rd.folder.Abs(s.path))
+	options := formats.Options{Layouts: rd.imports.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
 		unnamed := errors.Is(warning, formats.ErrNoModel)
 		s.unnamed = s.unnamed || unnamed
-		if !unnamed || fieldsOf(p, s.path)["param.model"] == "" {
-			s.warnings = append(s.warnings, remark{s.path, warning})
+		if !unnamed || rd.fieldsOf(s.path)["param.model"] == "" {
+			s.warnings = append(s.warnings, fileWarning{s.path, warning})
 		}
 	}}
 	if s.path != "-" {
@@ -116,9 +116,9 @@ func (s *source) options(p *project.Project) formats.Options {
 	return options
 }
 
-func readSource(p *project.Project, s *source) {
+func (rd *Reader) readSource(s *source) {
 	if s.path == "-" {
-		s.runs, s.err = s.options(p).Read("standard input", p.Stdin)
+		s.runs, s.err = rd.options(s).Read("standard input", rd.folder.Stdin)
 		return
 	}
 	if !s.named && isProjectFile(s.path) {
@@ -126,48 +126,68 @@ func readSource(p *project.Project, s *source) {
 		return
 	}
 	var file *os.File
-	if file, s.err = project.OpenFile(p.Abs(s.path), s.path); s.err != nil {
+	if file, s.err = project.OpenFile(rd.folder.Abs(s.path), s.path); s.err != nil {
 		return
 	}
 	defer file.Close()
-	s.runs, s.err = s.options(p).Read(s.path, file)
+	s.runs, s.err = rd.options(s).Read(s.path, file)
 	if !s.named && isDocument(s.path) {
-		doubtDocument(s)
+		skipPlainDocument(s)
 	}
 }
 
 // stampSources asks git once for all the files, since a history may have thousands.
-func stampSources(ctx context.Context, p *project.Project, sources []source) error {
+func (rd *Reader) stampSources(ctx context.Context, sources []source) error {
 	var all []result.Run
 	for _, s := range sources {
-		if err := checkOneCommit(p, s.runs); err != nil {
+		if err := rd.checkOneCommit(s.runs); err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
 		all = append(all, s.runs...)
 	}
-	if err := checkOneCommit(p, all); err != nil {
+	if err := rd.checkOneCommit(all); err != nil {
 		return fmt.Errorf("%s and the files after it: %w", sources[0].path, err)
 	}
-	if err := p.Stamp(ctx, all); err != nil {
+	if err := rd.place.Stamp(ctx, all, rd.storage); err != nil {
 		return err
 	}
 	for i := range sources {
 		sources[i].runs, all = all[:len(sources[i].runs)], all[len(sources[i].runs):]
 	}
-	warnOfLookalikes(p, sources)
+	rd.warnOfUnlikeRepeats(sources)
 	return nil
 }
 
 // checkOneCommit keeps --commit from folding a history into one commit.
-func checkOneCommit(p *project.Project, runs []result.Run) error {
+func (rd *Reader) checkOneCommit(runs []result.Run) error {
 	first := ""
 	for _, run := range runs {
 		if first == "" {
 			first = run.Commit
 		}
-		if p.Commit != "" && run.Commit != "" && run.Commit != first {
+		if rd.place.Given.Commit != "" && run.Commit != "" && run.Commit != first {
 			return fmt.Errorf("it holds runs of several commits, such as %s and %s: leave out --commit", first, run.Commit)
 		}
 	}
 	return nil
+}
+
+// ReadAhead starts to read a file, and returns the function that waits for its runs. Its warnings wait for that call.
+func (rd *Reader) ReadAhead(path string) func(context.Context) ([]result.Run, error) {
+	read := func(s *source) { rd.readSource(s) }
+	if info, err := os.Stat(rd.folder.Abs(path)); path != "-" && err == nil && info.Mode().IsRegular() {
+		file, done := source{path: path, named: true}, make(chan struct{})
+		go func() {
+			defer close(done)
+			rd.readSource(&file)
+		}()
+		read = func(s *source) {
+			<-done
+			*s = file
+		}
+	}
+	return func(ctx context.Context) ([]result.Run, error) {
+		runs, _, err := rd.readRuns(ctx, []string{path}, read)
+		return runs, err
+	}
 }

@@ -15,16 +15,16 @@ import (
 const spoolFrom = 128 << 10
 
 // spoolSource streams a large table, and reads any other file whole.
-func spoolSource(ctx context.Context, p *project.Project, s *source) {
-	info, err := os.Stat(p.Abs(s.path))
+func (rd *Reader) spoolSource(ctx context.Context, s *source) {
+	info, err := os.Stat(rd.folder.Abs(s.path))
 	if s.path == "-" || err != nil || !info.Mode().IsRegular() || info.Size() < spoolFrom {
-		readSource(p, s)
+		rd.readSource(s)
 		return
 	}
-	file, err := project.OpenFile(p.Abs(s.path), s.path)
+	file, err := project.OpenFile(rd.folder.Abs(s.path), s.path)
 	if err == nil {
 		defer file.Close()
-		s.spool, err = s.options(p).Spool(ctx, s.path, file)
+		s.spool, err = rd.options(s).Spool(ctx, s.path, file)
 	}
 	switch {
 	case err == nil:
@@ -32,7 +32,7 @@ func spoolSource(ctx context.Context, p *project.Project, s *source) {
 	case !errors.Is(err, formats.ErrNotSpooled):
 		s.err = err
 	default:
-		readSource(p, s)
+		rd.readSource(s)
 		if errors.Is(s.err, text.ErrTooLarge) {
 			s.err = fmt.Errorf("%w\nA long table has no such limit, but as for %w", s.err, err)
 		}

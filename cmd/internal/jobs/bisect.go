@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
@@ -40,28 +44,28 @@ type Culprit struct {
 // bisection measures commits in checkouts of their own, each in alternation
 // with a good one, so that neither noise nor a change in the machine misleads it.
 type bisection struct {
-	*bench
+	*Measurer
 	suites []config.Suite
-	only   wanted
+	only   seriesBySuite
 	policy gate.Policy
 	picks  result.Selector
 }
 
 // Bisect finds the commit that made a series slower. It stores nothing.
-func Bisect(ctx context.Context, p *project.Project, s Search) (*Culprit, error) {
-	commits, err := suspectCommits(ctx, p, &s)
+func (m *Measurer) Bisect(ctx context.Context, s Search) (*Culprit, error) {
+	commits, err := m.suspectCommits(ctx, &s)
 	if err != nil {
 		return nil, err
 	}
-	b := &bisection{bench: newBench(p), policy: gate.Policy{Rules: p.Policy().Rules}, picks: s.Selector}
-	if b.suites, err = resolveSuites(ctx, p, s.Suites); err != nil {
+	b := &bisection{Measurer: m, policy: gate.Policy{Rules: m.settings.Policy().Rules}, picks: s.Selector}
+	if b.suites, err = m.resolveSuites(ctx, s.Suites); err != nil {
 		return nil, err
 	}
-	good, err := checkOut(ctx, p, commits[0], result.Reference, b.suites)
+	good, err := m.checkOut(ctx, commits[0], result.Reference, b.suites)
 	if err != nil {
 		return nil, err
 	}
-	defer removeCheckout(ctx, p, good)
+	defer m.removeCheckout(ctx, good)
 	whole, err := b.compare(ctx, good, commits[len(commits)-1])
 	if err != nil {
 		return nil, err
@@ -71,11 +75,11 @@ func Bisect(ctx context.Context, p *project.Project, s Search) (*Culprit, error)
 			whole.Series, whole.Status, result.ShortCommit(commits[0]), result.ShortCommit(commits[len(commits)-1]))
 	}
 	// From here on a commit is slow if it has half of that slowdown.
-	b.picks, b.only = result.Selector{Benchmark: whole.Benchmark, Params: whole.Params, Metric: whole.Metric}, wanted{whole.Suite: {whole.Series}}
+	b.picks, b.only = result.Selector{Benchmark: whole.Benchmark, Params: whole.Params, Metric: whole.Metric}, seriesBySuite{whole.Suite: {whole.Series}}
 	half := 100 * math.Abs(math.Sqrt(max(1+whole.Change.Percent/100, 0))-1)
 	b.policy.Rules = append(b.policy.Rules, gate.Rule{Tiers: gate.Tiers{Low: half}})
 
-	low, high, err := b.narrow(ctx, good, commits)
+	low, high, err := narrow(ctx, m.log, commits, func(commit string) (gate.Finding, error) { return b.compare(ctx, good, commit) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,33 +89,33 @@ func Bisect(ctx context.Context, p *project.Project, s Search) (*Culprit, error)
 			return nil, err
 		}
 	}
-	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: p.Repo.Subject(ctx, commits[high]),
+	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: m.place.Repo.Subject(ctx, commits[high]),
 		LastGood: commits[low], Change: last.Change, Confirmed: last.Status == gate.Regressed}, nil
 }
 
 // suspectCommits returns the good commit, then each one up to the bad.
-func suspectCommits(ctx context.Context, p *project.Project, s *Search) ([]string, error) {
-	if p.Repo == nil {
+func (m *Measurer) suspectCommits(ctx context.Context, s *Search) ([]string, error) {
+	if m.place.Repo == nil {
 		return nil, errors.New("bisect needs a git repository: run it in a clone")
 	}
 	if s.Good == "" {
-		if err := s.aimAtOpenRegression(ctx, p); err != nil {
+		if err := m.aimAtOpenRegression(ctx, s); err != nil {
 			return nil, err
 		}
 	} else if s.Bad == "" {
 		s.Bad = "HEAD"
 	}
-	good, bad := p.Repo.Commit(ctx, s.Good), p.Repo.Commit(ctx, s.Bad)
-	if good == "" || bad == "" || good == bad || p.Repo.MergeBase(ctx, good, bad) != good {
+	good, bad := m.place.Repo.Commit(ctx, s.Good), m.place.Repo.Commit(ctx, s.Bad)
+	if good == "" || bad == "" || good == bad || m.place.Repo.MergeBase(ctx, good, bad) != good {
 		return nil, fmt.Errorf("%q and %q are not a commit and a later one in this repository: check --good and --bad", s.Good, s.Bad)
 	}
-	between, err := p.Repo.Between(ctx, good, bad)
+	between, err := m.place.Repo.Between(ctx, good, bad)
 	return append([]string{good}, between...), err
 }
 
 // aimAtOpenRegression narrows the search to the first selected series that has one on main.
-func (s *Search) aimAtOpenRegression(ctx context.Context, p *project.Project) error {
-	standings, err := history.Standings(ctx, p, s.Selector)
+func (m *Measurer) aimAtOpenRegression(ctx context.Context, s *Search) error {
+	standings, err := history.Of(m.log, m.place, m.storage, m.settings.Policy()).Standings(ctx, s.Selector)
 	i := slices.IndexFunc(standings, func(s history.Standing) bool { return s.OpenStep() != nil })
 	if i < 0 {
 		return errors.Join(err, errors.New("no such series has an open regression on main: give the range with --good and --bad"))
@@ -119,14 +123,14 @@ func (s *Search) aimAtOpenRegression(ctx context.Context, p *project.Project) er
 	found, step := standings[i], standings[i].OpenStep()
 	s.Selector = result.Selector{Benchmark: found.Benchmark, Params: found.Params, Metric: found.Metric}
 	s.Good, s.Bad = step.LastBefore, cmp.Or(s.Bad, step.FirstAfter)
-	if _, err := p.FindSuite(found.Suite); err == nil && len(s.Suites) == 0 {
+	if _, err := m.settings.FindSuite(found.Suite); err == nil && len(s.Suites) == 0 {
 		s.Suites = []string{found.Suite}
 	}
 	return nil
 }
 
 // narrow returns the last commit known to be good, and the first known to be slow.
-func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string) (low, high int, err error) {
+func narrow(ctx context.Context, log project.Log, commits []string, compare func(commit string) (gate.Finding, error)) (low, high int, err error) {
 	high = len(commits) - 1
 	skipped := map[int]bool{}
 	for {
@@ -134,20 +138,28 @@ func (b *bisection) narrow(ctx context.Context, good *checkout, commits []string
 		if next < 0 {
 			return low, high, nil
 		}
-		f, err := b.compare(ctx, good, commits[next])
+		f, err := compare(commits[next])
 		switch {
 		case ctx.Err() != nil:
 			return 0, 0, context.Cause(ctx)
 		case err != nil || f.Change == nil:
 			skipped[next] = true
-			b.Logf("Skipping %s, which cannot be measured: %.200v", result.ShortCommit(commits[next]), err)
-		// Where the limits end an undecided comparison, the estimate is the best guess.
-		case f.Status == gate.Regressed, f.Status == gate.Unstable && worseBy(f, f.Change.Percent) >= f.Threshold:
+			log.Printf("Skipping %s, which cannot be measured: %.200v", result.ShortCommit(commits[next]), err)
+		case isSlow(f):
 			high = next
 		default:
 			low = next
 		}
 	}
+}
+
+// isSlow goes by the estimate where the limits ended an undecided comparison.
+func isSlow(f gate.Finding) bool {
+	worseBy := f.Change.Percent
+	if f.Better == result.Higher {
+		worseBy = -worseBy
+	}
+	return f.Status == gate.Regressed || f.Status == gate.Unstable && worseBy >= f.Threshold
 }
 
 // middlemost returns the place between low and high that is nearest to their middle and not skipped, or -1.
@@ -163,21 +175,21 @@ func middlemost(low, high int, skipped map[int]bool) int {
 }
 
 func (b *bisection) confirm(ctx context.Context, lastGood, firstBad string) (gate.Finding, error) {
-	before, err := checkOut(ctx, b.Project, lastGood, result.Reference, b.suites)
+	before, err := b.checkOut(ctx, lastGood, result.Reference, b.suites)
 	if err != nil {
 		return gate.Finding{}, err
 	}
-	defer removeCheckout(ctx, b.Project, before)
+	defer b.removeCheckout(ctx, before)
 	return b.compare(ctx, before, firstBad)
 }
 
 // compare returns the worst of the picked series at a commit, against base.
 func (b *bisection) compare(ctx context.Context, base *checkout, commit string) (gate.Finding, error) {
-	change, err := checkOut(ctx, b.Project, commit, result.Experiment, b.suites)
+	change, err := b.checkOut(ctx, commit, result.Experiment, b.suites)
 	if err != nil {
 		return gate.Finding{}, err
 	}
-	defer removeCheckout(ctx, b.Project, change)
+	defer b.removeCheckout(ctx, change)
 	in := gate.Input{Policy: b.policy}
 	judge := func(maxPairs int) (*gate.Verdict, error) {
 		in.Policy.MaxPairs = maxPairs
@@ -188,7 +200,7 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 		return v, err
 	}
 	restoreLog := b.silence()
-	pairs := pairing{bench: b.bench, change: change, base: base, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
+	pairs := pairing{Measurer: b.Measurer, change: change, base: base, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
 	err = pairs.until(ctx, b.only, firstPairs, judge)
 	restoreLog()
 	if err != nil {
@@ -205,6 +217,20 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 	if f.Change == nil {
 		return f, fmt.Errorf("%s is %s at %s. %s", f.Series, f.Status, result.ShortCommit(commit), f.Reason)
 	}
-	b.Logf("%s against %s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", result.ShortCommit(commit), result.ShortCommit(base.commit), f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
+	b.log.Printf("%s against %s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", result.ShortCommit(commit), result.ShortCommit(base.commit), f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
 	return f, nil
+}
+
+// WriteCulprit says which commit a bisection found, and how sure that is.
+func WriteCulprit(w io.Writer, c *Culprit) error {
+	answer := fmt.Sprintf("The first slow commit is %s %s", c.Commits[0], display.Clean(c.Subject))
+	if len(c.Commits) > 1 {
+		answer = "The first slow commit is one of these, of which only the last could be measured:\n  " + strings.Join(c.Commits, "\n  ")
+	}
+	answer += fmt.Sprintf("\n%s: %s against %s\n", display.Clean(c.Series.String()), render.ChangeWithInterval(c.Change), result.ShortCommit(c.LastGood))
+	if !c.Confirmed {
+		answer += "Measured afresh, that is not clearly half of the whole slowdown, which may have come in several steps.\n"
+	}
+	_, err := io.WriteString(w, answer)
+	return err
 }

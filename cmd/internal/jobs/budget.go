@@ -11,9 +11,9 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// allowance is the time that one suite may take in a job: its setups, its
+// suiteBudget is the time that one suite may take in a job: its setups, its
 // attempts and the base commit's runs together.
-type allowance struct {
+type suiteBudget struct {
 	budget, spent time.Duration
 	last          time.Duration // of one measurement, and the guess at the next
 	exhausted     bool
@@ -21,39 +21,39 @@ type allowance struct {
 
 var errOverBudget = errors.New("out of time")
 
-func (b *bench) setBudgets(suites []config.Suite) {
+func (m *Measurer) setBudgets(suites []config.Suite) {
 	for _, suite := range suites {
 		if suite.Budget > 0 {
-			b.allowances[suite.Name] = &allowance{budget: time.Duration(suite.Budget)}
+			m.budgets[suite.Name] = &suiteBudget{budget: time.Duration(suite.Budget)}
 		}
 	}
 }
 
 // affords reports whether a suite seems to have time for so many more measurements.
-func (b *bench) affords(suite string, measurements int) bool {
-	a := b.allowances[suite]
+func (m *Measurer) affords(suite string, measurements int) bool {
+	a := m.budgets[suite]
 	return a == nil || !a.exhausted && a.spent+time.Duration(measurements)*a.last < a.budget
 }
 
 // affordable leaves out the suites for which another attempt would take the
 // time of a pair with the base commit, which tells more.
-func (b *bench) affordable(only wanted) wanted {
-	maps.DeleteFunc(only, func(suite string, _ []result.Series) bool { return !b.affords(suite, 3) })
+func (m *Measurer) affordable(only seriesBySuite) seriesBySuite {
+	maps.DeleteFunc(only, func(suite string, _ []result.Series) bool { return !m.affords(suite, 3) })
 	return only
 }
 
 // exhaust ends a suite's measuring, and says so in the verdict.
-func (b *bench) exhaust(suite string) {
-	if a := b.allowances[suite]; !a.exhausted {
+func (m *Measurer) exhaust(suite string) {
+	if a := m.budgets[suite]; !a.exhausted {
 		a.exhausted = true
-		b.Note("budget", fmt.Sprintf("The suite %q reached its budget of %s, so its verdict rests on what was measured until then.", suite, a.budget))
+		m.note("budget", fmt.Sprintf("The suite %q reached its budget of %s, so its verdict rests on what was measured until then.", suite, a.budget))
 	}
 }
 
 // withinBudget stops a measurement when its suite's time is up. That is an
 // error for the first, without which there is nothing to judge.
-func (b *bench) withinBudget(ctx context.Context, suite string, measure func(context.Context) (result.Run, error)) (result.Run, error) {
-	a := b.allowances[suite]
+func (m *Measurer) withinBudget(ctx context.Context, suite string, measure func(context.Context) (result.Run, error)) (result.Run, error) {
+	a := m.budgets[suite]
 	if a == nil {
 		return measure(ctx)
 	}
@@ -66,9 +66,9 @@ func (b *bench) withinBudget(ctx context.Context, suite string, measure func(con
 	switch {
 	case err == nil || !errors.Is(context.Cause(limited), errOverBudget):
 		return run, err
-	case b.attempt == 1:
+	case m.attempt == 1:
 		return result.Run{}, fmt.Errorf("the suite %q did not finish within its budget of %s: raise the budget, or measure less", suite, a.budget)
 	}
-	b.exhaust(suite)
+	m.exhaust(suite)
 	return result.Run{}, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/result"
 )
 
@@ -22,31 +21,31 @@ type checkout struct {
 }
 
 // ownCheckout is the user's folder as it stands.
-func ownCheckout(ctx context.Context, p *project.Project, suites []config.Suite) *checkout {
-	c := &checkout{dir: p.Root, commit: p.Place.Commit, branch: p.Place.Branch, role: p.Place.Role, suites: suites, setUp: map[string]bool{}}
+func (m *Measurer) ownCheckout(ctx context.Context, suites []config.Suite) *checkout {
+	c := &checkout{dir: m.settings.Root, commit: m.place.Commit, branch: m.place.Branch, role: m.place.Role, suites: suites, setUp: map[string]bool{}}
 	// A CI job's earlier steps may touch tracked files; there the commit is still what is measured.
-	if p.Role == "" && p.Commit == "" && !p.Event.InActions && p.Repo.Dirty(ctx) {
+	if m.place.Given.Role == "" && m.place.Given.Commit == "" && !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
 		c.role = result.Experiment
-		p.Logf("Tracked files have uncommitted changes, so this is an experiment and enters no baseline (--role overrides that).")
+		m.log.Printf("Tracked files have uncommitted changes, so this is an experiment and enters no baseline (--role overrides that).")
 	}
 	return c
 }
 
 // checkOut sets another commit up in a folder of its own, with that commit's
 // own definition of each suite where it has one.
-func checkOut(ctx context.Context, p *project.Project, commit string, role result.Role, suites []config.Suite) (*checkout, error) {
-	tree, err := p.Repo.AddWorktree(ctx, p.Getenv("RUNNER_TEMP"), commit)
+func (m *Measurer) checkOut(ctx context.Context, commit string, role result.Role, suites []config.Suite) (*checkout, error) {
+	tree, err := m.place.Repo.AddWorktree(ctx, m.options.TempDir, commit)
 	if err != nil {
 		return nil, err
 	}
-	inRepo, _ := filepath.Rel(p.Repo.Root, p.Root)
-	c := &checkout{dir: filepath.Join(tree.Root, inRepo), commit: commit, branch: p.Place.BaseBranch, role: role, setUp: map[string]bool{}, lacks: map[string]bool{}, tree: tree}
+	inRepo, _ := filepath.Rel(m.place.Repo.Root, m.settings.Root)
+	c := &checkout{dir: filepath.Join(tree.Root, inRepo), commit: commit, branch: m.place.BaseBranch, role: role, setUp: map[string]bool{}, lacks: map[string]bool{}, tree: tree}
 	// Without a readable file, today's definitions serve.
-	then, _ := p.ConfigAt(ctx, commit)
-	now, _ := p.ConfigAt(ctx, "HEAD")
+	then, _ := m.settings.FileAt(ctx, commit)
+	now, _ := m.settings.FileAt(ctx, "HEAD")
 	for _, suite := range suites {
 		if old, ok := then.Suites[suite.Name]; ok {
-			old.Quick, old.Params = old.Quick || p.Quick, suite.Params
+			old.Quick, old.Params = old.Quick || m.options.Quick, suite.Params
 			suite = old
 		} else {
 			_, c.lacks[suite.Name] = now.Suites[suite.Name]
@@ -56,8 +55,8 @@ func checkOut(ctx context.Context, p *project.Project, commit string, role resul
 	return c, nil
 }
 
-func removeCheckout(ctx context.Context, p *project.Project, c *checkout) {
+func (m *Measurer) removeCheckout(ctx context.Context, c *checkout) {
 	if err := c.tree.Remove(ctx); err != nil {
-		p.Warn(fmt.Errorf("cannot remove a temporary checkout: %w", err))
+		m.log.Warn(fmt.Errorf("cannot remove a temporary checkout: %w", err))
 	}
 }

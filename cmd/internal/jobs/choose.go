@@ -12,36 +12,34 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-func occasionOf(p *project.Project) config.Occasion {
+func occasionOf(place *project.Place) config.Occasion {
 	switch {
-	case p.When != "":
-		return p.When
-	case p.Event.Name == "merge_group":
+	case place.Event.Name == "merge_group":
 		return config.InQueue
-	case !p.OnMainline():
+	case !place.OnMainline():
 		return config.OnPullRequest
-	case p.Event.Name == "schedule":
+	case place.Event.Name == "schedule":
 		return config.Nightly
 	}
 	return config.OnMain
 }
 
 // choose picks the suites that this job has to measure. Whatever is in doubt is measured.
-func choose(ctx context.Context, p *project.Project, suites []config.Suite) (chosen []config.Suite, skipped []gate.Skipped) {
+func (m *Measurer) choose(ctx context.Context, occasion config.Occasion, suites []config.Suite) (chosen []config.Suite, skipped []gate.Skipped) {
 	var added []config.Suite
 	for _, suite := range suites {
-		old, known := p.BaseSuites[suite.Name]
-		_, inFile := p.File.Suites[suite.Name]
+		old, known := m.settings.BaseSuites[suite.Name]
+		_, inFile := m.settings.File.Suites[suite.Name]
 		switch {
 		case known:
 			suite.Schedule = old.Schedule
-		case p.BaseSuites != nil && inFile:
+		case m.settings.BaseSuites != nil && inFile:
 			suite.Paths = nil
 			added = append(added, suite)
-		case p.UnderReview():
+		case m.place.UnderReview():
 			suite.When, suite.Paths = nil, nil // there is only the change's own word for them
 		}
-		if reason := whySkip(ctx, p, suite); reason != "" {
+		if reason := m.whySkip(ctx, occasion, suite); reason != "" {
 			skipped = append(skipped, gate.Skipped{Suite: suite.Name, Reason: reason})
 		} else {
 			chosen = append(chosen, suite)
@@ -54,45 +52,44 @@ func choose(ctx context.Context, p *project.Project, suites []config.Suite) (cho
 		})
 	}
 	for _, suite := range skipped {
-		p.Logf("Not measuring %s: %s.", suite.Suite, suite.Reason)
+		m.log.Printf("Not measuring %s: %s.", suite.Suite, suite.Reason)
 	}
 	return chosen, skipped
 }
 
-func whySkip(ctx context.Context, p *project.Project, suite config.Suite) string {
-	occasion := occasionOf(p)
+func (m *Measurer) whySkip(ctx context.Context, occasion config.Occasion, suite config.Suite) string {
 	if !suite.RunsOn(occasion) {
 		return "it does not run " + map[config.Occasion]string{config.OnPullRequest: "on pull requests",
 			config.InQueue: "in the merge queue", config.OnMain: "on pushes to main", config.Nightly: "at night"}[occasion]
 	}
-	if len(suite.Paths) == 0 || occasion == config.Nightly || p.Repo == nil || !p.Event.InActions && p.Repo.Dirty(ctx) {
+	if len(suite.Paths) == 0 || occasion == config.Nightly || m.place.Repo == nil || !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
 		return ""
 	}
-	since := p.OwnMergeBase(ctx)
-	if p.OnMainline() {
-		since = lastMeasured(ctx, p, suite.Name)
+	since := m.place.OwnMergeBase(ctx)
+	if m.place.OnMainline() {
+		since = m.lastMeasured(ctx, suite.Name)
 	}
-	if since == "" || since == p.Place.Commit || p.Repo.Fetch(ctx, since) != nil {
+	if since == "" || since == m.place.Commit || m.place.Repo.Fetch(ctx, since) != nil {
 		return ""
 	}
-	changed, err := p.Repo.Changed(ctx, since, p.Place.Commit)
-	if err != nil || slices.ContainsFunc(changed, func(file string) bool { return suite.Covers(file) || definesTheGate(p, file) }) {
+	changed, err := m.place.Repo.Changed(ctx, since, m.place.Commit)
+	if err != nil || slices.ContainsFunc(changed, func(file string) bool { return suite.Covers(file) || m.definesTheGate(file) }) {
 		return ""
 	}
 	return "none of its paths changed"
 }
 
-func definesTheGate(p *project.Project, file string) bool {
-	return filepath.Join(p.Repo.Root, file) == p.ConfigPath || strings.HasPrefix(file, ".github/workflows/gatehouse")
+func (m *Measurer) definesTheGate(file string) bool {
+	return filepath.Join(m.place.Repo.Root, file) == m.settings.Path || strings.HasPrefix(file, ".github/workflows/gatehouse")
 }
 
 // lastMeasured is the commit of a suite's newest run on this branch. Going by
 // it, and not by the push, makes up for jobs that were cancelled.
-func lastMeasured(ctx context.Context, p *project.Project, suite string) (commit string) {
-	testbed := p.OwnTestbed()
-	catalog, _ := p.Catalog(ctx) // with no warehouse to read, there is no such run
+func (m *Measurer) lastMeasured(ctx context.Context, suite string) (commit string) {
+	testbed := m.place.OwnTestbed()
+	catalog, _ := m.storage.Catalog(ctx) // with no warehouse to read, there is no such run
 	for _, run := range catalog {
-		if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == p.Place.Branch {
+		if run.Role == result.Mainline && run.Suite == suite && run.Testbed == testbed && run.Branch == m.place.Branch {
 			commit = run.Commit
 		}
 	}

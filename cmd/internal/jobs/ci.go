@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
@@ -21,8 +22,8 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Ending is what a CI job did.
-type Ending struct {
+// CIResult is what a CI job did.
+type CIResult struct {
 	Verdict *gate.Verdict // nil on main
 	Done    string        // in words, where there is no verdict
 	Stored  bool          // it added to main's history
@@ -31,104 +32,120 @@ type Ending struct {
 	confirmed *gate.Verdict // of that commit of main against the one before
 }
 
+// CIRequest says what a CI job is to do.
+type CIRequest struct {
+	Suites []string
+	When   config.Occasion // empty: from the event
+	GitHub project.GitHub  // to ask what labels have accepted
+
+	Results []string       // patterns of files to judge, instead of measuring
+	Reader  *ingest.Reader // of those files
+}
+
+type ciJob struct {
+	*Measurer
+	CIRequest
+	judge *verdicts.Judge
+}
+
 // CI does a CI job's measuring, or takes the files in Results for it. On a
 // mainline branch it stores the runs and gives no verdict. Elsewhere it judges
 // them, measures doubtful series again, and checks a would-be regression against
-// the base commit on this runner. The Ending holds beside an error too.
-func CI(ctx context.Context, p *project.Project, names []string) (Ending, error) {
-	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, p.Event.Name) {
-		return Ending{}, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", p.Event.Name)
+// the base commit on this runner. The CIResult holds beside an error too.
+func (m *Measurer) CI(ctx context.Context, request CIRequest) (CIResult, error) {
+	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, m.place.Event.Name) {
+		return CIResult{}, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", m.place.Event.Name)
 	}
-	verdicts.RemoveDefaultFiles(p)
-	if p.OnMainline() && p.KeepsNoHistory() {
-		end := Ending{Done: "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."}
-		p.Logf("%s To keep one, name a store, or use a self-hosted runner.", end.Done)
-		return end, nil
+	if m.place.OnMainline() && m.storage.KeepsNoHistory() {
+		done := CIResult{Done: "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."}
+		m.log.Printf("%s To keep one, name a store, or use a self-hosted runner.", done.Done)
+		return done, nil
 	}
-	if err := p.CheckWarehouse(); err != nil {
-		return Ending{}, err
+	if err := m.storage.CheckWarehouse(); err != nil {
+		return CIResult{}, err
 	}
-	if err := p.JoinFleet(ctx); err != nil {
-		return Ending{}, err
+	if err := m.storage.JoinFleet(ctx, len(request.Results) == 0); err != nil {
+		return CIResult{}, err
 	}
-	job := measureAndJudge
-	if len(p.Results) > 0 {
-		job = judgeResults
+	c := &ciJob{m, request, verdicts.NewJudge(m.log, m.settings, m.place, m.storage)}
+	job := c.measureAndJudge
+	if len(c.Results) > 0 {
+		job = c.judgeResults
 	}
-	end, err := job(ctx, p, names)
-	v := end.Verdict
+	done, err := job(ctx)
+	v := done.Verdict
 	if v == nil {
-		if err == nil && p.Unsent() != nil && p.EndsWithJob() {
-			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", p.Unsent())
+		if err == nil && m.storage.Unsent() != nil && m.storage.EndsWithJob {
+			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", m.storage.Unsent())
 		}
-		return end, err
+		return done, err
 	}
-	v.HeadCommit, v.PullRequest = p.Event.HeadCommit, cmp.Or(v.PullRequest, p.Place.PullRequest)
-	acceptLate(ctx, p, v)
-	verdicts.AddSources(ctx, p, v)
-	verdicts.AdviseAccepting(p, v)
-	if !p.StoresResults() || len(v.Runs) == 0 {
-		return end, nil
+	v.HeadCommit, v.PullRequest = m.place.Event.HeadCommit, cmp.Or(v.PullRequest, m.place.PullRequest)
+	c.acceptLate(ctx, v)
+	verdicts.AddSources(ctx, m.settings.File, m.place.Repo, v)
+	c.judge.AdviseAccepting(v)
+	if !m.storage.Writable || len(v.Runs) == 0 {
+		return done, nil
 	}
-	return end, p.Write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, p.JobID(), v) })
+	return done, m.storage.Write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, m.place.JobID(), v) })
 }
 
-func measureAndJudge(ctx context.Context, p *project.Project, names []string) (Ending, error) {
+func (c *ciJob) measureAndJudge(ctx context.Context) (CIResult, error) {
 	start := time.Now()
-	suites, optional, err := namedSuites(p, names)
+	suites, optional, err := c.namedSuites(c.Suites)
 	if err != nil {
-		return Ending{}, err
+		return CIResult{}, err
 	}
 	// Chosen first, since a suite that is not for this job need not run on this machine.
-	suites, skipped := choose(ctx, p, suites)
-	if suites, err = runnable(ctx, p, suites, optional); err != nil {
-		return Ending{}, err
+	suites, skipped := c.choose(ctx, cmp.Or(c.When, occasionOf(c.place)), suites)
+	if suites, err = c.runnable(ctx, suites, optional); err != nil {
+		return CIResult{}, err
 	}
-	r := &review{bench: newBench(p), change: ownCheckout(ctx, p, suites)}
+	r := &changeCheck{ciJob: c, change: c.ownCheckout(ctx, suites)}
 	r.setBudgets(suites)
 	switch onMain := r.change.role == result.Mainline; {
 	case onMain && len(suites) == 0:
-		return Ending{Done: "Nothing to measure: no suite is for this commit."}, nil
+		return CIResult{Done: "Nothing to measure: no suite is for this commit."}, nil
 	case onMain:
 		return r.storeMain(ctx, start)
 	case len(suites) == 0:
-		return Ending{Verdict: &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: p.Place.Commit, Branch: p.Place.Branch,
-			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: p.Notes, Skipped: skipped}}, nil
+		return CIResult{Verdict: &gate.Verdict{Version: gate.VerdictVersion, Outcome: gate.Pass, Commit: c.place.Commit, Branch: c.place.Branch,
+			Testbeds: []string{}, Runs: []string{}, Counts: map[gate.Status]int{}, Series: []gate.Finding{}, Notes: c.settings.Notes, Skipped: skipped}}, nil
 	}
 	v, err := r.decide(ctx)
 	if err != nil {
-		return Ending{}, err
+		return CIResult{}, err
 	}
 	v.Seconds, v.Skipped = time.Since(start).Round(time.Millisecond).Seconds(), skipped
-	return Ending{Verdict: v}, nil
+	return CIResult{Verdict: v}, nil
 }
 
 // judgeResults takes files that an earlier step wrote. Nothing can be measured again.
-func judgeResults(ctx context.Context, p *project.Project, names []string) (Ending, error) {
-	if len(names) > 0 {
-		return Ending{}, fmt.Errorf("there are both files to judge and suites to measure (%s): give one or the other", strings.Join(names, ", "))
+func (c *ciJob) judgeResults(ctx context.Context) (CIResult, error) {
+	if len(c.Suites) > 0 {
+		return CIResult{}, fmt.Errorf("there are both files to judge and suites to measure (%s): give one or the other", strings.Join(c.Suites, ", "))
 	}
 	var paths []string
-	for _, pattern := range p.Results {
+	for _, pattern := range c.Results {
 		found, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
 		if err != nil || len(found) == 0 {
-			return Ending{}, fmt.Errorf("no file matches %q: check that an earlier step wrote it", pattern)
+			return CIResult{}, fmt.Errorf("no file matches %q: check that an earlier step wrote it", pattern)
 		}
 		slices.Sort(found)
 		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(paths, path) })...)
 	}
-	if p.OnMainline() {
-		err := ingest.Request{Paths: paths}.Store(ctx, p)
-		return Ending{Done: fmt.Sprintf("Stored the results in %s.", display.Count(len(paths), "file", "files")), Stored: err == nil}, err
+	if c.place.OnMainline() {
+		err := c.Reader.Store(ctx, ingest.Request{Paths: paths})
+		return CIResult{Done: fmt.Sprintf("Stored the results in %s.", display.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}
-	p.MaxAttempts = 1
-	v, runs, err := verdicts.JudgeFiles(ctx, p, paths)
-	if (err == nil || errors.Is(err, project.ErrNoBaseline)) && p.StoresResults() {
-		_, storeErr := p.StoreRuns(ctx, runs...)
+	c.judge.Policy.MaxAttempts = 1
+	v, runs, err := c.judge.Files(ctx, c.Reader, paths)
+	if (err == nil || errors.Is(err, project.ErrNoBaseline)) && c.storage.Writable {
+		_, storeErr := c.storage.StoreRuns(ctx, runs...)
 		err = errors.Join(err, storeErr)
 	}
 	if err != nil {
-		return Ending{}, err
+		return CIResult{}, err
 	}
-	return Ending{Verdict: v}, nil
+	return CIResult{Verdict: v}, nil
 }

@@ -9,25 +9,23 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
 // storeMain is a CI job's work on a mainline branch.
-func (r *review) storeMain(ctx context.Context, start time.Time) (Ending, error) {
+func (r *changeCheck) storeMain(ctx context.Context, start time.Time) (CIResult, error) {
 	runs, err := r.record(ctx, r.change)
-	end := Ending{Stored: len(runs) > 0, commit: r.Place.Commit}
-	if err == nil && end.Stored && KeepsIssues(r.Project) {
+	done := CIResult{Stored: len(runs) > 0, commit: r.place.Commit}
+	if err == nil && done.Stored && r.KeepsIssues() {
 		var doubt error
-		if end.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
-			r.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
+		if done.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
+			r.log.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
 		}
 	}
-	end.Done = fmt.Sprintf("Measured and stored %s in %s.", display.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
-	return end, cmp.Or(err, crashIn(runs))
+	done.Done = fmt.Sprintf("Measured and stored %s in %s.", display.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
+	return done, cmp.Or(err, crashIn(runs))
 }
 
 // crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.
@@ -47,15 +45,15 @@ func crashIn(runs []result.Run) error {
 }
 
 // confirm puts a commit of main that looks slower through a pull request's
-// review, against the last commit that was measured. History alone needs three
+// checks, against the last commit that was measured. History alone needs three
 // runs to show a step, which for a nightly suite is three days. The further runs
 // are not stored: one job's must not outweigh those of other days in a baseline.
-func (r *review) confirm(ctx context.Context, stored []result.Run) (*gate.Verdict, error) {
+func (r *changeCheck) confirm(ctx context.Context, stored []result.Run) (*gate.Verdict, error) {
 	r.measured = slices.Clone(stored)
-	if err := r.loadHistory(ctx, r.CIPolicy()); err != nil {
+	if err := r.loadHistory(ctx, r.settings.CIPolicy()); err != nil {
 		return nil, err
 	}
-	v, err := verdicts.Judge(r.Project, r.in)
+	v, err := r.verdict()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +61,7 @@ func (r *review) confirm(ctx context.Context, stored []result.Run) (*gate.Verdic
 	doubts := func(status gate.Status) func(gate.Finding) bool {
 		return func(f gate.Finding) bool {
 			last := lastCommitOf(v, f)
-			return f.Status == status && (f.Blocking || f.Remeasure) && f.Pinned == "" && last != "" && !result.SameCommit(last, r.Place.Commit)
+			return f.Status == status && (f.Blocking || f.Remeasure) && f.Pinned == "" && last != "" && !result.SameCommit(last, r.place.Commit)
 		}
 	}
 	if slices.ContainsFunc(v.Series, doubts(gate.Suspect)) {
@@ -78,14 +76,14 @@ func (r *review) confirm(ctx context.Context, stored []result.Run) (*gate.Verdic
 		}
 	}
 	for _, base := range bases {
-		only := wantedOf(v, func(f gate.Finding) bool { return doubts(gate.Regressed)(f) && lastCommitOf(v, f) == base })
-		r.Logf("Measuring %s on this runner, for %d series that look worse since.", result.ShortCommit(base), only.count())
+		only := seriesWhere(v, func(f gate.Finding) bool { return doubts(gate.Regressed)(f) && lastCommitOf(v, f) == base })
+		r.log.Printf("Measuring %s on this runner, for %d series that look worse since.", result.ShortCommit(base), only.count())
 		if err := r.pairWith(ctx, base, only, checkPairs); err != nil {
 			return nil, err
 		}
 	}
 	r.in.Policy.MaxAttempts, r.in.Policy.MaxPairs = 1, 0
-	return verdicts.Judge(r.Project, r.in)
+	return r.verdict()
 }
 
 func lastCommitOf(v *gate.Verdict, f gate.Finding) string {
@@ -96,7 +94,7 @@ func lastCommitOf(v *gate.Verdict, f gate.Finding) string {
 }
 
 // AddConfirmed gives the standings the steps that this job has confirmed and history does not show yet.
-func (e Ending) AddConfirmed(standings []history.Standing) {
+func (e CIResult) AddConfirmed(standings []history.Standing) {
 	if e.confirmed == nil {
 		return
 	}
@@ -119,7 +117,7 @@ func (e Ending) AddConfirmed(standings []history.Standing) {
 }
 
 // KeepsIssues reports whether a job that has stored runs is to open and close the issues for regressions on main.
-func KeepsIssues(p *project.Project) bool {
+func (m *Measurer) KeepsIssues() bool {
 	// Without the store, this runner could take a regression that another has seen fixed for an open one.
-	return p.Event.InActions && p.Unsent() == nil && p.Place.Branch == p.Place.BaseBranch && *cmp.Or(p.File.Issues, new(true))
+	return m.place.Event.InActions && m.storage.Unsent() == nil && m.place.Branch == m.place.BaseBranch && *cmp.Or(m.settings.File.Issues, new(true))
 }

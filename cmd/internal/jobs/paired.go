@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	firstPairs = 5 // the fewest from which the trimmed mean drops a stray
+	firstPairs = 5 // the fewest from which the trimmed mean drops an outlier
 	checkPairs = 3 // enough where history has already spoken
 
 	defaultMaxPairs   = 120
@@ -26,10 +26,10 @@ const (
 // pairing measures two checkouts in alternation, so that whatever the machine
 // does at the time, it does to both.
 type pairing struct {
-	*bench
+	*Measurer
 	change, base *checkout
 	keep         func(...result.Run)
-	convicted    map[string]bool // by series: history alone would make it red
+	redByHistory map[string]bool // by series: history alone would make it red
 	pairs        int
 	dropped      map[string]error // the suites that the base cannot run, and why; nil where that is no error
 }
@@ -38,7 +38,7 @@ type pairing struct {
 // and time. Only the series still in doubt are measured again.
 //
 // A suite that the base cannot run is an error, once the others are done.
-func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+func (p *pairing) until(ctx context.Context, only seriesBySuite, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
 	p.dropped = map[string]error{}
 	err := p.addPairs(ctx, only, first, judge)
 	for _, suite := range p.change.suites {
@@ -47,14 +47,14 @@ func (p *pairing) until(ctx context.Context, only wanted, first int, judge func(
 	return err
 }
 
-func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
-	limit := int(cmp.Or(p.MaxPairs, p.File.MaxPairs, defaultMaxPairs))
-	budget := cmp.Or(time.Duration(cmp.Or(p.PairBudget, p.File.PairBudget)), defaultPairBudget)
+func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+	limit := int(cmp.Or(p.settings.Flags.MaxPairs, p.settings.File.MaxPairs, defaultMaxPairs))
+	budget := cmp.Or(time.Duration(cmp.Or(p.settings.Flags.PairBudget, p.settings.File.PairBudget)), defaultPairBudget)
 	deadline := time.Now().Add(budget)
 	for target := min(first, limit); ; target = min(stats.NextPairs(target), limit) {
 		for p.pairs < target {
 			if p.pairs >= first && time.Now().After(deadline) {
-				p.Note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
+				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
 				return nil
 			}
 			measured, err := p.measurePair(ctx, only)
@@ -74,23 +74,23 @@ func (p *pairing) addPairs(ctx context.Context, only wanted, first int, judge fu
 		if len(only) == 0 || p.pairs >= limit {
 			return nil
 		}
-		p.Logf("After %d pairs, %s more.", p.pairs, display.Count(only.count(), "series needs", "series need"))
+		p.log.Printf("After %d pairs, %s more.", p.pairs, display.Count(only.count(), "series needs", "series need"))
 	}
 }
 
-// next picks the series that need more pairs. Those that history has convicted go
+// next picks the series that need more pairs. Those that are red by history go
 // first, or noisy ones would use up the budget and a real slowdown end as unstable.
-func (p *pairing) next(v *gate.Verdict) wanted {
+func (p *pairing) next(v *gate.Verdict) seriesBySuite {
 	open := func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 }
-	if first := wantedOf(v, func(f gate.Finding) bool { return open(f) && p.convicted[f.Key()] }); len(first) > 0 {
+	if first := seriesWhere(v, func(f gate.Finding) bool { return open(f) && p.redByHistory[f.Key()] }); len(first) > 0 {
 		return first
 	}
-	return wantedOf(v, open)
+	return seriesWhere(v, open)
 }
 
 // measurePair takes turns at going first, which cancels a steady drift and any
 // advantage of a warm cache. It reports whether any suite gave a pair.
-func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
+func (p *pairing) measurePair(ctx context.Context, only seriesBySuite) (bool, error) {
 	order := []*checkout{p.change, p.base}
 	if p.pairs%2 == 1 {
 		slices.Reverse(order)
@@ -120,7 +120,7 @@ func (p *pairing) measurePair(ctx context.Context, only wanted) (bool, error) {
 			}
 			both = append(both, runs...)
 		}
-		if a := p.allowances[suite.Name]; a == nil || !a.exhausted {
+		if a := p.budgets[suite.Name]; a == nil || !a.exhausted {
 			pair = append(pair, both...)
 		}
 	}
@@ -141,7 +141,7 @@ func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, fai
 	switch {
 	case p.base.lacks[suite]:
 	case p.worksAfresh(ctx, suite):
-		p.Note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
+		p.note("base_check_failed", fmt.Sprintf("The base commit could not be measured, and this change mends that: %.300s", failure))
 	default:
 		p.dropped[suite] = fmt.Errorf("at the base commit %s: %w\nIn a fresh checkout this change fails too: a suite finds untracked files under $GATEHOUSE_WORKSPACE", result.ShortCommit(p.base.commit), failure)
 	}
@@ -150,11 +150,11 @@ func (p *pairing) drop(ctx context.Context, suite string, runs []result.Run, fai
 
 // worksAfresh tells a broken base from a suite that can run only in the user's own folder.
 func (p *pairing) worksAfresh(ctx context.Context, suite string) bool {
-	fresh, err := checkOut(ctx, p.Project, p.change.commit, result.Reference, p.change.suites)
+	fresh, err := p.checkOut(ctx, p.change.commit, result.Reference, p.change.suites)
 	if err != nil {
 		return false
 	}
-	defer removeCheckout(ctx, p.Project, fresh)
+	defer p.removeCheckout(ctx, fresh)
 	runs, err := p.measure(ctx, fresh, nil, suite)
 	return err == nil && len(runs) > 0 && project.Worked(runs[0])
 }

@@ -11,36 +11,34 @@ import (
 )
 
 // Run measures suites once and stores each run.
-func Run(ctx context.Context, p *project.Project, s Selection) ([]result.Run, error) {
-	suites, optional, err := selectSuites(p, s)
+func (m *Measurer) Run(ctx context.Context, s Selection) ([]result.Run, error) {
+	suites, optional, err := m.selectSuites(s)
 	if err == nil {
-		suites, err = runnable(ctx, p, suites, optional)
+		suites, err = m.runnable(ctx, suites, optional)
 	}
 	if err != nil {
 		return nil, err
 	}
-	b := newBench(p)
-	b.job = p.Event.Job // separate local runs of one commit are attempts of one sitting
-	b.filter, b.fresh = s.Filter, s.Fresh
-	return b.record(ctx, ownCheckout(ctx, p, suites))
+	m.job = m.place.Event.Job // separate local runs of one commit are attempts at one change
+	m.filter, m.fresh = s.Filter, s.Fresh
+	return m.record(ctx, m.ownCheckout(ctx, suites))
 }
 
 // Plan lists the cells that Run would measure. It runs no setup and stores nothing.
-func Plan(ctx context.Context, p *project.Project, s Selection) (plan []grid.Planned, err error) {
-	suites, _, err := selectSuites(p, s)
+func (m *Measurer) Plan(ctx context.Context, s Selection) (plan []grid.Planned, err error) {
+	suites, _, err := m.selectSuites(s)
 	if err != nil {
 		return nil, err
 	}
-	b := newBench(p)
-	b.filter, b.resumes = s.Filter, !s.Fresh
-	c := ownCheckout(ctx, p, suites)
+	m.filter, m.resumes = s.Filter, !s.Fresh
+	c := m.ownCheckout(ctx, suites)
 	for _, suite := range suites {
-		suite.Quick = suite.Quick || p.Quick
-		g, err := b.gridOf(ctx, c, suite)
+		suite.Quick = suite.Quick || m.options.Quick
+		g, err := m.gridOf(ctx, c, suite)
 		if err != nil {
 			return nil, err
 		}
-		planned, err := g.Plan(ctx, p.Root)
+		planned, err := g.Plan(ctx, m.settings.Root)
 		if err != nil {
 			return nil, suite.Blame(err)
 		}
@@ -49,20 +47,20 @@ func Plan(ctx context.Context, p *project.Project, s Selection) (plan []grid.Pla
 	return plan, nil
 }
 
-func (b *bench) record(ctx context.Context, c *checkout) ([]result.Run, error) {
-	b.attempt++
-	b.resumes = b.StoresResults()
-	runs, failure := b.measure(ctx, c, nil)
-	b.resumes = false
+func (m *Measurer) record(ctx context.Context, c *checkout) ([]result.Run, error) {
+	m.attempt++
+	m.resumes = m.storage.Writable
+	runs, failure := m.measure(ctx, c, nil)
+	m.resumes = false
 	if len(runs) == 0 {
 		return nil, failure
 	}
-	added, err := b.StoreRuns(ctx, runs...)
+	added, err := m.storage.StoreRuns(ctx, runs...)
 	if err != nil {
 		return runs, errors.Join(failure, err)
 	}
-	b.LogStored(runs, added)
-	for _, journal := range b.journals {
+	m.storage.LogStored(project.Summarize(m.settings.Policy(), runs...), added)
+	for _, journal := range m.journals {
 		journal.Close()
 	}
 	if failure == nil && !slices.ContainsFunc(runs, project.Worked) {

@@ -8,31 +8,30 @@ import (
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/grid"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/native"
 	"gatehouse/runners"
 )
 
 // resolveSuites resolves names, and checks that each suite can run before any does.
-func resolveSuites(ctx context.Context, p *project.Project, names []string) ([]config.Suite, error) {
-	suites, optional, err := namedSuites(p, names)
+func (m *Measurer) resolveSuites(ctx context.Context, names []string) ([]config.Suite, error) {
+	suites, optional, err := m.namedSuites(names)
 	if err != nil {
 		return nil, err
 	}
-	return runnable(ctx, p, suites, optional)
+	return m.runnable(ctx, suites, optional)
 }
 
 // namedSuites gives, with no names, the file's suites. If it has none they are the built-in
 // ones, which are optional: those that this machine cannot run are left out.
-func namedSuites(p *project.Project, names []string) (suites []config.Suite, optional bool, err error) {
-	optional = len(names) == 0 && len(p.File.Suites) == 0
+func (m *Measurer) namedSuites(names []string) (suites []config.Suite, optional bool, err error) {
+	optional = len(names) == 0 && len(m.settings.File.Suites) == 0
 	if optional {
 		names = native.Suites()
 	} else if len(names) == 0 {
-		suites = p.File.SuitesInOrder()
+		suites = m.settings.File.SuitesInOrder()
 	}
 	for _, name := range names {
-		found, err := p.FindSuite(name)
+		found, err := m.settings.FindSuite(name)
 		if err != nil {
 			return nil, false, err
 		}
@@ -41,13 +40,13 @@ func namedSuites(p *project.Project, names []string) (suites []config.Suite, opt
 	return suites, optional, nil
 }
 
-func runnable(ctx context.Context, p *project.Project, suites []config.Suite, optional bool) ([]config.Suite, error) {
+func (m *Measurer) runnable(ctx context.Context, suites []config.Suite, optional bool) ([]config.Suite, error) {
 	var runnable []config.Suite
 	for _, suite := range suites {
-		suite.Quick = suite.Quick || p.Quick
-		switch err := grid.Check(ctx, suite, p.Root); {
+		suite.Quick = suite.Quick || m.options.Quick
+		switch err := grid.Check(ctx, suite, m.settings.Root); {
 		case optional && errors.Is(err, runners.ErrNoEngine):
-			p.Logf("Left out: %v", err)
+			m.log.Printf("Left out: %v", err)
 		case err != nil:
 			return nil, suite.Blame(err)
 		case slices.ContainsFunc(runnable, func(other config.Suite) bool { return other.Name == suite.Name }):
@@ -66,8 +65,8 @@ type Selection struct {
 	Fresh  bool // an interrupted grid starts again
 }
 
-func selectSuites(p *project.Project, s Selection) (suites []config.Suite, optional bool, err error) {
-	if suites, optional, err = namedSuites(p, s.Suites); err == nil {
+func (m *Measurer) selectSuites(s Selection) (suites []config.Suite, optional bool, err error) {
+	if suites, optional, err = m.namedSuites(s.Suites); err == nil {
 		suites, err = s.Filter.Suites(suites)
 	}
 	return suites, optional, err

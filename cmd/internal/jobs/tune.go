@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,43 +27,43 @@ type Tuning struct {
 
 // Tune searches a suite's matrix, or goes on with a search that was interrupted.
 // It stores each trial as it ends, and writes the trials even if it finds nothing.
-func Tune(ctx context.Context, p *project.Project, t Tuning) (*tune.Report, error) {
-	trials, err := newTuner(ctx, p, t)
+func (m *Measurer) Tune(ctx context.Context, folder project.Folder, t Tuning) (*tune.Report, error) {
+	trials, err := m.newTuner(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	suite := trials.grid.Suite
-	if err := grid.Check(ctx, suite, p.Root); err != nil {
+	if err := grid.Check(ctx, suite, m.settings.Root); err != nil {
 		return nil, suite.Blame(err)
 	}
 	name := filepath.Join(t.Out, export.FileName(suite.Name))
-	if err := p.PrepareFolder(p.Abs(name)); err != nil { // before the hours of measuring
+	if err := project.PrepareFolder(folder.Abs(name)); err != nil { // before the hours of measuring
 		return nil, fmt.Errorf("cannot make the folder for --out: %w", err)
 	}
 	report, err := trials.search(ctx)
 	if len(report.Trials) > 0 {
-		err = errors.Join(err, p.WriteFile(name+"_trials.csv", report.WriteTrials))
+		err = errors.Join(err, folder.WriteFile(name+"_trials.csv", func(w io.Writer) error { return export.WriteTrials(w, report) }))
 	}
 	defer trials.close(ctx) // after the files are written, which it must not take for edits
 	if len(report.Finalists) == 0 {
 		return nil, err
 	}
 	summary := report.Summary()
-	return report, errors.Join(err, p.WriteFile(name+"_best.yaml", report.WriteBest), trials.store(ctx, &summary, len(report.Trials)+1, "summary"))
+	return report, errors.Join(err, folder.WriteFile(name+"_best.yaml", report.WriteBest), trials.store(ctx, &summary, len(report.Trials)+1, "summary"))
 }
 
 // PlanTuning lists the cells that Tune would search. It runs no setup and stores nothing.
-func PlanTuning(ctx context.Context, p *project.Project, t Tuning) ([]grid.Planned, error) {
-	trials, err := newTuner(ctx, p, t)
+func (m *Measurer) PlanTuning(ctx context.Context, t Tuning) ([]grid.Planned, error) {
+	trials, err := m.newTuner(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := trials.grid.Plan(ctx, p.Root)
+	plan, err := trials.grid.Plan(ctx, m.settings.Root)
 	return plan, trials.grid.Suite.Blame(err)
 }
 
-func suiteToTune(p *project.Project, t Tuning) (suite config.Suite, err error) {
-	suites, _, err := selectSuites(p, t.Selection)
+func (m *Measurer) suiteToTune(t Tuning) (suite config.Suite, err error) {
+	suites, _, err := m.selectSuites(t.Selection)
 	if err != nil {
 		return suite, err
 	}
@@ -89,6 +90,6 @@ func suiteToTune(p *project.Project, t Tuning) (suite config.Suite, err error) {
 	if plan.Maximize+plan.Minimize == "" {
 		return suite, suites[0].Blame(errors.New(`there is no objective: pass --maximize or --minimize, or add "tune: {maximize: METRIC}"`))
 	}
-	suites[0].Quick = suites[0].Quick || p.Quick
+	suites[0].Quick = suites[0].Quick || m.options.Quick
 	return suites[0], plan.Check()
 }

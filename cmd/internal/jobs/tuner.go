@@ -19,7 +19,7 @@ import (
 
 // tuner measures and stores the trials of one search.
 type tuner struct {
-	*bench
+	*Measurer
 	grid    grid.Grid
 	own     *checkout
 	verbose bool
@@ -27,43 +27,43 @@ type tuner struct {
 	earlier map[string]result.Run // the trials before an interruption
 }
 
-func newTuner(ctx context.Context, p *project.Project, t Tuning) (*tuner, error) {
-	suite, err := suiteToTune(p, t)
+func (m *Measurer) newTuner(ctx context.Context, t Tuning) (*tuner, error) {
+	suite, err := m.suiteToTune(t)
 	if err != nil {
 		return nil, err
 	}
-	trials := &tuner{bench: newBench(p), verbose: t.Verbose,
-		own: &checkout{dir: p.Root, commit: p.Place.Commit, branch: p.Place.Branch, role: result.Experiment, setUp: map[string]bool{}}}
+	trials := &tuner{Measurer: m, verbose: t.Verbose,
+		own: &checkout{dir: m.settings.Root, commit: m.place.Commit, branch: m.place.Branch, role: result.Experiment, setUp: map[string]bool{}}}
 	trials.filter, trials.fresh = t.Filter, t.Fresh
 	trials.grid, err = trials.gridOf(ctx, trials.own, suite)
 	return trials, err
 }
 
 func (t *tuner) search(ctx context.Context) (*tune.Report, error) {
-	study := tune.Study{Suite: t.grid.Suite, Cells: t.grid.Cells, Measure: t.measure, Logf: t.Logf,
-		Confidence: float64(cmp.Or(t.Strictness.Confidence, t.File.Confidence, 0.95))}
-	if t.StoresResults() {
+	study := tune.Study{Suite: t.grid.Suite, Cells: t.grid.Cells, Measure: t.measure, Logf: t.log.Printf,
+		Confidence: float64(cmp.Or(t.settings.Flags.Strictness.Confidence, t.settings.File.Confidence, 0.95))}
+	if t.storage.Writable {
 		t.journal = t.openJournal(ctx, t.own, t.grid, "tune", fmt.Sprint(study.Suite.Tune))
 	}
 	for {
-		t.takeUp()
+		t.resume()
 		report, err := study.Run(ctx)
 		if !errors.Is(err, grid.ErrOutdated) {
 			return report, err
 		}
-		t.Logf("%s: %v.", study.Suite.Name, err)
+		t.log.Printf("%s: %v.", study.Suite.Name, err)
 	}
 }
 
-// takeUp continues the job of the journal's trials, or else begins one.
-func (t *tuner) takeUp() {
+// resume continues the job of the journal's trials, or else begins one.
+func (t *tuner) resume() {
 	t.earlier = t.journal.Earlier()
 	t.job = project.NewJobID(export.TuningJob)
 	for _, run := range t.earlier {
 		t.job = run.Job
 	}
 	if len(t.earlier) > 0 {
-		t.Logf("%s: going on after %s (--fresh starts again).", t.grid.Suite.Name, display.Count(len(t.earlier), "earlier trial", "earlier trials"))
+		t.log.Printf("%s: going on after %s (--fresh starts again).", t.grid.Suite.Name, display.Count(len(t.earlier), "earlier trial", "earlier trials"))
 	}
 }
 
@@ -73,7 +73,7 @@ func (t *tuner) close(ctx context.Context) {
 		t.journal.Finish()
 		t.journal.Close()
 	} else if kept := t.journal.Pause(); kept > 0 {
-		t.Logf("%s: the same command goes on after %s.", t.grid.Suite.Name, display.Count(kept, "trial", "trials"))
+		t.log.Printf("%s: the same command goes on after %s.", t.grid.Suite.Name, display.Count(kept, "trial", "trials"))
 	}
 }
 
@@ -113,10 +113,10 @@ func (t *tuner) store(ctx context.Context, run *result.Run, number int, stage st
 	metric, better := t.grid.Suite.Tune.Objective()
 	run.Environment["tune:metric"], run.Environment["tune:better"] = metric, string(better)
 	t.attempt = number
-	t.place(run, t.own)
-	if !t.StoresResults() {
+	t.label(run, t.own)
+	if !t.storage.Writable {
 		return nil
 	}
-	_, err := t.StoreRuns(ctx, *run)
+	_, err := t.storage.StoreRuns(ctx, *run)
 	return err
 }

@@ -5,11 +5,11 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// wanted lists the series to measure, by suite. If it is nil, all are.
-type wanted map[string][]result.Series
+// seriesBySuite lists the series to measure, by suite. If it is nil, all are.
+type seriesBySuite map[string][]result.Series
 
-func wantedOf(v *gate.Verdict, pick func(gate.Finding) bool) wanted {
-	w := wanted{}
+func seriesWhere(v *gate.Verdict, pick func(gate.Finding) bool) seriesBySuite {
+	w := seriesBySuite{}
 	for _, f := range v.Series {
 		if pick(f) {
 			w[f.Suite] = append(w[f.Suite], f.Series)
@@ -21,11 +21,11 @@ func wantedOf(v *gate.Verdict, pick func(gate.Finding) bool) wanted {
 	return w
 }
 
-func (w wanted) count() (n int) {
+func (w seriesBySuite) count() (n int) {
 	for _, series := range w {
 		n += len(series)
 	}
 	return n
 }
 
-func (w wanted) skips(suite string) bool { return w != nil && len(w[suite]) == 0 }
+func (w seriesBySuite) skips(suite string) bool { return w != nil && len(w[suite]) == 0 }

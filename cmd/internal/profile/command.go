@@ -37,12 +37,12 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 	runtime.LockOSThread() // that signal comes when the starting thread ends
 	defer runtime.UnlockOSThread()
 
-	taps, err := tapOutput(command)
+	tees, err := teeOutput(command)
 	if err != nil {
 		return 0, err
 	}
-	witness := newWitness()
-	defer witness.dismiss()
+	groupListener := newGroupListener()
+	defer groupListener.stop()
 	received := make(chan os.Signal, 16)
 	signal.Notify(received, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGWINCH, unix.SIGPIPE)
 	if len(ignoredAtStart) > 0 {
@@ -51,10 +51,10 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 	defer signal.Stop(received)
 
 	err = command.Start()
-	witness.signals() // any until now may have missed the command
+	groupListener.signals() // any until now may have missed the command
 	var copying sync.WaitGroup
 	defer copying.Wait()
-	for _, t := range taps {
+	for _, t := range tees {
 		_ = t.far.Close()
 		copying.Go(func() { t.copy(newWriter()) })
 		defer t.drain()
@@ -73,9 +73,9 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 		select {
 		case s := <-received:
 			switch {
-			case s == unix.SIGPIPE: // the tap closes, and the command gets its own
-			case s == unix.SIGWINCH: // always, since the command may have asked for the size before its tap had it
-				for _, t := range taps {
+			case s == unix.SIGPIPE: // the tee closes, and the command gets its own
+			case s == unix.SIGWINCH: // always, since the command may have asked for the size before its tee had it
+				for _, t := range tees {
 					t.resize()
 				}
 				_ = command.Process.Signal(s)
@@ -85,7 +85,7 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 				arrived = append(arrived, s)
 			}
 		case <-gathered:
-			relay(arrived, command.Process, witness)
+			relay(arrived, command.Process, groupListener)
 			arrived = nil
 		case err := <-ended:
 			exited()
@@ -104,7 +104,7 @@ func passThrough(words []string, newWriter func() io.Writer, exited func()) (exi
 const gathering = 100 * time.Millisecond
 
 // relay passes on the signals that the command did not get itself: a second one often means "do not save".
-func relay(arrived []os.Signal, to *os.Process, w *witness) {
+func relay(arrived []os.Signal, to *os.Process, w *groupListener) {
 	shared := w.signals()
 	if group, err := unix.Getpgid(to.Pid); err != nil || group != unix.Getpgrp() {
 		shared = nil // it has left the group, as timeout does

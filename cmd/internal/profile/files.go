@@ -8,22 +8,11 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/text"
 )
 
-// Files are where a profile is written. An empty path is skipped.
-type Files struct{ Report, Metrics string }
-
-// WriteFiles writes each file whole or not at all.
-func WriteFiles(p *project.Project, report analysis.Report, files Files) error {
-	return errors.Join(
-		p.WriteFile(files.Report, func(w io.Writer) error { return writeReport(w, report) }),
-		p.WriteFile(files.Metrics, func(w io.Writer) error { return WriteMetrics(w, report) }))
-}
-
-// writeReport writes what readReport reads.
-func writeReport(w io.Writer, report analysis.Report) error { return json.NewEncoder(w).Encode(report) }
+// WriteReport writes what readReport reads.
+func WriteReport(w io.Writer, report analysis.Report) error { return json.NewEncoder(w).Encode(report) }
 
 const mostReportBytes = 512 << 20
 

@@ -4,24 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"gatehouse/cmd/internal/profile/analysis"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
-// MergeJob makes one view of the nodes in some reports or, with none, of a job's stored profiles.
-func MergeJob(ctx context.Context, p *project.Project, job string, paths []string) (analysis.Report, error) {
-	if len(paths) == 0 {
-		nodes, err := storedProfiles(ctx, p, job)
-		return mergeNodes(job, nodes), err
-	}
+// MergeFiles makes one view of the nodes in some reports.
+func MergeFiles(job string, paths []string, open func(string) (io.ReadCloser, error), warn func(error)) (analysis.Report, error) {
 	var nodes []analysis.Node
 	for _, path := range paths {
-		report, err := readProfile(p, path)
+		report, err := readProfile(open, path)
 		if err != nil {
 			return report, err
 		}
@@ -32,13 +28,13 @@ func MergeJob(ctx context.Context, p *project.Project, job string, paths []strin
 	}
 	merged := mergeNodes(job, nodes)
 	if left := len(nodes) - len(merged.Nodes); left > 0 {
-		p.Warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", display.Count(left, "profile", "profiles")))
+		warn(fmt.Errorf("left out %s of nodes that have another: if they are different machines, name each with --node", display.Count(left, "profile", "profiles")))
 	}
 	return merged, nil
 }
 
-func readProfile(p *project.Project, path string) (analysis.Report, error) {
-	source, err := p.OpenInput(path)
+func readProfile(open func(string) (io.ReadCloser, error), path string) (analysis.Report, error) {
+	source, err := open(path)
 	if err != nil {
 		return analysis.Report{}, err
 	}
@@ -50,28 +46,24 @@ func readProfile(p *project.Project, path string) (analysis.Report, error) {
 	return report, nil
 }
 
-func storedProfiles(ctx context.Context, p *project.Project, job string) (nodes []analysis.Node, err error) {
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		if err != nil {
-			return err
-		}
-		for _, entry := range catalog {
-			if entry.Job != job || !strings.HasPrefix(entry.Suite, suitePrefix) {
-				continue
-			}
-			runs, err := w.Runs(ctx, entry.ID) // one at a time, since a node is far smaller than its run
-			if err != nil {
-				return err
-			}
-			nodes = append(nodes, nodeOf(runs[0]))
-		}
-		return nil
-	})
-	if err == nil && nodes == nil {
-		err = fmt.Errorf("%s has no profile of job %q: fetch the nodes' with `gatehouse sync`, or name their reports", p.Shown(p.Warehouse()), job)
+// MergeStored makes one view of a job's stored profiles. It has no nodes if there are none.
+func MergeStored(ctx context.Context, w *warehouse.Warehouse, job string) (analysis.Report, error) {
+	catalog, err := w.Catalog(ctx)
+	if err != nil {
+		return analysis.Report{}, err
 	}
-	return nodes, err
+	var nodes []analysis.Node
+	for _, entry := range catalog {
+		if entry.Job != job || !strings.HasPrefix(entry.Suite, suitePrefix) {
+			continue
+		}
+		runs, err := w.Runs(ctx, entry.ID) // one at a time, since a node is far smaller than its run
+		if err != nil {
+			return analysis.Report{}, err
+		}
+		nodes = append(nodes, nodeOf(runs[0]))
+	}
+	return mergeNodes(job, nodes), nil
 }
 
 // mergeNodes keeps one profile of each node: the latest, unless one made at the same time, of another rank, has the steps.

@@ -11,7 +11,7 @@ import (
 )
 
 // Catalog lists the stored runs, without their results.
-func (p *Project) Catalog(ctx context.Context) ([]result.Run, error) { return catalogBy(ctx, p.Read) }
+func (s *Storage) Catalog(ctx context.Context) ([]result.Run, error) { return catalogBy(ctx, s.Read) }
 
 func catalogBy(ctx context.Context, read Reader) (catalog []result.Run, err error) {
 	err = read(ctx, func(w *warehouse.Warehouse) (err error) {

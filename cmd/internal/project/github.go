@@ -5,37 +5,47 @@ import (
 	"context"
 
 	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/git"
 	"gatehouse/gate/github"
 )
 
-// Posting says where a verdict goes on GitHub. The Actions environment fills what is empty.
+// Posting is what the flags say of where to post. The Actions environment fills what is empty.
 type Posting struct {
 	Repository, Name, Author, ReportURL string
 	Comment                             config.Comment
+	Getenv                              func(string) string
 }
 
-// Destination is GitHub as the flags and variables alone give it, which serves
-// even where gatehouse.yaml cannot be read.
-func (o Options) Destination(event github.Event) (github.Event, github.Options) {
-	event, token := event.Aim(o.Getenv, o.Repository, o.PullRequest)
-	return event, github.Options{Token: token, Name: o.Name, Author: o.Author, ReportURL: o.ReportURL, Log: o.Log}
+// GitHub says where to post, and as whom.
+type GitHub struct {
+	Event   github.Event
+	Options github.Options
 }
 
-// GitHub says where and how this project posts.
-func (p *Project) GitHub() (github.Event, github.Options) {
-	event, options := p.Destination(p.Event)
-	if p.Commit != "" {
-		event.HeadCommit = p.Place.Commit
+// WithoutSettings goes by flags and variables alone, which serves even where gatehouse.yaml cannot be read.
+func (o Posting) WithoutSettings(event github.Event, pullRequest int, log Log) GitHub {
+	event, token := event.Aim(o.Getenv, o.Repository, pullRequest)
+	return GitHub{event, github.Options{Token: token, Name: o.Name, Author: o.Author, ReportURL: o.ReportURL, Log: log.Writer}}
+}
+
+// For aims at a place's commit and pull request.
+func (o Posting) For(settings *Settings, place *Place) GitHub {
+	g := o.WithoutSettings(place.Event, place.Given.PullRequest, place.log)
+	if place.Given.Commit != "" {
+		g.Event.HeadCommit = place.Commit
 	}
-	options.Label = cmp.Or(p.File.AcceptLabel, github.DefaultLabel)
-	options.Quiet = cmp.Or(p.Comment, p.File.Comment) == config.OnProblems
-	return event, options
+	g.Options.Label = cmp.Or(settings.File.AcceptLabel, github.DefaultLabel)
+	g.Options.Quiet = cmp.Or(o.Comment, settings.File.Comment) == config.OnProblems
+	return g
 }
+
+// CanAsk reports whether this is a job in Actions that has a token.
+func (g GitHub) CanAsk() bool { return g.Event.InActions && g.Options.Token != "" }
 
 // WebAddress is the repository's page, or empty if it has none.
-func (p *Project) WebAddress(ctx context.Context) string {
-	if event, _ := p.GitHub(); event.ServerURL != "" && event.Repository != "" {
-		return event.ServerURL + "/" + event.Repository
+func (g GitHub) WebAddress(ctx context.Context, repo *git.Repo) string {
+	if g.Event.ServerURL != "" && g.Event.Repository != "" {
+		return g.Event.ServerURL + "/" + g.Event.Repository
 	}
-	return p.Repo.WebAddress(ctx)
+	return repo.WebAddress(ctx)
 }

@@ -50,11 +50,11 @@ func MaskSecrets(run *result.Run, err error) error {
 }
 
 // Withheld lists the variables that measured code does not inherit.
-func (p *Project) Withheld() []string {
-	switch address := p.StoreAddress(); {
-	case address == "" || p.File.ShareCredentials && p.trustsSettings():
+func (s *Settings) Withheld(storeAddress string) []string {
+	switch {
+	case storeAddress == "" || s.File.ShareCredentials && !s.untrusted:
 		return nil
-	case !strings.Contains(address, "://"):
+	case !strings.Contains(storeAddress, "://"):
 		return []string{"GATEHOUSE_STORE"}
 	}
 	return []string{"GATEHOUSE_STORE", "AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN",

@@ -11,11 +11,11 @@ import (
 )
 
 // ownLink is the link of a command that is there to change the store.
-func (p *Project) ownLink() (*warehouse.Link, error) {
-	if p.Event.FromFork {
+func (s *Storage) ownLink() (*warehouse.Link, error) {
+	if s.place.Event.FromFork {
 		return nil, errors.New("a fork's job may read the store but not write to it: use `gatehouse ci` or `gatehouse gate`")
 	}
-	link, err := p.link()
+	link, err := s.link()
 	if link == nil && err == nil {
 		err = errors.New("there is no store: name one with --store, GATEHOUSE_STORE, or \"store\" in the base branch's gatehouse.yaml")
 	}
@@ -23,84 +23,84 @@ func (p *Project) ownLink() (*warehouse.Link, error) {
 }
 
 // Sync exchanges everything with the store.
-func (p *Project) Sync(ctx context.Context, options warehouse.SyncOptions) error {
-	link, err := p.ownLink()
+func (s *Storage) Sync(ctx context.Context, options warehouse.SyncOptions) error {
+	link, err := s.ownLink()
 	if err != nil {
 		return err
 	}
-	if p.Testbed != "" {
-		options.Testbeds = []string{p.Testbed}
+	if s.place.Given.Testbed != "" {
+		options.Testbeds = []string{s.place.Given.Testbed}
 	}
 	fetched, sent, err := link.Sync(ctx, options)
-	p.announce(link)
+	s.announce(link)
 	switch {
 	case err != nil && fetched == warehouse.Tally{} && sent == warehouse.Tally{}:
 	case options.FetchOnly:
-		p.Logf("Fetched %s.", Describe(fetched))
+		s.log.Printf("Fetched %s.", Describe(fetched))
 	default:
-		p.Logf("Fetched %s. Uploaded %s.", Describe(fetched), Describe(sent))
+		s.log.Printf("Fetched %s. Uploaded %s.", Describe(fetched), Describe(sent))
 	}
 	return err
 }
 
 // Upload sends what is waiting, and fetches nothing. With compact it then merges the store's small files.
-func (p *Project) Upload(ctx context.Context, compact bool) error {
-	link, err := p.ownLink()
+func (s *Storage) Upload(ctx context.Context, compact bool) error {
+	link, err := s.ownLink()
 	if err != nil {
 		return err
 	}
 	sent, err := link.Upload(ctx, warehouse.UploadOptions{})
-	p.announce(link)
+	s.announce(link)
 	if err != nil {
 		return err
 	}
-	p.Logf("Uploaded %s.", Describe(sent))
+	s.log.Printf("Uploaded %s.", Describe(sent))
 	if !compact {
 		return nil
 	}
 	written, deleted, err := link.Compact(ctx)
 	if err == nil {
-		p.Logf("Compaction wrote %s and deleted %d.", display.Count(written, "file", "files"), deleted)
+		s.log.Printf("Compaction wrote %s and deleted %d.", display.Count(written, "file", "files"), deleted)
 	}
 	return err
 }
 
 // Prune deletes old raw data from the warehouse, and leaves the store as it is.
-func (p *Project) Prune(ctx context.Context, keep warehouse.Retention) error {
-	if !p.StoresResults() {
-		return p.refuseFork()
+func (s *Storage) Prune(ctx context.Context, keep warehouse.Retention) error {
+	if !s.Writable {
+		return s.refuseFork()
 	}
-	keep.UntilShared = p.StoreAddress() != ""
-	pruned, err := warehouse.Prune(ctx, p.Warehouse(), keep)
+	keep.UntilShared = s.Address != ""
+	pruned, err := warehouse.Prune(ctx, s.Path, keep)
 	if err != nil {
-		return p.ExplainAbsence(err)
+		return s.ExplainAbsence(err)
 	}
 	verb := "Deleted"
 	if keep.DryRun {
 		verb = "Would delete"
 	}
-	p.Logf("%s the samples of %s, the telemetry of %s, and %s of pull requests.", verb,
+	s.log.Printf("%s the samples of %s, the telemetry of %s, and %s of pull requests.", verb,
 		display.Count(pruned.Samples, "run", "runs"), display.Count(pruned.Telemetry, "run", "runs"), display.Count(pruned.Runs, "whole run", "whole runs"))
 	if pruned.BytesAfter != pruned.BytesBefore {
-		p.Logf("%s went from %s to %s.", p.Shown(p.Warehouse()), humanize.IBytes(uint64(pruned.BytesBefore)), humanize.IBytes(uint64(pruned.BytesAfter)))
+		s.log.Printf("%s went from %s to %s.", s, humanize.IBytes(uint64(pruned.BytesBefore)), humanize.IBytes(uint64(pruned.BytesAfter)))
 	}
 	if pruned.Spared > 0 {
-		p.Logf("Left alone, until `gatehouse sync` has uploaded them: %s.", display.Count(pruned.Spared, "run", "runs"))
+		s.log.Printf("Left alone, until `gatehouse sync` has uploaded them: %s.", display.Count(pruned.Spared, "run", "runs"))
 	}
 	return nil
 }
 
 // ExportParquet writes the whole warehouse into a new folder. With a store, it fetches everything first.
-func (p *Project) ExportParquet(ctx context.Context, folder string) error {
-	if err := p.FetchAll(ctx); err != nil {
+func (s *Storage) ExportParquet(ctx context.Context, folder string) error {
+	if err := s.FetchAll(ctx); err != nil {
 		return err
 	}
-	if err := p.ReadHere(ctx, func(*warehouse.Warehouse) error { return nil }); err != nil {
+	if err := s.ReadHere(ctx, func(*warehouse.Warehouse) error { return nil }); err != nil {
 		return err
 	}
-	written, err := warehouse.Export(ctx, p.Warehouse(), p.Abs(folder))
+	written, err := warehouse.Export(ctx, s.Path, s.folder.Abs(folder))
 	if err == nil {
-		p.Logf("Exported %s to %s.", Describe(written), folder)
+		s.log.Printf("Exported %s to %s.", Describe(written), folder)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -22,4 +23,20 @@ func listen(address string, spare int) (net.Listener, error) {
 
 func newServer(handler http.Handler) *http.Server {
 	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+}
+
+// Live serves a job's metrics at /metrics in the background, until the program ends.
+func Live(address string, metrics http.Handler, log io.Writer) error {
+	listener, err := listen(address, 9401)
+	if err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", metrics)
+	routes.Handle("GET /{$}", http.RedirectHandler("/metrics", http.StatusFound))
+	fmt.Fprintf(log, "Live metrics are at http://%s/metrics\n", listener.Addr())
+	go func() {
+		fmt.Fprintf(log, "warning: live metrics are no longer served: %v\n", newServer(routes).Serve(listener))
+	}()
+	return nil
 }

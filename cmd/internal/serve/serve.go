@@ -11,41 +11,43 @@ import (
 	"os"
 	"strconv"
 
-	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/dashboards"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 )
 
-// Options say where to serve.
+// Options say where to serve, and what besides the explorer.
 type Options struct {
-	Address string   // a bare port is one on loopback
-	Hosts   []string // further names by which loopback may be asked
+	Address    string   // a bare port is one on loopback
+	Hosts      []string // further names by which loopback may be asked
+	Repository string   // its page on the web
+	Metrics    http.Handler
 }
 
 // Run serves the explorer and /metrics, and follows the shared store, until the context ends.
-func Run(ctx context.Context, p *project.Project, o Options) error {
+func Run(ctx context.Context, log project.Log, storage *project.Storage, o Options) error {
 	listener, err := listen(o.Address, 8081)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	defer listener.Close()
-	stop, err := p.Follow(ctx)
+	stop, err := storage.Follow(ctx)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	if err := checkWarehouse(ctx, p); errors.Is(err, fs.ErrNotExist) {
-		p.Warn(err)
+	if err := checkWarehouse(ctx, storage); errors.Is(err, fs.ErrNotExist) {
+		log.Warn(err)
 	} else if err != nil {
 		return err
 	}
 	own, _ := os.Hostname()
-	announce(p, listener.Addr().(*net.TCPAddr), own)
+	announce(log, storage, listener.Addr().(*net.TCPAddr), own)
 
 	routes := http.NewServeMux()
-	routes.Handle("/", explorerOf(ctx, p).Handler())
-	routes.Handle("GET /metrics", history.Metrics(p))
+	routes.Handle("/", dashboards.Explorer{Warehouse: storage.Path, Repository: o.Repository}.Handler())
+	routes.Handle("GET /metrics", o.Metrics)
 	server := newServer(guard(routes, append([]string{own, o.Address}, o.Hosts...)))
 	server.BaseContext = func(net.Listener) context.Context { return ctx }
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -55,25 +57,33 @@ func Run(ctx context.Context, p *project.Project, o Options) error {
 	return nil
 }
 
-func announce(p *project.Project, address *net.TCPAddr, hostname string) {
+func announce(log project.Log, storage *project.Storage, address *net.TCPAddr, hostname string) {
 	shown := address.String()
 	if address.IP.IsUnspecified() {
 		shown = net.JoinHostPort(hostname, strconv.Itoa(address.Port))
 	}
 	if !address.IP.IsLoopback() {
-		p.Warn(errors.New("there is no login, so whoever can reach this port can read every result"))
+		log.Warn(errors.New("there is no login, so whoever can reach this port can read every result"))
 	}
-	p.Logf("The explorer of %s is at http://%s/ until you press Ctrl-C.", p.Shown(p.Warehouse()), shown)
+	log.Printf("The explorer of %s is at http://%s/ until you press Ctrl-C.", storage, shown)
 }
 
-func explorerOf(ctx context.Context, p *project.Project) dashboards.Explorer {
-	return dashboards.Explorer{Warehouse: p.Warehouse(), Repository: p.WebAddress(ctx)}
+func checkWarehouse(ctx context.Context, storage *project.Storage) error {
+	return storage.ReadHere(ctx, func(*warehouse.Warehouse) error { return nil })
 }
 
-func checkWarehouse(ctx context.Context, p *project.Project) error {
-	w, err := warehouse.OpenReadOnly(ctx, p.Warehouse())
+// WriteSite writes the explorer as static files. With no warehouse it leaves an earlier site as it is.
+func WriteSite(ctx context.Context, log project.Log, storage *project.Storage, dir, repository string) error {
+	if err := storage.FetchAll(ctx); err != nil {
+		return err
+	}
+	if err := checkWarehouse(ctx, storage); err != nil {
+		return err
+	}
+	runs, err := dashboards.Explorer{Warehouse: storage.Path, Repository: repository}.WriteSite(ctx, dir)
 	if err != nil {
-		return p.ExplainAbsence(err)
+		return fmt.Errorf("write the site: %w", err)
 	}
-	return w.Close()
+	log.Printf("Wrote the explorer of %s to %s. Open its index.html, or publish the folder.", display.Count(runs, "run", "runs"), dir)
+	return nil
 }

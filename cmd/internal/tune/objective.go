@@ -29,7 +29,7 @@ func (o *objective) score(trial *Trial, results []result.Result) error {
 		trial.Outcome, trial.Reason = failure.Outcome, cmp.Or(failure.Message, string(failure.Outcome))
 		return nil
 	}
-	trial.Outcome, trial.limits = result.OK, map[string]result.Result{}
+	trial.Outcome, trial.Limits = result.OK, map[string]result.Result{}
 	found, err := o.find(results, o.metric, o.Benchmark)
 	if err == nil {
 		err = o.combine(trial, found)
@@ -104,7 +104,7 @@ func constrain(trial *Trial, c config.Constraint, found []result.Result) error {
 	if c.IsCeiling() {
 		nearest = slices.MaxFunc(found, byValue)
 	}
-	trial.limits[c.Metric] = nearest
+	trial.Limits[c.Metric] = nearest
 	holds, err := c.Holds(*nearest.Value, nearest.Unit)
 	if !holds && trial.Reason == "" {
 		trial.Reason = fmt.Sprintf("%s is %s, against %s", c.Metric, display.Value(*nearest.Value, nearest.Unit), c)

@@ -18,7 +18,7 @@ type Trial struct {
 	Run     string         `json:"run"`
 
 	cell   int
-	limits map[string]result.Result // what came nearest to each constraint
+	Limits map[string]result.Result `json:"-"` // what came nearest to each constraint
 }
 
 // Finalist is a cell that was measured again beside the others.
@@ -67,3 +67,6 @@ func (r *Report) rank(hunt *search, standings []standing) {
 		r.Finalists, r.Clear = append(r.Finalists, f), r.Clear && f.Fate != tied
 	}
 }
+
+// Study is the search that this reports on.
+func (r *Report) Study() Study { return r.study }

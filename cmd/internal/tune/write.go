@@ -3,11 +3,9 @@ package tune
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
-	"gatehouse/cmd/internal/export"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
@@ -57,43 +55,6 @@ func (r *Report) WriteText(w io.Writer) error {
 	_, err := fmt.Fprintf(w, "\n%d trials of %d of the %d cells: %d failed or broke a constraint, %d dropped as clearly worse, %d outranked.\n",
 		len(r.Trials), len(fates), r.Cells, counts[rejected], counts[dropped], counts[outranked])
 	return err
-}
-
-// WriteTrials writes a row of CSV for each trial.
-func (r *Report) WriteTrials(w io.Writer) error {
-	var axes, limited []string
-	for _, cell := range r.study.Cells {
-		for _, setting := range cell.Settings {
-			if !slices.Contains(axes, setting.Axis) {
-				axes = append(axes, setting.Axis)
-			}
-		}
-	}
-	header := []string{"trial", "stage"}
-	for _, axis := range axes {
-		header = append(header, export.ParamColumn(axis, "trial", "stage", "fate", "reason"))
-	}
-	header = append(header, "outcome", export.MetricColumn(r.Metric, r.Unit))
-	for _, trial := range r.Trials {
-		for _, c := range r.study.Suite.Tune.Constraints {
-			if found, ok := trial.limits[c.Metric]; ok && c.Metric != r.Metric && !slices.Contains(limited, c.Metric) {
-				limited, header = append(limited, c.Metric), append(header, export.MetricColumn(c.Metric, found.Unit))
-			}
-		}
-	}
-	var rows [][]any
-	for i, trial := range r.Trials {
-		row := []any{i + 1, string(trial.Stage)}
-		for _, axis := range axes {
-			row = append(row, trial.Params[axis])
-		}
-		row = append(row, string(trial.Outcome), export.Number(trial.Value))
-		for _, metric := range limited {
-			row = append(row, export.Number(trial.limits[metric].Value))
-		}
-		rows = append(rows, append(row, string(trial.Fate), export.OneLine(trial.Reason), trial.Run))
-	}
-	return display.WriteTable(w, "csv", append(header, "fate", "reason", "run"), rows)
 }
 
 // WriteBest writes a suite file that measures the best cell.

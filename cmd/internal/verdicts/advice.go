@@ -8,18 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
 )
 
 // AdviseAccepting says how to accept the worst regression. On GitHub the comment names the label instead.
-func AdviseAccepting(p *project.Project, v *gate.Verdict) {
+func (j *Judge) AdviseAccepting(v *gate.Verdict) {
 	i := slices.IndexFunc(v.Series, func(f gate.Finding) bool {
 		return f.Status == gate.Regressed && f.Blocking && f.Change != nil && len(f.History.Runs) > 0
 	})
-	if i < 0 || p.Event.InActions {
+	if i < 0 || j.place.Event.InActions {
 		return
 	}
 	worst, percent := v.Series[i], 0.0
@@ -28,7 +27,7 @@ func AdviseAccepting(p *project.Project, v *gate.Verdict) {
 			percent = max(percent, math.Abs(f.Change.Percent)+f.Threshold/2)
 		}
 	}
-	p.Logf("If this slowdown is intended: gatehouse baseline accept %s --metric %s --up-to %.0f%% --reason WORDS", shellWord(worst.Benchmark), shellWord(worst.Metric), math.Ceil(percent))
+	j.log.Printf("If this slowdown is intended: gatehouse baseline accept %s --metric %s --up-to %.0f%% --reason WORDS", shellWord(worst.Benchmark), shellWord(worst.Metric), math.Ceil(percent))
 }
 
 var plainWord = regexp.MustCompile(`^\w[\w./-]*$`)
@@ -42,7 +41,7 @@ func shellWord(text string) string {
 
 // warnOfIdleRules speaks up about a pattern that matches no benchmark but is close to one.
 // Others that match nothing may well be for another testbed.
-func warnOfIdleRules(p *project.Project, in gate.Input) {
+func (j *Judge) warnOfIdleRules(in gate.Input) {
 	if !slices.ContainsFunc(in.Policy.Rules, func(rule gate.Rule) bool { return rule.Benchmark != "" }) {
 		return
 	}
@@ -69,7 +68,7 @@ func warnOfIdleRules(p *project.Project, in gate.Input) {
 			near = names[i]
 		}
 		if near = cmp.Or(near, display.Nearest(rule.Benchmark, names)); near != "" {
-			p.Warn(fmt.Errorf("under \"benchmarks\" in gatehouse.yaml, %q matches nothing here: did you mean %q?", rule.Benchmark, near))
+			j.log.Warn(fmt.Errorf("under \"benchmarks\" in gatehouse.yaml, %q matches nothing here: did you mean %q?", rule.Benchmark, near))
 		}
 	}
 }

@@ -17,13 +17,13 @@ import (
 
 // Compare judges one side against another. A side is a file, a folder, a stored run's
 // id, or a commit with stored runs.
-func Compare(ctx context.Context, p *project.Project, before, after string) (*gate.Verdict, error) {
-	readBefore, readAfter := ingest.ReadAhead(p, before), ingest.ReadAhead(p, after)
-	oldRuns, err := runsOfSide(ctx, p, before, readBefore)
+func (j *Judge) Compare(ctx context.Context, files *ingest.Reader, before, after string) (*gate.Verdict, error) {
+	readBefore, readAfter := files.ReadAhead(before), files.ReadAhead(after)
+	oldRuns, err := j.runsOfSide(ctx, before, readBefore)
 	if err != nil {
 		return nil, err
 	}
-	newRuns, err := runsOfSide(ctx, p, after, readAfter)
+	newRuns, err := j.runsOfSide(ctx, after, readAfter)
 	if err != nil {
 		return nil, err
 	}
@@ -32,23 +32,23 @@ func Compare(ctx context.Context, p *project.Project, before, after string) (*ga
 			return nil, fmt.Errorf("one side has runs on several testbeds, such as %q: pick one with --testbed", runs[0].Testbed)
 		}
 	}
-	v, err := gate.Compare(oldRuns, newRuns, p.Policy())
+	v, err := gate.Compare(oldRuns, newRuns, j.Policy)
 	if err == nil {
 		v.Baseline.Branch = before
-		if _, statErr := os.Stat(p.Abs(before)); statErr == nil || result.SameCommit(before, v.Baseline.Commit) {
+		if _, statErr := os.Stat(before); statErr == nil || result.SameCommit(before, v.Baseline.Commit) {
 			v.Baseline.Commit = ""
 		}
 	}
 	return v, err
 }
 
-func runsOfSide(ctx context.Context, p *project.Project, name string, read func(context.Context) ([]result.Run, error)) (runs []result.Run, err error) {
+func (j *Judge) runsOfSide(ctx context.Context, name string, read func(context.Context) ([]result.Run, error)) (runs []result.Run, err error) {
 	// A folder that is named like a branch or a tag gives way to it.
-	commit := p.Repo.Commit(ctx, name)
-	if info, err := os.Stat(p.Abs(name)); err == nil && (!info.IsDir() || commit == "") || name == "-" {
+	commit := j.place.Repo.Commit(ctx, name)
+	if info, err := os.Stat(name); err == nil && (!info.IsDir() || commit == "") || name == "-" {
 		return read(ctx)
 	}
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+	err = j.storage.Read(ctx, func(w *warehouse.Warehouse) error {
 		catalog, err := w.Catalog(ctx)
 		if err != nil {
 			return err
@@ -56,7 +56,7 @@ func runsOfSide(ctx context.Context, p *project.Project, name string, read func(
 		var ids []string
 		for _, run := range catalog {
 			if (result.SameCommit(run.Commit, commit) || result.SameCommit(run.Commit, name)) &&
-				run.Role != result.Experiment && (p.Testbed == "" || run.Testbed == p.Testbed) {
+				run.Role != result.Experiment && (j.place.Given.Testbed == "" || run.Testbed == j.place.Given.Testbed) {
 				ids = append(ids, run.ID)
 			}
 		}

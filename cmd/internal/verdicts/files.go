@@ -2,6 +2,7 @@ package verdicts
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,35 +16,38 @@ import (
 	"gatehouse/dashboards"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
+	"gatehouse/gate/render"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse/text"
 )
 
 // Files names where to write a verdict. An empty path is skipped.
 type Files struct{ HTML, JSON string }
 
 // DefaultFiles are where a CI job leaves its verdict unless told otherwise.
-func DefaultFiles(p *project.Project) Files {
-	dir := filepath.Join(p.Root, project.OwnFolder)
+func DefaultFiles(root string) Files {
+	dir := filepath.Join(root, project.OwnFolder)
 	return Files{filepath.Join(dir, "report.html"), filepath.Join(dir, github.VerdictFile)}
 }
 
 // RemoveDefaultFiles keeps a later step, on a runner that keeps its workspace, from taking the last job's files for this one's.
-func RemoveDefaultFiles(p *project.Project) {
-	files := DefaultFiles(p)
-	for _, stale := range []string{files.HTML, files.JSON, beside(p, files.HTML, ".csv", ownCSV)} {
+func RemoveDefaultFiles(folder project.Folder, root string) {
+	files := DefaultFiles(root)
+	for _, stale := range []string{files.HTML, files.JSON, beside(folder, files.HTML, ".csv", ownCSV)} {
 		_ = os.Remove(stale)
 	}
 }
 
 // WriteFiles writes each file whole or not at all. A page gets a CSV file beside
 // it, and the JSON too unless that has a place of its own.
-func WriteFiles(p *project.Project, v *gate.Verdict, files Files) error {
+func WriteFiles(folder project.Folder, v *gate.Verdict, files Files) error {
 	if files.JSON == "" {
-		files.JSON = beside(p, files.HTML, ".json", ownJSON)
+		files.JSON = beside(folder, files.HTML, ".json", ownJSON)
 	}
 	return errors.Join(
-		p.WriteFile(files.HTML, func(w io.Writer) error { return dashboards.WriteReport(w, v) }),
-		p.WriteFile(files.JSON, func(w io.Writer) error { return WriteJSON(w, v) }),
-		p.WriteFile(beside(p, files.HTML, ".csv", ownCSV), func(w io.Writer) error { return writeCSV(w, v) }))
+		folder.WriteFile(files.HTML, func(w io.Writer) error { return dashboards.WriteReport(w, v) }),
+		folder.WriteFile(files.JSON, func(w io.Writer) error { return WriteJSON(w, v) }),
+		folder.WriteFile(beside(folder, files.HTML, ".csv", ownCSV), func(w io.Writer) error { return writeCSV(w, v) }))
 }
 
 var (
@@ -53,8 +57,8 @@ var (
 
 // beside names a file after a page, or is empty if the page is no plain file. Nobody
 // asked for it by name, so it replaces only what begins as one of ours does.
-func beside(p *project.Project, page, extension string, own *regexp.Regexp) string {
-	if info, err := os.Lstat(p.Abs(page)); page == "" || err == nil && !info.Mode().IsRegular() {
+func beside(folder project.Folder, page, extension string, own *regexp.Regexp) string {
+	if info, err := os.Lstat(folder.Abs(page)); page == "" || err == nil && !info.Mode().IsRegular() {
 		return ""
 	}
 	stem := page
@@ -62,11 +66,11 @@ func beside(p *project.Project, page, extension string, own *regexp.Regexp) stri
 		stem = strings.TrimSuffix(page, filepath.Ext(page))
 	}
 	for _, path := range []string{stem + extension, stem + ".verdict" + extension} {
-		if info, err := os.Lstat(p.Abs(path)); err != nil || info.Mode().IsRegular() && own.Match(beginningOf(p.Abs(path))) {
+		if info, err := os.Lstat(folder.Abs(path)); err != nil || info.Mode().IsRegular() && own.Match(beginningOf(folder.Abs(path))) {
 			return path
 		}
 	}
-	p.Warn(fmt.Errorf("%s holds something else, and was left as it is: give the page another name", stem+extension))
+	folder.Log.Warn(fmt.Errorf("%s holds something else, and was left as it is: give the page another name", stem+extension))
 	return ""
 }
 
@@ -85,4 +89,55 @@ func beginningOf(path string) []byte {
 		_, _ = io.CopyN(&beginning, file, 64)
 	}
 	return beginning.Bytes()
+}
+
+const maxVerdictBytes = 256 << 20
+
+// WriteJSON writes a verdict in the form that Read reads.
+func WriteJSON(w io.Writer, v *gate.Verdict) error { return display.WriteJSON(w, v, "") }
+
+// Read reads a verdict's JSON from a file, or from standard input for "-".
+func Read(folder project.Folder, path string) (*gate.Verdict, error) {
+	source, err := folder.OpenInput(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	content, err := text.Read(source, maxVerdictBytes)
+	var v gate.Verdict
+	if err == nil {
+		err = json.Unmarshal([]byte(content), &v)
+	}
+	switch {
+	case v.Version > gate.VerdictVersion:
+		err = fmt.Errorf("this verdict has version %d, from a newer gatehouse: upgrade to read it", v.Version)
+	case err != nil:
+		err = fmt.Errorf("not a verdict (%w): write one with `gatehouse gate --format json`", err)
+	case v.Version == 0 || v.Outcome != gate.Pass && v.Outcome != gate.Fail && v.Outcome != gate.Remeasure:
+		err = errors.New("not a verdict: write one with `gatehouse gate --format json`")
+	default:
+		return &v, nil
+	}
+	return nil, text.InFile(path, err)
+}
+
+func writeCSV(w io.Writer, v *gate.Verdict) error {
+	figure := func(value *float64) any {
+		if !display.Known(value) {
+			return nil
+		}
+		return *value
+	}
+	var rows [][]any
+	for _, f := range render.Summarize(v).Series {
+		change := make([]any, 3)
+		if f.Change != nil {
+			change = []any{figure(&f.Change.Percent), figure(&f.Change.Low), figure(&f.Change.High)}
+		}
+		rows = append(rows, slices.Concat([]any{string(f.Status), string(f.Severity), f.Blocking, f.Testbed, f.Suite, f.Benchmark, f.Params.String(),
+			f.Metric, f.Unit, string(f.Better), figure(f.Baseline), figure(f.Value)}, change,
+			[]any{figure(&f.Threshold), len(f.Values), f.BaselineRuns, v.Commit, f.Reason}))
+	}
+	return display.WriteTable(w, "csv", []string{"status", "severity", "blocking", "testbed", "suite", "benchmark", "params", "metric", "unit", "better",
+		"baseline", "value", "change_percent", "change_low_percent", "change_high_percent", "threshold_percent", "attempts", "baseline_runs", "commit", "reason"}, rows)
 }

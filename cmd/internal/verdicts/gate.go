@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
@@ -13,35 +14,50 @@ import (
 	"gatehouse/warehouse/result"
 )
 
+// Judge gathers what the gate needs for the runs of one place, and asks it.
+type Judge struct {
+	Policy gate.Policy
+
+	log     project.Log
+	place   *project.Place
+	storage *project.Storage
+	notes   []gate.Note
+}
+
+// NewJudge goes by the settings' policy for one measurement.
+func NewJudge(log project.Log, settings *project.Settings, place *project.Place, storage *project.Storage) *Judge {
+	return &Judge{settings.Policy(), log, place, storage, settings.Notes}
+}
+
 // Gate judges the runs in these files or, with none, the stored runs of this
 // commit. With save it stores the runs and the verdict.
-func Gate(ctx context.Context, p *project.Project, paths []string, save bool) (*gate.Verdict, error) {
-	v, runs, err := JudgeFiles(ctx, p, paths)
+func (j *Judge) Gate(ctx context.Context, files *ingest.Reader, paths []string, save bool) (*gate.Verdict, error) {
+	v, runs, err := j.Files(ctx, files, paths)
 	if save && len(paths) > 0 && errors.Is(err, project.ErrNoBaseline) {
-		_, storeErr := p.StoreRuns(ctx, runs...)
+		_, storeErr := j.storage.StoreRuns(ctx, runs...)
 		return nil, errors.Join(err, storeErr)
 	}
 	if err == nil {
-		AdviseAccepting(p, v)
+		j.AdviseAccepting(v)
 	}
 	if err != nil || !save {
 		return v, err
 	}
-	return v, p.Write(ctx, func(w *warehouse.Warehouse) error {
+	return v, j.storage.Write(ctx, func(w *warehouse.Warehouse) error {
 		if len(paths) > 0 {
-			if _, err := project.Add(ctx, w, runs...); err != nil {
+			if _, err := project.AddRuns(ctx, w, project.Each(runs)); err != nil {
 				return err
 			}
 		}
-		return w.StoreVerdict(ctx, p.Event.Job, v)
+		return w.StoreVerdict(ctx, j.place.Event.Job, v)
 	})
 }
 
-// JudgeFiles is Gate that stores nothing. It returns the runs that it read, even where it cannot judge them.
-func JudgeFiles(ctx context.Context, p *project.Project, paths []string) (*gate.Verdict, []result.Run, error) {
-	runs, sources, err := ingest.Read(ctx, p, paths)
+// Files is Gate that stores nothing. It returns the runs that it read, even where it cannot judge them.
+func (j *Judge) Files(ctx context.Context, files *ingest.Reader, paths []string) (*gate.Verdict, []result.Run, error) {
+	runs, sources, err := files.Read(ctx, paths)
 	if err == nil && len(paths) == 0 {
-		runs, err = storedRuns(ctx, p)
+		runs, err = j.storedRuns(ctx)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -53,22 +69,22 @@ func JudgeFiles(ctx context.Context, p *project.Project, paths []string) (*gate.
 		case sources[i] == sources[i-1]:
 			return nil, nil, fmt.Errorf("%s holds runs of several commits, such as %s and %s: `gatehouse ingest` a history, and gate one commit", sources[i], before.Commit, run.Commit)
 		default:
-			p.Warn(fmt.Errorf("%s and %s are of different commits, and are judged as attempts at one change", sources[i-1], sources[i]))
+			j.log.Warn(fmt.Errorf("%s and %s are of different commits, and are judged as attempts at one change", sources[i-1], sources[i]))
 		}
 	}
-	in, err := Input(ctx, p, runs, p.Policy())
+	in, err := j.Input(ctx, runs, j.Policy)
 	if err != nil {
 		return nil, runs, err
 	}
-	v, err := Judge(p, in)
+	v, err := j.Verdict(in)
 	return v, runs, err
 }
 
-// Judge is gate.Judge with the project's notes.
-func Judge(p *project.Project, in gate.Input) (*gate.Verdict, error) {
+// Verdict is gate.Judge with the notes on the settings and the store.
+func (j *Judge) Verdict(in gate.Input) (*gate.Verdict, error) {
 	v, err := gate.Judge(in)
 	if err == nil {
-		v.Notes = append(v.Notes, p.Notes...)
+		v.Notes = slices.Concat(v.Notes, j.notes, j.storage.Notes)
 	}
 	return v, err
 }

@@ -14,11 +14,11 @@ import (
 )
 
 // Illustrate adds to a verdict what only its report needs: where its commits are on the web, and main's samples.
-func Illustrate(ctx context.Context, p *project.Project, v *gate.Verdict) {
-	v.Repository = cmp.Or(v.Repository, p.WebAddress(ctx))
-	read := p.ReadHere
+func Illustrate(ctx context.Context, log project.Log, storage *project.Storage, v *gate.Verdict, webAddress string) {
+	v.Repository = cmp.Or(v.Repository, webAddress)
+	read := storage.ReadHere
 	if v.Outcome == gate.Fail {
-		read = p.Read // raw samples are worth fetching from a store only when someone will look
+		read = storage.Read // raw samples are worth fetching from a store only when someone will look
 	}
 	err := v.AddSamples(func(ids []string) (runs []result.Run, err error) {
 		err = read(ctx, func(w *warehouse.Warehouse) error {
@@ -28,6 +28,6 @@ func Illustrate(ctx context.Context, p *project.Project, v *gate.Verdict) {
 		return runs, err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		p.Warn(fmt.Errorf("the report lacks main's samples: %w", err))
+		log.Warn(fmt.Errorf("the report lacks main's samples: %w", err))
 	}
 }

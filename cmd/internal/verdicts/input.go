@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -17,7 +16,7 @@ import (
 
 // Input adds to the runs their baselines, and what earlier CI jobs measured at
 // the same commit.
-func Input(ctx context.Context, p *project.Project, runs []result.Run, policy gate.Policy) (gate.Input, error) {
+func (j *Judge) Input(ctx context.Context, runs []result.Run, policy gate.Policy) (gate.Input, error) {
 	in := gate.Input{Runs: runs, Policy: policy, Now: time.Now()}
 	var ids, testbeds []string
 	subject := &runs[0]
@@ -31,9 +30,9 @@ func Input(ctx context.Context, p *project.Project, runs []result.Run, policy ga
 			subject = &runs[i]
 		}
 	}
-	err := p.ReadBaselines(ctx, &in, testbeds, func(w *warehouse.Warehouse) error {
+	err := j.storage.ReadBaselines(ctx, &in, testbeds, func(w *warehouse.Warehouse) error {
 		for _, testbed := range testbeds {
-			query := p.BaselineQuery(ctx, testbed, subject)
+			query := j.place.BaselineQuery(ctx, testbed, subject)
 			query.Without = ids
 			baseline, err := baselines.Load(ctx, w, query)
 			if err != nil {
@@ -48,7 +47,7 @@ func Input(ctx context.Context, p *project.Project, runs []result.Run, policy ga
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	warnOfIdleRules(p, in)
+	j.warnOfIdleRules(in)
 	return in, err
 }
 
@@ -70,12 +69,12 @@ func earlierJobs(ctx context.Context, w *warehouse.Warehouse, subject *result.Ru
 }
 
 // storedRuns returns this commit's runs of the same kind as its newest one.
-func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err error) {
-	if p.Place.Commit == "" {
+func (j *Judge) storedRuns(ctx context.Context) (runs []result.Run, err error) {
+	if j.place.Commit == "" {
 		return nil, errors.New("name the files to judge, or pass --commit to judge the stored runs of a commit")
 	}
 	elsewhere := ""
-	err = p.Read(ctx, func(w *warehouse.Warehouse) error {
+	err = j.storage.Read(ctx, func(w *warehouse.Warehouse) error {
 		catalog, err := w.Catalog(ctx)
 		if err != nil {
 			return err
@@ -84,8 +83,8 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		for _, run := range slices.Backward(catalog) {
 			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
 			switch {
-			case !result.SameCommit(run.Commit, p.Place.Commit), run.Role == result.Reference:
-			case p.Testbed != "" && run.Testbed != p.Testbed:
+			case !result.SameCommit(run.Commit, j.place.Commit), run.Role == result.Reference:
+			case j.place.Given.Testbed != "" && run.Testbed != j.place.Given.Testbed:
 				elsewhere = run.Testbed
 			case len(chosen) > 0 && run.Role != chosen[0].Role:
 			// Uncommitted code may have changed between two experiments.
@@ -98,9 +97,9 @@ func storedRuns(ctx context.Context, p *project.Project) (runs []result.Run, err
 		return err
 	})
 	if err == nil && len(runs) == 0 && elsewhere != "" {
-		err = fmt.Errorf("the commit %s was measured on %q, not on %q: check --testbed", result.ShortCommit(p.Place.Commit), elsewhere, p.Testbed)
+		err = fmt.Errorf("the commit %s was measured on %q, not on %q: check --testbed", result.ShortCommit(j.place.Commit), elsewhere, j.place.Given.Testbed)
 	} else if err == nil && len(runs) == 0 {
-		err = fmt.Errorf("no run of the commit %s is stored: measure it with `gatehouse run`, or name the files to judge", result.ShortCommit(p.Place.Commit))
+		err = fmt.Errorf("no run of the commit %s is stored: measure it with `gatehouse run`, or name the files to judge", result.ShortCommit(j.place.Commit))
 	}
 	return runs, err
 }

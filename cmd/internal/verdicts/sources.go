@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/project"
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/git"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 )
@@ -15,7 +16,7 @@ const mostSources = 50
 
 // AddSources gives each pressing finding its benchmark's line: the one that
 // gatehouse.yaml names, or else the only line of code that spells out the name.
-func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
+func AddSources(ctx context.Context, file config.File, repo *git.Repo, v *gate.Verdict) {
 	unknown := map[string][]*gate.Finding{}
 	var texts []string
 	for i := range v.Series {
@@ -23,7 +24,7 @@ func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
 		if !render.Pressing(f) {
 			continue
 		}
-		f.Source = p.File.SourceOf(f.Testbed, f.Series)
+		f.Source = file.SourceOf(f.Testbed, f.Series)
 		first := unknown[f.Benchmark] == nil
 		if f.Source.Path != "" || first && len(unknown) == mostSources || strings.ContainsAny(f.Benchmark, "\n\x00") {
 			continue
@@ -33,7 +34,7 @@ func AddSources(ctx context.Context, p *project.Project, v *gate.Verdict) {
 			texts = append(texts, spellings(f.Benchmark)...)
 		}
 	}
-	lines := p.Repo.Grep(ctx, texts, ":!*.md", ":!*.rst", ":!*.txt", ":!*.json", ":!*.csv", ":!*.yaml", ":!*.yml")
+	lines := repo.Grep(ctx, texts, ":!*.md", ":!*.rst", ":!*.txt", ":!*.json", ":!*.csv", ":!*.yaml", ":!*.yml")
 	for name, findings := range unknown {
 		var found []gate.Source
 		for _, line := range lines {

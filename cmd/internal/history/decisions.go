@@ -1,0 +1,67 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"gatehouse/baselines"
+	"gatehouse/internal/display"
+	"gatehouse/warehouse"
+	"gatehouse/warehouse/result"
+)
+
+// WriteDecisions lists the decisions in the order made.
+func WriteDecisions(w io.Writer, decisions []Recorded) error {
+	if len(decisions) == 0 {
+		_, err := fmt.Fprintln(w, "No decision has been recorded. `gatehouse baseline --help` lists the kinds.")
+		return err
+	}
+	var rows [][]any
+	for _, d := range decisions {
+		series := result.Series{Benchmark: cmp.Or(d.Benchmark, "*"), Params: d.Params, Metric: d.Metric}.String()
+		what := map[result.DecisionKind]string{
+			result.Pin:     fmt.Sprintf("%s at %s", series, result.ShortCommit(d.Commit)),
+			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
+			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
+			result.Exclude: excludedRuns(d.Decision),
+			result.Rename:  d.Benchmark + " to " + d.NewName,
+			result.Undo:    d.Undoes,
+		}[d.Kind]
+		if d.PullRequest != 0 {
+			what += fmt.Sprintf(" in pull request %d", d.PullRequest)
+		}
+		if d.Testbed != "" {
+			what += " on " + d.Testbed
+		}
+		if !d.InForce && d.Kind != result.Undo {
+			what += " (undone)"
+		}
+		rows = append(rows, []any{d.ID, d.Time.Format("2006-01-02 15:04"), d.Author, string(d.Kind) + " " + what, d.Reason})
+	}
+	return display.WriteTable(w, "table", []string{"id", "time (UTC)", "by", "decision", "reason"}, rows)
+}
+
+// Recorded is a decision, and whether it still holds.
+type Recorded struct {
+	result.Decision
+	InForce bool `json:"in_force"`
+}
+
+// Decisions lists every decision in the order made.
+func (h *Main) Decisions(ctx context.Context) ([]Recorded, error) {
+	recorded := []Recorded{}
+	err := h.storage.Read(ctx, func(w *warehouse.Warehouse) error {
+		decisions, err := w.Decisions(ctx)
+		inForce := baselines.InForce(decisions)
+		for _, d := range decisions {
+			d.Levels = nil
+			recorded = append(recorded, Recorded{d, slices.ContainsFunc(inForce, func(other result.Decision) bool { return other.ID == d.ID })})
+		}
+		return err
+	})
+	return recorded, err
+}

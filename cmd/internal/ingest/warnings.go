@@ -1,0 +1,48 @@
+package ingest
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// mostShown is how many different things are said of the files that are bad, or were passed over.
+const mostShown = 10
+
+// fileWarning is a message that starts with its file's path.
+type fileWarning struct {
+	path string
+	error
+}
+
+var lineNumber = regexp.MustCompile(`^:\d+`)
+
+// warnOnce gives each fileWarning for the first file that it is true of, and counts the others.
+func (rd *Reader) warnOnce(prefix string, warnings []fileWarning) {
+	var firsts []fileWarning
+	withoutPath := func(r fileWarning) string {
+		return lineNumber.ReplaceAllString(strings.TrimPrefix(r.Error(), r.path), "")
+	}
+	files := map[string][]string{}
+	for _, r := range warnings {
+		alike := files[withoutPath(r)]
+		if alike == nil {
+			firsts = append(firsts, r)
+		}
+		if alike == nil || alike[len(alike)-1] != r.path {
+			files[withoutPath(r)] = append(alike, r.path)
+		}
+	}
+	for _, r := range firsts[:min(len(firsts), mostShown)] {
+		likewise := ""
+		if others := files[withoutPath(r)][1:]; len(others) > 2 {
+			likewise = fmt.Sprintf(" (likewise %s and %d more files)", others[0], len(others)-1)
+		} else if len(others) > 0 {
+			likewise = fmt.Sprintf(" (likewise %s)", strings.Join(others, " and "))
+		}
+		rd.log.Warn(fmt.Errorf("%s%w%s", prefix, r.error, likewise))
+	}
+	if len(firsts) > mostShown {
+		rd.log.Warn(fmt.Errorf("there are %d more such warnings: to see them, give fewer files at a time to `gatehouse ingest --dry-run`", len(firsts)-mostShown))
+	}
+}

@@ -1,0 +1,184 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"gatehouse/cmd/internal/config"
+	"gatehouse/cmd/internal/grid"
+	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/runners"
+	"gatehouse/warehouse/result"
+)
+
+// Options are the flags of a command that measures.
+type Options struct {
+	Quick   bool
+	Live    *runners.Live // from --metrics-listen
+	TempDir string        // for other commits' checkouts; empty for the system's
+}
+
+// Measurer measures checkouts for one job.
+type Measurer struct {
+	options  Options
+	log      project.Log
+	settings *project.Settings
+	place    *project.Place
+	storage  *project.Storage
+
+	job     string
+	attempt int
+	last    map[string]setupKey // whose setup each suite ran last
+	owners  map[string]string   // the suite that reports each series
+	budgets map[string]*suiteBudget
+	notes   []gate.Note // for the verdict
+
+	memory   grid.Memory
+	filter   grid.Filter
+	resumes  bool // grids go on where an earlier job was interrupted
+	fresh    bool // but not this time
+	journals []*grid.Journal
+}
+
+type setupKey struct {
+	checkout *checkout
+	cell     string
+}
+
+// NewMeasurer starts a job.
+func NewMeasurer(log project.Log, settings *project.Settings, place *project.Place, storage *project.Storage, o Options) *Measurer {
+	return &Measurer{options: o, log: log, settings: settings, place: place, storage: storage, job: place.JobID(),
+		last: map[string]setupKey{}, owners: map[string]string{}, budgets: map[string]*suiteBudget{}, memory: grid.Memory{}}
+}
+
+func (m *Measurer) note(code, text string) {
+	m.notes = append(m.notes, gate.Note{Code: code, Text: text})
+}
+
+// silence discards the log until restore is called.
+func (m *Measurer) silence() (restore func()) {
+	log := m.log
+	m.log.Writer = io.Discard
+	return func() { m.log = log }
+}
+
+// measure runs a checkout's suites once, or just the named ones. A suite's error
+// does not stop the others, and the runs that finished are returned beside it.
+func (m *Measurer) measure(ctx context.Context, c *checkout, only seriesBySuite, names ...string) (runs []result.Run, err error) {
+	if m.place.Event.InActions {
+		defer github.Guard(m.log)()
+	}
+	for _, suite := range c.suites {
+		if only.skips(suite.Name) || names != nil && !slices.Contains(names, suite.Name) || ctx.Err() != nil {
+			continue
+		}
+		run, failure := m.withinBudget(ctx, suite.Name, func(ctx context.Context) (result.Run, error) {
+			return m.measureSuite(ctx, c, suite, only[suite.Name])
+		})
+		err = errors.Join(err, suite.Blame(failure))
+		interrupted := run.Environment[result.PartialKey] == grid.Interrupted
+		if len(run.Results) > 0 && (failure == nil || interrupted) {
+			runs = append(runs, run)
+		}
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return runs, err
+}
+
+func (m *Measurer) measureSuite(ctx context.Context, c *checkout, suite config.Suite, only []result.Series) (result.Run, error) {
+	g, err := m.gridOf(ctx, c, suite)
+	if err != nil {
+		return result.Run{}, err
+	}
+	run, err := g.Measure(ctx, only)
+	m.label(&run, c)
+	// A baseline would take what such a run lacks for benchmarks that were removed.
+	if why := run.Environment[result.PartialKey]; why != "" && len(run.Results) > 0 && (why == grid.Interrupted || m.place.Given.Role == "") {
+		run.Role = result.Experiment
+		m.log.Printf("%s: %s, so what was measured is an experiment and enters no baseline.", suite.Name, why)
+	}
+	if err == nil && c.role != result.Reference {
+		err = m.claim(run)
+	}
+	return run, err
+}
+
+func (m *Measurer) gridOf(ctx context.Context, c *checkout, suite config.Suite) (grid.Grid, error) {
+	all, err := suite.Cells()
+	g := grid.Grid{Suite: suite, Cells: m.filter.Pick(suite, all), Memory: m.memory, Logf: m.log.Printf,
+		MeasureCell: func(ctx context.Context, cell config.Cell, only []result.Series) (result.Run, error) {
+			return m.measureCell(ctx, c, suite, cell, only)
+		}}
+	g.Filtered = len(g.Cells) < len(all)
+	if m.resumes && suite.IsGrid() {
+		g.Journal = m.openJournal(ctx, c, g)
+	}
+	return g, err
+}
+
+func (m *Measurer) measureCell(ctx context.Context, c *checkout, suite config.Suite, cell config.Cell, only []result.Series) (result.Run, error) {
+	// A setup may install into an environment that checkouts share, or build
+	// with a cell's values, so it runs again whenever another has had a turn.
+	now := setupKey{c, cell.String()}
+	ready := m.last[suite.Name] == now || suite.SetupOnce && c.setUp[suite.Name]
+	definition := cell.Runner
+	definition.Env = maps.Clone(definition.Env)
+	definition.Env["GATEHOUSE_WORKSPACE"] = m.settings.Root
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: m.log.Writer,
+		Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()})
+	delete(m.last, suite.Name)
+	if err == nil {
+		m.last[suite.Name], c.setUp[suite.Name] = now, true
+	}
+	for key, value := range suite.Shaping() {
+		if run.Environment != nil {
+			run.Environment[result.SettingPrefix+key] = value
+		}
+	}
+	return run, project.MaskSecrets(&run, err)
+}
+
+func (m *Measurer) label(run *result.Run, c *checkout) {
+	run.Commit, run.Branch, run.Role, run.PullRequest = c.commit, c.branch, c.role, m.place.PullRequest
+	run.Job, run.Attempt, run.Testbed = m.job, m.attempt, cmp.Or(m.place.Given.Testbed, m.settings.File.Testbed, run.Testbed)
+	if !m.place.Given.Time.IsZero() {
+		run.Time = m.place.Given.Time
+	}
+}
+
+// claim refuses a series that another suite reports too: the two would pass
+// for attempts at one thing, and hide each other's changes.
+func (m *Measurer) claim(run result.Run) error {
+	for _, res := range run.Results {
+		if owner, taken := m.owners[res.Key()]; taken && owner != run.Suite {
+			return fmt.Errorf("the suites %q and %q both report %s: tell them apart, for instance with \"params: {variant: %[2]s}\" in this one", owner, run.Suite, res.Series)
+		}
+		m.owners[res.Key()] = run.Suite
+	}
+	return nil
+}
+
+// openJournal returns nil where it cannot be told later whether the code is still the same.
+func (m *Measurer) openJournal(ctx context.Context, c *checkout, g grid.Grid, facts ...string) *grid.Journal {
+	dir := filepath.Join(filepath.Dir(m.storage.Path), "unfinished")
+	journal, err := grid.OpenJournal(ctx, grid.Inputs{Dir: dir, Root: c.dir, Repo: m.place.Repo, Warehouse: m.storage.Path,
+		Suite: g.Suite, Cells: g.Cells, Fresh: m.fresh, Logf: m.log.Printf,
+		Facts:   append(facts, c.commit, string(c.role), m.place.Given.Testbed, m.settings.File.Testbed, runners.Machine().Name()),
+		Prepare: func() error { return project.PrepareFolder(dir) }})
+	if err != nil {
+		m.log.Printf("If this is interrupted it will start again: %v", err)
+		return nil
+	}
+	m.journals = append(m.journals, journal)
+	return journal
+}

@@ -1,0 +1,54 @@
+package post
+
+import (
+	"os"
+	"testing"
+
+	"gatehouse/baselines"
+	"gatehouse/cmd/internal/history"
+	"gatehouse/gate"
+	"gatehouse/gate/github"
+	"gatehouse/internal/testkit/githubtest"
+	"gatehouse/warehouse/result"
+)
+
+// Issues stay open across upgrades. The files in testdata/v1 are issues as the
+// first release opened them, and never change.
+func releasedIssue(t *testing.T, kind string) github.Issue {
+	body, err := os.ReadFile("testdata/v1/" + kind + ".md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := githubtest.New(t)
+	server.AddIssue(githubtest.Bot, string(body))
+	tracker, err := github.NewTracker(t.Context(), github.Event{Repository: "acme/trainer", APIURL: server.URL}, kind, github.Options{Token: "token-for-tests-only"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	open, err := tracker.Open(t.Context())
+	if err != nil || len(open) != 1 {
+		t.Fatalf("found %v, %v", open, err)
+	}
+	return open[0]
+}
+
+func releasedSteps() []seriesStep {
+	return stepsOf([]history.Standing{{Testbed: "8x H100", Unit: "s", Better: result.Lower,
+		Series: result.Series{Benchmark: "train", Params: result.Params{"batch": "16"}, Metric: "step_time"},
+		Steps:  []baselines.Step{{State: baselines.Open, Before: 0.4, After: 0.5, Percent: new(25.0), LastBefore: "3f2a1c9", FirstAfter: "77b0e41"}}}}, gate.Policy{})
+}
+
+func TestAReleasedIssueIsKnownAgain(t *testing.T) {
+	issue, s := releasedIssue(t, regressionKind), releasedSteps()[0]
+	r, ok := regressionIn(issue)
+	if !ok || issue.Key != s.commits().key() || r.commits != s.commits() || r.Series != 1 || r.entryFor(s) == nil {
+		t.Fatalf("%+v is not about %+v", r, s)
+	}
+	var today regression
+	if today.add([]seriesStep{s}); r.Entries[0] != today.Entries[0] {
+		t.Errorf("read %+v, want %+v", r.Entries[0], today.Entries[0])
+	}
+	if weekly := releasedIssue(t, weeklyKind); weekly.Key != "" {
+		t.Errorf("the weekly report's key is %q", weekly.Key)
+	}
+}
