@@ -10,11 +10,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"gatehouse/internal/testkit/enginetest"
 )
 
 var helpExample = regexp.MustCompile(`(?m)^   (\S.*?)(?: +#.*)?$`)
 
 func TestTheExamplesInTheHelpWork(t *testing.T) {
+	enginetest.Slow(t)
 	untried := everyCommand()
 	examplesOf := func(name string) (lines []string) {
 		for _, match := range helpExample.FindAllStringSubmatch(everyCommand()[name].Description, -1) {

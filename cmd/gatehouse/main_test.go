@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,10 +25,20 @@ func TestMain(m *testing.M) {
 
 type githubKey struct{}
 
+// quickScripts need no engine and take a second or two, so -short runs them.
+var quickScripts = []string{"advice", "ci", "compare", "errors", "export", "paired", "prune", "runners", "steps", "suites", "tune"}
+
 // The scripts drive the real command, in real git repositories, with a real warehouse.
 func TestScripts(t *testing.T) {
 	params := scriptParams(t)
 	params.Dir = "testdata/scripts"
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		if test := env.T().(testing.TB); !slices.Contains(quickScripts, filepath.Base(test.Name())) {
+			enginetest.Slow(test)
+		}
+		return setUp(env)
+	}
 	testscript.Run(t, params)
 }
 

@@ -31,6 +31,7 @@ import (
 //
 // A command must exit 0, unless its comment says "exits N".
 func TestManual(t *testing.T) {
+	enginetest.Slow(t)
 	var scenes []string
 	pages := map[string]manualPage{}
 	for _, page := range readManual(t) {

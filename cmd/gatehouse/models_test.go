@@ -24,6 +24,7 @@ type workshop struct {
 }
 
 func newWorkshop(t *testing.T) workshop {
+	enginetest.Slow(t)
 	t.Helper()
 	w := workshop{t, t.TempDir()}
 	if err := os.CopyFS(filepath.Join(w.dir, "examples/suites"), os.DirFS("../../examples/suites")); err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/internal/testkit/killtest"
 	"gatehouse/warehouse"
 )
@@ -26,6 +27,7 @@ type depot struct {
 const resultsPerRun = 100
 
 func newDepot(t *testing.T, variables ...string) depot {
+	enginetest.Slow(t)
 	t.Parallel()
 	return depot{t, t.TempDir(), variables}
 }

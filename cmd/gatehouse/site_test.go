@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gatehouse/internal/testkit/actionstest"
+	"gatehouse/internal/testkit/enginetest"
 )
 
 const (
@@ -27,6 +28,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, runner string) *site {
+	enginetest.Slow(t)
 	t.Parallel()
 	s := &site{actionstest.New(t), t, t.TempDir()}
 	bench, err := filepath.Abs("testdata/files/bench.sh")

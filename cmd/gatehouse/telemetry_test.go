@@ -23,6 +23,7 @@ type gpuHost struct {
 }
 
 func newGPUHost(t *testing.T, settings string) gpuHost {
+	enginetest.Slow(t)
 	h := gpuHost{t, t.TempDir()}
 	cudatest.Find(t).Compile(t, "-shared", "-fPIC", "-o", filepath.Join(h.dir, "libnvidia-ml.so.1"), "testdata/files/nvml.c")
 	if err := os.WriteFile(filepath.Join(h.dir, "gatehouse.yaml"), []byte(settings), 0o666); err != nil {

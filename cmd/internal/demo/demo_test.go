@@ -6,15 +6,18 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gatehouse/internal/testkit/enginetest"
 )
 
 // The demo's outcome depends on timings, so `make demo` shows it and no test asserts it.
 func TestBothChangesApplyAndRun(t *testing.T) {
+	enginetest.Slow(t)
 	d := demo{Options: Options{Dir: t.TempDir(), Log: io.Discard}}
 	if err := d.create(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for _, change := range []edit{innocent, guilty} {
+	for _, change := range []edit{innocent, slow} {
 		if strings.Count(benchmark, change.from) != 1 {
 			t.Errorf("%s does not apply", change.branch)
 		}
@@ -22,11 +25,10 @@ func TestBothChangesApplyAndRun(t *testing.T) {
 		if err := d.commit(t.Context(), change.subject, files); err != nil {
 			t.Fatal(err)
 		}
-		project, _, err := d.ci(t.Context(), 0)
-		if err != nil {
+		if _, err := d.ci(t.Context(), 0); err != nil {
 			t.Fatal(err)
 		}
-		if table, err := project.Query(t.Context(), "SELECT DISTINCT benchmark FROM results WHERE value > 0"); err != nil || len(table.Rows) != 2 {
+		if table, err := d.storage.Query(t.Context(), "SELECT DISTINCT benchmark FROM results WHERE value > 0"); err != nil || len(table.Rows) != 2 {
 			t.Errorf("got %v, %v", table.Rows, err)
 		}
 	}

@@ -45,10 +45,12 @@ func BenchmarkPaired(b *testing.B) {
 				files := filesFor(c.rows)
 				files["NOTES"] = fmt.Sprint(i)
 				check(d.commit(b.Context(), "change", files))
-				p, err := project.Open(b.Context(), project.Options{Dir: d.Dir, Getenv: func(string) string { return "" }, Log: io.Discard, Paired: new(true), PairBudget: config.Duration(time.Hour)})
+				folder, flags := project.NewFolder(d.Dir, nil, project.Log{Writer: io.Discard}), project.Overrides{Paired: new(true), PairBudget: config.Duration(time.Hour)}
+				settings, place, err := project.Open(b.Context(), folder, func(string) string { return "" }, flags, project.Labels{})
 				check(err)
-				end, err := jobs.CI(b.Context(), p, nil)
-				v := end.Verdict
+				measurer := jobs.NewMeasurer(folder.Log, settings, place, project.NewStorage(project.StorageFlags{}, settings, place), jobs.Options{})
+				done, err := measurer.CI(b.Context(), jobs.CIRequest{})
+				v := done.Verdict
 				check(err)
 				red, undecided, pairs = red+v.Counts[gate.Regressed], undecided+v.Counts[gate.Unstable], pairs+v.Series[0].Pairs
 			}

@@ -83,22 +83,6 @@ func metricsOf(standings []Standing) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(metrics))), ", ")
 }
 
-// acceptedLevels gives the level from which each series may slow down: the one
-// before its open regression on main if it has one, else its baseline.
-func acceptedLevels(standings []Standing, pullRequest int) map[string]map[string]float64 {
-	levels := map[string]map[string]float64{}
-	for _, s := range standings {
-		if levels[s.Testbed] == nil {
-			levels[s.Testbed] = map[string]float64{}
-		}
-		levels[s.Testbed][s.Key()] = s.Baseline
-		if step := s.OpenStep(); step != nil && pullRequest == 0 && s.Pinned == "" {
-			levels[s.Testbed][s.Key()] = step.Before
-		}
-	}
-	return levels
-}
-
 // pinnable returns the newest commit at or before a revision that has a mainline run.
 func (h *Main) pinnable(ctx context.Context, revision string) (commit string, err error) {
 	catalog, err := h.storage.Catalog(ctx)

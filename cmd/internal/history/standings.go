@@ -3,57 +3,20 @@ package history
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
-	"gatehouse/gate"
+	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
-
-// Standing is what one series is compared with, and why.
-type Standing struct {
-	Testbed string `json:"testbed"`
-	Suite   string `json:"suite"`
-	result.Series
-	Unit   string           `json:"unit"`
-	Better result.Direction `json:"better"`
-
-	Baseline  float64   `json:"baseline"` // the pinned value, else Level
-	Level     float64   `json:"level"`
-	Latest    []float64 `json:"latest"` // the values of the newest three runs
-	LevelRuns int       `json:"level_runs"`
-	// FirstCommit and LastCommit are those of the runs behind the level.
-	FirstCommit string  `json:"first_commit"`
-	LastCommit  string  `json:"last_commit"`
-	Noise       float64 `json:"noise"` // of one run, in percent
-	NoiseRuns   int     `json:"noise_runs"`
-	ByTime      bool    `json:"by_time"`
-	// DisturbedRuns counts the runs left out for that. AlwaysDisturbed says that such runs are the rule, and stay in.
-	DisturbedRuns   int  `json:"disturbed_runs,omitempty"`
-	AlwaysDisturbed bool `json:"always_disturbed,omitempty"`
-
-	Pinned     string           `json:"pinned,omitempty"`
-	MutedUntil time.Time        `json:"muted_until,omitzero"`
-	Drift      *float64         `json:"drift,omitempty"` // in percent, since DriftSince
-	DriftSince string           `json:"drift_since,omitempty"`
-	Steps      []baselines.Step `json:"steps"`
-	// ChangedWith holds what else changed at each step, by its Index.
-	ChangedWith map[int][]baselines.EnvironmentChange `json:"-"`
-}
-
-// OpenStep returns the newest regression on main that is neither fixed nor accepted, or nil.
-func (s Standing) OpenStep() *baselines.Step {
-	for i, step := range slices.Backward(s.Steps) {
-		if step.State == baselines.Open {
-			return &s.Steps[i]
-		}
-	}
-	return nil
-}
 
 // Standings describes the baseline of each gated series that the selector picks.
 func (h *Main) Standings(ctx context.Context, selector result.Selector) ([]Standing, error) {
@@ -77,9 +40,8 @@ func (h *Main) standings(ctx context.Context, selector result.Selector, reach Re
 		for _, b := range all {
 			for _, s := range b.Series {
 				rule := policy.RuleFor(b.Testbed, s.Series)
-				rule.Better = cmp.Or(rule.Better, s.Better)
 				if selector.Matches(b.Testbed, s.Series) && !policy.OnlyShows(b.Testbed, s.Series, s.Restates) && len(s.Values) > 0 {
-					standings = append(standings, standingOf(b, s, rule))
+					standings = append(standings, standingOf(b, s, cmp.Or(rule.Better, s.Better), rule.Tiers.Low, time.Now()))
 				}
 			}
 		}
@@ -92,29 +54,134 @@ func (h *Main) standings(ctx context.Context, selector result.Selector, reach Re
 	return standings, err
 }
 
-func standingOf(b *baselines.Baseline, s *baselines.Series, rule gate.Rule) Standing {
-	fit := fitting.Of(&s.Track, s.Typical, rule.Better)
-	level := fit.Cost.Value(fit.Level)
-	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: rule.Better,
-		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
-		FirstCommit: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, LastCommit: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
-	standing.DisturbedRuns, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
-	if s.Pin != nil {
-		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
+// WriteStandings lists each testbed's baselines, then the steps on main, open ones first.
+func WriteStandings(w io.Writer, standings []Standing) error {
+	for len(standings) > 0 {
+		testbed := standings[0].Testbed
+		end := slices.IndexFunc(standings, func(s Standing) bool { return s.Testbed != testbed })
+		if end < 0 {
+			end = len(standings)
+		}
+		how := "at or before this commit's base"
+		if standings[0].ByTime {
+			how = "picked by time, for lack of git history"
+		}
+		fmt.Fprintf(w, "%s: mainline runs %s\n\n", display.Clean(testbed), how)
+		if err := errors.Join(writeLevels(w, standings[:end]), writeSteps(w, standings[:end])); err != nil {
+			return err
+		}
+		if standings = standings[end:]; len(standings) > 0 {
+			fmt.Fprintln(w)
+		}
 	}
-	if mute := b.Muted(s.Series, time.Now()); mute != nil {
-		standing.MutedUntil = mute.Until
+	return nil
+}
+
+func writeLevels(w io.Writer, standings []Standing) error {
+	var rows [][]any
+	for _, s := range standings {
+		why := []string{display.Count(s.LevelRuns, "run", "runs")}
+		if s.FirstCommit != "" && s.LastCommit != "" {
+			why[0] += ", " + strings.Join(slices.Compact([]string{result.ShortCommit(s.FirstCommit), result.ShortCommit(s.LastCommit)}), " to ")
+		}
+		if s.Pinned != "" {
+			why[0] = fmt.Sprintf("pinned at %s; main is at %s", result.ShortCommit(s.Pinned), display.Value(s.Level, s.Unit))
+		}
+		if s.DisturbedRuns > 0 {
+			why = append(why, display.Count(s.DisturbedRuns, "disturbed run", "disturbed runs")+" left out")
+		}
+		if s.AlwaysDisturbed {
+			why = append(why, "its runners are never quiet")
+		}
+		if s.Drift != nil {
+			why = append(why, fmt.Sprintf("drifted %+.3g%% since %s", *s.Drift, result.ShortCommit(s.DriftSince)))
+		}
+		if !s.MutedUntil.IsZero() {
+			why = append(why, "muted until "+s.MutedUntil.Format(time.DateOnly))
+		}
+		if s.Better == "" {
+			why = append(why, `not gated: set "better"`)
+		}
+		noise := fmt.Sprintf("%.2g%% over %s", min(s.Noise, 99), display.Count(s.NoiseRuns, "run", "runs"))
+		if s.NoiseRuns < fitting.ThinBelow {
+			noise += ", partly assumed"
+		}
+		rows = append(rows, []any{s.Series.String(), display.Value(s.Baseline, s.Unit), noise, strings.Join(why, "; ")})
 	}
-	if rule.Better == "" {
-		return standing
+	return display.WriteTable(w, "table", []string{"series", "baseline", "noise", "from"}, rows)
+}
+
+// stepRow is a step of one series, and of so many more of its benchmark that moved less at the same run.
+type stepRow struct {
+	baselines.Step
+	of   *Standing
+	more int
+}
+
+// writeSteps lists those of one testbed, open ones first.
+func writeSteps(w io.Writer, standings []Standing) error {
+	stepRows, names := stepRowsOf(standings), display.NewNames()
+	if len(stepRows) == 0 {
+		return nil
 	}
-	standing.Steps = append(standing.Steps, b.Steps(s, rule.Better, rule.Tiers.Low)...)
-	standing.ChangedWith = map[int][]baselines.EnvironmentChange{}
-	for _, step := range standing.Steps {
-		standing.ChangedWith[step.Index] = baselines.ChangesAtStep(b, s, step)
+	for _, s := range standings {
+		names.Add(s.Testbed, s.Series)
 	}
-	if drift := b.Drift(s, rule.Better, rule.Tiers.Low); drift != nil {
-		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name
+	var rows [][]any
+	open, bisectable := 0, false
+	for _, m := range stepRows {
+		name, commits := names.InProse(m.of.Testbed, m.of.Series), "not recorded"
+		if m.more > 0 {
+			name += fmt.Sprintf(", and %d more", m.more)
+		}
+		change := display.Value(m.Before, m.of.Unit) + " → " + display.Value(m.After, m.of.Unit)
+		if m.Percent != nil {
+			change += fmt.Sprintf(" (%+g%%)", math.Round(*m.Percent*10)/10)
+		}
+		recorded := m.LastBefore != "" && m.FirstAfter != ""
+		if recorded {
+			commits = result.ShortCommit(m.LastBefore) + ".." + result.ShortCommit(m.FirstAfter)
+		}
+		if m.State == baselines.Open {
+			open, bisectable = open+1, bisectable || recorded && m.LastBefore != m.FirstAfter
+		}
+		rows = append(rows, []any{string(m.State), name, change, commits, m.Time.Format(time.DateOnly), baselines.DescribeChanges(m.of.ChangedWith[m.Index])})
 	}
-	return standing
+	fmt.Fprintf(w, "\nSteps on main: %s\n\n", display.Count(open, "open regression", "open regressions"))
+	err := display.WriteTable(w, "table", []string{"state", "series", "change", "commits", "date", "changed with it"}, rows)
+	if open > 0 {
+		fmt.Fprintln(w, "\n`gatehouse baseline accept` closes one that was intended.")
+	}
+	if bisectable {
+		fmt.Fprintln(w, "`gatehouse bisect BENCHMARK` finds the commit.")
+	}
+	return err
+}
+
+// stepRowsOf has the open ones first, and then the newest.
+func stepRowsOf(standings []Standing) (stepRows []stepRow) {
+	size := func(step baselines.Step) float64 { return math.Abs(*cmp.Or(step.Percent, new(0.0))) }
+	places := map[[5]string]int{}
+	for i := range standings {
+		s := &standings[i]
+		for _, step := range s.Steps {
+			key := [5]string{s.Benchmark, step.LastBefore, step.FirstAfter, step.Time.String(), string(step.State)}
+			if at, known := places[key]; !known {
+				places[key], stepRows = len(stepRows), append(stepRows, stepRow{Step: step, of: s})
+			} else {
+				stepRows[at].more++
+				if size(step) > size(stepRows[at].Step) {
+					stepRows[at].Step, stepRows[at].of = step, s
+				}
+			}
+		}
+	}
+	settled := func(m stepRow) int {
+		if m.State == baselines.Open {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(stepRows, func(a, b stepRow) int { return cmp.Or(settled(a)-settled(b), b.Time.Compare(a.Time)) })
+	return stepRows
 }

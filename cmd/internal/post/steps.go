@@ -43,7 +43,7 @@ func stepsOf(standings []history.Standing, policy gate.Policy) (steps []seriesSt
 	for i := range steps {
 		steps[i].finding = v.Series[i]
 	}
-	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(b.size(), a.size()) })
+	slices.SortStableFunc(steps, func(a, b seriesStep) int { return cmp.Compare(b.size(), a.size()) })
 	return steps
 }
 
