@@ -82,7 +82,7 @@ func (f Func) sample(ctx context.Context) (_ bench.Values, err error) {
 		}
 	}
 	schedule := bench.Schedule{Warmup: 5, Min: 30, Max: 10_000, Budget: cmp.Or(f.Budget, time.Second), Limit: max(f.Budget, 5*time.Minute)}
-	values, err := schedule.Sample(bench.Stopwatch(), probe)
+	values, err := schedule.Sample(new(bench.Rule), bench.Stopwatch(), probe)
 	if err != nil {
 		return bench.Values{}, err
 	}

@@ -1,105 +1,64 @@
 package bench
 
-import (
-	"fmt"
-	"math"
-	"slices"
-	"time"
-
-	"gatehouse/internal/stats"
-)
+import "time"
 
 // Probe takes one sample, in seconds.
 type Probe func() (float64, error)
 
-// Schedule says how many samples to take.
-type Schedule struct {
-	Warmup   int
-	Min, Max int
-	// Budget ends sampling between Min and Max, so that a slow machine takes
-	// fewer samples and not more time.
-	Budget time.Duration
-	// Precision ends it between Min and Max too, once the 95% interval of every
-	// median is within this fraction of it on either side. 0: never.
-	Precision float64
-	// Limit ends warm-up and sampling even before Min, after one sample. 0: none.
-	Limit time.Duration
+// Pacer tells a sampling loop how to go on. It is a Rule, in this process or in its supervisor.
+type Pacer interface {
+	Next(Progress) Order
 }
 
-// looseInterval is too wide to show the regressions that a gate looks for.
-const looseInterval = 0.05
+// PacerOf returns the recorder if it is a Pacer too, as a supervised worker's is, and else a Rule.
+func PacerOf(recorder Recorder) Pacer {
+	if pacer, ok := recorder.(Pacer); ok {
+		return pacer
+	}
+	return new(Rule)
+}
 
-// Sample calls the probes in turn, round after round. Each one's samples thus
-// span the whole run, and a short disturbance touches a few of every probe's
-// and not all of one's. The clock is a parameter because the ranks of a
-// collective have to stop in the same round: they do if their clocks and their
-// probes give the same readings.
-func (s Schedule) Sample(clock func() time.Duration, probes ...Probe) ([]Values, error) {
+// Sample calls the probes in turn, round after round, as the pacer orders. Each
+// one's samples thus span the whole run, and a short disturbance touches a few of
+// every probe's and not all of one's. The clock is a parameter because the ranks
+// of a collective have to stop in the same round: they do if their clocks give
+// the same readings and they get the same orders.
+func (s Schedule) Sample(pacer Pacer, clock func() time.Duration, probes ...Probe) ([]Values, error) {
+	if len(probes) == 0 {
+		return nil, nil
+	}
 	values := make([]Values, len(probes))
-	start := clock()
-	var elapsed time.Duration
-	began := time.Now()
-	for round := 0; len(probes) > 0; round++ {
-		warming := round < s.Warmup && !s.overdue(elapsed)
-		for i, probe := range probes {
-			seconds, err := probe()
-			switch {
-			case err != nil:
-				return nil, err
-			case warming:
-				values[i].Warmup = append(values[i].Warmup, seconds)
-			default:
-				values[i].Samples = append(values[i].Samples, seconds)
+	start, began := clock(), time.Now()
+	order := pacer.Next(Progress{Schedule: &s})
+	for order.Rounds > 0 {
+		var done Progress
+		for range order.Rounds {
+			round := make([]float64, len(probes))
+			for i, probe := range probes {
+				var err error
+				if round[i], err = probe(); err != nil {
+					return nil, err
+				}
+				if order.Warmup {
+					values[i].Warmup = append(values[i].Warmup, round[i])
+				} else {
+					values[i].Samples = append(values[i].Samples, round[i])
+				}
+			}
+			if done.Rounds, done.Elapsed = append(done.Rounds, round), clock()-start; done.Elapsed >= order.Until {
+				break
 			}
 		}
-		elapsed = clock() - start
-		if warming {
+		if order.Warmup {
 			began = time.Now()
-		} else if s.enough(values, elapsed) {
-			break
 		}
+		order = pacer.Next(done)
 	}
 	for i := range values {
-		values[i].Note, values[i].Overdue = s.caveat(values[i].Samples, elapsed), s.overdue(elapsed)
+		values[i].Note, values[i].Overdue = order.Notes[i], order.Overdue
 		values[i].Began, values[i].Ended = began, time.Now()
 	}
 	return values, nil
-}
-
-func (s Schedule) overdue(elapsed time.Duration) bool { return s.Limit > 0 && elapsed >= s.Limit }
-
-// enough is the stopping rule.
-func (s Schedule) enough(values []Values, elapsed time.Duration) bool {
-	switch taken := len(values[0].Samples); {
-	case taken >= s.Max, s.overdue(elapsed):
-		return true
-	case taken < s.Min:
-		return false
-	}
-	loose := func(v Values) bool { return !(relativeInterval(v.Samples) < s.Precision) }
-	return elapsed >= s.Budget || !slices.ContainsFunc(values, loose)
-}
-
-// caveat names the limit that ended sampling before the samples were good enough.
-func (s Schedule) caveat(samples []float64, elapsed time.Duration) string {
-	interval := relativeInterval(samples)
-	switch taken := len(samples); {
-	case taken < s.Max && s.overdue(elapsed) && (taken < s.Min || !(interval < s.Precision)):
-		return fmt.Sprintf("max_time (%v) cut it short after %d of %d samples", s.Limit, taken, s.Max)
-	case taken >= s.Max && s.Precision > 0 && interval > looseInterval && !math.IsInf(interval, 0):
-		return fmt.Sprintf("iterations (%d) ended it with the median known only to ±%.0f%%", s.Max, 100*interval)
-	}
-	return ""
-}
-
-// relativeInterval is half the width of the median's 95% interval, as a fraction
-// of the median. It comes from ranks alone, since times are far from normal.
-func relativeInterval(samples []float64) float64 {
-	low, high, found := stats.MedianInterval(samples)
-	if !found {
-		return math.Inf(1)
-	}
-	return (high - low) / 2 / stats.Median(samples)
 }
 
 // Stopwatch returns a clock that starts now.

@@ -27,7 +27,7 @@ func TestStoppingRule(t *testing.T) {
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
 		var now time.Duration
-		values, err := test.timing.For(false).Sample(func() time.Duration { return now }, func() (float64, error) {
+		values, err := test.timing.For(false).Sample(new(Rule), func() time.Duration { return now }, func() (float64, error) {
 			now += time.Second
 			return 1 + test.spread*random.Float64(), nil
 		})

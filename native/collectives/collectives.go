@@ -91,7 +91,7 @@ func (s Sweep) measure(ranks *group, points []point, recorder bench.Recorder) er
 		ranks.place(call, buffers[0], buffers[1])
 		probes[i] = func() (float64, error) { return ranks.time(*call) }
 	}
-	times, err := s.schedule().Sample(func() time.Duration { return ranks.elapsed }, probes...)
+	times, err := s.schedule().Sample(bench.PacerOf(recorder), func() time.Duration { return ranks.elapsed }, probes...)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func sample(schedule bench.Schedule, cases []bench.Case, builders []func() kerne
 			return elapsed().Seconds(), nil
 		}
 	}
-	times, err := schedule.Sample(bench.Stopwatch(), probes...)
+	times, err := schedule.Sample(bench.PacerOf(recorder), bench.Stopwatch(), probes...)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (r Rig) measure(jobs []Job, recorder bench.Recorder) {
 			a.trial, a.err = job.Start()
 			probes[i] = a.probe
 		}
-		times, err = r.Choices.Timing.For(r.Quick).Sample(bench.Stopwatch(), probes...)
+		times, err = r.Choices.Timing.For(r.Quick).Sample(bench.PacerOf(recorder), bench.Stopwatch(), probes...)
 		return err
 	})
 
