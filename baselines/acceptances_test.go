@@ -45,7 +45,7 @@ func TestAnAcceptanceEndsForTheSeriesThatItsChangeLeftAlone(t *testing.T) {
 
 func TestAStepKeepsItsAcceptanceOnceItIsFixed(t *testing.T) {
 	s := shelfOf(levels(100, 120, 100, 150)...)
-	s.Decided = []result.Decision{{ID: "m", Kind: result.Mute}, accept(100, 20)}
+	s.Decided = []result.Decision{{ID: "m", Kind: result.Mute}, accept(20)}
 	b := load(t, s, baselines.Query{})
 	var accepted []bool
 	for _, step := range b.Steps(b.Series[0], result.Lower, 5) {

@@ -11,8 +11,9 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-func accept(level, percent float64) result.Decision {
-	return result.Decision{ID: "a", Kind: result.Accept, Percent: percent, Levels: map[string]map[string]float64{"rig": {step.Key(): level}}}
+// accept is of a slowdown from a level of 100.
+func accept(percent float64) result.Decision {
+	return result.Decision{ID: "a", Kind: result.Accept, Percent: percent, Levels: map[string]map[string]float64{"rig": {step.Key(): 100}}}
 }
 
 func TestStepsAndWhatBecameOfThem(t *testing.T) {
@@ -36,8 +37,8 @@ func TestStepsAndWhatBecameOfThem(t *testing.T) {
 		{"still open long after", append(levels(100), levels(slices.Repeat([]float64{120}, 30)...)...), nil, []string{"open c7..c8 +20%"}},
 		{"fixed", levels(100, 120, 100), nil, []string{"fixed c7..c8 +20%", "improvement c15..c16 -17%"}},
 		{"partly fixed", levels(100, 140, 120), nil, []string{"open c7..c8 +40%", "improvement c15..c16 -14%"}},
-		{"accepted once", levels(100, 120, 144), []result.Decision{accept(100, 20)}, []string{"accepted c7..c8 +20%", "open c15..c16 +20%"}},
-		{"more than was accepted", levels(100, 120), []result.Decision{accept(100, 10)}, []string{"open c7..c8 +20%"}},
+		{"accepted once", levels(100, 120, 144), []result.Decision{accept(20)}, []string{"accepted c7..c8 +20%", "open c15..c16 +20%"}},
+		{"more than was accepted", levels(100, 120), []result.Decision{accept(10)}, []string{"open c7..c8 +20%"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := shelfOf(c.values...)
@@ -95,7 +96,7 @@ func TestDriftAddsUpAgainstAnAnchor(t *testing.T) {
 		{"a pin comes first", creeping, []result.Decision{pin}, "v1", "+21% since c7"},
 		{"a pin on another branch", creeping, []result.Decision{{ID: "p", Kind: result.Pin, Commit: "elsewhere"}}, "", ""},
 		{"flat", levels(100, 101), nil, "v1", ""},
-		{"an accepted step", levels(100, 120), []result.Decision{accept(100, 20)}, "v1", ""},
+		{"an accepted step", levels(100, 120), []result.Decision{accept(20)}, "v1", ""},
 		{"a pin on the commit of a step", slices.Concat(levels(100)[1:], []float64{130}, levels(130)), []result.Decision{pin}, "", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

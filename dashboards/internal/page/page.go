@@ -1,4 +1,5 @@
-// Package page holds the templates, the style sheet and the bundled scripts.
+// Package page lays out the HTML of a verdict, of a week and of the explorer, from
+// the templates, style sheets and bundled scripts in static.
 package page
 
 import (
@@ -83,3 +84,9 @@ func write(w io.Writer, name string, data any) error {
 	}
 	return buffered.Flush()
 }
+
+//go:embed static/tones.css
+var toneStyle string
+
+// toned adds the style that the pages which begin with an answer share.
+func (b Bundle) toned() Bundle { return Bundle{b.Script, b.Style + toneStyle} }

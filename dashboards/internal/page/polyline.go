@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// sparkline fits heights from 0 to 1 into a box of 100 by 20, as the points of a polyline.
-func sparkline(heights []float64) string {
+// polyline fits heights from 0 to 1 into a box of 100 by 20, as the points of an SVG line.
+func polyline(heights []float64) string {
 	if len(heights) < 2 {
 		return ""
 	}

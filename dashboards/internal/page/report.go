@@ -17,11 +17,11 @@ func WriteReport(w io.Writer, v *gate.Verdict, bundle Bundle) error {
 	if v == nil {
 		v = &gate.Verdict{}
 	}
-	return write(w, "report", newReport(v, bundle.toned().assets("report")))
+	return write(w, "report", newReportPage(v, bundle.toned().assets("report")))
 }
 
-// report is what report.html shows.
-type report struct {
+// reportPage is what report.html shows.
+type reportPage struct {
 	assets
 	Answer      string
 	Tone        render.Tone
@@ -44,9 +44,9 @@ type statusCount struct {
 	Count  string
 }
 
-func newReport(v *gate.Verdict, assets assets) report {
+func newReportPage(v *gate.Verdict, assets assets) reportPage {
 	s := render.Summarize(v)
-	r := report{
+	r := reportPage{
 		assets:  assets,
 		Subject: subject(v),
 		Context: strings.Join(s.Context(display.Clean), render.Separator),
@@ -87,4 +87,23 @@ func subject(v *gate.Verdict) []link {
 	}
 	parts = append(parts, link{Text: display.Clean(v.Branch)}, link{display.Commit(v.Commit, display.Clean), display.CommitAddress(v.Repository, v.Commit)})
 	return slices.DeleteFunc(parts, func(part link) bool { return part.Text == "" })
+}
+
+// comparison is a table of results of the same run, with the trade-off that it lists, if any.
+type comparison struct {
+	render.Table
+	Testbed string // empty where there is only one
+}
+
+func newComparisons(v *gate.Verdict) (comparisons []comparison) {
+	for _, side := range v.SideBySide {
+		for _, table := range render.Tables(side.Results) {
+			c := comparison{Table: table}
+			if len(v.Testbeds) > 1 {
+				c.Testbed = display.Clean(side.Testbed)
+			}
+			comparisons = append(comparisons, c)
+		}
+	}
+	return comparisons
 }

@@ -37,7 +37,7 @@ func newSeries(s *render.Summary, row render.Row) series {
 		Name:    display.Clean(row.Name),
 		Remarks: strings.Join(s.Remarks(row, display.Clean), " "),
 		Metrics: []metric{newMetric(f.Metric, f.Baseline, f.Value, f.Unit)},
-		Trend:   sparkline(render.Trend(f, 14)),
+		Trend:   polyline(render.Trend(f, 14)),
 		Key:     display.Clean(f.String()),
 	}
 	for _, r := range f.Related {

@@ -51,7 +51,7 @@ func sheetOf(s weekly.Section, rows [][]weekly.Cell) weeklySheet {
 	for r, row := range rows {
 		name := max(slices.IndexFunc(row, func(cell weekly.Cell) bool { return cell.Kind == weekly.Name }), 0)
 		for i, cell := range row {
-			laid.Rows[r] = append(laid.Rows[r], weeklyCell{cell, s.Columns[i], sparkline(cell.Trend), i == name})
+			laid.Rows[r] = append(laid.Rows[r], weeklyCell{cell, s.Columns[i], polyline(cell.Trend), i == name})
 		}
 	}
 	return laid

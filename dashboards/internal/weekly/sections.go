@@ -42,14 +42,7 @@ func signed(percent *float64) string {
 	if percent == nil {
 		return none
 	}
-	size := display.Percent(math.Abs(*percent))
-	switch {
-	case size == "0%":
-		return size
-	case *percent < 0:
-		return "−" + size
-	}
-	return "+" + size
+	return display.Signed(*percent) + "%"
 }
 
 func suites(w *gate.Week) Section {

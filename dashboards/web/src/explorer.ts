@@ -1,5 +1,5 @@
 import { empty, heading, link } from "./explorer/controls";
-import { forget, loadIndex, Trouble } from "./explorer/load";
+import { forget, loadIndex, PageError } from "./explorer/load";
 import { comparePage } from "./explorer/pages/compare";
 import { communicationPage, inferencePage, operatorsPage, servingPage, trainingPage } from "./explorer/pages/kinds";
 import { runPage } from "./explorer/pages/run";
@@ -30,11 +30,11 @@ async function contentOf(view: View): Promise<Child[]> {
   try {
     const page = pages.get(view.page);
     if (!page) {
-      throw new Trouble(`There is no page “${view.page}”.`);
+      throw new PageError(`There is no page “${view.page}”.`);
     }
     return await page(view, await loadIndex());
   } catch (error) {
-    if (!(error instanceof Trouble)) {
+    if (!(error instanceof PageError)) {
       reportError(error);
     }
     const notice = empty("This view cannot be shown", error instanceof Error ? error.message : String(error));

@@ -89,7 +89,7 @@ function asBars(items: Found[]): Child {
 
 export const pointsOf = (curve: Curve | undefined): Point[] => curve?.x.map((x, i) => ({ x, y: curve.y[i] ?? null })) ?? [];
 
-/** A metric over the course of each case. */
+/** A metric over each case’s steps or time. */
 export function curves(cases: Case[], pick: Picker): Child[] {
   const lines = new Lines(cases);
   const byAxis = (all: Found[]) => [...groupBy(all.filter(({ result }) => result.curve), ({ result }) => result.curve?.axis ?? "")];

@@ -4,14 +4,14 @@ import type { Collection, Index, Listed, Run, Slowdown, Trend } from "./data";
 const live = "live" in document.body.dataset;
 
 /** A mistake in the address, or a document that cannot be had. */
-export class Trouble extends Error {}
+export class PageError extends Error {}
 
 async function fetched(name: string): Promise<unknown> {
   const response = await fetch(`data/${name}.json`).catch(() => {
-    throw new Trouble("The server does not answer. Start `gatehouse serve` again, and reload this page.");
+    throw new PageError("The server does not answer. Start `gatehouse serve` again, and reload this page.");
   });
   if (!response.ok) {
-    throw new Trouble(await response.text());
+    throw new PageError(await response.text());
   }
   return response.json();
 }
@@ -25,7 +25,7 @@ function included(name: string): Promise<unknown> {
       script.remove();
     };
     script.onerror = () => {
-      reject(new Trouble(`The site has no data/${name}.js. Reload this page, or copy the whole folder again.`));
+      reject(new PageError(`The site has no data/${name}.js. Reload this page, or copy the whole folder again.`));
     };
     document.head.append(script);
   });
@@ -60,7 +60,7 @@ function findRun({ runs }: Index, id: string): Listed {
   const starting = runs.filter((run) => run.id.startsWith(id));
   const run = starting.find((run) => run.id === id) ?? (starting.length === 1 ? starting[0] : undefined);
   if (!run) {
-    throw new Trouble(starting.length > 0 ? `Several runs' ids start with “${id}”.` : `No run has the id “${id}”. It may have been pruned.`);
+    throw new PageError(starting.length > 0 ? `Several runs' ids start with “${id}”.` : `No run has the id “${id}”. It may have been pruned.`);
   }
   return run;
 }

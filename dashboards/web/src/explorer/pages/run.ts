@@ -8,7 +8,7 @@ import type { Run, Signal } from "../data";
 import { describe, telling, unique, varying } from "../dimensions";
 import { curves, type Found, pointsOf, remarkOn, signalChart } from "../charts";
 import { pageButtons } from "../kinds";
-import { loadRuns, Trouble } from "../load";
+import { loadRuns, PageError } from "../load";
 import { commitLink, pullRequestLink } from "../repository";
 import { configuration, panel, trendAddress, valueCell } from "../tables";
 import { address, type Page, type View } from "../view";
@@ -16,7 +16,7 @@ import { address, type Page, type View } from "../view";
 export const runPage: Page = async (view, index) => {
   const [run] = await loadRuns(index, view.all("run").slice(0, 1));
   if (!run) {
-    throw new Trouble("This address names no run. Add one, as in #/run?run=3f2a1c9, or pick it from the list.");
+    throw new PageError("This address names no run. Add one, as in #/run?run=3f2a1c9, or pick it from the list.");
   }
   const cases = casesOf([run]);
   const names = unique(["benchmark", ...telling(cases, varying(cases))]);
