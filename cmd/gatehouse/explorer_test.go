@@ -9,9 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"gatehouse/internal/testkit/enginetest"
 )
 
 func TestServeShowsRunsAsTheyAreStored(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	gatehouse := func(args ...string) *exec.Cmd {

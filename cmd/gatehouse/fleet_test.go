@@ -23,6 +23,7 @@ import (
 )
 
 func TestEightRunnersOutlastARestartOfTheStore(t *testing.T) {
+	enginetest.Slow(t)
 	const runners, rounds = 8, 3
 	d := newDepot(t)
 	server := storetest.New(t)
@@ -89,6 +90,7 @@ func TestEightRunnersOutlastARestartOfTheStore(t *testing.T) {
 
 // The query is the one in the manual.
 func TestDuckDBReadsAStoreWithDoublesAndHalfAnUpload(t *testing.T) {
+	enginetest.Slow(t)
 	d := newDepot(t, "GATEHOUSE_STORE=store")
 	manual, err := os.ReadFile("../../docs/fleet.md")
 	_, query, _ := strings.Cut(string(manual), "```sql\n")
@@ -191,6 +193,7 @@ func (d depot) await(address, text string) {
 }
 
 func TestServeFollowsTheStoreAndBlocksNoJob(t *testing.T) {
+	enginetest.Slow(t)
 	const jobs = 6
 	d := newDepot(t, "GATEHOUSE_STORE=store", "GATEHOUSE_DB=w")
 	d.run("ingest", "--db=other", d.file("elsewhere", 3))

@@ -113,6 +113,7 @@ func TestTheAlertRulesPassTheirTests(t *testing.T) {
 
 // The training, the NICs and the scrapes are real. The card is a stand-in, and main's past is made up.
 func TestEveryGrafanaPanelHasDataFromARealPrometheus(t *testing.T) {
+	enginetest.Slow(t)
 	t.Parallel()
 	program := enginetest.Program(t, "prometheus")
 	if err := exec.Command("python3", "-c", "import importlib.util as u; exit(not u.find_spec('torch'))").Run(); err != nil {

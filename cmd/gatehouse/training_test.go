@@ -68,6 +68,7 @@ func (f trained) get(t *testing.T, name string) result.Result {
 }
 
 func TestReadyFunctionSuiteCountsTheItemsOfAllRanks(t *testing.T) {
+	enginetest.Slow(t)
 	found := train(t, "function.yaml")
 	for _, name := range []string{"step", "step-ddp"} {
 		items := found.get(t, name+" throughput").Samples[0] * found.get(t, name+" step_time").Samples[0]
@@ -78,6 +79,7 @@ func TestReadyFunctionSuiteCountsTheItemsOfAllRanks(t *testing.T) {
 }
 
 func TestReadyDistributedSuiteAgreesOnTheLossInEveryMode(t *testing.T) {
+	enginetest.Slow(t)
 	found := train(t, "distributed.yaml")
 	for model, modes := range map[string][]string{"gpt-mini": {"fsdp", "fsdp2", "tp"}, "wide-transformer": {"fsdp", "fsdp2", "tp"}, "resnet18": {"fsdp", "fsdp2"}} {
 		figure := func(mode, metric string) result.Result { return found.get(t, "distributed/"+model+" "+mode+" "+metric) }
@@ -108,6 +110,7 @@ func TestReadyDistributedSuiteAgreesOnTheLossInEveryMode(t *testing.T) {
 }
 
 func TestReadyFaultsSuiteNamesTheSlowRankAndResumes(t *testing.T) {
+	enginetest.Slow(t)
 	found := train(t, "faults.yaml")
 	if balance := found.get(t, "distributed/gpt-mini ddp balance"); !strings.HasPrefix(balance.Message, "rank 1 is a straggler") || !strings.Contains(found.log, balance.Message) {
 		t.Errorf("the balance is %g%% with the message %q\n%s", *balance.Value, balance.Message, found.log)
@@ -138,6 +141,7 @@ func TestReadyFaultsSuiteNamesTheSlowRankAndResumes(t *testing.T) {
 }
 
 func TestReadyLiveSuiteServesItsFiguresAsItTrains(t *testing.T) {
+	enginetest.Slow(t)
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestASlowDataLoaderIsCaughtAcceptedAndReported(t *testing.T) {
+	enginetest.Slow(t)
 	if err := exec.Command("python3", "-c", "import importlib.util as u; exit(not u.find_spec('torch'))").Run(); err != nil {
 		enginetest.Missing(t, "python3 has no PyTorch")
 	}
