@@ -60,7 +60,7 @@ func runCI(c *cli.Context) error {
 		job, err = measurer.CI(c.Context, request)
 	}
 	if v := job.Verdict; v != nil {
-		files, showErr := present(c, storage, v, webAddressOf(c, settings, place), verdicts.DefaultFiles(settings.Root))
+		files, showErr := present(c, settings, place, storage, v, verdicts.DefaultFiles(settings.Root))
 		status.Verdict(c.Context, v, files)
 		return cmp.Or(errors.Join(err, showErr), exitFor(v))
 	}

@@ -31,7 +31,7 @@ within a run, which it then says. Like gate, it exits 1 on a regression.
 			if err != nil {
 				return err
 			}
-			_, err = present(c, storage, v, webAddressOf(c, settings, place), verdicts.Files{})
+			_, err = present(c, settings, place, storage, v, verdicts.Files{})
 			return cmp.Or(err, exitFor(v))
 		}),
 	}

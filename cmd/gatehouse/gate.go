@@ -30,7 +30,7 @@ been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to
 			if err != nil {
 				return err
 			}
-			_, err = present(c, storage, v, webAddressOf(c, settings, place), verdicts.Files{})
+			_, err = present(c, settings, place, storage, v, verdicts.Files{})
 			return cmp.Or(err, exitFor(v))
 		}),
 	}

@@ -109,7 +109,7 @@ func profileMetrics(t *testing.T) string {
 		}
 	}
 	var text strings.Builder
-	if err := profile.WriteMetrics(&text, analysis.Report{Nodes: []analysis.Node{node}, Odd: node.Name, Steps: &analysis.Steps{Node: node.Name}}); err != nil {
+	if err := profile.WriteMetrics(&text, analysis.JobProfile{Nodes: []analysis.Node{node}, Odd: node.Name, Steps: &analysis.Steps{Node: node.Name}}); err != nil {
 		t.Fatal(err)
 	}
 	check := exec.Command(enginetest.Program(t, "promtool"), "check", "metrics")

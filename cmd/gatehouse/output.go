@@ -35,10 +35,10 @@ func textOptions(c *cli.Context) render.TextOptions {
 }
 
 // present prints a verdict, and writes it to the files that the flags name, or else to the usual ones.
-func present(c *cli.Context, storage *project.Storage, v *gate.Verdict, webAddress string, usual verdicts.Files) (files verdicts.Files, err error) {
+func present(c *cli.Context, settings *project.Settings, place *project.Place, storage *project.Storage, v *gate.Verdict, usual verdicts.Files) (files verdicts.Files, err error) {
 	files = verdicts.Files{HTML: cmp.Or(c.String("html"), usual.HTML), JSON: cmp.Or(c.String("json"), usual.JSON)}
 	if files != (verdicts.Files{}) || c.String("format") == "json" {
-		verdicts.Illustrate(c.Context, logOf(c), storage, v, webAddress)
+		verdicts.Illustrate(c.Context, logOf(c), storage, v, webAddressOf(c, settings, place))
 	}
 	switch c.String("format") {
 	case "json":

@@ -59,7 +59,7 @@ With --merge it runs nothing, and shows the nodes of one job together: from thei
 	}
 }
 
-func mergeProfiles(c *cli.Context, storage *project.Storage) (report analysis.Report, err error) {
+func mergeProfiles(c *cli.Context, storage *project.Storage) (report analysis.JobProfile, err error) {
 	job := c.String("job")
 	if c.Args().Present() {
 		return profile.MergeFiles(job, c.Args().Slice(), folderOf(c).OpenInput, logOf(c).Warn)
@@ -74,7 +74,7 @@ func mergeProfiles(c *cli.Context, storage *project.Storage) (report analysis.Re
 	return report, err
 }
 
-func writeProfile(c *cli.Context, report analysis.Report) error {
+func writeProfile(c *cli.Context, report analysis.JobProfile) error {
 	return errors.Join(
 		folderOf(c).WriteFile(c.String("report-path"), func(w io.Writer) error { return profile.WriteReport(w, report) }),
 		folderOf(c).WriteFile(c.String("metrics-path"), func(w io.Writer) error { return profile.WriteMetrics(w, report) }))

@@ -132,7 +132,7 @@ func TestJSONFieldsArePromised(t *testing.T) {
 	for output, value := range map[string]any{
 		"run": result.Run{}, "verdict": gate.Verdict{}, "backtest": gate.BacktestReport{}, "baseline": history.Standing{},
 		"baseline-log": history.Recorded{}, "baseline-runners": baselines.Runner{}, "bisect": jobs.Culprit{},
-		"doctor": doctor.Report{}, "profile": analysis.Report{}, "dry-run": grid.Planned{}, "tune": tune.Report{},
+		"doctor": doctor.Examination{}, "profile": analysis.JobProfile{}, "dry-run": grid.Planned{}, "tune": tune.SearchReport{},
 	} {
 		names = append(names, jsonFields(output, reflect.TypeOf(value))...)
 	}

@@ -55,7 +55,7 @@ The same command resumes a search after an interruption.
 			if report == nil {
 				return err
 			}
-			return errors.Join(err, show(c, report, nil, func(w io.Writer, r *tune.Report) error { return r.WriteText(w) }))
+			return errors.Join(err, show(c, report, nil, func(w io.Writer, r *tune.SearchReport) error { return r.WriteText(w) }))
 		}),
 	}
 }

@@ -23,8 +23,8 @@ type Options struct {
 	Python string // empty: the first that a suite names, else python3
 }
 
-// Report is the result of an examination.
-type Report struct {
+// Examination is what was found on a runner.
+type Examination struct {
 	// Ready is false if a suite in gatehouse.yaml cannot run, or the store cannot be read.
 	Ready    bool          `json:"ready"`
 	Findings host.Findings `json:"findings"`
@@ -33,21 +33,21 @@ type Report struct {
 var topics = []string{host.Hardware, host.Links, host.Engines, host.Suites, host.Store, host.Disturbances}
 
 // Examine measures nothing and changes nothing.
-func Examine(ctx context.Context, o Options) (Report, error) {
+func Examine(ctx context.Context, o Options) (Examination, error) {
 	folder := project.NewFolder(o.Dir, nil, project.Log{})
 	repo, err := git.Find(ctx, folder.Dir)
 	if err != nil {
-		return Report{}, err
+		return Examination{}, err
 	}
 	settings, err := project.ReadSettings(folder, repo, project.Overrides{Config: o.Config})
 	if err != nil {
-		return Report{}, err
+		return Examination{}, err
 	}
 	root, file := settings.Root, settings.File
 	if strings.ContainsRune(o.Python, filepath.Separator) {
 		o.Python = folder.Abs(o.Python)
 	}
-	where, report := runners.Options{Dir: root}, Report{Ready: true}
+	where, report := runners.Options{Dir: root}, Examination{Ready: true}
 	for _, suite := range file.SuitesInOrder() {
 		finding := examineSuite(ctx, suite, where)
 		report.Findings = append(report.Findings, finding)

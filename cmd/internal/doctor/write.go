@@ -9,7 +9,7 @@ import (
 )
 
 // Write prints a report by topic, with each fix under its problem.
-func Write(w io.Writer, report Report) error {
+func Write(w io.Writer, report Examination) error {
 	var width int
 	for _, finding := range report.Findings {
 		width = max(width, len(finding.Subject))

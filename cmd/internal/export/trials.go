@@ -9,7 +9,7 @@ import (
 )
 
 // WriteTrials writes a row of CSV for each trial of a search.
-func WriteTrials(w io.Writer, r *tune.Report) error {
+func WriteTrials(w io.Writer, r *tune.SearchReport) error {
 	var axes, limited []string
 	for _, cell := range r.Study().Cells {
 		for _, setting := range cell.Settings {

@@ -30,7 +30,7 @@ type Inputs struct {
 // shaping matches the inherited variables that change what is measured.
 var shaping = regexp.MustCompile(`^(PATH|PYTHON\w*|LD_\w+|VIRTUAL_ENV|CONDA_PREFIX|(NCCL|RCCL|CUDA|CUBLAS|CUDNN|HIP|ROCR|GLOO|OMP|MKL|UCX|FI|TORCH|PYTORCH|VLLM|MATRIX)_\w+)=`)
 
-// key is the same for sittings that may share their measurements, as far as git vouches for the code.
+// key is the same for jobs that may share their measurements, as far as git vouches for the code.
 func (s Inputs) key(ctx context.Context) (string, error) {
 	host, _ := os.Hostname()
 	program, _ := os.Executable()

@@ -1,4 +1,8 @@
-// Package jobs does all that measures a checkout: run, ci, bisect and tune.
+// Package jobs is what measures a checkout: the commands run, ci, bisect and tune.
+//
+// A Measurer runs suites for one job. Run stores what it gives. CI chooses the suites (choose.go), and then
+// stores main (onmain.go) or checks a change (change.go): against history first, then in pairs with the
+// base commit (paired.go), within each suite's budget (budget.go). Bisect uses the same pairs.
 package jobs
 
 import (
@@ -25,7 +29,7 @@ import (
 // CIResult is what a CI job did.
 type CIResult struct {
 	Verdict *gate.Verdict // nil on main
-	Done    string        // in words, where there is no verdict
+	Summary string        // in words, where there is no verdict
 	Stored  bool          // it added to main's history
 
 	commit    string
@@ -57,9 +61,9 @@ func (m *Measurer) CI(ctx context.Context, request CIRequest) (CIResult, error) 
 		return CIResult{}, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", m.place.Event.Name)
 	}
 	if m.place.OnMainline() && m.storage.KeepsNoHistory() {
-		done := CIResult{Done: "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."}
-		m.log.Printf("%s To keep one, name a store, or use a self-hosted runner.", done.Done)
-		return done, nil
+		outcome := CIResult{Summary: "Not measured: a hosted runner keeps no history. Pull requests are compared with their base commit instead."}
+		m.log.Printf("%s To keep one, name a store, or use a self-hosted runner.", outcome.Summary)
+		return outcome, nil
 	}
 	if err := m.storage.CheckWarehouse(); err != nil {
 		return CIResult{}, err
@@ -72,22 +76,22 @@ func (m *Measurer) CI(ctx context.Context, request CIRequest) (CIResult, error) 
 	if len(c.Results) > 0 {
 		job = c.judgeResults
 	}
-	done, err := job(ctx)
-	v := done.Verdict
+	outcome, err := job(ctx)
+	v := outcome.Verdict
 	if v == nil {
 		if err == nil && m.storage.Unsent() != nil && m.storage.EndsWithJob {
 			err = fmt.Errorf("the results will end with this runner, so run the job again: %w", m.storage.Unsent())
 		}
-		return done, err
+		return outcome, err
 	}
 	v.HeadCommit, v.PullRequest = m.place.Event.HeadCommit, cmp.Or(v.PullRequest, m.place.PullRequest)
 	c.acceptLate(ctx, v)
 	verdicts.AddSources(ctx, m.settings.File, m.place.Repo, v)
 	c.judge.AdviseAccepting(v)
 	if !m.storage.Writable || len(v.Runs) == 0 {
-		return done, nil
+		return outcome, nil
 	}
-	return done, m.storage.Write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, m.place.JobID(), v) })
+	return outcome, m.storage.Write(ctx, func(w *warehouse.Warehouse) error { return w.StoreVerdict(ctx, m.place.JobID(), v) })
 }
 
 func (c *ciJob) measureAndJudge(ctx context.Context) (CIResult, error) {
@@ -105,7 +109,7 @@ func (c *ciJob) measureAndJudge(ctx context.Context) (CIResult, error) {
 	r.setBudgets(suites)
 	switch onMain := r.change.role == result.Mainline; {
 	case onMain && len(suites) == 0:
-		return CIResult{Done: "Nothing to measure: no suite is for this commit."}, nil
+		return CIResult{Summary: "Nothing to measure: no suite is for this commit."}, nil
 	case onMain:
 		return r.storeMain(ctx, start)
 	case len(suites) == 0:
@@ -136,7 +140,7 @@ func (c *ciJob) judgeResults(ctx context.Context) (CIResult, error) {
 	}
 	if c.place.OnMainline() {
 		err := c.Reader.Store(ctx, ingest.Request{Paths: paths})
-		return CIResult{Done: fmt.Sprintf("Stored the results in %s.", display.Count(len(paths), "file", "files")), Stored: err == nil}, err
+		return CIResult{Summary: fmt.Sprintf("Stored the results in %s.", display.Count(len(paths), "file", "files")), Stored: err == nil}, err
 	}
 	c.judge.Policy.MaxAttempts = 1
 	v, runs, err := c.judge.Files(ctx, c.Reader, paths)

@@ -17,15 +17,15 @@ import (
 // storeMain is a CI job's work on a mainline branch.
 func (r *changeCheck) storeMain(ctx context.Context, start time.Time) (CIResult, error) {
 	runs, err := r.record(ctx, r.change)
-	done := CIResult{Stored: len(runs) > 0, commit: r.place.Commit}
-	if err == nil && done.Stored && r.KeepsIssues() {
+	outcome := CIResult{Stored: len(runs) > 0, commit: r.place.Commit}
+	if err == nil && outcome.Stored && r.KeepsIssues() {
 		var doubt error
-		if done.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
+		if outcome.confirmed, doubt = r.confirm(ctx, runs); doubt != nil {
 			r.log.Warn(fmt.Errorf("cannot tell yet whether this commit is slower: %w", doubt))
 		}
 	}
-	done.Done = fmt.Sprintf("Measured and stored %s in %s.", display.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
-	return done, cmp.Or(err, crashIn(runs))
+	outcome.Summary = fmt.Sprintf("Measured and stored %s in %s.", display.Count(len(runs), "suite", "suites"), time.Since(start).Round(time.Second))
+	return outcome, cmp.Or(err, crashIn(runs))
 }
 
 // crashIn makes a suite's crash on main an error, since that suite gates nothing until it is mended.

@@ -48,7 +48,7 @@ func (s Status) Done(ctx context.Context, job jobs.CIResult, openRegressions int
 	if !s.Event.InActions {
 		return
 	}
-	outputs := map[string]string{"outcome": "skipped", "headline": job.Done}
+	outputs := map[string]string{"outcome": "skipped", "headline": job.Summary}
 	if job.Stored {
 		outputs["outcome"] = "stored"
 	}

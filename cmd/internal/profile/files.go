@@ -12,12 +12,14 @@ import (
 )
 
 // WriteReport writes what readReport reads.
-func WriteReport(w io.Writer, report analysis.Report) error { return json.NewEncoder(w).Encode(report) }
+func WriteReport(w io.Writer, report analysis.JobProfile) error {
+	return json.NewEncoder(w).Encode(report)
+}
 
 const mostReportBytes = 512 << 20
 
 // readReport checks as much as the analysis relies on.
-func readReport(r io.Reader) (report analysis.Report, err error) {
+func readReport(r io.Reader) (report analysis.JobProfile, err error) {
 	content, err := text.Read(r, mostReportBytes)
 	if err != nil {
 		return report, err

@@ -14,7 +14,7 @@ import (
 )
 
 // MergeFiles makes one view of the nodes in some reports.
-func MergeFiles(job string, paths []string, open func(string) (io.ReadCloser, error), warn func(error)) (analysis.Report, error) {
+func MergeFiles(job string, paths []string, open func(string) (io.ReadCloser, error), warn func(error)) (analysis.JobProfile, error) {
 	var nodes []analysis.Node
 	for _, path := range paths {
 		report, err := readProfile(open, path)
@@ -33,10 +33,10 @@ func MergeFiles(job string, paths []string, open func(string) (io.ReadCloser, er
 	return merged, nil
 }
 
-func readProfile(open func(string) (io.ReadCloser, error), path string) (analysis.Report, error) {
+func readProfile(open func(string) (io.ReadCloser, error), path string) (analysis.JobProfile, error) {
 	source, err := open(path)
 	if err != nil {
-		return analysis.Report{}, err
+		return analysis.JobProfile{}, err
 	}
 	defer source.Close()
 	report, err := readReport(source)
@@ -47,10 +47,10 @@ func readProfile(open func(string) (io.ReadCloser, error), path string) (analysi
 }
 
 // MergeStored makes one view of a job's stored profiles. It has no nodes if there are none.
-func MergeStored(ctx context.Context, w *warehouse.Warehouse, job string) (analysis.Report, error) {
+func MergeStored(ctx context.Context, w *warehouse.Warehouse, job string) (analysis.JobProfile, error) {
 	catalog, err := w.Catalog(ctx)
 	if err != nil {
-		return analysis.Report{}, err
+		return analysis.JobProfile{}, err
 	}
 	var nodes []analysis.Node
 	for _, entry := range catalog {
@@ -59,7 +59,7 @@ func MergeStored(ctx context.Context, w *warehouse.Warehouse, job string) (analy
 		}
 		runs, err := w.Runs(ctx, entry.ID) // one at a time, since a node is far smaller than its run
 		if err != nil {
-			return analysis.Report{}, err
+			return analysis.JobProfile{}, err
 		}
 		nodes = append(nodes, nodeOf(runs[0]))
 	}
@@ -67,7 +67,7 @@ func MergeStored(ctx context.Context, w *warehouse.Warehouse, job string) (analy
 }
 
 // mergeNodes keeps one profile of each node: the latest, unless one made at the same time, of another rank, has the steps.
-func mergeNodes(job string, nodes []analysis.Node) analysis.Report {
+func mergeNodes(job string, nodes []analysis.Node) analysis.JobProfile {
 	slices.SortStableFunc(nodes, func(a, b analysis.Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), b.Time.Compare(a.Time)) })
 	var kept []analysis.Node
 	for _, node := range nodes {

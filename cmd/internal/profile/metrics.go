@@ -12,7 +12,7 @@ import (
 )
 
 // WriteMetrics writes a report in Prometheus's text format, as node_exporter's textfile collector takes it.
-func WriteMetrics(w io.Writer, report analysis.Report) error {
+func WriteMetrics(w io.Writer, report analysis.JobProfile) error {
 	registry := prometheus.NewRegistry()
 	gauges := map[string]*prometheus.GaugeVec{}
 	for _, node := range report.Nodes {

@@ -23,7 +23,7 @@ type Options struct {
 }
 
 // Record runs a command under telemetry. It returns the run to store, what was found in it, and the command's exit code.
-func Record(ctx context.Context, o Options) (run result.Run, report analysis.Report, exitCode int, err error) {
+func Record(ctx context.Context, o Options) (run result.Run, report analysis.JobProfile, exitCode int, err error) {
 	if run, exitCode, err = record(ctx, o); err != nil {
 		return run, report, exitCode, err
 	}

@@ -23,14 +23,14 @@ type stepLog struct {
 }
 
 type course struct {
-	steps []step
+	steps []loggedStep
 	// Of the latest line:
 	seen          bool
 	number, total int
 	at            float64
 }
 
-type step struct {
+type loggedStep struct {
 	number      int
 	at, seconds float64
 }
@@ -73,7 +73,7 @@ func (c *course) advance(number int, now, seconds float64) {
 		seconds = (now - c.at) / float64(number-c.number)
 	}
 	if seconds > 0 {
-		c.steps = append(c.steps, step{number, now, seconds})
+		c.steps = append(c.steps, loggedStep{number, now, seconds})
 	}
 	c.seen, c.number, c.at = true, number, now
 }

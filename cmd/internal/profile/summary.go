@@ -16,7 +16,7 @@ import (
 const mostLines = 6
 
 // WriteSummary says what was found, the answer first.
-func WriteSummary(w io.Writer, report analysis.Report) error {
+func WriteSummary(w io.Writer, report analysis.JobProfile) error {
 	var page strings.Builder
 	section := func(title string, lines ...string) {
 		fmt.Fprintln(&page, display.Clean(title))
@@ -87,7 +87,7 @@ func WriteSummary(w io.Writer, report analysis.Report) error {
 	return writeOverview(w, report)
 }
 
-func heading(report analysis.Report) string {
+func heading(report analysis.JobProfile) string {
 	job := "Profile"
 	if report.Job != "" {
 		job += " of job " + report.Job
@@ -151,7 +151,7 @@ var overview = []struct{ title, signal string }{
 	{"sent", signals.TransmitBytes}, {"received", signals.ReceiveBytes}, {"TCP retransmits", signals.Retransmits},
 }
 
-func writeOverview(w io.Writer, report analysis.Report) error {
+func writeOverview(w io.Writer, report analysis.JobProfile) error {
 	columns, rows := []string{"node"}, make([][]any, len(report.Nodes))
 	for i, node := range report.Nodes {
 		rows[i] = []any{node.Name}

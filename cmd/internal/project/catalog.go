@@ -49,3 +49,19 @@ func FindRun(catalog []result.Run, start string) (string, error) {
 	}
 	return found[0], nil
 }
+
+// Runs reads whole the runs whose ids pick finds in the catalog.
+func (s *Storage) Runs(ctx context.Context, pick func(catalog []result.Run) ([]string, error)) (runs []result.Run, err error) {
+	err = s.Read(ctx, func(w *warehouse.Warehouse) error {
+		catalog, err := w.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		ids, err := pick(catalog)
+		if err == nil {
+			runs, err = w.Runs(ctx, ids...)
+		}
+		return err
+	})
+	return runs, err
+}

@@ -39,8 +39,8 @@ type Change struct {
 	High    float64 `json:"high"`
 }
 
-// Report is what a study found.
-type Report struct {
+// SearchReport is what a study found.
+type SearchReport struct {
 	Suite      string           `json:"suite"`
 	Metric     string           `json:"metric"`
 	Unit       string           `json:"unit"`
@@ -56,7 +56,7 @@ type Report struct {
 	winner config.Cell
 }
 
-func (r *Report) rank(hunt *search, standings []standing) {
+func (r *SearchReport) rank(hunt *search, standings []standing) {
 	r.winner, r.Clear = r.study.Cells[standings[0].cell], true
 	for place, own := range standings {
 		cell, from := r.study.Cells[own.cell], standings[0].value
@@ -69,4 +69,4 @@ func (r *Report) rank(hunt *search, standings []standing) {
 }
 
 // Study is the search that this reports on.
-func (r *Report) Study() Study { return r.study }
+func (r *SearchReport) Study() Study { return r.study }

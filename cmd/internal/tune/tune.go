@@ -33,9 +33,9 @@ type Study struct {
 
 // Run returns the trials so far beside an error. The same results always lead to
 // the same next trial, so a caller resumes a study by giving earlier ones again.
-func (s Study) Run(ctx context.Context) (*Report, error) {
+func (s Study) Run(ctx context.Context) (*SearchReport, error) {
 	plan := s.Suite.Tune
-	r := &Report{Suite: s.Suite.Name, Confidence: s.Confidence, Cells: len(s.Cells), Finalists: []Finalist{}, study: s}
+	r := &SearchReport{Suite: s.Suite.Name, Confidence: s.Confidence, Cells: len(s.Cells), Finalists: []Finalist{}, study: s}
 	r.Metric, r.Better = plan.Objective()
 	goal := &objective{Tune: plan, metric: r.Metric, seen: map[string]bool{}, logf: s.Logf}
 	hunt := &search{cells: len(s.Cells), distance: distances(s.Cells), higher: r.Better == result.Higher, confidence: s.Confidence,
@@ -62,7 +62,7 @@ func (s Study) Run(ctx context.Context) (*Report, error) {
 	return r, err
 }
 
-func (r *Report) try(ctx context.Context, goal *objective, cell int, stage Stage) (Trial, error) {
+func (r *SearchReport) try(ctx context.Context, goal *objective, cell int, stage Stage) (Trial, error) {
 	s, number := r.study, len(r.Trials)+1
 	run, err := s.Measure(ctx, s.Cells[cell], number, stage)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // Answer names the best cell, and says how far that can be trusted.
-func (r *Report) Answer() string {
+func (r *SearchReport) Answer() string {
 	top := r.Finalists[0]
 	answer := fmt.Sprintf("Best: %s, with %s %s.", top.Cell, r.Metric, display.Value(top.Value, r.Unit))
 	var ties []string
@@ -32,7 +32,7 @@ func (r *Report) Answer() string {
 }
 
 // WriteText prints the answer and the finalists.
-func (r *Report) WriteText(w io.Writer) error {
+func (r *SearchReport) WriteText(w io.Writer) error {
 	var rows [][]any
 	for _, f := range r.Finalists {
 		change := ""
@@ -58,7 +58,7 @@ func (r *Report) WriteText(w io.Writer) error {
 }
 
 // WriteBest writes a suite file that measures the best cell.
-func (r *Report) WriteBest(w io.Writer) error {
+func (r *SearchReport) WriteBest(w io.Writer) error {
 	suite, err := r.study.Suite.Only(r.winner)
 	if err == nil {
 		_, err = fmt.Fprintf(w, "# %s\n%s", r.Answer(), suite)
@@ -67,7 +67,7 @@ func (r *Report) WriteBest(w io.Writer) error {
 }
 
 // Summary is the final as a run, for the warehouse to keep beside the trials.
-func (r *Report) Summary() result.Run {
+func (r *SearchReport) Summary() result.Run {
 	run := result.Run{Suite: r.Suite, Environment: map[string]string{"tune:clear": strconv.FormatBool(r.Clear)}}
 	for _, f := range r.Finalists {
 		run.Results = append(run.Results, result.Result{Series: result.Series{Benchmark: "tune/" + r.Suite, Params: f.Params, Metric: r.Metric},

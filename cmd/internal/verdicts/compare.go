@@ -11,7 +11,6 @@ import (
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
-	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
 
@@ -48,11 +47,7 @@ func (j *Judge) runsOfSide(ctx context.Context, name string, read func(context.C
 	if info, err := os.Stat(name); err == nil && (!info.IsDir() || commit == "") || name == "-" {
 		return read(ctx)
 	}
-	err = j.storage.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		if err != nil {
-			return err
-		}
+	runs, err = j.storage.Runs(ctx, func(catalog []result.Run) ([]string, error) {
 		var ids []string
 		for _, run := range catalog {
 			if (result.SameCommit(run.Commit, commit) || result.SameCommit(run.Commit, name)) &&
@@ -63,8 +58,7 @@ func (j *Judge) runsOfSide(ctx context.Context, name string, read func(context.C
 		if id, err := project.FindRun(catalog, name); id == name || err == nil && ids == nil {
 			ids = []string{id}
 		}
-		runs, err = w.Runs(ctx, ids...)
-		return err
+		return ids, nil
 	})
 	if len(runs) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		err = fmt.Errorf("%q is not a file, a folder, a stored run or a commit with stored runs: `gatehouse sql \"FROM runs\"` lists the runs", name)

@@ -74,11 +74,7 @@ func (j *Judge) storedRuns(ctx context.Context) (runs []result.Run, err error) {
 		return nil, errors.New("name the files to judge, or pass --commit to judge the stored runs of a commit")
 	}
 	elsewhere := ""
-	err = j.storage.Read(ctx, func(w *warehouse.Warehouse) error {
-		catalog, err := w.Catalog(ctx)
-		if err != nil {
-			return err
-		}
+	runs, err = j.storage.Runs(ctx, func(catalog []result.Run) ([]string, error) {
 		var chosen []result.Run
 		for _, run := range slices.Backward(catalog) {
 			sameSuite := func(other result.Run) bool { return other.Suite == run.Suite && other.Testbed == run.Testbed }
@@ -93,8 +89,7 @@ func (j *Judge) storedRuns(ctx context.Context) (runs []result.Run, err error) {
 				chosen = append(chosen, run)
 			}
 		}
-		runs, err = w.Runs(ctx, withReferences(catalog, chosen)...)
-		return err
+		return withReferences(catalog, chosen), nil
 	})
 	if err == nil && len(runs) == 0 && elsewhere != "" {
 		err = fmt.Errorf("the commit %s was measured on %q, not on %q: check --testbed", result.ShortCommit(j.place.Commit), elsewhere, j.place.Given.Testbed)

@@ -14,11 +14,11 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-// Version is that of a Report's JSON.
+// Version is that of a JobProfile's JSON.
 const Version = 1
 
-// Report is the view of one job.
-type Report struct {
+// JobProfile is the view of one job.
+type JobProfile struct {
 	Version int    `json:"gatehouse_profile"`
 	Job     string `json:"job,omitempty"`
 	// Odd is the node that stands out, if one does; its Differences say why.
@@ -83,9 +83,9 @@ func (n Node) steps() Signal {
 
 // Analyse replaces the nodes' findings. Ranks move in step and often only one
 // keeps a log, so the longest log is held against every node, by their clocks.
-func Analyse(job string, nodes []Node) Report {
+func Analyse(job string, nodes []Node) JobProfile {
 	nodes = slices.SortedFunc(slices.Values(nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
-	report := Report{Version: Version, Job: job, Nodes: nodes}
+	report := JobProfile{Version: Version, Job: job, Nodes: nodes}
 	if len(nodes) == 0 {
 		return report
 	}
