@@ -23,8 +23,8 @@ type Folder struct {
 // NewFolder spells dir as git spells a repository's root.
 func NewFolder(dir string, stdin io.Reader, log Log) Folder {
 	if absolute, err := filepath.Abs(dir); err == nil {
-		real, _ := filepath.EvalSymlinks(absolute)
-		dir = cmp.Or(real, absolute)
+		resolved, _ := filepath.EvalSymlinks(absolute)
+		dir = cmp.Or(resolved, absolute)
 	}
 	return Folder{dir, stdin, log}
 }
