@@ -130,7 +130,7 @@ func TestViewsArePromised(t *testing.T) {
 func TestJSONFieldsArePromised(t *testing.T) {
 	var names []string
 	for output, value := range map[string]any{
-		"run": result.Run{}, "verdict": gate.Verdict{}, "backtest": gate.BacktestReport{}, "baseline": history.Standing{},
+		"run": result.Run{}, "verdict": gate.Verdict{}, "backtest": gate.BacktestReport{}, "baseline": baselines.Standing{},
 		"baseline-log": history.Recorded{}, "baseline-runners": baselines.Runner{}, "bisect": jobs.Culprit{},
 		"doctor": doctor.Examination{}, "profile": analysis.JobProfile{}, "dry-run": grid.Planned{}, "tune": tune.SearchReport{},
 	} {

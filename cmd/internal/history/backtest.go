@@ -15,7 +15,7 @@ import (
 func (h *Main) Backtest(ctx context.Context, policy gate.Policy, changes int) (reports []gate.BacktestReport, err error) {
 	var all []*baselines.Baseline
 	err = h.storage.Read(ctx, func(w *warehouse.Warehouse) error {
-		all, err = h.mainlines(ctx, w, Reach{})
+		all, err = h.mainlines(ctx, w, baselines.Reach{})
 		return err
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/baselines"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -58,10 +59,10 @@ func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string,
 		return fmt.Sprintf("Pinned %d series to their level at %s.", len(standings), result.ShortCommit(d.Commit)), err
 	case result.Accept:
 		// What is on main already needs no allowance for the series that it left alone.
-		if open := slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && h.place.Given.PullRequest == 0 && h.place.OnMainline() {
+		if open := slices.DeleteFunc(slices.Clone(standings), func(s baselines.Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && h.place.Given.PullRequest == 0 && h.place.OnMainline() {
 			standings = open
 		}
-		d.PullRequest, d.Levels = h.place.Given.PullRequest, acceptedLevels(standings, h.place.Given.PullRequest)
+		d.PullRequest, d.Levels = h.place.Given.PullRequest, baselines.AcceptedLevels(standings, h.place.Given.PullRequest)
 		return fmt.Sprintf("Accepted one slowdown of up to %g%% in %d series (%s).", d.Percent, len(standings), metricsOf(standings)), nil
 	case result.Mute:
 		if !d.Until.After(d.Time) {
@@ -75,7 +76,7 @@ func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string,
 	return fmt.Sprintf("The history of %d series now continues under %q.", len(standings), d.NewName), nil
 }
 
-func metricsOf(standings []Standing) string {
+func metricsOf(standings []baselines.Standing) string {
 	var metrics []string
 	for _, s := range standings {
 		metrics = append(metrics, s.Metric)

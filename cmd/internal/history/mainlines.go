@@ -2,15 +2,11 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/baselines/fitting"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
@@ -30,32 +26,8 @@ func Of(log project.Log, place *project.Place, storage *project.Storage, policy 
 	return &Main{log, place, storage, policy}
 }
 
-// Reach says how much history is needed: from a time on, and from each of some
-// commits on. The zero Reach is all of it.
-type Reach struct {
-	Since   time.Time
-	Commits []string
-}
-
-// commits is how many of each suite's to read, with a baseline's worth before the first that is needed.
-func (r Reach) commits(catalog []result.Run, testbed string) int {
-	if r.Since.IsZero() {
-		return math.MaxInt
-	}
-	reached, needed := false, map[string]bool{}
-	for _, run := range catalog {
-		if run.Role == result.Mainline && run.Testbed == testbed {
-			reached = reached || run.Time.After(r.Since) || slices.Contains(r.Commits, run.Commit)
-			if reached {
-				needed[cmp.Or(run.Commit, run.ID)] = true
-			}
-		}
-	}
-	return len(needed) + fitting.Window
-}
-
 // mainlines loads each testbed's history up to this commit's base.
-func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach Reach) ([]*baselines.Baseline, error) {
+func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach baselines.Reach) ([]*baselines.Baseline, error) {
 	catalog, err := w.Catalog(ctx)
 	if err != nil {
 		return nil, err
@@ -72,7 +44,7 @@ func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach Reac
 	var all []*baselines.Baseline
 	for _, testbed := range testbeds {
 		query := h.place.BaselineQuery(ctx, testbed, &result.Run{Commit: h.place.Commit, Branch: h.place.Branch, Role: h.place.Role, Time: h.place.Given.Time})
-		query.Commits = reach.commits(catalog, testbed)
+		query.Commits = reach.CommitsToRead(catalog, testbed)
 		b, err := baselines.Load(ctx, w, query)
 		if err != nil {
 			return nil, err

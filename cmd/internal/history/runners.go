@@ -16,7 +16,7 @@ import (
 // Runners compares each testbed's hosts and cards.
 func (h *Main) Runners(ctx context.Context) (runners []baselines.Runner, err error) {
 	err = h.storage.Read(ctx, func(w *warehouse.Warehouse) error {
-		all, err := h.mainlines(ctx, w, Reach{})
+		all, err := h.mainlines(ctx, w, baselines.Reach{})
 		for _, b := range all {
 			runners = append(runners, b.Runners()...)
 		}

@@ -19,12 +19,12 @@ import (
 )
 
 // Standings describes the baseline of each gated series that the selector picks.
-func (h *Main) Standings(ctx context.Context, selector result.Selector) ([]Standing, error) {
-	return h.standings(ctx, selector, Reach{})
+func (h *Main) Standings(ctx context.Context, selector result.Selector) ([]baselines.Standing, error) {
+	return h.standings(ctx, selector, baselines.Reach{})
 }
 
 // FleetStandings describes every gated series, and fails if the store does.
-func (h *Main) FleetStandings(ctx context.Context, reach Reach) ([]Standing, error) {
+func (h *Main) FleetStandings(ctx context.Context, reach baselines.Reach) ([]baselines.Standing, error) {
 	standings, err := h.standings(ctx, result.Selector{}, reach)
 	if err := h.storage.CheckWholeFleet(); err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (h *Main) FleetStandings(ctx context.Context, reach Reach) ([]Standing, err
 	return standings, err
 }
 
-func (h *Main) standings(ctx context.Context, selector result.Selector, reach Reach) (standings []Standing, err error) {
+func (h *Main) standings(ctx context.Context, selector result.Selector, reach baselines.Reach) (standings []baselines.Standing, err error) {
 	err = h.storage.Read(ctx, func(w *warehouse.Warehouse) error {
 		standings = nil // the store may have failed midway
 		policy := h.policy
@@ -41,7 +41,7 @@ func (h *Main) standings(ctx context.Context, selector result.Selector, reach Re
 			for _, s := range b.Series {
 				rule := policy.RuleFor(b.Testbed, s.Series)
 				if selector.Matches(b.Testbed, s.Series) && !policy.OnlyShows(b.Testbed, s.Series, s.Restates) && len(s.Values) > 0 {
-					standings = append(standings, standingOf(b, s, cmp.Or(rule.Better, s.Better), rule.Tiers.Low, time.Now()))
+					standings = append(standings, baselines.StandingOf(b, s, cmp.Or(rule.Better, s.Better), rule.Tiers.Low, time.Now()))
 				}
 			}
 		}
@@ -55,10 +55,10 @@ func (h *Main) standings(ctx context.Context, selector result.Selector, reach Re
 }
 
 // WriteStandings lists each testbed's baselines, then the steps on main, open ones first.
-func WriteStandings(w io.Writer, standings []Standing) error {
+func WriteStandings(w io.Writer, standings []baselines.Standing) error {
 	for len(standings) > 0 {
 		testbed := standings[0].Testbed
-		end := slices.IndexFunc(standings, func(s Standing) bool { return s.Testbed != testbed })
+		end := slices.IndexFunc(standings, func(s baselines.Standing) bool { return s.Testbed != testbed })
 		if end < 0 {
 			end = len(standings)
 		}
@@ -77,7 +77,7 @@ func WriteStandings(w io.Writer, standings []Standing) error {
 	return nil
 }
 
-func writeLevels(w io.Writer, standings []Standing) error {
+func writeLevels(w io.Writer, standings []baselines.Standing) error {
 	var rows [][]any
 	for _, s := range standings {
 		why := []string{display.Count(s.LevelRuns, "run", "runs")}
@@ -114,12 +114,12 @@ func writeLevels(w io.Writer, standings []Standing) error {
 // stepRow is a step of one series, and of so many more of its benchmark that moved less at the same run.
 type stepRow struct {
 	baselines.Step
-	of   *Standing
+	of   *baselines.Standing
 	more int
 }
 
 // writeSteps lists those of one testbed, open ones first.
-func writeSteps(w io.Writer, standings []Standing) error {
+func writeSteps(w io.Writer, standings []baselines.Standing) error {
 	stepRows, names := stepRowsOf(standings), display.NewNames()
 	if len(stepRows) == 0 {
 		return nil
@@ -159,7 +159,7 @@ func writeSteps(w io.Writer, standings []Standing) error {
 }
 
 // stepRowsOf has the open ones first, and then the newest.
-func stepRowsOf(standings []Standing) (stepRows []stepRow) {
+func stepRowsOf(standings []baselines.Standing) (stepRows []stepRow) {
 	size := func(step baselines.Step) float64 { return math.Abs(*cmp.Or(step.Percent, new(0.0))) }
 	places := map[[5]string]int{}
 	for i := range standings {

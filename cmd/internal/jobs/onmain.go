@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
@@ -94,7 +93,7 @@ func lastCommitOf(v *gate.Verdict, f gate.Finding) string {
 }
 
 // AddConfirmed gives the standings the steps that this job has confirmed and history does not show yet.
-func (e CIResult) AddConfirmed(standings []history.Standing) {
+func (e CIResult) AddConfirmed(standings []baselines.Standing) {
 	if e.confirmed == nil {
 		return
 	}

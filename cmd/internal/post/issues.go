@@ -29,7 +29,7 @@ type issueUpdater struct {
 	history   *history.Main
 	policy    gate.Policy
 	tracker   *github.Tracker
-	standings []history.Standing
+	standings []baselines.Standing
 	steps     []seriesStep
 }
 
@@ -51,7 +51,7 @@ func (k *issueUpdater) update(ctx context.Context, job jobs.CIResult) (open int,
 		return 0, err
 	}
 	var known []*regression
-	reach := history.Reach{Since: time.Now().Add(-oldestReported)}
+	reach := baselines.Reach{Since: time.Now().Add(-oldestReported)}
 	for _, issue := range issues {
 		if r, ok := regressionIn(issue); ok {
 			known, reach.Commits = append(known, r), append(reach.Commits, r.LastBefore)
@@ -115,7 +115,7 @@ func (k *issueUpdater) refresh(ctx context.Context, r *regression) error {
 
 func (k *issueUpdater) accept(ctx context.Context, r *regression, by string) error {
 	steps := k.open(r.holds)
-	var early []history.Standing // whose step was confirmed by a job, and is not in history yet
+	var early []baselines.Standing // whose step was confirmed by a job, and is not in history yet
 	for _, s := range k.standings {
 		id := idOf(&s)
 		i := slices.IndexFunc(r.Entries, func(e entry) bool { return e.ID == id && e.State == baselines.Open })

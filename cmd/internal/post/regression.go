@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/history"
 	"gatehouse/gate/github"
 	"gatehouse/internal/display"
 )
@@ -49,7 +48,7 @@ func (e entry) step() baselines.Step {
 
 const mostEntries = 100
 
-func idOf(s *history.Standing) string {
+func idOf(s *baselines.Standing) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Testbed+"\n"+s.Key())))
 }
 

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/github"
@@ -15,10 +14,10 @@ import (
 )
 
 func TestHugeRegressionFitsAndStaysText(t *testing.T) {
-	var standings []history.Standing
+	var standings []baselines.Standing
 	for i := range 10_000 {
 		percent := 10 + float64(i)/100
-		standings = append(standings, history.Standing{Testbed: "@team", Unit: "s", Better: result.Lower,
+		standings = append(standings, baselines.Standing{Testbed: "@team", Unit: "s", Better: result.Lower,
 			Series: result.Series{Benchmark: fmt.Sprintf("kernel%d @octocat %s", i, strings.ReplaceAll(gatetest.Hostile, "`", "")), Metric: "time"},
 			Steps:  []baselines.Step{{State: baselines.Open, Before: 1, After: 1 + percent/100, Percent: &percent}}})
 	}

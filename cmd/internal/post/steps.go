@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/history"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
 	"gatehouse/gate/render"
@@ -20,13 +19,13 @@ import (
 // seriesStep is a lasting change of one series.
 type seriesStep struct {
 	baselines.Step
-	of *history.Standing
+	of *baselines.Standing
 	// finding is the step as the gate would judge it.
 	finding gate.Finding
 }
 
 // stepsOf lists all the series' steps, the largest first.
-func stepsOf(standings []history.Standing, policy gate.Policy) (steps []seriesStep) {
+func stepsOf(standings []baselines.Standing, policy gate.Policy) (steps []seriesStep) {
 	var v gate.Verdict
 	for i := range standings {
 		s := &standings[i]

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/result/signals"
 )
@@ -139,6 +140,7 @@ func TestLossThatStallsStepsIsFound(t *testing.T) {
 }
 
 func TestWhatIsNoCauseIsNotNamed(t *testing.T) {
+	enginetest.Slow(t)
 	warming := func(t float64) float64 { return 1 - math.Exp(-t/40) }
 	for name, setUp := range map[string]func(*simulation){
 		"noise":            func(s *simulation) { s.steps(flat(1)) },

@@ -1,10 +1,9 @@
-package history
+package baselines
 
 import (
 	"slices"
 	"time"
 
-	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
 	"gatehouse/warehouse/result"
 )
@@ -31,32 +30,32 @@ type Standing struct {
 	DisturbedRuns   int  `json:"disturbed_runs,omitempty"`
 	AlwaysDisturbed bool `json:"always_disturbed,omitempty"`
 
-	Pinned     string           `json:"pinned,omitempty"`
-	MutedUntil time.Time        `json:"muted_until,omitzero"`
-	Drift      *float64         `json:"drift,omitempty"` // in percent, since DriftSince
-	DriftSince string           `json:"drift_since,omitempty"`
-	Steps      []baselines.Step `json:"steps"`
+	Pinned     string    `json:"pinned,omitempty"`
+	MutedUntil time.Time `json:"muted_until,omitzero"`
+	Drift      *float64  `json:"drift,omitempty"` // in percent, since DriftSince
+	DriftSince string    `json:"drift_since,omitempty"`
+	Steps      []Step    `json:"steps"`
 	// ChangedWith holds what else changed at each step, by its Index.
-	ChangedWith map[int][]baselines.EnvironmentChange `json:"-"`
+	ChangedWith map[int][]EnvironmentChange `json:"-"`
 }
 
 // OpenStep returns the newest regression on main that is neither fixed nor accepted, or nil.
-func (s Standing) OpenStep() *baselines.Step {
+func (s Standing) OpenStep() *Step {
 	for i, step := range slices.Backward(s.Steps) {
-		if step.State == baselines.Open {
+		if step.State == Open {
 			return &s.Steps[i]
 		}
 	}
 	return nil
 }
 
-// standingOf lists steps and drift from the threshold on, in percent, unless better is empty.
-func standingOf(b *baselines.Baseline, s *baselines.Series, better result.Direction, threshold float64, now time.Time) Standing {
+// StandingOf lists steps and drift from the threshold on, in percent, unless better is empty.
+func StandingOf(b *Baseline, s *Series, better result.Direction, threshold float64, now time.Time) Standing {
 	fit := fitting.Of(&s.Track, s.Typical, better)
 	level := fit.Cost.Value(fit.Level)
 	standing := Standing{Testbed: b.Testbed, Suite: s.Suite, Series: s.Series, Unit: s.Unit, Better: better,
 		Baseline: level, Level: level, Latest: s.Values[max(len(s.Values)-3, 0):], LevelRuns: fit.LevelRuns, Noise: 100 * fit.Noise.Sigma, NoiseRuns: len(fit.Runs), ByTime: b.ByTime,
-		FirstCommit: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, LastCommit: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []baselines.Step{}}
+		FirstCommit: b.Runs[fit.Runs[len(fit.Runs)-fit.LevelRuns]].Commit, LastCommit: b.Runs[fit.Runs[len(fit.Runs)-1]].Commit, Steps: []Step{}}
 	standing.DisturbedRuns, standing.AlwaysDisturbed = s.LeftOut, s.AlwaysDisturbed
 	if s.Pin != nil {
 		standing.Baseline, standing.Pinned = s.Pin.Value, s.Pin.Commit
@@ -68,9 +67,9 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, better result.Direct
 		return standing
 	}
 	standing.Steps = append(standing.Steps, b.Steps(s, better, threshold)...)
-	standing.ChangedWith = map[int][]baselines.EnvironmentChange{}
+	standing.ChangedWith = map[int][]EnvironmentChange{}
 	for _, step := range standing.Steps {
-		standing.ChangedWith[step.Index] = baselines.ChangesAtStep(b, s, step)
+		standing.ChangedWith[step.Index] = ChangesAtStep(b, s, step)
 	}
 	if drift := b.Drift(s, better, threshold); drift != nil {
 		standing.Drift, standing.DriftSince = &drift.Percent, drift.Since.Name
@@ -78,9 +77,9 @@ func standingOf(b *baselines.Baseline, s *baselines.Series, better result.Direct
 	return standing
 }
 
-// acceptedLevels gives the level from which each series may slow down: the one
+// AcceptedLevels gives the level from which each series may slow down: the one
 // before its open regression on main if it has one, else its baseline.
-func acceptedLevels(standings []Standing, pullRequest int) map[string]map[string]float64 {
+func AcceptedLevels(standings []Standing, pullRequest int) map[string]map[string]float64 {
 	levels := map[string]map[string]float64{}
 	for _, s := range standings {
 		if levels[s.Testbed] == nil {
