@@ -59,7 +59,7 @@ func NewLive() *Live {
 // ServeHTTP answers a scrape.
 func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) { l.handler.ServeHTTP(w, r) }
 
-func (l *Live) step(suite, name string, step python.Step) {
+func (l *Live) step(suite, name string, step python.TrainingStep) {
 	if l == nil {
 		return
 	}

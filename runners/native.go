@@ -2,11 +2,13 @@ package runners
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"gatehouse/native"
+	"gatehouse/runners/internal/nativeworker"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/progress"
-	"gatehouse/runners/internal/worker"
 	"gatehouse/warehouse/result"
 )
 
@@ -22,11 +24,7 @@ func (t nativeEngine) prepare(ctx context.Context) (measurement, error) {
 	return func(ctx context.Context) (result.Run, process.Ending, error) {
 		meter := progress.New(t.Log, t.Name)
 		defer meter.Close()
-		supervisor := worker.Supervisor{Plan: plan, Only: t.Only, Job: t.job(), Progress: meter.Update}
-		supervisor.Job.Log = meter
-		for name, value := range t.Env {
-			supervisor.Forwarded = append(supervisor.Forwarded, name+"="+value)
-		}
-		return supervisor.Run(ctx)
+		t.Log = meter
+		return nativeworker.Measurement{Plan: plan, Only: t.Only, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)), Progress: meter.Update}.Run(ctx)
 	}, err
 }

@@ -91,9 +91,9 @@ func TestNCCLFaults(t *testing.T) {
 		"full":    {result.OutOfMemory, "1 of 2 ranks could not allocate"},
 		"crash":   {result.Failed, "signal 9 (killed) on rank 1"},
 		"network": {result.Failed, "rank 1, in all_reduce of 16384 × float: NCCL: remote process exited or there was a network error (error 6): the peer hung up"},
-		"stuck":   {result.TimedOut, "without progress: rank 1 hung in all_reduce of 16384 × float"},
+		"stuck":   {result.TimedOut, "without progress: rank 1 was in all_reduce of 16384 × float"},
 		"freeze":  {result.TimedOut, "without progress: rank 1 stopped answering"},
-		"stall":   {result.TimedOut, "rank 0, rank 1 waited in all_reduce of 16384 × float with none behind"},
+		"stall":   {result.TimedOut, "every rank was in all_reduce of 16384 × float, so suspect a link"},
 	} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()

@@ -94,9 +94,9 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 		meter := progress.New(t.Log, t.Name)
 		defer meter.Close()
 		t.Log = meter
-		supervisor := python.Supervisor{
+		work := python.Measurement{
 			Plan: plan, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)),
-			OnStep: func(c python.Case, step python.Step) {
+			OnStep: func(c python.Case, step python.TrainingStep) {
 				if c.Metrics[0].Name == "step_time" || c.Restarts > 0 { // it trains
 					t.Live.step(t.Name, t.label(c), step)
 				}
@@ -113,7 +113,7 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 				meter.Update(done, len(plan.Cases), c.String())
 			},
 		}
-		run, ending, err := supervisor.Run(ctx)
+		run, ending, err := work.Run(ctx)
 		if t.Builtin == "models" && err == nil {
 			for i := range run.Results {
 				run.Results[i].Normalize() // which gives each its value

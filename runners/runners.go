@@ -15,14 +15,14 @@ import (
 
 	"gatehouse/native"
 	"gatehouse/runners/host"
+	"gatehouse/runners/internal/nativeworker"
 	"gatehouse/runners/internal/process"
-	"gatehouse/runners/internal/worker"
 	"gatehouse/warehouse/result"
 )
 
 func init() {
-	process.Hijack()
-	worker.Hijack()
+	process.CleanUpIfRequested()
+	nativeworker.RunIfRequested()
 }
 
 // Options say where and how to measure a suite this time.

@@ -24,20 +24,15 @@ func (e Ending) String() string {
 	return e.Reason + "; its output ended:\n" + e.Tail
 }
 
-// Stall is the cause with which to cancel a job whose ranks have stopped advancing.
-type Stall string
-
-func (s Stall) Error() string { return string(s) }
-
-// Describe says how a process ended, such as "exited with status 3".
-func Describe(state *os.ProcessState) string {
+// Status is a process's exit status, or the number of the signal that ended it, negated.
+func Status(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return DescribeStatus(-int(status.Signal()))
+		return -int(status.Signal())
 	}
-	return DescribeStatus(state.ExitCode())
+	return state.ExitCode()
 }
 
-// DescribeStatus takes an exit status, or a signal's number negated.
+// DescribeStatus says how a process ended, such as "exited with status 3".
 func DescribeStatus(status int) string {
 	if status < 0 {
 		return fmt.Sprintf("was ended by signal %d (%s)", -status, syscall.Signal(-status))
@@ -47,11 +42,8 @@ func DescribeStatus(status int) string {
 
 // killed reports whether SIGKILL may have been the cause, which a shell passes
 // on as status 137 and mpiexec as status 9.
-func killed(state *os.ProcessState) bool {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return status.Signal() == syscall.SIGKILL
-	}
-	return state.ExitCode()%128 == int(syscall.SIGKILL)
+func killed(status int) bool {
+	return status == -int(syscall.SIGKILL) || status%128 == int(syscall.SIGKILL)
 }
 
 // memoryKills counts the processes that the kernel has killed for lack of

@@ -14,7 +14,7 @@ import (
 
 // guard ends a command's family if this process is killed before it can. It is
 // a shell asleep on a pipe, which costs a measurement nothing. If the pipe
-// closes before its last line, the shell becomes this program and Hijack sweeps.
+// closes before its last line, the shell becomes this program and runs CleanUpIfRequested.
 type guard struct {
 	family
 	shell *exec.Cmd
@@ -51,16 +51,16 @@ func (g *guard) watch(leader int) {
 	}
 }
 
-func (g *guard) dismiss() {
+func (g *guard) release() {
 	if g.shell != nil {
 		fmt.Fprint(g.pipe, "\n\n")
 		_ = g.shell.Wait()
 	}
 }
 
-// Hijack returns at once unless a guard started this process. Then it ends the
+// CleanUpIfRequested returns at once unless a guard started this process. Then it ends the
 // orphaned family and exits.
-func Hijack() {
+func CleanUpIfRequested() {
 	mark := os.Getenv(sweepVariable)
 	if !strings.HasPrefix(mark, markPrefix) || len(os.Args) != 2 {
 		return

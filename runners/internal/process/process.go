@@ -89,8 +89,8 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 	case failure.err != nil:
 		return Ending{}, failure.err
 	default:
-		ending.Outcome, ending.Reason = result.Failed, Describe(failure.state)
-		if killed(failure.state) && memoryKills() > killsBefore || refusedMemory.MatchString(ending.Tail) {
+		ending.Outcome, ending.Reason = result.Failed, DescribeStatus(Status(failure.state))
+		if killed(Status(failure.state)) && memoryKills() > killsBefore || refusedMemory.MatchString(ending.Tail) {
 			ending.Outcome, ending.Reason = result.OutOfMemory, "ran out of memory and "+ending.Reason
 		}
 		if name := j.Commands[failure.index].Name; name != "" {
@@ -120,7 +120,7 @@ func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = grace
 	guard := newGuard()
-	defer guard.dismiss()
+	defer guard.release()
 	if cmd.Env == nil {
 		cmd.Env = os.Environ()
 	}

@@ -6,32 +6,17 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// event is one line from a keeper.
+// event is what a Python worker reports.
 type event struct {
-	Rank int `json:"rank"` // negative for a keeper or torchrun
-
-	Port     int               `json:"port"` // that the first host has reserved
-	Position *position         `json:"position"`
 	Begun    bool              `json:"begun"` // the next case
-	Step     *Step             `json:"step"`
+	Step     *TrainingStep     `json:"step"`
 	Compute  []float64         `json:"compute"` // each rank's seconds outside collectives, in one step
-	Done     *report           `json:"done"`
+	Done     *caseReport       `json:"done"`
 	Versions map[string]string `json:"versions"`
-
-	Failure *report `json:"failure"` // a rank's last words
-	Gone    bool    `json:"gone"`    // its channel has closed
-	Status  *int    `json:"status"`  // how it ended: an exit status, or a signal's number negated
 }
 
-// position is how far a rank has come.
-type position struct {
-	Count int64  `json:"count"`
-	Doing string `json:"doing"`
-	Line  string `json:"line"` // in the team's own code
-}
-
-// Step is one that all ranks have finished.
-type Step struct {
+// TrainingStep is one that all ranks have finished.
+type TrainingStep struct {
 	Number  int      `json:"number"`
 	Timed   bool     `json:"timed"`
 	Seconds float64  `json:"seconds"`
@@ -41,12 +26,10 @@ type Step struct {
 	Counted string   `json:"counted"` // what the items are: tokens, images or samples
 }
 
-// report is how a case ended.
-type report struct {
+// caseReport is how a case ended.
+type caseReport struct {
 	Outcome result.Outcome    `json:"outcome"`
 	Message string            `json:"message"`
-	Trace   string            `json:"trace"`
-	Setting bool              `json:"setting"` // one of the suite's is at fault, and not the code
 	Values  map[string]values `json:"values"`
 }
 

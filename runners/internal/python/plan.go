@@ -1,10 +1,8 @@
 // Package python measures cases in the embedded Python worker: in one process,
 // or under torchrun on one host or several.
 //
-// Each host runs a keeper, whose standard input and output are its channel. The
-// worker's files go down it, so a host needs only the interpreter, and events
-// come up as lines of JSON. Cases with the same number of ranks share a launch.
-// When one ends its processes, the rest get a new launch.
+// Package ranks supervises it. Cases with the same number of ranks share a
+// launch. When one ends its processes, the rest get a new launch.
 package python
 
 import (
@@ -32,9 +30,9 @@ type Plan struct {
 	Peer        string // the second host, where Address is only a guess
 	NeedsDir    bool   // every host must have the checkout
 
-	// Patience is how long the ranks may go without progress; 0: the job's timeout.
-	Patience time.Duration
-	Env      []string // defaults, for variables that the job does not set
+	// RankTimeout is how long the ranks may go without progress; 0: the job's timeout.
+	RankTimeout time.Duration
+	Env         []string // defaults, for variables that the job does not set
 }
 
 // Case is one benchmark with one set of parameters.
@@ -43,13 +41,13 @@ type Case struct {
 	Params    result.Params
 	Metrics   []Metric
 
-	Suite    string // the worker's module in suites
-	Settings any    // which that module is given, as JSON
-	Ranks    int    // 0: one process, without torchrun
-	Skip     string // why it cannot run here
-	Restarts int    // how often it may be started again after a rank dies
-	Litters  bool   // leaves memory behind, so that no case may follow it in the same processes
-	Scratch  string // a folder to remove when it has ended
+	Suite       string // the worker's module in suites
+	Settings    any    // which that module is given, as JSON
+	Ranks       int    // 0: one process, without torchrun
+	Skip        string // why it cannot run here
+	Restarts    int    // how often it may be started again after a rank dies
+	LeaksMemory bool   // so that no case may follow it in the same processes
+	Scratch     string // a folder to remove when it has ended
 }
 
 // Metric is one of a case's figures.
@@ -63,7 +61,7 @@ type Metric struct {
 
 // Part is one of several subjects that a case measures in turn.
 type Part struct {
-	Name   string        // under which the worker reports its figures
+	Name   string        // under which the worker caseReports its figures
 	Params result.Params // beside those of the case
 	Skip   string        // why it cannot run here
 }
@@ -92,7 +90,7 @@ func (c Case) paramsOf(m Metric) result.Params {
 }
 
 // results gives each metric its values, or else the outcome.
-func (c Case) results(r report, span result.Span) []result.Result {
+func (c Case) results(r caseReport, span result.Span) []result.Result {
 	var results []result.Result
 	for _, metric := range c.Metrics {
 		v, given := r.Values[path.Join(metric.Part.Name, metric.Name)]

@@ -25,7 +25,7 @@ type progress struct {
 	recoverySeconds     float64
 }
 
-func (p *progress) noteStep(step Step, now float64) {
+func (p *progress) noteStep(step TrainingStep, now float64) {
 	if p.recovered < p.restarts {
 		p.recovered = p.restarts
 		p.lostSteps += max(p.latest-(step.Number-1), 0)

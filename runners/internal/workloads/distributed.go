@@ -51,7 +51,7 @@ func planDistributed(r Request, plan *python.Plan) error {
 	if err != nil {
 		return err
 	}
-	plan.Patience, plan.Env = cmp.Or(r.RankTimeout, 2*time.Minute)+r.SlowBy, steadyProcess
+	plan.RankTimeout, plan.Env = cmp.Or(r.RankTimeout, 2*time.Minute)+r.SlowBy, steadyProcess
 	names := namesOf(ownModels)
 	if r.hasFaults() {
 		names = names[:1]
@@ -98,7 +98,7 @@ func (r Request) trainingCase(m model, how recipe, device string, ranks int) pyt
 	maps.Copy(c.Params, how.params())
 	c.Params["mode"] = how.Mode
 	// FSDP never frees its flat parameters. A GPU's allocator would count them against later cases.
-	c.Litters = how.Mode == fsdp && device != cpu
+	c.LeaksMemory = how.Mode == fsdp && device != cpu
 	switch {
 	case how.Mode == tensorParallel && !m.splits:
 		c.Skip = "tensor parallelism does not apply to " + m.name

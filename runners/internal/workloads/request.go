@@ -142,7 +142,7 @@ func (r Request) Packages() []string {
 // Plan lists the cases of a valid request, or of those the ones that yield a
 // series in only. It wraps native.ErrNoEngine if this machine can run none.
 func (r Request) Plan(only []result.Series) (python.Plan, error) {
-	plan := python.Plan{Schedule: r.Timing.For(r.Quick), MemoryLimit: int64(r.LimitVRAMGB * (1 << 30)), Patience: r.RankTimeout}
+	plan := python.Plan{Schedule: r.Timing.For(r.Quick), MemoryLimit: int64(r.LimitVRAMGB * (1 << 30)), RankTimeout: r.RankTimeout}
 	if err := r.suite().plan(r, &plan); err != nil {
 		return plan, err
 	}

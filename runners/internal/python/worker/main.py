@@ -1,4 +1,4 @@
-"""Started by the keeper with "start", and by torchrun with "rank"."""
+"""Started by the agent with "start", and by torchrun with "rank"."""
 
 import json
 import sys

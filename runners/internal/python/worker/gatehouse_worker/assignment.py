@@ -6,14 +6,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Schedule:
-    """How many steps to take. Times are in seconds."""
+    """How many steps to take. The supervisor applies it: see Schedule in the Go package bench."""
 
     warmup: int
     fewest: int
     most: int
-    budget: float  # ends sampling between fewest and most
-    precision: float  # so does a median that is known to within this fraction; 0: never
-    limit: float  # ends warm-up and sampling in any event, after one sample
+    budget: int  # in nanoseconds, like limit
+    precision: float
+    limit: int
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Lines of JSON to the supervisor, by way of the keeper."""
+"""Lines of JSON to and from the supervisor, by way of the agent. The Go package ranks defines them."""
 
 import json
 import os
@@ -7,8 +7,9 @@ import sys
 import threading
 import traceback
 from pathlib import Path
+from typing import Any
 
-PULSE_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 LAUNCHER = -1  # in place of a rank
 
 
@@ -19,6 +20,7 @@ class Channel:
         self._position = (0, "its start")
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.connect(str(folder / "channel"))
+        self._replies = self._socket.makefile("rb")
         self.send(pid=os.getpid())
 
     def send(self, **event: object) -> None:
@@ -26,15 +28,21 @@ class Channel:
         with self._lock:
             self._socket.sendall(line.encode())
 
+    def next_order(self, **progress: object) -> Any:
+        """Waits until the supervisor says what to sample. Every rank gets the order that follows rank 0's progress."""
+        if self._rank == 0:
+            self.send(progress=progress)
+        return json.loads(self._replies.readline())["order"]
+
     def advance(self, doing: str) -> None:
         """Notes progress, so that a slow rank is not taken for a hung one."""
         self._position = (self._position[0] + 1, doing)
 
-    def start_pulse(self) -> None:
+    def start_heartbeat(self) -> None:
         """Reports the position from another thread, which goes on while this one is stuck in a library."""
-        threading.Thread(target=self._pulse, args=(threading.get_ident(),), daemon=True).start()
+        threading.Thread(target=self._heartbeat, args=(threading.get_ident(),), daemon=True).start()
 
-    def _pulse(self, watched: int) -> None:
+    def _heartbeat(self, watched: int) -> None:
         never = threading.Event()
         while True:
             count, doing = self._position
@@ -43,8 +51,8 @@ class Channel:
             try:
                 self.send(position={"count": count, "doing": doing, "line": innermost_own(places)})
             except OSError:
-                os._exit(1)  # the keeper has gone
-            never.wait(PULSE_SECONDS)
+                os._exit(1)  # the agent has gone
+            never.wait(HEARTBEAT_SECONDS)
 
 
 CHECKOUT = os.path.join(os.getcwd(), "")

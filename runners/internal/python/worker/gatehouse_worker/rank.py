@@ -25,7 +25,7 @@ FRAMEWORKS = {"torch": "pytorch", "torchvision": "torchvision", "transformers": 
 def work(assignment: Assignment, folder: Path) -> None:
     faulthandler.enable(all_threads=False)
     channel = Channel(folder, int(os.environ["RANK"]) if assignment.torchrun else 0)
-    channel.start_pulse()
+    channel.start_heartbeat()
     try:
         bench = set_up(assignment, channel, folder)
         for case in assignment.cases:
@@ -37,7 +37,7 @@ def work(assignment: Assignment, folder: Path) -> None:
         outcome = "oom" if is_out_of_memory(error) else "failed"
         trace = "" if isinstance(error, Misuse) else traceback_outside(folder, error)
         failure = {"outcome": outcome, "message": describe(error), "trace": trace}
-        channel.send(failure=failure | {"setting": isinstance(error, BadSetting)}, versions=versions())
+        channel.send(failure=failure | {"setting": isinstance(error, BadSetting)}, report={"versions": versions()})
         os._exit(1)
     deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
     deadline.daemon = True
@@ -59,7 +59,7 @@ def set_up(assignment: Assignment, channel: Channel, folder: Path) -> Bench:
 
 def measure(bench: Bench, case: Case) -> None:
     bench.channel.advance("setting up")
-    bench.channel.send(begun=True)
+    bench.channel.send(report={"begun": True})
     suite = importlib.import_module(f"{__package__}.suites.{case.suite}")
     report: dict[str, object]
     try:
@@ -68,7 +68,7 @@ def measure(bench: Bench, case: Case) -> None:
     except Agreed as verdict:
         report = {"outcome": verdict.outcome, "message": str(verdict)}
     if bench.reports:
-        bench.channel.send(done=report, versions=versions())
+        bench.channel.send(report={"done": report, "versions": versions()})
     gc.collect()
     bench.team.meet()  # so that no rank fails in the next case before this one is reported
 

@@ -1,6 +1,7 @@
 """The timing loop of every suite. It knows no framework.
 
-Every rank is given the figures of all after each step, and decides from those alone. They thus stop together.
+The supervisor says how many steps to take. Every rank gets the same orders and goes by the clock of rank 0, so they
+stop together.
 """
 
 import math
@@ -8,7 +9,7 @@ import statistics
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .assignment import Schedule
@@ -16,7 +17,6 @@ from .bench import Bench
 from .devices import Device
 from .outcomes import Figures, Values, Wrong
 
-LOOSE_INTERVAL = 0.05  # too wide to show the regressions that a gate looks for
 FINAL_STEPS = 10  # whose median is the loss
 
 
@@ -107,7 +107,7 @@ class Course:
         self.counted = work.counted
         if self.bench.reports:
             figures = {"seconds": seconds, "loss": loss, "items": items, "counted": work.counted, "waited": waited}
-            self.bench.channel.send(step={"number": number, "timed": timed, **figures})
+            self.bench.channel.send(ready=True, report={"step": {"number": number, "timed": timed, **figures}})
         return step
 
     def advance_to(self, number: int) -> None:
@@ -135,22 +135,25 @@ class Course:
 
 def sample(schedule: Schedule, *courses: Course) -> None:
     """Warms the courses up and times them. Several take turns, so that a disturbance touches each alike."""
-    first = courses[0]
+    first, channel = courses[0], courses[0].bench.channel
     start = first.bench.team.gather([time.perf_counter()])[0][0]
-    elapsed = 0.0
-    while len(first.warmup) < schedule.warmup and elapsed < schedule.limit:
-        for course in courses:
-            course.warmup.append(course.advance())
-        elapsed = courses[-1].steps[-1].ended - start
-    for course in courses:
-        course.device.reset_peak()
-    while not first.samples or not enough(schedule, courses, elapsed):
-        lead = len(first.samples) % len(courses)  # so that none is always first
-        for course in courses[lead:] + courses[:lead]:
-            course.samples.append(course.advance(timed=True))
-        elapsed = course.steps[-1].ended - start
-    for course in courses:
-        course.overdue, course.caveat = elapsed >= schedule.limit, caveat(schedule, course.samples, elapsed)
+    order = channel.next_order(schedule=asdict(schedule))
+    while order["rounds"]:
+        timed, rounds = not order["warmup"], []
+        if timed and not first.samples:
+            for course in courses:
+                course.device.reset_peak()
+        for _ in range(order["rounds"]):
+            lead = len(first.samples) % len(courses)  # so that none is always first
+            for course in courses[lead:] + courses[:lead]:
+                (course.samples if timed else course.warmup).append(course.advance(timed))
+            elapsed = round((course.steps[-1].ended - start) * 1e9)
+            rounds.append([course.steps[-1].seconds for course in courses])
+            if elapsed >= order["until"]:
+                break
+        order = channel.next_order(rounds=rounds, elapsed=elapsed)
+    for course, note in zip(courses, order["notes"], strict=True):
+        course.overdue, course.caveat = order["overdue"], note
         peaks = course.device.peaks()
         by_metric = zip(*course.bench.team.gather(list(peaks.values())), strict=True)
         course.memory = {metric: Values([max(by_rank)]) for metric, by_rank in zip(peaks, by_metric, strict=True)}
@@ -159,31 +162,3 @@ def sample(schedule: Schedule, *courses: Course) -> None:
 def speedups(dividends: list[float], divisors: list[float]) -> list[float]:
     """Compares two subjects turn by turn, which cancels what disturbed both."""
     return [dividend / divisor for dividend, divisor in zip(dividends, divisors, strict=True) if divisor > 0]
-
-
-def enough(schedule: Schedule, courses: tuple[Course, ...], elapsed: float) -> bool:
-    taken = len(courses[0].samples)
-    if taken >= schedule.most or elapsed >= schedule.limit:
-        return True
-    if taken < schedule.fewest:
-        return False
-    tight = schedule.precision > 0 and all(interval(course.samples) < schedule.precision for course in courses)
-    return tight or elapsed >= schedule.budget
-
-
-def caveat(schedule: Schedule, samples: list[Step], elapsed: float) -> str:
-    taken, width = len(samples), interval(samples)
-    if taken < schedule.most and elapsed >= schedule.limit and (taken < schedule.fewest or width >= schedule.precision):
-        return f"max_time ({schedule.limit:g}s) cut it short after {taken} of {schedule.most} samples"
-    if taken >= schedule.most and schedule.precision > 0 and LOOSE_INTERVAL < width < math.inf:
-        return f"iterations ({schedule.most}) ended it with the median known only to ±{width:.0%}"
-    return ""
-
-
-def interval(samples: list[Step]) -> float:
-    """Half the width of the median's 95% interval, as a fraction of it. It comes from ranks: times are not normal."""
-    seconds = sorted(step.seconds for step in samples)
-    outside = round((len(seconds) - 1.96 * math.sqrt(len(seconds))) / 2)
-    if outside < 1:
-        return math.inf
-    return (seconds[-outside] - seconds[outside - 1]) / 2 / statistics.median(seconds)

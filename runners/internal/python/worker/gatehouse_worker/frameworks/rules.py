@@ -4,10 +4,15 @@ import math
 import statistics
 
 from ..outcomes import Figures, Values
-from .scenarios import Round, percentile
+from .scenarios import Round
 
 LEAST_SECONDS, LEAST_OFFLINE_SAMPLES = 600, 24_576
 CONFIDENCE = 0.99
+
+
+def percentile(values: list[float], share: float) -> float:
+    """By nearest rank: MLPerf reports a latency that some query had, and does not interpolate."""
+    return sorted(values)[math.ceil(round(share * len(values), 6)) - 1]
 
 
 def most_late(queries: int, tail: float) -> int:

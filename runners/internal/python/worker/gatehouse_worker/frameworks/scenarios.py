@@ -1,7 +1,6 @@
 """One round of each of MLPerf Inference's ways of issuing queries."""
 
 import itertools
-import math
 import random
 import statistics
 import time
@@ -102,10 +101,6 @@ def trial(query: Query, terms: Terms, rate: float) -> Round | None:
         if allowed < 0:
             return None
     return found
-
-
-def percentile(values: list[float], share: float) -> float:
-    return sorted(values)[math.ceil(round(share * len(values), 6)) - 1]
 
 
 ROUNDS: dict[str, Callable[[Query, Terms], Round]] = {

@@ -55,7 +55,7 @@ def prepare(bench: Bench, settings: dict[str, Any], folder: str) -> tuple[dict[s
     for name in names:
         bench.channel.advance(f"loading the model in {name}")
         try:
-            bench.channel.send(versions={name: running[name].ask("version")})
+            bench.channel.send(report={"versions": {name: running[name].ask("version")}})
             if name not in refusals:
                 errors[name] = running[name].ask("load", folder=folder)
         except Declined as refusal:

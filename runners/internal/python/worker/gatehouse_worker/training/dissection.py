@@ -54,7 +54,7 @@ def dissect(trainer: Trainer) -> Figures:
             gradients.append(sum(own for own, call in zip(own_times, calls, strict=True) if call.on_gradients))
             compute.append([whole - sum(times) for whole, times in zip(step.by_rank, by_rank, strict=True)])
             if course.bench.reports:
-                channel.send(compute=compute[-1])
+                channel.send(report={"compute": compute[-1]})
     if not calls:
         unseen = Values(note=f"PyTorch {torch.__version__} communicates in a way that cannot be clocked")
         return {"sync_time": unseen, "communication_time": unseen, "balance": unseen}

@@ -1,4 +1,4 @@
-package worker
+package nativeworker
 
 import (
 	"bytes"
@@ -10,12 +10,13 @@ import (
 
 	"gatehouse/native/bench"
 	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/ranks"
 	"gatehouse/warehouse/result"
 )
 
-func TestLedgerKeepsWhatFinished(t *testing.T) {
+func TestWhatFinishedIsKept(t *testing.T) {
 	var channel bytes.Buffer
-	record := &journal{entries: json.NewEncoder(&channel)}
+	record := &recorder{messages: json.NewEncoder(&channel)}
 	finished := bench.Case{Benchmark: "finished", Metrics: []bench.Metric{{Name: "time"}, {Name: "memory"}}}
 	skipped := bench.Case{Benchmark: "skipped", Metrics: finished.Metrics[:1]}
 	record.Expect(finished)
@@ -25,18 +26,18 @@ func TestLedgerKeepsWhatFinished(t *testing.T) {
 	record.Fail(skipped, fmt.Errorf("%w: no GPU", bench.ErrSkipped))
 
 	var progress string
-	book := newLedger(func(done, total int, _ string) { progress += fmt.Sprintf("%d/%d ", done, total) })
+	results := newResultSet(func(done, total int, _ string) { progress += fmt.Sprintf("%d/%d ", done, total) })
 	for entries := json.NewDecoder(&channel); entries.More(); {
-		var e entry
-		if err := entries.Decode(&e); err != nil {
+		var e caseReport
+		if err := entries.Decode(&ranks.Message{Report: &e}); err != nil {
 			t.Fatal(err)
 		}
-		book.add(e)
+		results.add(e)
 	}
-	book.settle(&process.Ending{Outcome: result.OK})
+	results.failUnfinished(process.Ending{Outcome: result.Failed, Reason: "ended early"})
 
 	got := []string{progress}
-	for _, r := range book.run.Results {
+	for _, r := range results.run.Results {
 		got = append(got, fmt.Sprintf("%s %v%s", r.Outcome, r.Samples, r.Message))
 	}
 	want := []string{"0/1 0/2 0/3 1/3 2/3 ", "ok [2]cut short", "skipped []the engine does not report this figure",

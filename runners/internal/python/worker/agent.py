@@ -1,7 +1,7 @@
-"""Runs the worker on one host, for a supervisor that holds this process's standard input and output.
+"""Runs the worker on one host, as the Go package ranks describes. Standard input and output lead to the supervisor.
 
-The first line of input holds the worker's files, which are unpacked into a temporary folder. The ranks report to a
-socket there, and their lines are passed on. When the input closes, every process and the folder are removed, so
+The first line of input holds the worker's files, which are unpacked into a temporary folder. The ranks connect to a
+socket there, and lines are passed on both ways. When the input closes, every process and the folder are removed, so
 nothing outlives the supervisor. Only the standard library is imported, to start at once.
 """
 
@@ -25,8 +25,16 @@ LONGEST_SOCKET_FOLDER = 64  # a socket's whole path has about a hundred bytes
 class Caller:
     """A process that has connected. Its first line says who it is."""
 
+    connection: socket.socket
     identity: dict[str, Any] | None = None
     unfinished: bytes = b""
+    replied: int = 0  # how many bytes of the supervisor's replies it has been given
+
+    def pass_on(self, replies: bytearray) -> None:
+        if self.identity and self.identity["rank"] >= 0 and self.replied < len(replies):
+            with contextlib.suppress(ConnectionError):
+                self.connection.sendall(replies[self.replied :])
+            self.replied = len(replies)
 
 
 def say(event: dict[str, Any]) -> None:
@@ -39,11 +47,11 @@ def relay(lines: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def hear(connection: socket.socket, caller: Caller) -> bool:
+def hear(caller: Caller) -> bool:
     """Passes on whole lines, and returns whether more can come."""
     received = b""
     with contextlib.suppress(ConnectionError):
-        received = connection.recv(1 << 16)
+        received = caller.connection.recv(1 << 16)
     lines, _, caller.unfinished = (caller.unfinished + received).rpartition(b"\n")
     if lines:
         caller.identity = caller.identity or json.loads(lines.partition(b"\n")[0])
@@ -58,6 +66,7 @@ def listen(child: "subprocess.Popen[bytes]", listener: socket.socket, callers: l
     selector = selectors.DefaultSelector()
     selector.register(sys.stdin, selectors.EVENT_READ)
     selector.register(listener, selectors.EVENT_READ)
+    replies = bytearray()
     while True:
         ended = child.poll() is not None
         ready = selector.select(0 if ended else 0.1)
@@ -65,15 +74,19 @@ def listen(child: "subprocess.Popen[bytes]", listener: socket.socket, callers: l
             return
         for key, _ in ready:
             if key.fileobj is listener:
-                callers.append(Caller())
-                selector.register(listener.accept()[0], selectors.EVENT_READ, callers[-1])
-            elif not isinstance(key.fileobj, socket.socket):
-                return
-            elif not hear(key.fileobj, key.data):
+                callers.append(Caller(listener.accept()[0]))
+                selector.register(callers[-1].connection, selectors.EVENT_READ, callers[-1])
+            elif key.data is None:
+                if not (received := os.read(key.fd, 1 << 16)):
+                    return
+                replies += received
+            elif not hear(key.data):
                 selector.unregister(key.fileobj)
+        for caller in callers:
+            caller.pass_on(replies)
 
 
-def supervise(folder: Path) -> int:
+def run_worker(folder: Path, rank: int) -> int:
     callers: list[Caller] = []
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(folder / "channel"))
@@ -89,19 +102,20 @@ def supervise(folder: Path) -> int:
                 with contextlib.suppress(OSError):
                     os.killpg(leader, signal.SIGKILL)
             status = child.wait()
-    say({"rank": -1, "status": status})
+    say({"rank": rank, "status": status})
     return status if status >= 0 else 128 - status
 
 
-def keep(orders: dict[str, Any]) -> int:
+def run_agent(start: dict[str, Any]) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
-    os.environ.update(orders["env"])
-    assignment = orders["assignment"]
+    os.environ.update(variable.split("=", 1) for variable in start.get("env", []))
+    assignment = start["assignment"]
+    files, needs_dir = assignment.pop("files"), assignment.pop("needs_dir")
     try:
-        os.chdir(orders["dir"])
+        os.chdir(start["dir"])
     except OSError as error:
-        if orders["needs_dir"]:
+        if needs_dir:
             sys.exit(f"{socket.gethostname()} needs the checkout at the same path as the first host: {error}")
     parent = None if len(tempfile.gettempdir()) <= LONGEST_SOCKET_FOLDER else "/tmp"
     with tempfile.TemporaryDirectory(prefix="gatehouse-", dir=parent) as name, socket.socket() as reservation:
@@ -110,11 +124,11 @@ def keep(orders: dict[str, Any]) -> int:
                 # While it is bound and does not listen, only torchrun, which asks for it by number, can have the port.
                 reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 reservation.bind(("", 0))
-                say({"rank": -1, "port": reservation.getsockname()[1]})
-            assignment["port"] = int(sys.stdin.buffer.readline())
-        for path, text in {**orders["files"], "assignment.json": json.dumps(assignment)}.items():
+                say({"rank": -1, "shared": reservation.getsockname()[1]})
+            assignment["port"] = json.loads(sys.stdin.buffer.readline())["shared"]
+        for path, text in {**files, "assignment.json": json.dumps(assignment)}.items():
             Path(name, path).parent.mkdir(parents=True, exist_ok=True)
             Path(name, path).write_text(text, encoding="utf-8")
-        with contextlib.suppress(BrokenPipeError):
-            return supervise(Path(name))
+        with contextlib.suppress(ConnectionError):
+            return run_worker(Path(name), -1 if assignment["torchrun"] else 0)
     return 1

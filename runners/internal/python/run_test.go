@@ -24,12 +24,12 @@ def crash(): os._exit(3)
 def hang(): time.sleep(600)
 `
 
-func supervisorOf(t *testing.T, functions ...string) *Supervisor {
+func measurementOf(t *testing.T, functions ...string) *Measurement {
 	t.Helper()
-	s := &Supervisor{
+	s := &Measurement{
 		Plan:   Plan{Interpreter: enginetest.Program(t, "python3"), Device: "cpu", Schedule: bench.Schedule{Min: 1, Max: 1, Limit: time.Minute}},
 		Job:    process.Job{Dir: t.TempDir(), Env: os.Environ(), Timeout: time.Minute},
-		OnStep: func(Case, Step) {}, OnResults: func(Case, []result.Result, int) {},
+		OnStep: func(Case, TrainingStep) {}, OnResults: func(Case, []result.Result, int) {},
 	}
 	if err := os.WriteFile(filepath.Join(s.Job.Dir, "steps.py"), []byte(steps), 0o600); err != nil {
 		t.Fatal(err)
@@ -48,9 +48,9 @@ func outcomes(run result.Run) (list []result.Outcome) {
 	return list
 }
 
-func TestCasesShareAProcessUntilOneCrashesOrLitters(t *testing.T) {
-	s := supervisorOf(t, "sound", "sound", "crash", "sound", "sound")
-	s.Plan.Cases[3].Litters = true
+func TestCasesShareAProcessUntilOneCrashesOrLeaks(t *testing.T) {
+	s := measurementOf(t, "sound", "sound", "crash", "sound", "sound")
+	s.Plan.Cases[3].LeaksMemory = true
 	run, end, err := s.Run(t.Context())
 	if want := []result.Outcome{result.OK, result.OK, result.Failed, result.OK, result.OK}; err != nil || !slices.Equal(outcomes(run), want) || end.Outcome != result.Failed {
 		t.Fatalf("got %v, %s and %v", run.Results, end, err)
@@ -62,7 +62,7 @@ func TestCasesShareAProcessUntilOneCrashesOrLitters(t *testing.T) {
 }
 
 func TestCancellingKeepsTheFinishedCases(t *testing.T) {
-	s := supervisorOf(t, "sound", "hang", "sound")
+	s := measurementOf(t, "sound", "hang", "sound")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.OnResults = func(Case, []result.Result, int) { cancel() }
