@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -50,6 +51,7 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestMissingEngines(t *testing.T) {
+	enginetest.Slow(t)
 	bare := map[string]string{"PATH": t.TempDir()}
 	for want, suite := range map[string]runners.Suite{
 		"conda install -c conda-forge pytorch": {Builtin: "training", Env: bare},
@@ -79,6 +81,7 @@ func TestMissingEngines(t *testing.T) {
 }
 
 func TestEngineComesFromTheNamedPython(t *testing.T) {
+	enginetest.Slow(t)
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip(err)
 	}

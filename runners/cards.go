@@ -10,7 +10,7 @@ import (
 
 	"gatehouse/native"
 	"gatehouse/runners/host"
-	"gatehouse/runners/internal/turns"
+	"gatehouse/runners/internal/gpulock"
 )
 
 // cards has the UUID of each visible GPU that the suite may use, and "" for the others.
@@ -28,9 +28,9 @@ func (t task) cards() []string {
 	return cards
 }
 
-// takeTurn keeps its locks in /tmp, not TMPDIR, which CI runners set for each job.
-func takeTurn(ctx context.Context, request turns.Request) (release func(), err error) {
+// lockGPUs keeps its locks in /tmp, not TMPDIR, which CI runners set for each job.
+func lockGPUs(ctx context.Context, request gpulock.Request) (release func(), err error) {
 	request.Folder = cmp.Or(os.Getenv("GATEHOUSE_GPU_LOCKS"), "/tmp")
 	request.Cards = slices.DeleteFunc(slices.Clone(request.Cards), func(card string) bool { return card == "" || request.Folder == "off" })
-	return turns.Take(ctx, request)
+	return gpulock.Take(ctx, request)
 }

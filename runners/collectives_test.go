@@ -115,6 +115,7 @@ func TestThreeRanksOnMPI(t *testing.T) {
 }
 
 func TestMPIFaults(t *testing.T) {
+	enginetest.Slow(t)
 	wrapped, err := exec.Command("mpicc", "-show").Output()
 	if err != nil {
 		enginetest.Missing(t, err)

@@ -48,7 +48,9 @@ func (t task) setUp(ctx context.Context) error {
 func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error) {
 	job := t.job(process.Command{Args: shell(t.Command)})
 	var stdout bytes.Buffer
-	collect := func() ([]report, error) { return []report{{name: "standard output", text: stdout.Bytes()}}, nil }
+	collect := func() ([]commandOutput, error) {
+		return []commandOutput{{name: "standard output", text: stdout.Bytes()}}, nil
+	}
 	if t.Output == "" {
 		job.Stdout = &stdout
 	} else {
@@ -63,19 +65,19 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 
 	ending, interruption := job.Run(ctx)
 	succeeded := ending.Outcome == result.OK
-	reports, unreadable := collect()
+	outputs, unreadable := collect()
 	reading := t.Formats
 	reading.Benchmark, reading.Warn = t.Name, func(warning error) { t.logf("%v", warning) }
 	var runs []result.Run
-	for _, report := range reports {
-		read, err := report.parse(succeeded, reading)
+	for _, output := range outputs {
+		read, err := output.parse(succeeded, reading)
 		runs, unreadable = append(runs, read...), errors.Join(unreadable, err)
 	}
 	run, err := merge(runs)
 	if unreadable = errors.Join(unreadable, err); unreadable != nil {
 		ending.Tail = strings.Trim(process.Tail(stdout.Bytes())+"\n"+ending.Tail, "\n")
 		// A command that is asked for benchmarks it lacks may rightly say nothing.
-		if succeeded && (t.Only == nil || !errors.Is(unreadable, errSilent) || len(reports) > 1) {
+		if succeeded && (t.Only == nil || !errors.Is(unreadable, errSilent) || len(outputs) > 1) {
 			ending.Reason = "the command succeeded"
 			return result.Run{}, process.Ending{}, fmt.Errorf("%w\n%s%s", unreadable, t.scriptHint(unreadable), ending)
 		}
@@ -95,8 +97,8 @@ func (t task) scriptHint(unreadable error) string {
 	return fmt.Sprintf("if it trains with PyTorch, write \"script: %s%s\" in place of command, and its steps are timed for you\n", found[1], found[2])
 }
 
-// report is what a command printed, or one file that it wrote.
-type report struct {
+// commandOutput is what a command printed, or one file that it wrote.
+type commandOutput struct {
 	name     string
 	text     []byte
 	siblings fs.FS // the file's folder
@@ -108,7 +110,7 @@ var (
 	withoutRows = regexp.MustCompile(`^\s*((\w+,)*benchmark(,\w+)*\s*)?$`)
 )
 
-func (r report) parse(complete bool, reading formats.Options) ([]result.Run, error) {
+func (r commandOutput) parse(complete bool, reading formats.Options) ([]result.Run, error) {
 	text := r.text
 	if !complete && !json.Valid(text) {
 		// The last line may break off in the middle of a number.

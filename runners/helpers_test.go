@@ -2,6 +2,7 @@ package runners_test
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,9 +18,20 @@ import (
 	"gatehouse/warehouse/result"
 )
 
+// TestMain skips an example under -short, since it builds against PyTorch where that is installed.
+func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		_ = flag.Set("test.skip", "^ExampleMeasure$")
+	}
+	m.Run()
+}
+
 // measure skips the test if the suite's engine is missing and not required.
 func measure(t *testing.T, suite runners.Suite, options runners.Options) result.Run {
 	t.Helper()
+	if suite.Command == "" {
+		enginetest.Slow(t)
+	}
 	run, err := runners.Measure(t.Context(), suite, options)
 	if errors.Is(err, runners.ErrNoEngine) {
 		enginetest.Missing(t, err)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gatehouse/runners/host"
-	"gatehouse/runners/internal/turns"
+	"gatehouse/runners/internal/gpulock"
 	"gatehouse/runners/telemetry"
 	"gatehouse/warehouse/result"
 )
@@ -32,7 +32,7 @@ func Observe(ctx context.Context, name string, settings Telemetry, log io.Writer
 	for _, device := range machine.Devices {
 		cards = append(cards, device.ID)
 	}
-	release, err := takeTurn(ctx, turns.Request{Cards: cards, Shared: true, What: "profile of " + name,
+	release, err := lockGPUs(ctx, gpulock.Request{Cards: cards, Shared: true, What: "profile of " + name,
 		Logf: func(format string, arguments ...any) { fmt.Fprintf(log, "gatehouse: "+format+"\n", arguments...) }})
 	if err != nil {
 		return result.Run{}, err

@@ -62,7 +62,7 @@ func (o outputFiles) setAside() (restore func(), err error) {
 	return restore, nil
 }
 
-func (o outputFiles) read() ([]report, error) {
+func (o outputFiles) read() ([]commandOutput, error) {
 	paths, err := o.list()
 	if err != nil {
 		return nil, err
@@ -70,14 +70,14 @@ func (o outputFiles) read() ([]report, error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%w: the command wrote no file that matches %q in %s", errSilent, o.glob, o.dir)
 	}
-	var reports []report
+	var outputs []commandOutput
 	for _, path := range paths {
 		text, readErr := os.ReadFile(path)
 		if readErr != nil {
 			err = errors.Join(err, readErr)
 			continue
 		}
-		reports = append(reports, report{strings.TrimPrefix(path, o.dir+string(filepath.Separator)), text, os.DirFS(filepath.Dir(path))})
+		outputs = append(outputs, commandOutput{strings.TrimPrefix(path, o.dir+string(filepath.Separator)), text, os.DirFS(filepath.Dir(path))})
 	}
-	return reports, err
+	return outputs, err
 }

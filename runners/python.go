@@ -57,7 +57,7 @@ func (t pythonEngine) plan(ctx context.Context) (python.Plan, error) {
 		return python.Plan{}, fmt.Errorf("%w: %s", ErrNoEngine, lack)
 	}
 	request.Interpreter, request.Peers = interpreter, map[string]workloads.Peer{}
-	for _, name := range request.WantedRivals() {
+	for _, name := range request.WantedPeers() {
 		if request.Peers[name], err = t.peer(ctx, name); err != nil {
 			return python.Plan{}, err
 		}

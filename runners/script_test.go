@@ -14,6 +14,7 @@ import (
 // ownScript is a suite of train.py in a new checkout.
 func ownScript(t *testing.T, line, source string) (runners.Suite, runners.Options) {
 	t.Helper()
+	enginetest.Slow(t)
 	dir := t.TempDir()
 	write(t, dir, "train.py", source)
 	return runners.Suite{Name: "mine", Script: line, Device: "cpu", Timing: runners.Timing{Warmup: 2, Iterations: 6}}, runners.Options{Dir: dir}

@@ -23,8 +23,8 @@ import (
 // servingPlan is the serving suite's settings, with its cell's parameters and the defaults filled in.
 type servingPlan struct {
 	Server
-	levels []load.Level
-	report load.Report
+	levels  []load.Level
+	scoring load.Scoring
 }
 
 const (
@@ -60,7 +60,7 @@ func (t servingEngine) plan() (servingPlan, error) {
 		}
 	}
 	plan.levels = asked.levels(shape, t.Quick)
-	plan.report = load.Report{Judge: asked.Judge, Goals: load.Goals{TTFT: asked.GoodTTFT, TPOT: asked.GoodTPOT, Latency: asked.GoodLatency}}
+	plan.scoring = load.Scoring{Judge: asked.Judge, Goals: load.Goals{TTFT: asked.GoodTTFT, TPOT: asked.GoodTPOT, Latency: asked.GoodLatency}}
 	return plan, nil
 }
 

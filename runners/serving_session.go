@@ -116,9 +116,9 @@ func (s *servingSession) work(ctx context.Context) (err error) {
 	}
 	s.ready = true
 	if s.process != nil {
-		s.process.Hush()
-		s.report.LoadTime = time.Since(s.began)
-		s.logf("the server was ready after %s", display.Value(s.report.LoadTime.Seconds(), "s"))
+		s.process.StopLogging()
+		s.scoring.LoadTime = time.Since(s.began)
+		s.logf("the server was ready after %s", display.Value(s.scoring.LoadTime.Seconds(), "s"))
 	}
 	model := s.Model
 	if model == "" {
@@ -178,7 +178,7 @@ func (s *servingSession) measureLevel(ctx context.Context, level load.Level) err
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	results, series := s.report.Results(level, trial), s.seriesOf(level)
+	results, series := s.scoring.Results(level, trial), s.seriesOf(level)
 	for i := range results {
 		r := &results[i]
 		r.Benchmark, r.Params = series.Benchmark, maps.Clone(series.Params)

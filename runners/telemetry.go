@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/runners/internal/gpulock"
 	"gatehouse/runners/internal/process"
-	"gatehouse/runners/internal/turns"
 	"gatehouse/runners/telemetry"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/result/signals"
@@ -60,7 +60,7 @@ func (t Telemetry) check() error {
 	return nil
 }
 
-// watched waits for the suite's turn on its GPUs, performs a measurement, and adds
+// watched locks the suite's GPUs, performs a measurement, and adds
 // its time and telemetry. The spans and readings that perform returns count from
 // the moment that it was called.
 func (t task) watched(ctx context.Context, perform measurement) (result.Run, process.Ending, error) {
@@ -69,7 +69,7 @@ func (t task) watched(ctx context.Context, perform measurement) (result.Run, pro
 		return result.Run{}, process.Ending{}, err
 	}
 	cards := t.cards()
-	release, err := takeTurn(ctx, turns.Request{Cards: cards, What: "suite " + t.Name, Logf: t.logf})
+	release, err := lockGPUs(ctx, gpulock.Request{Cards: cards, What: "suite " + t.Name, Logf: t.logf})
 	if err != nil {
 		return result.Run{}, process.Ending{}, err
 	}

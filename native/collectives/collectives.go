@@ -31,10 +31,10 @@ func (s Sweep) Run(transport Transport, recorder bench.Recorder) error {
 	for i, points := range stages {
 		stages[i] = slices.DeleteFunc(points, func(p point) bool {
 			wanted := recorder.Expect(p.Case)
-			if wanted && p.obstacle != "" {
-				recorder.Fail(p.Case, fmt.Errorf("%w: %s", bench.ErrSkipped, p.obstacle))
+			if wanted && p.skip != "" {
+				recorder.Fail(p.Case, fmt.Errorf("%w: %s", bench.ErrSkipped, p.skip))
 			}
-			return !wanted || p.obstacle != ""
+			return !wanted || p.skip != ""
 		})
 	}
 	ranks, err := newGroup(transport, s.Advance)

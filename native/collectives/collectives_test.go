@@ -33,11 +33,11 @@ func TestSharesAreRoundedDown(t *testing.T) {
 	if len(points) != 3*2 {
 		t.Fatalf("got %d points, want the two sizes that round alike measured once", len(points))
 	}
-	if p := points[2]; p.size != 1008 || p.Count != 42 || p.obstacle != "" {
+	if p := points[2]; p.size != 1008 || p.Count != 42 || p.skip != "" {
 		t.Errorf("got %+v", p)
 	}
-	if !strings.Contains(points[0].obstacle, "leave nothing") || !strings.Contains(points[4].obstacle, "at most") {
-		t.Errorf("the extremes have the obstacles %q and %q", points[0].obstacle, points[4].obstacle)
+	if !strings.Contains(points[0].skip, "leave nothing") || !strings.Contains(points[4].skip, "at most") {
+		t.Errorf("the extremes have the reasons to skip %q and %q", points[0].skip, points[4].skip)
 	}
 }
 

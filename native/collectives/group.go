@@ -22,7 +22,7 @@ type group struct {
 
 // tally is what the ranks add up among themselves. It holds whole numbers, so
 // that all get the same sums to the last bit and make the same decisions.
-type tally struct{ Heads, Amount, Clock int64 }
+type tally struct{ Ranks, Amount, Clock int64 }
 
 var tallyBytes = binary.Size(tally{})
 
@@ -52,7 +52,7 @@ func (g *group) barrier() error {
 }
 
 func (g *group) sum(own tally) (total tally, err error) {
-	own.Heads = 1
+	own.Ranks = 1
 	message, err := binary.Append(nil, binary.NativeEndian, own)
 	if err != nil {
 		return total, err
@@ -66,8 +66,8 @@ func (g *group) sum(own tally) (total tally, err error) {
 	if err := g.Download(message, g.scratch); err != nil {
 		return total, err
 	}
-	if _, err = binary.Decode(message, binary.NativeEndian, &total); err == nil && total.Heads != int64(g.Ranks()) {
-		err = fmt.Errorf("%w: %d ranks each added 1 and got %d", bench.ErrWrong, g.Ranks(), total.Heads)
+	if _, err = binary.Decode(message, binary.NativeEndian, &total); err == nil && total.Ranks != int64(g.Ranks()) {
+		err = fmt.Errorf("%w: %d ranks each added 1 and got %d", bench.ErrWrong, g.Ranks(), total.Ranks)
 	}
 	return total, err
 }

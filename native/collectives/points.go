@@ -16,9 +16,9 @@ var quickSizes = []int{64 << 10, 1 << 20}
 // point is one collective at one type, size and placement.
 type point struct {
 	bench.Case
-	Call         // without its buffers
-	size     int // as nccl-tests reports it, and the most that either buffer holds
-	obstacle string
+	Call     // without its buffers
+	size int // as nccl-tests reports it, and the most that either buffer holds
+	skip string
 }
 
 // stages groups the points into those that are sampled in turn. The quick
@@ -81,11 +81,11 @@ func (s Sweep) point(call Call, bytes int, traits Traits, ranks int) point {
 	p.Count, p.size = call.Collective.fit(bytes, call.Type, ranks)
 	switch {
 	case p.Count == 0:
-		p.size, p.obstacle = bytes, fmt.Sprintf("%d bytes leave nothing to send: a rank's share is rounded down to 16 bytes, so use %d or more", bytes, 16*ranks)
+		p.size, p.skip = bytes, fmt.Sprintf("%d bytes leave nothing to send: a rank's share is rounded down to 16 bytes, so use %d or more", bytes, 16*ranks)
 	case p.Count > traits.MostElements:
-		p.obstacle = fmt.Sprintf("%s takes at most %d elements in a call", traits.Library, traits.MostElements)
+		p.skip = fmt.Sprintf("%s takes at most %d elements in a call", traits.Library, traits.MostElements)
 	case call.Collective.sums() && slices.Contains(traits.Unsummable, call.Type):
-		p.obstacle = fmt.Sprintf("%s has no sum of %s", traits.Library, call.Type)
+		p.skip = fmt.Sprintf("%s has no sum of %s", traits.Library, call.Type)
 	}
 
 	batch := traits.BatchBytes

@@ -47,7 +47,7 @@ func (f *Findings) ExamineGPUs(library nvml.Interface) (cudaMajor int) {
 		}
 		gpu.describe()
 		gpu.links(opened)
-		gpu.tenants()
+		gpu.otherUsers()
 		gpu.health()
 		opened = append(opened, gpu)
 	}
@@ -111,8 +111,8 @@ func (g examinedGPU) links(earlier []examinedGPU) {
 	}
 }
 
-// tenants goes by memory and load, since in a container the list of processes is of no use.
-func (g examinedGPU) tenants() {
+// otherUsers goes by memory and load, since in a container the list of processes is of no use.
+func (g examinedGPU) otherUsers() {
 	const fix = "stop the other jobs that nvidia-smi lists, or choose another card with CUDA_VISIBLE_DEVICES"
 	load, loadStatus := g.GetUtilizationRates()
 	memory, memoryStatus := g.GetMemoryInfo()

@@ -61,13 +61,13 @@ func (w *Watcher) watchGPUs(root string, library nvml.Interface, ids []string) {
 		w.add(1, c.readPower)
 		w.add(seldom, c.readHealth)
 	}
-	neighbours := &tenants{cards: cards, family: w.family}
-	w.add(1, neighbours.read)
+	onCards := &gpuProcesses{cards: cards, tree: w.tree}
+	w.add(1, onCards.read)
 	w.finishers = append(w.finishers, func() {
 		for _, c := range cards {
 			c.finish(root)
 		}
-		neighbours.forgetUnused()
+		onCards.forgetUnused()
 		_ = library.Shutdown()
 	})
 }

@@ -18,9 +18,9 @@ const mostInterfaces, mostNamespaces = 32, 16
 // network reads the interfaces and TCP of gatehouse's own network namespace,
 // and of those that its descendants enter.
 type network struct {
-	root   string
-	family *family
-	log    *log
+	root string
+	tree *processTree
+	log  *log
 
 	home    *namespace
 	visited map[string]*namespace // by the kernel's name for it
@@ -52,7 +52,7 @@ func (s *namespace) close() {
 }
 
 func (w *Watcher) watchNetwork(root string, driver adapters) {
-	n := &network{root: root, family: w.family, log: w.log, visited: map[string]*namespace{}, virtual: map[string]bool{},
+	n := &network{root: root, tree: w.tree, log: w.log, visited: map[string]*namespace{}, virtual: map[string]bool{},
 		home: openNamespace(filepath.Join(root, "proc/self"), "")}
 	w.network = n
 	if driver == nil {
@@ -122,7 +122,7 @@ func (n *network) content(file *os.File) string {
 
 func (n *network) read() {
 	n.readNamespace(n.home)
-	occupied := n.followFamily()
+	occupied := n.followProcessTree()
 	for id, space := range n.visited {
 		if space.closed {
 			continue
@@ -134,11 +134,11 @@ func (n *network) read() {
 	}
 }
 
-// followFamily starts on any namespace that a descendant has entered, and returns those that one is in.
-func (n *network) followFamily() (occupied map[string]bool) {
+// followProcessTree starts on any namespace that a descendant has entered, and returns those that one is in.
+func (n *network) followProcessTree() (occupied map[string]bool) {
 	occupied = map[string]bool{}
 	home := target(n.root, "proc/self/ns/net")
-	for _, m := range n.family.descendants() {
+	for _, m := range n.tree.descendants() {
 		id := target(m.folder, "ns/net")
 		if id == "" || id == home {
 			continue

@@ -13,10 +13,10 @@ import (
 
 // processor tells the suite's use of the CPU from everyone else's.
 type processor struct {
-	root   string
-	family *family
-	log    *log
-	quota  quota
+	root  string
+	tree  *processTree
+	log   *log
+	quota quota
 
 	// At the last reading:
 	seconds, own float64
@@ -27,8 +27,8 @@ type processor struct {
 	seenWaiting bool
 }
 
-func newProcessor(root string, f *family, l *log) *processor {
-	return &processor{root: root, family: f, log: l, quota: findQuota(root)}
+func newProcessor(root string, f *processTree, l *log) *processor {
+	return &processor{root: root, tree: f, log: l, quota: findQuota(root)}
 }
 
 // usage is an interval on the cores that the suite may use, in seconds of CPU time.
@@ -50,12 +50,12 @@ func (u usage) error() float64 { return 3.0/ticksPerSecond + 0.01*u.own }
 // contention is the share of its time that the suite lost to other processes.
 // It cannot have lost more than it waited, or than they ran.
 func (u usage) contention() float64 {
-	rivals := u.other()
+	others := u.other()
 	if u.throttled && u.idle >= u.elapsed {
 		// With a core to spare, the wait was for the quota, which only the cgroup's own processes use up.
-		rivals = min(rivals, max(0, u.group-u.own-u.error()))
+		others = min(others, max(0, u.group-u.own-u.error()))
 	}
-	lost := min(u.waited, rivals)
+	lost := min(u.waited, others)
 	if lost == 0 {
 		return 0
 	}
@@ -65,7 +65,7 @@ func (u usage) contention() float64 {
 }
 
 func (p *processor) read() {
-	f := p.family
+	f := p.tree
 	f.look(p.log.now)
 	stat, err := f.proc.Stat()
 	if err != nil {
@@ -90,7 +90,7 @@ func (p *processor) addCores(u *usage, cores map[int64]procfs.CPUStat) map[int64
 	for core, now := range cores {
 		before, known := p.cores[core]
 		tasks := now.User + now.Nice + now.System - before.User - before.Nice - before.System
-		if !known || tasks < -1e-6 || !p.family.cores.IsSet(int(core)) {
+		if !known || tasks < -1e-6 || !p.tree.cores.IsSet(int(core)) {
 			continue
 		}
 		busy[core] = tasks
@@ -117,16 +117,16 @@ func (p *processor) record(u usage, busy map[int64]float64) {
 		gauge(signals.CPUFrequency, hertz)
 	}
 	// The sum falls when a parent ignores its children's deaths, and their time is lost.
-	if len(p.family.members) == 0 || len(busy) == 0 || u.own < 0 {
+	if len(p.tree.members) == 0 || len(busy) == 0 || u.own < 0 {
 		return
 	}
 	gauge(signals.OwnCPU, u.own/u.elapsed)
 	gauge(signals.OtherCPU, u.other()/u.elapsed)
-	if len(p.family.descendants()) > 0 {
-		gauge(signals.OwnMemory, p.family.resident)
+	if len(p.tree.descendants()) > 0 {
+		gauge(signals.OwnMemory, p.tree.resident)
 	}
 
-	seen := p.family.queue
+	seen := p.tree.queue
 	if seen.ran >= 0.005 {
 		p.waitsPerRun, p.seenWaiting = seen.waited/seen.ran, true
 	}

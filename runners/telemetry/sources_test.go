@@ -38,8 +38,8 @@ func TestHost(t *testing.T) {
 	}
 	set(0)
 	s := m.watch(Options{})
-	s.family.cores.Zero()
-	s.family.cores.Set(0)
+	s.tree.cores.Zero()
+	s.tree.cores.Set(0)
 	set(1)
 	s.want(1, map[string]float64{
 		"host cpu_busy_ratio": 0.8, "host cpu_steal_ratio": 0.1, "host own_cpu_cores": 0.3, "host other_cpu_cores": 0.467,
@@ -183,10 +183,10 @@ func TestOtherProcessesOnACard(t *testing.T) {
 		others, load   float64
 	}{
 		"alone":                 {nil, []uint32{101}, true, 0, 0},
-		"a newcomer":            {nil, []uint32{101, 700}, true, 1, 0.3},
+		"a new process":         {nil, []uint32{101, 700}, true, 1, 0.3},
 		"in a container, alone": {nil, []uint32{5001}, true, 0, 0},
 		"in a container, with an earlier process": {[]uint32{700}, []uint32{700, 5001}, true, 1, 0.3},
-		"in a container, with a newcomer":         {nil, []uint32{700, 5001}, true, 1, absent},
+		"in a container, with a new process":      {nil, []uint32{700, 5001}, true, 1, absent},
 		"through docker run":                      {nil, []uint32{700, 701}, false, 0, 0},
 		"an id that matches by chance":            {[]uint32{101}, []uint32{101}, false, 1, 0.3},
 	} {

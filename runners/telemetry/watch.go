@@ -22,7 +22,7 @@ type Options struct {
 	Interval time.Duration // 0: a second
 	// GPUs holds the UUID of each of the run's devices, or "" for one that is left out.
 	GPUs []string
-	// AdoptOrphans keeps the descendants that lose their parent in the family, until Stop.
+	// AdoptOrphans keeps the descendants that lose their parent in the process tree, until Stop.
 	AdoptOrphans bool
 
 	// For tests; zero is the real thing.
@@ -38,7 +38,7 @@ type Watcher struct {
 
 	interval          time.Duration
 	log               *log
-	family            *family
+	tree              *processTree
 	network           *network
 	probes            []*probe
 	finishers         []func()
@@ -78,9 +78,9 @@ func Start(o Options) *Watcher {
 
 func newWatcher(o Options) *Watcher {
 	root := cmp.Or(o.root, "/")
-	w := &Watcher{interval: cmp.Or(o.Interval, time.Second), log: newLog(), family: newFamily(root),
+	w := &Watcher{interval: cmp.Or(o.Interval, time.Second), log: newLog(), tree: newProcessTree(root),
 		stopping: make(chan struct{}), stopped: make(chan struct{}), stopAdopting: func() {}}
-	w.add(1, newProcessor(root, w.family, w.log).read)
+	w.add(1, newProcessor(root, w.tree, w.log).read)
 	w.add(1, func() { readMemory(root, w.log) })
 	w.watchNetwork(root, o.adapters)
 	w.watchRDMA(root)
@@ -98,11 +98,11 @@ func (w *Watcher) run() {
 	defer runtime.UnlockOSThread()
 	rounds := time.NewTicker(w.interval)
 	defer rounds.Stop()
-	glances := time.After(firstGlance)
+	scans := time.After(firstScan)
 	for round := 1; ; {
 		select {
-		case <-glances:
-			glances = w.glance()
+		case <-scans:
+			scans = w.scanProcesses()
 		case <-rounds.C:
 			w.readDue(round, time.Since(w.Began).Seconds())
 			round++
@@ -113,16 +113,16 @@ func (w *Watcher) run() {
 	}
 }
 
-const firstGlance = 30 * time.Millisecond
+const firstScan = 30 * time.Millisecond
 
-// glance looks at the suite's processes between readings, since what the kernel
+// scanProcesses looks at the suite's processes between readings, since what the kernel
 // knows of them dies with them. It does so ever less often, and then not at all.
-func (w *Watcher) glance() (next <-chan time.Time) {
+func (w *Watcher) scanProcesses() (next <-chan time.Time) {
 	before := threadTime()
 	w.log.advance(time.Since(w.Began).Seconds())
-	w.family.look(w.log.now)
-	w.network.followFamily()
-	pause := max(firstGlance, time.Since(w.Began)/2, 200*(threadTime()-before))
+	w.tree.look(w.log.now)
+	w.network.followProcessTree()
+	pause := max(firstScan, time.Since(w.Began)/2, 200*(threadTime()-before))
 	if pause >= w.interval {
 		return nil
 	}

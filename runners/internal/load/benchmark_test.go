@@ -73,7 +73,7 @@ func measurePaced(b *testing.B, client *Client) (worst float64, disturbed string
 	shape := Shape{InputTokens: 512, OutputTokens: pacedTokens, StallTimeout: time.Minute}
 	level := Level{Shape: shape, Concurrency: 256, Requests: 1024}
 	trial := client.Run(b.Context(), level)
-	results := byMetric(Report{}.Results(level, trial))
+	results := byMetric(Scoring{}.Results(level, trial))
 	for metric, want := range map[string]time.Duration{"ttft_p50": pacedTTFT, "tpot_p50": pacedStep, "itl_p50": pacedStep,
 		"latency_p50": pacedTTFT + (pacedTokens-1)*pacedStep} {
 		if results[metric].Value == nil {
@@ -83,8 +83,8 @@ func measurePaced(b *testing.B, client *Client) (worst float64, disturbed string
 		b.ReportMetric(off, metric+"-error-%")
 		worst = max(worst, math.Abs(off))
 	}
-	b.ReportMetric(trial.strain.busy*float64(runtime.GOMAXPROCS(0)), "cores")
-	b.ReportMetric(trial.strain.delay.Seconds()*1000, "late-ms")
+	b.ReportMetric(trial.overhead.busy*float64(runtime.GOMAXPROCS(0)), "cores")
+	b.ReportMetric(trial.overhead.delay.Seconds()*1000, "late-ms")
 	return worst, results["ttft_p50"].Disturbed
 }
 

@@ -23,7 +23,7 @@ type Level struct {
 type Trial struct {
 	From, To time.Time
 	replies  []reply
-	strain   strain
+	overhead overhead
 }
 
 // The warm-up opens the connections and lets the server meet the batch size, which takes few tokens.
@@ -62,7 +62,7 @@ func (c *Client) try(ctx context.Context, level Level) Trial {
 	// Once stalls have failed the level, each further request would only cost another wait.
 	worthSending := func() bool { return ctx.Err() == nil && level.tolerates(int(stalls.Load())) }
 
-	stopWatching, err := watchStrain()
+	stopWatching, err := watchOverhead()
 	trial.From = time.Now()
 	if err != nil {
 		return Trial{From: trial.From, To: trial.From, replies: []reply{{err: err}}}
@@ -89,8 +89,8 @@ func (c *Client) try(ctx context.Context, level Level) Trial {
 		})
 	}
 	streams.Wait()
-	trial.To, trial.strain = time.Now(), stopWatching()
-	trial.strain.delay = max(trial.strain.delay, late/time.Duration(level.Requests))
+	trial.To, trial.overhead = time.Now(), stopWatching()
+	trial.overhead.delay = max(trial.overhead.delay, late/time.Duration(level.Requests))
 	return trial
 }
 

@@ -22,8 +22,8 @@ func (g Goals) metBy(ttft, tpot, latency float64) bool {
 	return within(ttft, g.TTFT) && within(tpot, g.TPOT) && within(latency, g.Latency)
 }
 
-// Report says how a trial is turned into results.
-type Report struct {
+// Scoring says how a trial is turned into results.
+type Scoring struct {
 	Goals    Goals
 	Judge    []string      // metrics to gate that would otherwise only be shown
 	LoadTime time.Duration // 0 for a server that was running already
@@ -33,7 +33,7 @@ const throughput = "output_throughput"
 
 // Metrics lists all that a level can report.
 func Metrics() (names []string) {
-	for _, r := range (Report{Goals: Goals{TTFT: 1}, LoadTime: 1}).metrics(Level{}, tally{inputTokens: 1}) {
+	for _, r := range (Scoring{Goals: Goals{TTFT: 1}, LoadTime: 1}).metrics(Level{}, tally{inputTokens: 1}) {
 		names = append(names, r.Metric)
 	}
 	return names
@@ -75,15 +75,15 @@ func (t Trial) tally(goals Goals) tally {
 // Results have their metrics, but no benchmark or parameters yet. If more
 // requests failed than the level tolerates, so have the results: the times of
 // the others would flatter a server that sheds its load.
-func (r Report) Results(level Level, trial Trial) []result.Result {
+func (r Scoring) Results(level Level, trial Trial) []result.Result {
 	sum := trial.tally(r.Goals)
 	results := r.metrics(level, sum)
 	message, worked := sum.whatFailed(), len(sum.ttft) > 0
 	disturbed := ""
-	if slices.ContainsFunc(sum.failures, ourFault) {
+	if slices.ContainsFunc(sum.failures, causedByClient) {
 		disturbed = "the load generator was the bottleneck: it ran out of files or ports for its connections"
 	} else if worked {
-		disturbed = trial.strain.complaint(stats.Median(sum.ttft), stats.Median(sum.tpot))
+		disturbed = trial.overhead.warning(stats.Median(sum.ttft), stats.Median(sum.tpot))
 	}
 	for i := range results {
 		res := &results[i]
@@ -101,14 +101,14 @@ func (r Report) Results(level Level, trial Trial) []result.Result {
 	return results
 }
 
-func ourFault(err error) bool {
+func causedByClient(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EADDRNOTAVAIL)
 }
 
 // A percentile is gated only if at least this many requests lie beyond it.
 const leastInTail = 10
 
-func (r Report) metrics(level Level, sum tally) (results []result.Result) {
+func (r Scoring) metrics(level Level, sum tally) (results []result.Result) {
 	add := func(metric, unit string, better result.Direction, value *float64, shownBeside string) {
 		results = append(results, result.Result{Series: result.Series{Metric: metric}, Unit: unit, Better: better, Value: value, Restates: shownBeside})
 	}

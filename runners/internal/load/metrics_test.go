@@ -36,7 +36,7 @@ func byMetric(results []result.Result) map[string]result.Result {
 }
 
 func TestDefinitions(t *testing.T) {
-	report := Report{Goals: Goals{TTFT: 600 * time.Millisecond, TPOT: 30 * time.Millisecond}, LoadTime: time.Second}
+	report := Scoring{Goals: Goals{TTFT: 600 * time.Millisecond, TPOT: 30 * time.Millisecond}, LoadTime: time.Second}
 	got := byMetric(report.Results(Level{Requests: 4, MaxErrors: 25}, sampleTrial()))
 	for metric, want := range map[string]float64{
 		"ttft_p50": 0.2, "ttft_p95": 0.56, "ttft_p99": 0.592, "tpot_p50": 0.035, "tpot_p99": 0.0497, "itl_p50": 0.065, "itl_p95": 0.1,
@@ -50,7 +50,7 @@ func TestDefinitions(t *testing.T) {
 }
 
 func TestTooManyErrorsFailTheLevel(t *testing.T) {
-	for _, r := range (Report{}).Results(Level{Requests: 4, MaxErrors: 24}, sampleTrial()) {
+	for _, r := range (Scoring{}).Results(Level{Requests: 4, MaxErrors: 24}, sampleTrial()) {
 		if (r.Outcome == result.Failed) == (r.Metric == "error_rate") || r.Message != "1 of 4 requests failed: HTTP 429" {
 			t.Errorf("%s is %q: %s", r.Metric, r.Outcome, r.Message)
 		}
@@ -67,7 +67,7 @@ func TestFailuresAreCountedByKind(t *testing.T) {
 func TestABufferedReplyHasNoTimePerToken(t *testing.T) {
 	trial := sampleTrial()
 	trial.replies = []reply{replyOf(16, 500)}
-	if r := byMetric(Report{}.Results(Level{Requests: 1}, trial))["tpot_p50"]; r.Outcome != result.Failed {
+	if r := byMetric(Scoring{}.Results(Level{Requests: 1}, trial))["tpot_p50"]; r.Outcome != result.Failed {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -79,7 +79,7 @@ func TestTailsAreGatedOnlyWithEnoughRequests(t *testing.T) {
 		1000: "ttft_p50 ttft_p95 ttft_p99 tpot_p50 tpot_p95 tpot_p99 itl_p95 itl_p99 latency_p50 output_throughput",
 	} {
 		var gated []string
-		for _, r := range (Report{Judge: []string{"latency_p50"}}).Results(Level{Requests: requests}, sampleTrial()) {
+		for _, r := range (Scoring{Judge: []string{"latency_p50"}}).Results(Level{Requests: requests}, sampleTrial()) {
 			if r.Restates == "" {
 				gated = append(gated, r.Metric)
 			}
@@ -90,17 +90,17 @@ func TestTailsAreGatedOnlyWithEnoughRequests(t *testing.T) {
 	}
 }
 
-func TestStrainDisturbsOnlyWhereItMatters(t *testing.T) {
-	for strained, want := range map[strain]string{
+func TestOverheadDisturbsOnlyWhereItMatters(t *testing.T) {
+	for measured, want := range map[overhead]string{
 		{delay: 3 * time.Millisecond, busy: 0.5}: "",
 		{delay: 12 * time.Millisecond}:           "late on average",
 		{busy: 0.95}:                             "95% of its processors",
 	} {
 		trial := sampleTrial()
-		trial.strain = strained
-		got := Report{}.Results(Level{Requests: 4, MaxErrors: 100}, trial)[0].Disturbed
+		trial.overhead = measured
+		got := Scoring{}.Results(Level{Requests: 4, MaxErrors: 100}, trial)[0].Disturbed
 		if (got == "") != (want == "") || !strings.Contains(got, want) {
-			t.Errorf("%+v gives %q, want %q", strained, got, want)
+			t.Errorf("%+v gives %q, want %q", measured, got, want)
 		}
 	}
 }

@@ -119,7 +119,7 @@ func TestTroubleIsNeverAFastRequest(t *testing.T) {
 			if strings.Contains(want, "stalled") || strings.Contains(want, "no token") {
 				level.StallTimeout = 50 * time.Millisecond
 			}
-			for _, r := range (Report{}).Results(level, serve(t, handler).try(t.Context(), level)) {
+			for _, r := range (Scoring{}).Results(level, serve(t, handler).try(t.Context(), level)) {
 				if r.Value != nil || !strings.Contains(r.Message, want) {
 					t.Fatalf("%s is %q: %s", r.Metric, r.Outcome, r.Message)
 				}

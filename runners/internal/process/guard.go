@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// guard ends a command's family if this process is killed before it can. It is
+// guard ends a command's processes if this process is killed before it can. It is
 // a shell asleep on a pipe, which costs a measurement nothing. If the pipe
 // closes before its last line, the shell becomes this program and runs CleanUpIfRequested.
 type guard struct {
-	family
+	processTree
 	shell *exec.Cmd
 	pipe  io.WriteCloser
 }
@@ -30,7 +30,7 @@ const (
 // newGuard returns a guard that only marks, where no shell can be started.
 func newGuard() *guard {
 	// The name differs, so that the marks of a gatehouse within a gatehouse add up.
-	g := &guard{family: family{mark: markPrefix + rand.Text() + "=1"}}
+	g := &guard{processTree: processTree{mark: markPrefix + rand.Text() + "=1"}}
 	program, err := os.Executable()
 	if err != nil {
 		return g
@@ -59,13 +59,13 @@ func (g *guard) release() {
 }
 
 // CleanUpIfRequested returns at once unless a guard started this process. Then it ends the
-// orphaned family and exits.
+// orphaned processes and exits.
 func CleanUpIfRequested() {
 	mark := os.Getenv(sweepVariable)
 	if !strings.HasPrefix(mark, markPrefix) || len(os.Args) != 2 {
 		return
 	}
-	orphans := family{mark: mark, since: startOf(os.Getpid())}
+	orphans := processTree{mark: mark, since: startOf(os.Getpid())}
 	orphans.leader, _ = strconv.Atoi(os.Args[1])
 	ended := make(chan struct{})
 	go func() {

@@ -9,21 +9,21 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// family is a command and all that it started. Launchers such as mpiexec and
+// processTree is a command and all that it started. Launchers such as mpiexec and
 // torchrun put their ranks in sessions of their own, which a signal to the
 // group does not reach, and a daemon leaves its parent as well. Both inherit
 // the mark.
-type family struct {
+type processTree struct {
 	leader int    // of its process group; 0 if not known
 	mark   string // a variable in the leader's environment
 	since  uint64 // in clock ticks; no member is older
 }
 
-// terminate ends the family, first politely, unless it ends within the grace.
-func (f family) terminate(ended <-chan struct{}) {
+// terminate ends the processes, first politely, unless they end within the grace.
+func (t processTree) terminate(ended <-chan struct{}) {
 	// Those that have lost their mark are known only while their parents live.
-	members := f.members()
-	f.signalGroup(syscall.SIGTERM)
+	members := t.members()
+	t.signalGroup(syscall.SIGTERM)
 	select {
 	case <-ended:
 	case <-time.After(grace):
@@ -32,15 +32,15 @@ func (f family) terminate(ended <-chan struct{}) {
 		_ = member.Kill()
 		_ = member.Release()
 	}
-	f.kill()
+	t.kill()
 }
 
 // kill returns once the members are gone, and so have given back their GPUs'
 // memory and their ports, or once one has been stuck in the kernel for long.
-func (f family) kill() {
+func (t processTree) kill() {
 	for deadline := time.Now().Add(5 * grace); ; time.Sleep(5 * time.Millisecond) {
-		members, reached := f.members(), false
-		f.signalGroup(syscall.SIGKILL)
+		members, reached := t.members(), false
+		t.signalGroup(syscall.SIGKILL)
 		for _, member := range members {
 			reached = member.Kill() == nil || reached
 			_ = member.Release()
@@ -51,24 +51,24 @@ func (f family) kill() {
 	}
 }
 
-func (f family) signalGroup(signal syscall.Signal) {
-	if f.leader > 1 {
-		_ = syscall.Kill(-f.leader, signal)
+func (t processTree) signalGroup(signal syscall.Signal) {
+	if t.leader > 1 {
+		_ = syscall.Kill(-t.leader, signal)
 	}
 }
 
 // members returns handles, which stay safe to signal after an id is reused.
-func (f family) members() (found []*os.Process) {
+func (t processTree) members() (found []*os.Process) {
 	all, _ := procfs.AllProcs()
 	children, seen := map[int][]int{}, map[int]bool{}
 	var queue []int
 	for _, proc := range all {
 		stat, err := proc.Stat()
-		if err != nil || stat.Starttime < f.since || stat.State == "Z" && stat.NumThreads <= 1 {
+		if err != nil || stat.Starttime < t.since || stat.State == "Z" && stat.NumThreads <= 1 {
 			continue
 		}
 		children[stat.PPID] = append(children[stat.PPID], proc.PID)
-		if environment, _ := proc.Environ(); f.leader > 1 && stat.PGRP == f.leader || slices.Contains(environment, f.mark) {
+		if environment, _ := proc.Environ(); t.leader > 1 && stat.PGRP == t.leader || slices.Contains(environment, t.mark) {
 			queue = append(queue, proc.PID)
 		}
 	}

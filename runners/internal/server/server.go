@@ -56,8 +56,8 @@ func (p *Process) Write(text []byte) (int, error) {
 	return len(text), err
 }
 
-// Hush stops passing output on to the log, where lines for every request would bury all else.
-func (p *Process) Hush() {
+// StopLogging stops passing output on to the log, where lines for every request would bury all else.
+func (p *Process) StopLogging() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.log = io.Discard

@@ -57,8 +57,8 @@ func rankOrLast(rank *int, ranks int) int { return *cmp.Or(rank, new(ranks-1)) }
 
 // withFaults makes a case of training into one that is disturbed, with a history of its own.
 func (r Request) withFaults(c python.Case, how recipe) python.Case {
-	victim := rankOrLast(r.KillRank, c.Ranks)
-	if highest := max(victim, how.SlowRank); highest >= c.Ranks {
+	killed := rankOrLast(r.KillRank, c.Ranks)
+	if highest := max(killed, how.SlowRank); highest >= c.Ranks {
 		c.Skip = cmp.Or(c.Skip, fmt.Sprintf("there is no rank %d among %d", highest, c.Ranks))
 	}
 	if r.SlowBy > 0 {
@@ -69,10 +69,10 @@ func (r Request) withFaults(c python.Case, how recipe) python.Case {
 	}
 	every := cmp.Or(r.CheckpointEvery, defaultCheckpointEvery)
 	// The interval is no part of the name, so that a change to it is judged by the steps that it loses.
-	c.Params["kill"] = fmt.Sprintf("rank%d@%d", victim, r.KillAtStep)
+	c.Params["kill"] = fmt.Sprintf("rank%d@%d", killed, r.KillAtStep)
 	c.Benchmark, c.Suite, c.Metrics, c.Restarts = "faults/"+how.Model, "faults", recoveryMetrics, mostRestarts
 	c.Scratch = filepath.Join(cmp.Or(r.CheckpointDir, os.TempDir()), "gatehouse-checkpoints-"+rand.Text())
 	c.Settings = map[string]any{"recipe": how,
-		"plot": map[string]any{"kill_rank": victim, "kill_at_step": r.KillAtStep, "checkpoint_every": every, "folder": c.Scratch}}
+		"fault": map[string]any{"kill_rank": killed, "kill_at_step": r.KillAtStep, "checkpoint_every": every, "folder": c.Scratch}}
 	return c
 }

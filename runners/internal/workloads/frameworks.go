@@ -30,21 +30,21 @@ const (
 )
 
 var (
-	// rivals are the frameworks besides PyTorch, by the names of their packages.
-	rivals         = []string{"onnxruntime", "tensorflow"}
-	frameworkNames = append([]string{pytorch}, rivals...)
+	// peerNames are the frameworks besides PyTorch, by the names of their packages.
+	peerNames      = []string{"onnxruntime", "tensorflow"}
+	frameworkNames = append([]string{pytorch}, peerNames...)
 	scenarios      = []string{singleStream, offline, server}
 )
 
-// Peer is where a rival framework is to be found.
+// Peer is where a framework besides PyTorch is to be found.
 type Peer struct {
 	Executable string
 	Lack       string // why it cannot run, with the line that installs it
 }
 
-// WantedRivals lists those that the request compares PyTorch with.
-func (r Request) WantedRivals() []string {
-	return slices.DeleteFunc(slices.Clone(rivals), func(name string) bool {
+// WantedPeers lists those that the request compares PyTorch with.
+func (r Request) WantedPeers() []string {
+	return slices.DeleteFunc(slices.Clone(peerNames), func(name string) bool {
 		return r.Builtin != "frameworks" || !slices.Contains(bench.Chosen(r.Frameworks, frameworkNames...), name)
 	})
 }
@@ -54,7 +54,7 @@ func validateFrameworks(r Request) error {
 		return errors.New("pythons has pytorch: name its interpreter in python")
 	}
 	if err := cmp.Or(r.validateAlone(), r.validateModels(nil), bench.Among("frameworks", r.Frameworks, frameworkNames...),
-		bench.Among("pythons", slices.Sorted(maps.Keys(r.Pythons)), rivals...), bench.Among("scenarios", r.Scenarios, scenarios...)); err != nil {
+		bench.Among("pythons", slices.Sorted(maps.Keys(r.Pythons)), peerNames...), bench.Among("scenarios", r.Scenarios, scenarios...)); err != nil {
 		return err
 	}
 	switch wanted := bench.Chosen(r.Scenarios, scenarios...); {
@@ -105,7 +105,7 @@ func planFrameworks(r Request, plan *python.Plan) error {
 	}
 	for _, m := range models {
 		for _, p := range m.points(r, plan.Device, slices.Sorted(maps.Keys(byBatch))) {
-			c := r.contest(m, m.recipe(p, ""), plan.Device, byBatch[p.batch], round)
+			c := r.comparisonCase(m, m.recipe(p, ""), plan.Device, byBatch[p.batch], round)
 			c.Skip = cmp.Or(r.absent(m, models), r.lacking(plan.Device, 1), c.Skip)
 			plan.Cases = append(plan.Cases, c)
 		}
@@ -113,7 +113,7 @@ func planFrameworks(r Request, plan *python.Plan) error {
 	return nil
 }
 
-func (r Request) contest(m model, how recipe, device string, played []string, round time.Duration) python.Case {
+func (r Request) comparisonCase(m model, how recipe, device string, chosen []string, round time.Duration) python.Case {
 	c := python.Case{Benchmark: "frameworks/" + m.name, Params: r.aloneParams(device, how.params()), Suite: "frameworks"}
 	bound, pythons := cmp.Or(r.LatencyBound, defaultBound), map[string]string{pytorch: r.Interpreter.Executable}
 	wanted := slices.DeleteFunc(slices.Clone(frameworkNames), func(name string) bool { return !slices.Contains(bench.Chosen(r.Frameworks, name), name) })
@@ -126,7 +126,7 @@ func (r Request) contest(m model, how recipe, device string, played []string, ro
 	if len(present) == 0 {
 		c.Skip = r.lackOf(wanted[0])
 	}
-	for _, scenario := range played {
+	for _, scenario := range chosen {
 		for _, name := range wanted {
 			part := python.Part{Name: name + "/" + scenario, Params: result.Params{"framework": name, "scenario": scenario}, Skip: r.lackOf(name)}
 			if scenario == server {
@@ -135,7 +135,7 @@ func (r Request) contest(m model, how recipe, device string, played []string, ro
 			c.Metrics = append(c.Metrics, part.With(scenarioMetrics(scenario))...)
 		}
 	}
-	c.Settings = map[string]any{"recipe": how, "frameworks": present, "yardstick": wanted[0], "pythons": pythons, "scenarios": played,
+	c.Settings = map[string]any{"recipe": how, "frameworks": present, "reference": wanted[0], "pythons": pythons, "scenarios": chosen,
 		"threads": r.threads(), "round": round.Seconds(), "bound": bound.Seconds()}
 	return c
 }

@@ -122,7 +122,7 @@ func TestOnlySteadyMetricsAreJudged(t *testing.T) {
 	}
 }
 
-func TestMeasuringOneFrameworkAgainKeepsItsRivals(t *testing.T) {
+func TestMeasuringOneFrameworkAgainKeepsTheOthers(t *testing.T) {
 	plan, err := having("frameworks", Optional...).Plan([]result.Series{{Benchmark: "frameworks/resnet", Metric: "throughput", Params: result.Params{
 		"framework": "tensorflow", "scenario": offline, "batch": "4", "device": cpu, "image_size": "32", "rev": revision, "size": "tiny", "sweep": "quick", "threads": "1"}}})
 	if err != nil || len(plan.Cases) != 1 || len(plan.Cases[0].Settings.(map[string]any)["frameworks"].([]string)) != 3 {

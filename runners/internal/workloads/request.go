@@ -81,7 +81,7 @@ type Request struct {
 	Dir         string             // the checkout
 	GPUs        int                // on each host, that PyTorch can use
 	Interpreter python.Interpreter // which was asked about Packages and Optional
-	Peers       map[string]Peer    // of WantedRivals
+	Peers       map[string]Peer    // of WantedPeers
 }
 
 func (r Request) suite() suite {

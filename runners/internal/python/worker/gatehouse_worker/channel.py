@@ -28,11 +28,11 @@ class Channel:
         with self._lock:
             self._socket.sendall(line.encode())
 
-    def next_order(self, **progress: object) -> Any:
+    def next_order(self, **progress: object) -> dict[str, Any]:
         """Waits until the supervisor says what to sample. Every rank gets the order that follows rank 0's progress."""
         if self._rank == 0:
             self.send(progress=progress)
-        return json.loads(self._replies.readline())["order"]
+        return dict(json.loads(self._replies.readline())["order"])
 
     def advance(self, doing: str) -> None:
         """Notes progress, so that a slow rank is not taken for a hung one."""

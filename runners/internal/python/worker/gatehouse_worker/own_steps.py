@@ -9,7 +9,7 @@ from .data_loaders import DataLoaders
 from .devices import Device, open_device
 from .outcomes import Figures, Misuse, Values
 from .team import Alone
-from .timing import Course, Work, sample
+from .timing import Subject, Work, sample
 
 LOSS_STEP = 35
 
@@ -50,26 +50,26 @@ def keep_process_group() -> None:
 
 def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: Callable[[Any], Work]) -> Figures:
     loaders, schedule = DataLoaders(), bench.schedule
-    course = Course(bench, device, step, lambda output: dataclasses.replace(read(output), waited=loaders.take()))
+    subject = Subject(bench, device, step, lambda output: dataclasses.replace(read(output), waited=loaders.take()))
     loaders.watch()
     warmup = schedule.warmup
     try:
-        course.advance()  # the first step includes setting up, so it is not even warm-up
+        subject.advance()  # the first step includes setting up, so it is not even warm-up
         loaders.watch()  # which may have been when PyTorch was imported
 
         # Workers that fall behind show it only once their queue is empty, and then only in one step of each round.
         workers, prefetched = map(max, zip(*bench.team.gather([loaders.workers, loaders.prefetched]), strict=True))
-        course.average_over(max(int(workers), 1))
+        subject.average_over(max(int(workers), 1))
         warmup += int(prefetched)
-        sample(dataclasses.replace(schedule, warmup=warmup), course)
+        sample(dataclasses.replace(schedule, warmup=warmup), subject)
     except RanOut as end:
-        raise end.explain(course.taken, 1 + warmup, schedule.most) from None
+        raise end.explain(subject.taken, 1 + warmup, schedule.most) from None
 
-    figures = {"step_time": course.times(), **course.memory}
-    if any(step.waited for step in course.samples):
-        figures["data_time"] = Values([step.waited for step in course.samples])
-    if any(step.items for step in course.samples):
-        figures["throughput"] = course.throughput()
-    if course.losses():
-        figures["loss"] = course.loss_at(min(LOSS_STEP, 1 + schedule.warmup + schedule.fewest))
+    figures = {"step_time": subject.times(), **subject.memory}
+    if any(step.waited for step in subject.samples):
+        figures["data_time"] = Values([step.waited for step in subject.samples])
+    if any(step.items for step in subject.samples):
+        figures["throughput"] = subject.throughput()
+    if subject.losses():
+        figures["loss"] = subject.loss_at(min(LOSS_STEP, 1 + schedule.warmup + schedule.fewest))
     return figures

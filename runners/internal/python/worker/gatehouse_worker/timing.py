@@ -61,7 +61,7 @@ def clock(bench: Bench, device: Device, doing: str, action: Callable[[], object]
 
 
 @dataclass
-class Course:
+class Subject:
     """The steps of one subject. `step` is timed; `read` is given what it returned, off the clock."""
 
     bench: Bench
@@ -133,30 +133,30 @@ class Course:
         return Values(losses[:number][-FINAL_STEPS:], curve=losses)
 
 
-def sample(schedule: Schedule, *courses: Course) -> None:
-    """Warms the courses up and times them. Several take turns, so that a disturbance touches each alike."""
-    first, channel = courses[0], courses[0].bench.channel
+def sample(schedule: Schedule, *subjects: Subject) -> None:
+    """Warms the subjects up and times them. Several take turns, so that a disturbance touches each alike."""
+    first, channel = subjects[0], subjects[0].bench.channel
     start = first.bench.team.gather([time.perf_counter()])[0][0]
     order = channel.next_order(schedule=asdict(schedule))
     while order["rounds"]:
         timed, rounds = not order["warmup"], []
         if timed and not first.samples:
-            for course in courses:
-                course.device.reset_peak()
+            for subject in subjects:
+                subject.device.reset_peak()
         for _ in range(order["rounds"]):
-            lead = len(first.samples) % len(courses)  # so that none is always first
-            for course in courses[lead:] + courses[:lead]:
-                (course.samples if timed else course.warmup).append(course.advance(timed))
-            elapsed = round((course.steps[-1].ended - start) * 1e9)
-            rounds.append([course.steps[-1].seconds for course in courses])
+            lead = len(first.samples) % len(subjects)  # so that none is always first
+            for subject in subjects[lead:] + subjects[:lead]:
+                (subject.samples if timed else subject.warmup).append(subject.advance(timed))
+            elapsed = round((subject.steps[-1].ended - start) * 1e9)
+            rounds.append([subject.steps[-1].seconds for subject in subjects])
             if elapsed >= order["until"]:
                 break
         order = channel.next_order(rounds=rounds, elapsed=elapsed)
-    for course, note in zip(courses, order["notes"], strict=True):
-        course.overdue, course.caveat = order["overdue"], note
-        peaks = course.device.peaks()
-        by_metric = zip(*course.bench.team.gather(list(peaks.values())), strict=True)
-        course.memory = {metric: Values([max(by_rank)]) for metric, by_rank in zip(peaks, by_metric, strict=True)}
+    for subject, note in zip(subjects, order["notes"], strict=True):
+        subject.overdue, subject.caveat = order["overdue"], note
+        peaks = subject.device.peaks()
+        by_metric = zip(*subject.bench.team.gather(list(peaks.values())), strict=True)
+        subject.memory = {metric: Values([max(by_rank)]) for metric, by_rank in zip(peaks, by_metric, strict=True)}
 
 
 def speedups(dividends: list[float], divisors: list[float]) -> list[float]:

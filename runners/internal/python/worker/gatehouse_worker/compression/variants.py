@@ -26,7 +26,7 @@ class Variant:
     progress: Progress = field(default_factory=Progress)
 
 
-class Workshop:
+class VariantBuilder:
     """Trains on the CPU, whose sums have a fixed order, so that quality repeats. Variants end up on the device."""
 
     def __init__(self, task: Task, size: Size, rate: float, device: str) -> None:

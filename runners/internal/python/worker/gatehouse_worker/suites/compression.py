@@ -11,10 +11,10 @@ from .. import footprint
 from ..assignment import Case
 from ..bench import Bench
 from ..compression.task import LENGTH, SIZES, Task, predict
-from ..compression.variants import Recipe, Variant, Workshop
+from ..compression.variants import Recipe, Variant, VariantBuilder
 from ..models.model import seeded
 from ..outcomes import Figures, Values, describe, within
-from ..timing import Course, Work, sample, speedups
+from ..timing import Subject, Work, sample, speedups
 from ..torch_devices import open_tensor_device
 
 ORIGINAL = "original"
@@ -25,12 +25,12 @@ def measure(bench: Bench, case: Case) -> Figures:
     size, device = SIZES[settings["size"]], open_tensor_device(bench.device)
     torch.set_num_threads(1)  # so that what is learnt does not depend on threads
     task = Task(size, bench.channel.advance)
-    workshop = Workshop(task, size, settings["learning_rate"], bench.device)
+    builder = VariantBuilder(task, size, settings["learning_rate"], bench.device)
     figures: Figures = {}
     variants: dict[str, Variant] = {}
     for recipe in (Recipe(**fields) for fields in settings["variants"]):
         try:
-            variant = workshop.make(recipe)
+            variant = builder.make(recipe)
             figures |= within(recipe.name, quality(task, variant, bench.device))
         except (AttributeError, RuntimeError) as error:
             if not recipe.bits and not recipe.sparsity:
@@ -42,20 +42,20 @@ def measure(bench: Bench, case: Case) -> Figures:
     torch.set_num_threads(settings["threads"])
     tokens = task.examples(settings["batch"], seeded(6))[0].to(bench.device)
     work = Work(items=settings["batch"] * LENGTH, counted="tokens")
-    courses = {
-        name: Course(bench, device, functools.partial(forward, variant.module, tokens), lambda _: work)
+    subjects = {
+        name: Subject(bench, device, functools.partial(forward, variant.module, tokens), lambda _: work)
         for name, variant in variants.items()
     }
-    sample(bench.schedule, *courses.values())
-    for name, course in courses.items():
+    sample(bench.schedule, *subjects.values())
+    for name, subject in subjects.items():
         module = variants[name].module
-        peak = footprint.held([*module.parameters(), *module.buffers()]) + footprint.working(bench.device, course.step)
-        speedup = Values(speedups(courses[ORIGINAL].times().samples, course.times().samples))
+        peak = footprint.held([*module.parameters(), *module.buffers()]) + footprint.working(bench.device, subject.step)
+        speedup = Values(speedups(subjects[ORIGINAL].times().samples, subject.times().samples))
         if name != ORIGINAL and statistics.median(speedup.samples) <= 1:
             speedup.note = "its kernels are no faster than float32's on this device at this size"
         sizes = {"peak_memory": Values([peak]), "model_size": Values([saved_size(module)])}
-        throughput = Values(course.throughput().samples)
-        figures |= within(name, {"forward_latency": course.times(), "throughput": throughput, "speedup": speedup})
+        throughput = Values(subject.throughput().samples)
+        figures |= within(name, {"forward_latency": subject.times(), "throughput": throughput, "speedup": speedup})
         figures |= within(name, sizes)
     return figures
 

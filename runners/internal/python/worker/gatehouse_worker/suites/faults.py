@@ -18,7 +18,7 @@ CPU_TOLERANCE, GPU_TOLERANCE = 0.001, 0.02
 
 
 @dataclasses.dataclass(frozen=True)
-class Plot:
+class Fault:
     kill_rank: int
     kill_at_step: int
     checkpoint_every: int
@@ -35,40 +35,40 @@ class Plot:
 
 
 def measure(bench: Bench, case: Case) -> Figures:
-    recipe, plot = Recipe(**case.settings["recipe"]), Plot(**case.settings["plot"])
-    figures = train_disturbed(bench, recipe, plot, doomed=case.restarts == 0)
+    recipe, fault = Recipe(**case.settings["recipe"]), Fault(**case.settings["fault"])
+    figures = train_disturbed(bench, recipe, fault, kill=case.restarts == 0)
     undisturbed = Trainer(dataclasses.replace(bench, reports=False), dataclasses.replace(recipe, slow_by=0))
     reached = statistics.median(figures["loss"].samples)
-    expected = statistics.median(undisturbed.course.loss_at(plot.loss_step).samples)
+    expected = statistics.median(undisturbed.subject.loss_at(fault.loss_step).samples)
     difference = abs(reached / expected - 1)
     if difference > (CPU_TOLERANCE if bench.device == "cpu" else GPU_TOLERANCE):
         raise Wrong(f"after the restart the loss reached {reached:.6g}, and undisturbed it reaches {expected:.6g}")
     return {**figures, "loss_difference": Values([100 * difference])}
 
 
-def train_disturbed(bench: Bench, recipe: Recipe, plot: Plot, doomed: bool) -> Figures:
-    checkpoints = Checkpoints(Path(plot.folder), bench.team)
+def train_disturbed(bench: Bench, recipe: Recipe, fault: Fault, kill: bool) -> Figures:
+    checkpoints = Checkpoints(Path(fault.folder), bench.team)
     trainer = Trainer(bench, recipe, skipped=checkpoints.latest())
-    course = trainer.course
+    subject = trainer.subject
     losses: list[float] = []
     restoring = Values(note="the rank was killed before the first checkpoint")
-    if course.skipped:
+    if subject.skipped:
         seconds = clock(bench, trainer.device, "restoring", lambda: losses.extend(checkpoints.restore(trainer)))
         restoring = Values([seconds])
 
     saving, size = [], 0
-    while course.taken < plot.steps:
-        if doomed and course.taken + 1 == plot.kill_at_step:
+    while subject.taken < fault.steps:
+        if kill and subject.taken + 1 == fault.kill_at_step:
             bench.team.meet()  # by when every finished step has been reported
-            if bench.team.rank == plot.kill_rank:
+            if bench.team.rank == fault.kill_rank:
                 os.kill(os.getpid(), signal.SIGKILL)
-        course.advance(timed=True)
-        losses.extend(course.losses()[-1:])
-        if course.taken % plot.checkpoint_every == 0:
+        subject.advance(timed=True)
+        losses.extend(subject.losses()[-1:])
+        if subject.taken % fault.checkpoint_every == 0:
             saving.append(clock(bench, trainer.device, "a checkpoint", lambda: checkpoints.save(trainer, losses)))
-            size = checkpoints.keep_only(course.taken)
+            size = checkpoints.keep_only(subject.taken)
     return {
-        "loss": Values(losses[: plot.loss_step][-FINAL_STEPS:], curve=losses),
+        "loss": Values(losses[: fault.loss_step][-FINAL_STEPS:], curve=losses),
         "checkpoint_time": Values(saving),
         "checkpoint_size": Values([size]),
         "restore_time": restoring,

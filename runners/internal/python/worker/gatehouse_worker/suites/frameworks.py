@@ -11,7 +11,7 @@ from ..frameworks import rules
 from ..frameworks.peers import Declined, Peer
 from ..frameworks.scenarios import Round
 from ..outcomes import Figures, Values, within
-from ..timing import Course, Work, sample, speedups
+from ..timing import Subject, Work, sample, speedups
 
 SOURCE = "pytorch"  # of the model, and of the right answers
 # MLPerf's own figure for each scenario.
@@ -31,7 +31,7 @@ def measure(bench: Bench, case: Case) -> Figures:
     for scenario in settings["scenarios"]:
         for name, refusal in refusals.items():
             figures[f"{name}/{scenario}"] = Values(note=str(refusal), outcome=refusal.outcome)
-        found = compete(bench, settings, scenario, list(errors)) if errors else {}
+        found = compare(bench, settings, scenario, list(errors)) if errors else {}
         for name, own in found.items():
             figures |= within(f"{name}/{scenario}", {**own, "output_error": Values([100 * errors[name]])})
     return figures
@@ -63,34 +63,34 @@ def prepare(bench: Bench, settings: dict[str, Any], folder: str) -> tuple[dict[s
     return errors, refusals
 
 
-def compete(bench: Bench, settings: dict[str, Any], scenario: str, names: list[str]) -> dict[str, Figures]:
+def compare(bench: Bench, settings: dict[str, Any], scenario: str, names: list[str]) -> dict[str, Figures]:
     """A step of the timing loop is one framework's round. The framework clocks its queries itself."""
     rounds: dict[str, list[Round]] = {name: [] for name in names}
 
-    def course_of(name: str) -> Course:
+    def subject_of(name: str) -> Subject:
         def step() -> Round:
             terms = {"seconds": settings["round"], "bound": settings["bound"], "seed": len(rounds[name]) + 1}
             rounds[name].append(Round(**running[name].ask("round", scenario=scenario, **terms)))
             return rounds[name][-1]
 
-        return Course(bench, Host(), step, lambda done: Work(items=len(done.latencies), counted="queries"))
+        return Subject(bench, Host(), step, lambda done: Work(items=len(done.latencies), counted="queries"))
 
-    courses = [course_of(name) for name in names]
-    sample(bench.schedule, *courses)
+    subjects = [subject_of(name) for name in names]
+    sample(bench.schedule, *subjects)
     found = {}
-    for name, course in zip(names, courses, strict=True):
-        timed = rounds[name][len(course.warmup) :]
+    for name, subject in zip(names, subjects, strict=True):
+        timed = rounds[name][len(subject.warmup) :]
         if scenario == "offline":
             found[name] = rules.offline(timed, settings["recipe"]["batch"])
         else:
             found[name] = rules.server(timed, settings["bound"]) if scenario == "server" else rules.single_stream(timed)
         judged = next(iter(found[name]))
-        found[name][judged] = dataclasses.replace(found[name][judged], note=course.caveat)
-    yardstick = settings["yardstick"]
+        found[name][judged] = dataclasses.replace(found[name][judged], note=subject.caveat)
+    reference = settings["reference"]
     for own in found.values():
         ratios = []
-        if yardstick in found:
-            ours, theirs = (figures[HEADLINES[scenario]].samples for figures in (own, found[yardstick]))
+        if reference in found:
+            ours, theirs = (figures[HEADLINES[scenario]].samples for figures in (own, found[reference]))
             ratios = speedups(theirs, ours) if scenario == "single-stream" else speedups(ours, theirs)
-        own["speedup"] = Values(ratios, note="" if ratios else f"there are no figures of {yardstick} to compare with")
+        own["speedup"] = Values(ratios, note="" if ratios else f"there are no figures of {reference} to compare with")
     return found

@@ -19,7 +19,7 @@ from ..bench import Bench
 from ..collector import Collected
 from ..devices import MIB
 from ..outcomes import Figures, NoRoom, Values, Wrong, describe, is_out_of_memory
-from ..timing import Course, Work, clock, sample
+from ..timing import Subject, Work, clock, sample
 from ..torch_devices import open_tensor_device
 from ..training.trainer import Recipe, Trainer
 
@@ -59,10 +59,10 @@ def load(bench: Bench, recipe: Recipe) -> Figures:
                 parameter.detach().sum()  # a mapped file is read only when it is touched
             return loaded
 
-        course = Course(bench, open_tensor_device(bench.device), step, lambda module: Work(items=count(module)))
+        subject = Subject(bench, open_tensor_device(bench.device), step, lambda module: Work(items=count(module)))
         most = min(bench.schedule.most, LOADS)
-        sample(dataclasses.replace(bench.schedule, warmup=1, fewest=most, most=most, precision=0), course)
-    return {"load_time": course.times(), "parameters": Values([course.steps[-1].items])}
+        sample(dataclasses.replace(bench.schedule, warmup=1, fewest=most, most=most, precision=0), subject)
+    return {"load_time": subject.times(), "parameters": Values([subject.steps[-1].items])}
 
 
 def count(module: nn.Module) -> int:
@@ -96,7 +96,7 @@ def infer(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
             if not error <= TOLERANCES[recipe.type]:
                 raise Wrong(f"compiled, its output differs from eager's by {error:.2%} of the largest value")
     work = Work(items=recipe.batch * architecture.per_example, counted=architecture.counted)
-    return figures | timed(Course(bench, device, step, lambda _: work), "forward_latency", lambda: resident)
+    return figures | timed(Subject(bench, device, step, lambda _: work), "forward_latency", lambda: resident)
 
 
 def excerpt(output: Tensor) -> Tensor:
@@ -112,22 +112,22 @@ def train(bench: Bench, recipe: Recipe, compiled: bool) -> Figures:
         trainer.compile()
         figures["compile_time"] = Values([clock(bench, trainer.device, "compiling", trainer.step)])
     else:
-        trainer.course.advance()  # which makes the optimizer's state
-    return figures | timed(trainer.course, "step_time", lambda: footprint.held(trainer.tensors()))
+        trainer.subject.advance()  # which makes the optimizer's state
+    return figures | timed(trainer.subject, "step_time", lambda: footprint.held(trainer.tensors()))
 
 
-def timed(course: Course, metric: str, resident: Callable[[], int]) -> Figures:
-    bench, memory = course.bench, {}
+def timed(subject: Subject, metric: str, resident: Callable[[], int]) -> Figures:
+    bench, memory = subject.bench, {}
     if bench.device == "cpu":
-        peak = resident() + footprint.working(bench.device, course.step)
+        peak = resident() + footprint.working(bench.device, subject.step)
         check_room(bench, peak)
         memory["peak_memory"] = Values([peak])
     gc.collect()  # what building left behind is not the steps' doing
-    course.step = collected = Collected(course.step)
-    sample(bench.schedule, course)
-    lost = statistics.fmean(collected.seconds[-len(course.samples) :])  # few steps have a collection at all
-    throughput = dataclasses.replace(course.throughput(), curve=[])
-    return {metric: course.times(), "throughput": throughput, "gc_time": Values([lost]), **course.memory, **memory}
+    subject.step = collected = Collected(subject.step)
+    sample(bench.schedule, subject)
+    lost = statistics.fmean(collected.seconds[-len(subject.samples) :])  # few steps have a collection at all
+    throughput = dataclasses.replace(subject.throughput(), curve=[])
+    return {metric: subject.times(), "throughput": throughput, "gc_time": Values([lost]), **subject.memory, **memory}
 
 
 def check_room(bench: Bench, needed: int) -> None:

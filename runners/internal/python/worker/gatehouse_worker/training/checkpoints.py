@@ -33,12 +33,12 @@ class Checkpoints:
         return own
 
     def save(self, trainer: Trainer, losses: list[float]) -> None:
-        state_dict_saver.save(state(trainer, losses), checkpoint_id=self._folder / str(trainer.course.taken))
+        state_dict_saver.save(state(trainer, losses), checkpoint_id=self._folder / str(trainer.subject.taken))
 
     def restore(self, trainer: Trainer) -> list[float]:
         """Returns the losses of the steps so far."""
         saved = state(trainer, [])
-        state_dict_loader.load(saved, checkpoint_id=self._folder / str(trainer.course.taken))
+        state_dict_loader.load(saved, checkpoint_id=self._folder / str(trainer.subject.taken))
         state_dict.set_state_dict(
             trainer.module, trainer.optimizer, model_state_dict=saved["model"], optim_state_dict=saved["optimizer"]
         )

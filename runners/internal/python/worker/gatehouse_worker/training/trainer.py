@@ -12,7 +12,7 @@ from ..bench import Bench
 from ..models import BUILDERS
 from ..models.model import Model, Settings
 from ..outcomes import Skipped
-from ..timing import Course, Work
+from ..timing import Subject, Work
 from ..torch_devices import open_tensor_device
 from .parallel import MODES, Placement
 
@@ -51,7 +51,7 @@ class Trainer:
         gc.collect()  # earlier models lie in cycles
         team, mode = bench.team, MODES[recipe.mode]
         self.device = open_tensor_device(bench.device)
-        self.course = Course(bench, self.device, self.step, self.read, skipped)
+        self.subject = Subject(bench, self.device, self.step, self.read, skipped)
         self.phase = ""  # of the step being taken
         self._place = torch.device(bench.device)
         self._mixed = recipe.type == "bf16"
@@ -92,14 +92,14 @@ class Trainer:
 
     def meter(self) -> None:
         with self.device.metered():
-            self.course.advance_to(self.course.taken + METERED_STEPS)
+            self.subject.advance_to(self.subject.taken + METERED_STEPS)
 
     def step(self) -> Tensor:
         self.phase = "forward"
         if self._delay:
             time.sleep(self._delay)
         with torch.autocast(self._place.type, torch.bfloat16, enabled=self._mixed):
-            loss = self._loss(self.module, self._batches[self.course.taken % len(self._batches)])
+            loss = self._loss(self.module, self._batches[self.subject.taken % len(self._batches)])
         self.phase = "backward"
         torch.autograd.backward(loss)
         self.phase = "optimizer"

@@ -10,8 +10,8 @@ import (
 	"gatehouse/internal/display"
 )
 
-// strain is how hard the generator itself was pressed.
-type strain struct {
+// overhead is how busy and how late the generator itself was.
+type overhead struct {
 	delay time.Duration // how long, on average, something that was due waited for it
 	busy  float64       // the share that it used of the processors that it may
 }
@@ -24,10 +24,10 @@ const (
 	mostBusy   = 0.9
 )
 
-// watchStrain sends a pulse through a pipe, and times its reader. That waits in
+// watchOverhead sends a pulse through a pipe, and times its reader. That waits in
 // the same queue as the readers of tokens, which a goroutine woken by a timer
 // would jump, so what holds them up holds it up: the streams or other work.
-func watchStrain() (stop func() strain, err error) {
+func watchOverhead() (stop func() overhead, err error) {
 	out, in, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("watch the load generator: %w", err)
@@ -50,10 +50,10 @@ func watchStrain() (stop func() strain, err error) {
 			}
 		}
 	}()
-	return func() strain {
+	return func() overhead {
 		_ = in.Close()
 		sum, elapsed := <-waited, time.Since(start).Seconds()
-		return strain{
+		return overhead{
 			delay: time.Duration(sum / elapsed * float64(time.Second)),
 			busy:  (processorTime() - used).Seconds() / elapsed / float64(runtime.GOMAXPROCS(0)),
 		}
@@ -66,9 +66,9 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// complaint is empty unless the strain was enough to bend times such as these,
+// warning is empty unless the overhead was enough to bend times such as these,
 // which are medians in seconds. A reply of one token has a tpot of 0.
-func (s strain) complaint(ttft, tpot float64) string {
+func (s overhead) warning(ttft, tpot float64) string {
 	const verdict = "the load generator was the bottleneck: it %s; give it more processors, or a machine of its own"
 	switch delay := s.delay.Seconds(); {
 	case s.busy > mostBusy:

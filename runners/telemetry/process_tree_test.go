@@ -20,7 +20,7 @@ func TestForksDoNotCountTheirParentsMemoryAgain(t *testing.T) {
 		m.write(fmt.Sprint("proc/", p.pid), "stat", fmt.Sprintf("%d (python) S %d 0 0 0 0 %d%s %d%s", p.pid, p.parent, p.flags, zeros(14), p.pages, zeros(28)))
 	}
 	m.link("proc/self", "10")
-	f := newFamily(m.root)
+	f := newProcessTree(m.root)
 	f.look(1)
 	if f.resident != float64(1230*os.Getpagesize()) {
 		t.Errorf("they hold %g pages, want 1000 + 30 + 200", f.resident/float64(os.Getpagesize()))

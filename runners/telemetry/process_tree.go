@@ -14,8 +14,8 @@ import (
 // ticksPerSecond is the unit of CPU time in /proc, on every architecture.
 const ticksPerSecond = 100
 
-// family follows this process and its descendants.
-type family struct {
+// processTree follows this process and its descendants.
+type processTree struct {
 	folder  string
 	proc    procfs.FS
 	members []*member   // this process first, and every parent before its children
@@ -47,8 +47,8 @@ type queueing struct {
 	worst       float64 // the most that one thread waited between looks, added up
 }
 
-func newFamily(root string) *family {
-	f := &family{folder: filepath.Join(root, "proc"), met: map[int]int{}}
+func newProcessTree(root string) *processTree {
+	f := &processTree{folder: filepath.Join(root, "proc"), met: map[int]int{}}
 	f.proc, _ = procfs.NewFS(f.folder)
 	_ = unix.SchedGetaffinity(0, &f.cores)
 	if self, err := strconv.Atoi(target(f.folder, "self")); err == nil {
@@ -57,13 +57,13 @@ func newFamily(root string) *family {
 	return f
 }
 
-func (f *family) admit(pid int) {
+func (f *processTree) admit(pid int) {
 	f.members = append(f.members, &member{pid, filepath.Join(f.folder, strconv.Itoa(pid)), f.looks, map[int]*thread{}})
 }
 
-func (f *family) descendants() []*member { return f.members[min(1, len(f.members)):] }
+func (f *processTree) descendants() []*member { return f.members[min(1, len(f.members)):] }
 
-func (f *family) stat(pid int) (procfs.ProcStat, error) {
+func (f *processTree) stat(pid int) (procfs.ProcStat, error) {
 	process, err := f.proc.Proc(pid)
 	if err != nil {
 		return procfs.ProcStat{}, err
@@ -71,12 +71,12 @@ func (f *family) stat(pid int) (procfs.ProcStat, error) {
 	return process.Stat()
 }
 
-func (f *family) look(now float64) {
+func (f *processTree) look(now float64) {
 	if len(f.members) == 0 {
 		return
 	}
 	f.looks++
-	f.meetNewcomers()
+	f.addNewProcesses()
 	// A child that is reaped while the members are read takes its time to a parent that has been read already.
 	for range 3 {
 		if f.addUp() {
@@ -94,8 +94,8 @@ func (f *family) look(now float64) {
 	}
 }
 
-// meetNewcomers reads each process of the host only once, since none joins the family later.
-func (f *family) meetNewcomers() {
+// addNewProcesses reads each process of the host only once, since none joins the process tree later.
+func (f *processTree) addNewProcesses() {
 	children := map[int][]int{}
 	for _, name := range names(f.folder) {
 		if name[0] > '9' {
@@ -125,7 +125,7 @@ func (f *family) meetNewcomers() {
 }
 
 // addUp reports whether every member was still there.
-func (f *family) addUp() bool {
+func (f *processTree) addUp() bool {
 	var ticks, pages int
 	resident := map[int]int{}
 	self, before := f.members[0], len(f.members)
@@ -156,7 +156,7 @@ func ownPages(stat procfs.ProcStat, parents int) int {
 const idleLooks = 8
 
 // readThreads adds to the queueing and to the cores, and returns the longest wait.
-func (f *family) readThreads(m *member, now float64, cores *unix.CPUSet) (worst float64) {
+func (f *processTree) readThreads(m *member, now float64, cores *unix.CPUSet) (worst float64) {
 	if young := now < 5 || f.looks-m.found < idleLooks; young || (f.looks+m.pid)%2 == 0 {
 		for _, name := range names(m.folder, "task") {
 			if id, err := strconv.Atoi(name); err == nil && m.threads[id] == nil {

@@ -1,4 +1,4 @@
-package turns
+package gpulock
 
 import (
 	"bufio"
@@ -47,7 +47,7 @@ func take(ctx context.Context, folder string, shared bool, heard func(string), c
 		Logf: func(format string, arguments ...any) { heard(fmt.Sprintf(format, arguments...)) }})
 }
 
-func TestAKilledHoldersTurnEnds(t *testing.T) {
+func TestAKilledHoldersLockIsFreed(t *testing.T) {
 	folder := t.TempDir()
 	job := exec.Command(os.Args[0], "hold", folder, "GPU-b")
 	startJob(t, job)
@@ -79,7 +79,7 @@ func TestJobsNeitherOverlapNorDeadlock(t *testing.T) {
 						t.Errorf("%s is shared", card)
 					}
 				}
-				lineage() // takes a moment
+				ancestors() // takes a moment
 				for _, card := range cards {
 					users[card].Add(-1)
 				}
@@ -109,7 +109,7 @@ func TestAnotherUsersLock(t *testing.T) {
 	if os.Getuid() != 0 {
 		t.Skip("only root can be two users")
 	}
-	folder, _ := os.MkdirTemp("/tmp", "turns")
+	folder, _ := os.MkdirTemp("/tmp", "gpulock")
 	defer os.RemoveAll(folder)
 	program, _ := os.ReadFile(os.Args[0])
 	if err := errors.Join(os.Chmod(folder, os.ModeSticky|0o777), os.WriteFile(folder+"/job", program, 0o755)); err != nil {

@@ -1,10 +1,10 @@
-// Package turns lets the gatehouse processes of a host take turns on its GPUs.
+// Package gpulock keeps the gatehouse processes of a host from using a GPU at the same time.
 //
-// Each card has a file that every user can lock, so the kernel ends a turn
+// Each card has a file that every user can lock, so the kernel frees a card
 // however its holder dies. No job holds one card while it waits for another, so
 // there is no deadlock. A job that runs under a holder never waits, since the
 // holder is waiting for it.
-package turns
+package gpulock
 
 import (
 	"context"
@@ -24,7 +24,7 @@ import (
 type Request struct {
 	Folder string
 	Cards  []string // UUIDs
-	// Shared turns keep out only those that are not, so that the ranks of one job can all have one.
+	// Shared locks keep out only those that are not, so that the ranks of one job can all have one.
 	Shared bool
 	What   string // the work, for those who wait for it
 	Logf   func(format string, arguments ...any)
@@ -96,7 +96,7 @@ func (r Request) take(ctx context.Context, card string, mayWait bool) (*os.File,
 			if !r.Shared {
 				_ = file.Truncate(0)
 			}
-			sign(file, r.What)
+			writeHolder(file, r.What)
 			return file, nil
 		}
 		_ = file.Close()
@@ -111,7 +111,7 @@ func lock(file *os.File, mode int) error {
 	}
 }
 
-// wait blocks in the kernel and does not poll, or a job that takes one turn after another would never be got past.
+// wait blocks in the kernel and does not poll, or a job that takes one lock after another would never be got past.
 func (r Request) wait(ctx context.Context, file *os.File, mode int, card string) error {
 	descriptor, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {

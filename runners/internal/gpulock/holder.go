@@ -1,4 +1,4 @@
-package turns
+package gpulock
 
 import (
 	"bytes"
@@ -30,8 +30,8 @@ type identity struct {
 	Started uint64 `json:"started"`
 }
 
-// lineage is this process, its parent, and so on.
-func lineage() (line []identity) {
+// ancestors is this process, its parent, and so on.
+func ancestors() (line []identity) {
 	for pid := os.Getpid(); pid > 0; {
 		process, err := procfs.NewProc(pid)
 		if err != nil {
@@ -46,9 +46,9 @@ func lineage() (line []identity) {
 	return line
 }
 
-func sign(file *os.File, what string) {
+func writeHolder(file *os.File, what string) {
 	self := holder{identity{PID: os.Getpid()}, "user " + strconv.Itoa(os.Getuid()), what, time.Now()}
-	if line := lineage(); len(line) > 0 {
+	if line := ancestors(); len(line) > 0 {
 		self.identity = line[0]
 	}
 	if account, err := user.Current(); err == nil {
@@ -80,7 +80,7 @@ func describeHolder(file *os.File) string {
 // underHolder reports whether an ancestor of this process holds any card. It
 // does not go by a variable, which sudo and many launchers would drop.
 func underHolder(folder string) bool {
-	line := lineage()
+	line := ancestors()
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), filePrefix) || len(line) == 0 {

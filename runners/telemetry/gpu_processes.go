@@ -9,15 +9,15 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-// tenants tells the suite's processes on the cards from other people's.
+// gpuProcesses tells the suite's processes on the cards from other people's.
 //
 // The driver gives the host's process ids, which mean nothing in a container,
 // and a suite that calls `docker run` has processes that are not descendants.
 // Where neither ids nor counts settle it, a process that came after the suite
 // began is taken as the suite's: a wrong "disturbed" would hide a regression.
-type tenants struct {
-	cards  []*card
-	family *family
+type gpuProcesses struct {
+	cards []*card
+	tree  *processTree
 
 	earlier     map[uint32]bool  // there before the suite began, and not its own
 	sameIDs     bool             // a descendant has been seen on a card, so ids can be compared
@@ -28,7 +28,7 @@ type tenants struct {
 	unknownLoad map[*card]bool
 }
 
-func (t *tenants) read() {
+func (t *gpuProcesses) read() {
 	lists := map[*card][]nvml.ProcessInfo{}
 	var all []uint32
 	for _, c := range t.cards {
@@ -48,7 +48,7 @@ func (t *tenants) read() {
 	}
 }
 
-func (t *tenants) learn(all []uint32) {
+func (t *gpuProcesses) learn(all []uint32) {
 	first := t.earlier == nil
 	if first {
 		t.earlier, t.everOwn, t.sampled = map[uint32]bool{}, map[uint32]bool{}, map[*card]uint64{}
@@ -56,15 +56,15 @@ func (t *tenants) learn(all []uint32) {
 	}
 	t.known = all
 	if len(all) > 0 {
-		t.family.meetNewcomers()
+		t.tree.addNewProcesses()
 	}
 	if !t.sameIDs && len(all) > 0 {
 		// In a container, a descendant that uses no GPU may have a stranger's id by chance.
-		users := slices.DeleteFunc(slices.Clone(t.family.descendants()), func(m *member) bool { return !m.usesGPU() })
+		users := slices.DeleteFunc(slices.Clone(t.tree.descendants()), func(m *member) bool { return !m.usesGPU() })
 		t.sameIDs = slices.ContainsFunc(users, func(m *member) bool { return slices.Contains(all, uint32(m.pid)) })
 		t.mostOwn = max(t.mostOwn, len(users))
 	}
-	for _, m := range t.family.descendants() {
+	for _, m := range t.tree.descendants() {
 		if t.sameIDs && slices.Contains(all, uint32(m.pid)) {
 			t.everOwn[uint32(m.pid)] = true
 		}
@@ -77,7 +77,7 @@ func (t *tenants) learn(all []uint32) {
 	}
 }
 
-func (t *tenants) record(c *card, list []nvml.ProcessInfo) {
+func (t *gpuProcesses) record(c *card, list []nvml.ProcessInfo) {
 	others := map[uint32]bool{}
 	memory, memoryKnown := 0.0, true
 	for _, process := range list {
@@ -103,7 +103,7 @@ func (t *tenants) record(c *card, list []nvml.ProcessInfo) {
 	t.recordLoad(c, others)
 }
 
-func (t *tenants) recordLoad(c *card, others map[uint32]bool) {
+func (t *gpuProcesses) recordLoad(c *card, others map[uint32]bool) {
 	if len(others) == 0 {
 		c.gauge(signals.OtherUtilization, 0)
 		return
@@ -132,7 +132,7 @@ func (t *tenants) recordLoad(c *card, others map[uint32]bool) {
 }
 
 // forgetUnused drops the cards that the suite left alone, where it was seen on others.
-func (t *tenants) forgetUnused() {
+func (t *gpuProcesses) forgetUnused() {
 	used := func(c *card) bool { return c.log.peak(c.source, signals.OwnProcesses) > 0 }
 	anyUsed := slices.ContainsFunc(t.cards, used)
 	for _, c := range t.cards {

@@ -38,22 +38,22 @@ class Call:
     on_gradients: bool
 
 
-def dissect(trainer: Trainer) -> Figures:
-    course = trainer.course
-    team, channel = course.bench.team, course.bench.channel
+def break_down(trainer: Trainer) -> Figures:
+    subject = trainer.subject
+    team, channel = subject.bench.team, subject.bench.channel
     calls: list[Call] = []
     gradients, communication, compute = [], [], []
     with clocking(trainer, calls):
-        for _ in range(1 if course.overdue else STEPS):
+        for _ in range(1 if subject.overdue else STEPS):
             calls.clear()
-            step = course.advance()
+            step = subject.advance()
             by_rank = team.gather([0, *(call.seconds for call in calls)])
             # The last rank to arrive waits for no other, so its time is the collective's own.
             own_times = [min(times) for times in zip(*by_rank, strict=True)][1:]
             communication.append(sum(own_times))
             gradients.append(sum(own for own, call in zip(own_times, calls, strict=True) if call.on_gradients))
             compute.append([whole - sum(times) for whole, times in zip(step.by_rank, by_rank, strict=True)])
-            if course.bench.reports:
+            if subject.bench.reports:
                 channel.send(report={"compute": compute[-1]})
     if not calls:
         unseen = Values(note=f"PyTorch {torch.__version__} communicates in a way that cannot be clocked")
