@@ -1,6 +1,7 @@
 """The steps of the check. Each returns a remark, or raises Failed or LeftOut."""
 
 import importlib.util
+import json
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from report import Report, case_of
-from tools import Failed, Json, LeftOut, Tools, has_loaded, leaves, require
+from tools import HERE, Failed, Json, LeftOut, Tools, has_loaded, leaves, require
 
 COMPARED_OPERATORS = ["matmul", "add", "softmax", "attention", "copy_d2d", "launch"]
 PINNED_COPIES = ["copy_h2d_pinned", "copy_d2h_pinned"]
@@ -45,6 +46,9 @@ class Steps:
             ("every operator", self.every_operator),
             ("limit_vram_gb", self.memory_limit),
             ("a function", self.function),
+            ("a script", self.script),
+            ("telemetry", self.telemetry),
+            ("two pull requests", self.pull_requests),
             ("distributed", self.distributed),
             ("a killed rank", self.killed_rank),
             ("limit_vram_gb under torchrun", self.distributed_limit),
@@ -205,6 +209,69 @@ class Steps:
         rate = 2 * side**3 / values["step_time"] / 1e12
         require(rate < 2500, f"{rate:.0f} TFLOP/s is beyond any card, so the step was not waited for")
         return f"a product of float32 matrices ran at {rate:.3g} TFLOP/s"
+
+    def script_keys(self) -> Json:
+        shutil.copy(HERE / "train.py", self.tools.folder)
+        return {"script": f"train.py {self.device} --endless", "device": self.device}
+
+    def script(self) -> str:
+        results = self.tools.measure("", None, **self.script_keys())["results"]
+        self.report.results += results
+        self.sound(results)
+        ours = next(result for result in results if result["metric"] == "step_time")
+        own = float(self.tools.run(sys.executable, "train.py", self.device))
+        self.report.comparisons.append((ours, {"seconds": own}))
+        ratio = ours["value"] / own
+        require(not self.gpus or 0.9 < ratio < 1.1, f"its step took {ratio:.2f} times as long as the script says")
+        return f"its step took {ratio:.2f} times as long as the script says"
+
+    def telemetry(self) -> str:
+        self.need_gpus(1)
+        self.tools.measure("", None, **self.script_keys(), min_iterations=80, iterations=80)
+        query = """SELECT signal, max(value) AS peak FROM telemetry
+            WHERE source = 'gpu0' AND time = (SELECT max(time) FROM runs) GROUP BY ALL"""
+        rows = json.loads(self.tools.run(str(HERE / "gatehouse"), "sql", "--format", "json", query))
+        peaks = {row["signal"]: row["peak"] for row in rows}
+        plausible = {
+            "utilization_ratio": (0.5, 1),
+            "sm_clock_hertz": (5e8, 4e9),
+            "power_watts": (30, 2000),
+            "temperature_celsius": (15, 110),
+            "memory_used_bytes": (2**30, 2**36),
+        }
+        odd = [name for name, (low, high) in plausible.items() if not low <= peaks.get(name, -1) <= high]
+        require(not odd, f"{odd} are missing or out of range: {peaks}")
+        require(not peaks.get("other_processes"), f"the script was taken for a neighbour: {peaks}")
+        return ", ".join(f"{name} {peak:.3g}" for name, peak in sorted(peaks.items()))
+
+    def pull_requests(self) -> str:
+        if not shutil.which("git"):
+            raise LeftOut("it needs git")
+        repository = Tools(self.tools.folder / "repository", self.tools.deadline)
+        repository.folder.mkdir()
+        suite = {**self.script_keys(), "python": sys.executable}
+        (repository.folder / "gatehouse.yaml").write_text(json.dumps({"suites": {"train": suite}}))
+        source = (HERE / "train.py").read_text()
+
+        def commit(branch: str, script: str) -> None:
+            (repository.folder / "train.py").write_text(script)
+            repository.run("git", "checkout", "-q", "-b", branch)
+            repository.run("git", "add", "train.py", "gatehouse.yaml")
+            repository.run("git", "-c", "user.name=check", "-c", "user.email=check@localhost", "commit", "-qm", branch)
+
+        repository.run("git", "init", "-q")
+        commit("main", source)
+        repository.run(str(HERE / "gatehouse"), "ci")
+        remarks = []
+        for branch, layers, outcome in [("innocent", "8  # as before", "pass"), ("slower", "10", "fail")]:
+            repository.run("git", "checkout", "-q", "main")
+            commit(branch, source.replace("LAYERS = 8", f"LAYERS = {layers}"))
+            verdict = repository.gatehouse("ci")
+            step = next(series for series in verdict["series"] if series["metric"] == "step_time")
+            change = "{percent:+.1f}% ({low:+.1f} to {high:+.1f})".format(**step["change"])
+            remarks.append(f"{branch}: {step['status']}, {change}, in {verdict['seconds']:.0f} s")
+            require(verdict["outcome"] == outcome or not self.gpus, f"wanted {outcome}: {remarks}")
+        return "; ".join(remarks)
 
     def torchrun(self, **keys: object) -> list[Json]:
         usual = {"device": self.sized("cuda", "cpu"), "models": "gpt-mini", "iterations": 10, "quick": True}

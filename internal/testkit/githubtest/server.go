@@ -60,12 +60,15 @@ type Server struct {
 	artifacts []artifact
 }
 
-// New starts a server that stops when the test ends. Without GitHub's OpenAPI
-// description it checks only the limits, or fails if GATEHOUSE_REQUIRE_ENGINES=1.
+// New starts a server that stops when the test ends. Under -short it checks only the limits.
+// So it does without GitHub's OpenAPI description, which is a failure if GATEHOUSE_REQUIRE_ENGINES=1.
 func New(t testing.TB) *Server {
-	spec, err := description()
-	if err != nil && (!errors.Is(err, fs.ErrNotExist) || enginetest.Required()) {
-		t.Fatal(err)
+	var spec *openapi3.T
+	if !testing.Short() {
+		var err error
+		if spec, err = description(); err != nil && (!errors.Is(err, fs.ErrNotExist) || enginetest.Required()) {
+			t.Fatal(err)
+		}
 	}
 	s := &Server{t: t, spec: spec, now: time.Now().UTC().Truncate(time.Second), login: Bot, grants: map[string][]string{}, roles: map[string]string{},
 		refs: map[string]string{}, statuses: map[string][]Status{}, checkRuns: map[string][]CheckRun{}}
