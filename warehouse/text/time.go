@@ -1,35 +1,25 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/araddon/dateparse"
 )
 
+// dateparse reads only the date, and only a whole one. It would make a date of "1.5" too, take any zone's name for UTC,
+// and read some offsets as seconds.
 var (
-	plainLayouts = append(withClocks("2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06", "2 Jan 2006", "2 January 2006",
-		"2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Mon, 2 Jan 2006", "20060102"),
-		"20060102T150405Z0700", "Mon Jan 2 15:04:05 2006 -0700", "Mon Jan 2 15:04:05 UTC 2006", time.ANSIC)
-	dayFirstLayouts   = withClocks("2/1/2006", "2/1/06", "2-1-2006")
-	monthFirstLayouts = withClocks("1/2/2006", "1/2/06", "1-2-2006")
-	unixTime          = regexp.MustCompile(`^(\d{10})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?$`)
+	wholeDate      = regexp.MustCompile(`^(?:\d{8}|\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[ -]\pL{3,9}[ -](?:\d\d){1,2}|\pL{3,9} \d\d?,? \d{4})$`)
+	yearLast       = regexp.MustCompile(`^(\d\d?)([-./])(\d\d?)[-./](\d\d|\d{4})$`)
+	dateAndClock   = regexp.MustCompile(`^(?:\pL{3}, )?(.*?\d)(?:(?:T|,? )(\d\d?:\d\d\S*?(?: [AP]M)?|\d{6}\S*?) ?(Z|UTC|GMT|[-+][\d:]+)?)?$`)
+	yearAfterClock = regexp.MustCompile(`^\pL{3} (\pL{3} \d\d?) (\S+)(?: UTC)? (\d{4})\b`) // as date(1) and git write it
+	unixTime       = regexp.MustCompile(`^(\d{10})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?$`)
 )
-
-// withClocks leaves out zone names other than UTC and GMT, which Go would
-// silently read as UTC.
-func withClocks(dates ...string) (layouts []string) {
-	for _, date := range dates {
-		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM", ", 15:04:05", ", 3:04:05 PM"} {
-			for _, zone := range []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"} {
-				layouts = append(layouts, date+clock+zone)
-			}
-		}
-		layouts = append(layouts, date)
-	}
-	return layouts
-}
 
 // Time reads a date with an optional time of day and zone; without one it is UTC.
 func Time(spelling string) (time.Time, error) {
@@ -47,25 +37,42 @@ func Time(spelling string) (time.Time, error) {
 // that is impossible is the zero time.
 func TimeReadings(spelling string) (dayFirst, monthFirst time.Time) {
 	spelling = strings.Join(strings.Fields(spelling), " ")
-	if spelling == "" || spelling[0] > '9' && !strings.Contains(spelling, " ") {
-		return dayFirst, monthFirst // a name, for which trying every layout takes a millisecond
-	}
 	if match := unixTime.FindStringSubmatch(spelling); match != nil {
 		seconds, _ := strconv.ParseInt(match[1], 10, 64)
 		nanoseconds, _ := strconv.ParseInt((match[2] + match[3] + "000000000")[:9], 10, 64)
-		moment := time.Unix(seconds, nanoseconds).UTC()
-		return moment, moment
+		dayFirst = time.Unix(seconds, nanoseconds).UTC()
+		return dayFirst, dayFirst
 	}
-	if moment := firstReading(spelling, plainLayouts); !moment.IsZero() {
-		return moment, moment
+	parts := dateAndClock.FindStringSubmatch(yearAfterClock.ReplaceAllString(spelling, "$1 $3 $2"))
+	if parts == nil {
+		return dayFirst, monthFirst
 	}
-	return firstReading(spelling, dayFirstLayouts), firstReading(spelling, monthFirstLayouts)
+	date, clock, zone := parts[1], cmp.Or(parts[2], "0:00"), parts[3]
+	if match := yearLast.FindStringSubmatch(date); match != nil {
+		dayFirst = moment(match[3]+"/"+match[1]+"/"+match[4], clock, zone)
+		if match[2] != "." { // nobody who writes dots puts the month first
+			return dayFirst, moment(match[1]+"/"+match[3]+"/"+match[4], clock, zone)
+		}
+	} else if wholeDate.MatchString(date) {
+		dayFirst = moment(date, clock, zone)
+	}
+	return dayFirst, dayFirst
 }
 
-func firstReading(spelling string, layouts []string) time.Time {
-	for _, layout := range layouts {
-		if moment, err := time.Parse(layout, spelling); err == nil {
-			return moment.UTC()
+func moment(date, clock, zone string) time.Time {
+	day, err := dateparse.ParseIn(date, time.UTC)
+	if err != nil {
+		return time.Time{}
+	}
+	if zone = strings.ReplaceAll(zone, ":", ""); !strings.ContainsAny(zone, "+-") {
+		zone = "+0000"
+	} else if len(zone) == len("+00") {
+		zone += "00"
+	}
+	written := day.Format(time.DateOnly) + " " + clock + zone
+	for _, layout := range []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "150405"} {
+		if parsed, err := time.Parse(time.DateOnly+" "+layout+"-0700", written); err == nil {
+			return parsed.UTC()
 		}
 	}
 	return time.Time{}

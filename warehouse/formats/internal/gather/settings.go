@@ -30,14 +30,9 @@ func Word(label string) string {
 
 // Time reads the time that a record states, or returns zero.
 func Time(spelling string) time.Time {
-	if spelling == "" {
-		return time.Time{}
-	}
-	// The tools' own layouts come first, since trying every spelling for each record is slow.
-	for _, layout := range []string{time.RFC3339, time.DateTime, "20060102-150405"} {
-		if moment, err := time.Parse(layout, spelling); err == nil {
-			return moment.UTC()
-		}
+	// vLLM's own layout.
+	if moment, err := time.Parse("20060102-150405", spelling); err == nil {
+		return moment
 	}
 	moment, _ := text.Time(spelling)
 	return moment
