@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
@@ -86,7 +87,7 @@ func parseActionHistory(in *input) (runs []result.Run, err error) {
 var pullRequestURL = regexp.MustCompile(`/pull/(\d+)/commits/`)
 
 func (e actionEntry) appendTo(runs []result.Run) ([]result.Run, error) {
-	b := runBuilder{Run: result.Run{Suite: e.suite, Commit: e.Get("commit", "id").Text(), Time: timeOrZero(e.Get("date").Text())}}
+	b := runBuilder{Run: result.Run{Suite: e.suite, Commit: e.Get("commit", "id").Text(), Time: gather.Time(e.Get("date").Text())}}
 	if match := pullRequestURL.FindStringSubmatch(e.Get("commit", "url").Text()); match != nil {
 		b.Role = result.Candidate
 		b.PullRequest, _ = strconv.Atoi(match[1])

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
@@ -18,7 +19,7 @@ func isASVReport(record jsontree.Value) bool {
 var asvPrefix = regexp.MustCompile(`(?i)(?:^|\.)(time|mem|peakmem)[^.]*$`)
 
 func fillFromASV(in *input, report jsontree.Value, b *runBuilder) {
-	b.Commit, b.Time = report.Get("commit_hash").Text(), timeOrZero(report.Get("date").Text())
+	b.Commit, b.Time = report.Get("commit_hash").Text(), gather.Time(report.Get("date").Text())
 	// Beside the machine's description stand the axes of the environment matrix.
 	matrix := paramsIn(report.Get("env_vars"))
 	for name, value := range paramsIn(report.Get("params")) {
@@ -39,7 +40,7 @@ func fillFromASV(in *input, report jsontree.Value, b *runBuilder) {
 	for _, column := range report.Get("result_columns").Items() {
 		columns = append(columns, column.Text())
 	}
-	units, versions := asvUnits(in), paramsIn(report.Get("benchmark_version"))
+	units, versions := asvUnits(in, b), paramsIn(report.Get("benchmark_version"))
 	valuesAt, paramsAt, versionAt, samplesAt := slices.Index(columns, "result"), slices.Index(columns, "params"), slices.Index(columns, "version"), slices.Index(columns, "samples")
 	for name, entry := range report.Get("results").Fields() {
 		benchmark := asvBenchmark{asvResult(name, units[name]), matrix, versions[name], entry, jsontree.Value{}, jsontree.Value{}}
@@ -62,9 +63,10 @@ func itemAt(items []jsontree.Value, i int) jsontree.Value {
 }
 
 // asvUnits reads the benchmarks.json above the machine's folder, if it is there.
-func asvUnits(in *input) map[string]string {
+func asvUnits(in *input, b *runBuilder) map[string]string {
 	units := map[string]string{}
-	content, _ := readFrom(in.options.Parent, "benchmarks.json")
+	content, err := readFrom(in.options.Parent, "benchmarks.json")
+	b.refuseEncoding(err)
 	if values, err := jsontree.Find(content); err == nil && len(values) > 0 {
 		for name, benchmark := range values[0].Fields() {
 			units[name] = benchmark.Get("unit").Text()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
@@ -16,32 +17,20 @@ var looksMeasured = regexp.MustCompile(`^[-+$]?\d+(([.,]\d+)+ ?(\pL|±|\+|%)|[.,
 
 // holdsText reports whether a column has words where a measurement would have numbers and failures.
 func (f *roleFinder) holdsText(at int) bool {
-	cells := f.cellCount(at)
+	numbers, texts := f.countCells(at)
+	return texts > numbers || numbers == 0 && f.heading(at).Kind != heading.Measure
+}
+
+func (f *roleFinder) countCells(at int) (numbers, texts int) {
+	measure := f.heading(at).Kind == heading.Measure
 	for _, row := range f.Rows {
-		cells.add(row.Cell(at))
+		if cell := row.Cell(at); table.IsNumber(cell) || looksMeasured.MatchString(cell) || measure && table.IsFigure(cell) {
+			numbers++
+		} else if cell != "" && !isFailure(cell) && (!measure || !isGap(cell)) {
+			texts++
+		}
 	}
-	return cells.areText()
-}
-
-type cellCount struct {
-	numbers, texts int
-	measure        bool // by its heading
-}
-
-func (f *roleFinder) cellCount(at int) cellCount {
-	return cellCount{measure: f.heading(at).Kind == heading.Measure}
-}
-
-func (c *cellCount) add(cell string) {
-	if table.IsNumber(cell) || looksMeasured.MatchString(cell) || c.measure && table.IsFigure(cell) {
-		c.numbers++
-	} else if cell != "" && !isFailure(cell) && (!c.measure || !isGap(cell)) {
-		c.texts++
-	}
-}
-
-func (c *cellCount) areText() bool {
-	return c.texts > c.numbers || c.numbers == 0 && !c.measure
+	return numbers, texts
 }
 
 func (f *roleFinder) holdsDates(at int) bool {
@@ -67,7 +56,7 @@ func (f *roleFinder) countsRepeats(at int) bool {
 }
 
 func (f *roleFinder) holdsUnixTimes(at int) bool {
-	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool { return timeOrZero(row.Cell(at)).IsZero() })
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool { return gather.Time(row.Cell(at)).IsZero() })
 }
 
 // unitInCells returns the unit that a column's first figure is written with, or "".

@@ -72,7 +72,7 @@ func (f *roleFinder) has(role string) bool {
 }
 
 func (f *roleFinder) find() error {
-	f.dropMargins()
+	f.dropTotalsAndNotes()
 	f.columns = make([]tableColumn, len(f.Titles))
 	for i := range f.Titles {
 		f.columns[i] = f.stated(i)

@@ -45,7 +45,8 @@ func isCriterionEstimates(record jsontree.Value) bool {
 
 func fillFromCriterionEstimates(in *input, estimates jsontree.Value, b *runBuilder) {
 	beside := func(name string) jsontree.Value {
-		content, _ := in.sibling(name)
+		content, err := in.sibling(name)
+		b.refuseEncoding(err)
 		if values, err := jsontree.Find(content); err == nil && len(values) > 0 {
 			return values[0]
 		}
@@ -53,7 +54,7 @@ func fillFromCriterionEstimates(in *input, estimates jsontree.Value, b *runBuild
 	}
 	name := beside("benchmark.json").Get("full_id").Text()
 	if name == "" {
-		b.err = fmt.Errorf("%w without the benchmark.json that Criterion writes beside it", ErrUnknownFormat)
+		b.err = cmp.Or(b.err, fmt.Errorf("%w without the benchmark.json that Criterion writes beside it", ErrUnknownFormat))
 		return
 	}
 	res, sample := rustResult(result.Series{Benchmark: name}, "ns"), beside("sample.json")

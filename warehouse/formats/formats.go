@@ -1,12 +1,15 @@
-// Package formats turns benchmark output into runs. A file is recognised by
-// its content, so its name and extension do not matter.
+// Package formats turns benchmark output into runs. A file is recognised by its content, so its name does not matter.
+//
+// Each tool has a file with its recogniser and its parser, and the list in formats.go sets their order. Tables that
+// explain themselves are read in three steps: columns.go settles what each column holds, totals.go drops totals and
+// notes, and rows.go makes results of the rows. Package bulk puts a table that is too large for memory through the same steps.
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"gatehouse/warehouse/formats/internal/repeats"
@@ -32,12 +35,34 @@ type format struct {
 var plainTable = format{"a table", "imported", startsAsPlainTable, parseTable}
 
 // The first format that recognises a file reads it.
-var formats = slices.Concat([]format{
+var formats = []format{
 	{"a log, by its pattern", "imported", matchesOwnPattern, parseByPatterns},
 	plainTable,
 	{"gatehouse's JSON", "imported", isOwnJSON, parseOwnJSON},
 	{"github-action-benchmark's history", "imported", isActionHistory, parseActionHistory},
-}, gpuFormats, []format{
+
+	{"PyTorch's benchmark records", "pytorch-benchmark", isPyTorchBenchmark, parsePyTorchBenchmark},
+	{"InfiniMetrics JSON", "infinimetrics", isInfiniMetrics, parseInfiniMetrics},
+	{"nvbench JSON", "nvbench", isNVBench, parseNVBench},
+	{"nccl-tests and rccl-tests JSON", "nccl-tests", isNCCLJSON, parseNCCLJSON},
+	{"vLLM and SGLang serving JSON", "vllm", isServingJSON, parseServingJSON},
+	{"vLLM and SGLang printed results", "vllm", isServingLog, parseServingLog},
+	{"vLLM throughput and latency results", "vllm", isVLLMOffline, parseVLLMOffline},
+	{"llama-bench JSON and CSV", "llama-bench", isLlamaBench, parseLlamaBench},
+	{"llama-bench tables", "llama-bench", isLlamaTable, parseLlamaTable},
+	{"MLPerf Inference summaries", "mlperf", isMLPerfSummary, parseMLPerfSummary},
+	{"MLPerf Training logs", "mlperf", isMLPerfLog, parseMLPerfLog},
+	{"Megatron-LM logs", "megatron", isMegatron, parseMegatron},
+	{"torchtitan logs", "torchtitan", isTorchtitan, parseTorchtitan},
+	{"Hugging Face Trainer results and logs", "huggingface", isTrainer, parseTrainer},
+	{"nccl-tests logs", "nccl-tests", isNCCLLog, parseNCCLLog},
+	{"rccl-tests CSV", "nccl-tests", isRCCLTable, parseRCCLTable},
+	{"perftest", "perftest", isPerftest, parsePerftest},
+	{"nvbandwidth", "nvbandwidth", isNVBandwidth, parseNVBandwidth},
+	{"OSU Micro-Benchmarks", "osu", isOSU, parseOSU},
+	{"InfiniMetrics curves", "infinimetrics", isInfiniCurve, parseInfiniCurve},
+	{"ethtool counters", "", isEthtool, refuseEthtool},
+
 	{"Go benchmarks", "go", isGoBenchmarks, parseGoBenchmarks},
 	{"Google Benchmark JSON", "google-benchmark", withRecord(isGoogleReport), parseGoogleJSON},
 	{"Google Benchmark CSV", "google-benchmark", isGoogleCSV, parseGoogleCSV},
@@ -54,7 +79,7 @@ var formats = slices.Concat([]format{
 	{"a log, by a pattern", "imported", matchesPattern, parseByPatterns},
 	{"Prometheus text", "prometheus", isPrometheusText, parsePrometheusText},
 	{"a table", "imported", isTable, parseTable},
-})
+}
 
 // Options say what a file does not. The zero value reads every known format.
 type Options struct {
@@ -85,7 +110,7 @@ func (o Options) Read(name string, r io.Reader) ([]result.Run, error) {
 }
 
 func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
-	content, err := readText(r)
+	content, err := readText(r, text.ReadLog)
 	if errors.Is(err, text.ErrNotText) {
 		return nil, unknownKind{err}
 	} else if err != nil {
@@ -97,6 +122,16 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 	if strings.TrimSpace(content) == "" {
 		return nil, unknownKind{errors.New("the file is empty: check that the benchmark ran and wrote its results here")}
 	}
+	if lines := text.InvalidLines(content); lines != nil {
+		if err := o.checkEncoding(name, content, lines); err != nil {
+			return nil, err
+		}
+		content = strings.ToValidUTF8(content, unreadable)
+	}
+	return o.parse(name, content)
+}
+
+func (o Options) parse(name, content string) ([]result.Run, error) {
 	in := newInput(name, content, o)
 	if parts := sections(in); parts != nil {
 		return o.readParts(name, parts)
@@ -158,13 +193,13 @@ func checkLines(content string) error {
 	return nil
 }
 
-func readText(r io.Reader) (string, error) {
+func readText(r io.Reader, read func(io.Reader, int64) (string, error)) (string, error) {
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 			return "", text.TooLarge(maxFileBytes)
 		}
 	}
-	return text.Read(r, maxFileBytes)
+	return read(r, maxFileBytes)
 }
 
 func (f format) read(in *input) ([]result.Run, error) {
@@ -180,16 +215,7 @@ func (f format) read(in *input) ([]result.Run, error) {
 	}
 	for i := range runs {
 		run := &runs[i]
-		if run.Suite == "" {
-			run.Suite = f.suite
-		}
-		if in.replacedModel != "" {
-			if run.Environment == nil {
-				run.Environment = map[string]string{}
-			}
-			run.Environment["model"] = in.replacedModel
-		}
-		if err := in.layout.fromPath.describe(run); err != nil {
+		if err := f.describe(in, run); err != nil {
 			return nil, err
 		}
 		if len(run.Results) > repeats.MaxSeries {
@@ -206,4 +232,13 @@ func (f format) read(in *input) ([]result.Run, error) {
 		}
 	}
 	return runs, nil
+}
+
+// describe adds what the format and the file's path say of a run.
+func (f format) describe(in *input, run *result.Run) error {
+	run.Suite = cmp.Or(run.Suite, f.suite)
+	if in.replacedModel != "" {
+		run.Environment = withParam(run.Environment, "model", in.replacedModel)
+	}
+	return in.layout.fromPath.describe(run)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
@@ -104,8 +103,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string]string{
 		"byte-order mark and CRLF":     "\ufeff" + replaced("\n", "\r\n"),
 		"UTF-16":                       encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), plain),
-		"UTF-16 with no mark":          encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), plain),
-		"Windows-1252":                 encoded(charmap.Windows1252, plain),
 		"a split accent":               replaced("é", "e\u0301"),
 		"gzip":                         gzipped(plain),
 		"semicolons and decimal comma": replaced(",", ";", "1412.5", "1.412,5", ".", ","),

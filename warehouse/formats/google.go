@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/text"
@@ -119,7 +120,7 @@ func parseGoogleJSON(in *input) (runs []result.Run, err error) {
 	for _, report := range reports {
 		var b runBuilder
 		context := report.Get("context")
-		b.Time, b.Host = timeOrZero(context.Get("date").Text()), context.Get("host_name").Text()
+		b.Time, b.Host = gather.Time(context.Get("date").Text()), context.Get("host_name").Text()
 		for key, value := range context.Fields() {
 			// The clock is read at start-up, and differs from run to run.
 			if !slices.Contains([]string{"date", "host_name", "executable", "mhz_per_cpu", "json_schema_version"}, key) {

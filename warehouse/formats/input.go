@@ -114,9 +114,9 @@ func readFrom(folder fs.FS, path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	content, err := readText(file)
+	content, err := readText(file, text.Read)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+		return "", text.InFile(path, err)
 	}
 	return content, nil
 }

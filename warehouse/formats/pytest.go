@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/result"
 )
@@ -14,7 +15,7 @@ func isPytestReport(record jsontree.Value) bool {
 
 func fillFromPytest(_ *input, report jsontree.Value, b *runBuilder) {
 	machine, commit := report.Get("machine_info"), report.Get("commit_info")
-	b.Time, b.Host = timeOrZero(report.Get("datetime").Text()), machine.Get("node").Text()
+	b.Time, b.Host = gather.Time(report.Get("datetime").Text()), machine.Get("node").Text()
 	if id := commit.Get("id").Text(); result.IsHash(id) {
 		b.Commit = id
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
@@ -190,6 +191,7 @@ func repeated(n int, format string) string {
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
+	enginetest.Slow(t)
 	for want, content := range map[string]string{
 		"file:2: the JSON is nested deeper than the limit of 100 levels": "{\"a\":\n" + strings.Repeat("[", 1<<20),
 		"file:1: the JSON is nested deeper than the limit of 100 levels": strings.Repeat("[\n", 1<<10),

@@ -18,7 +18,7 @@ func (t *rowReader) describe(run *tableRun, row table.Row, res *result.Result) e
 			res.Outcome, res.Message = outcome, message
 		}
 	}
-	if res.Outcome == result.OK && t.holdsStandIns(row) {
+	if res.Outcome == result.OK && t.holdsPlaceholders(row) {
 		res.Outcome, res.Message = result.Failed, "its row has nothing but 0 or -1"
 	}
 	// Its last figure may have lost digits.
@@ -47,8 +47,8 @@ func (t *rowReader) lacksMeasure(row table.Row) bool {
 	return row.Cell(t.measures[len(t.measures)-1].at) == ""
 }
 
-// holdsStandIns reports whether a wide row has what scripts write when they caught an error: no benchmark takes no time.
-func (t *rowReader) holdsStandIns(row table.Row) bool {
+// holdsPlaceholders reports whether a wide row has what scripts write when they caught an error: no benchmark takes no time.
+func (t *rowReader) holdsPlaceholders(row table.Row) bool {
 	if t.index["value"] >= 0 || t.index["outcome"] >= 0 {
 		return false
 	}

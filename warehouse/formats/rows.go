@@ -50,7 +50,6 @@ type rowReader struct {
 	merged                    mergedCells
 	times                     map[string]time.Time
 	benchmark                 string // of rows that name none
-	lastUnit                  string // of the last result, as written
 }
 
 func (r *tableRuns) read(roles roleFinder) error {
@@ -116,6 +115,11 @@ func (t *rowReader) add(row table.Row) error {
 	if err != nil {
 		return err
 	}
+	return t.resultsOf(run, row, func(res result.Result) error { return t.keep(run, row, res) })
+}
+
+// resultsOf calls keep with each of a row's results, in the unit that it is written in.
+func (t *rowReader) resultsOf(run *tableRun, row table.Row, keep func(result.Result) error) error {
 	shared := result.Result{
 		Series:  result.Series{Benchmark: cmp.Or(t.cell(row, "benchmark"), t.benchmark), Metric: t.cell(row, "metric")},
 		Unit:    cmp.Or(t.cell(row, "unit"), t.in.layout.Unit),
@@ -137,7 +141,7 @@ func (t *rowReader) add(row table.Row) error {
 	}
 	if shared.Outcome != result.OK && shared.Benchmark == run.Suite && t.index["value"] < 0 {
 		shared.Metric = result.SuiteMetric
-		return t.keep(run, row, shared)
+		return keep(shared)
 	}
 	for _, c := range t.measures {
 		res := shared
@@ -147,7 +151,7 @@ func (t *rowReader) add(row table.Row) error {
 		}
 		measured, err := t.measure(row, c, &res)
 		if measured && err == nil {
-			err = t.keep(run, row, res)
+			err = keep(res)
 		}
 		if err != nil {
 			return err
@@ -194,8 +198,8 @@ func (t *rowReader) explainGap(row table.Row) (result.Outcome, string) {
 	return result.Failed, "its row has no numbers"
 }
 
-func (t *rowReader) keep(run *tableRun, row table.Row, res result.Result) error {
-	t.lastUnit = res.Unit
+// normalize puts a row's result into base units, and sets a warm-up's value aside.
+func (t *rowReader) normalize(row table.Row, res *result.Result) error {
 	res.Normalize()
 	if err := res.Check(); err != nil {
 		return err
@@ -208,6 +212,13 @@ func (t *rowReader) keep(run *tableRun, row table.Row, res result.Result) error 
 		}
 	default:
 		return fmt.Errorf("warmup is %q: write true or false", warmup)
+	}
+	return nil
+}
+
+func (t *rowReader) keep(run *tableRun, row table.Row, res result.Result) error {
+	if err := t.normalize(row, &res); err != nil {
+		return err
 	}
 	if len(t.unknown) > 0 {
 		if err := t.checkRepeat(run, res.Series, row); err != nil {

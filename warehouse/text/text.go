@@ -1,4 +1,5 @@
-// Package text reads files as people really save them, and points at lines in them.
+// Package text turns a file's bytes into lines of UTF-8, takes launchers' and CI systems' additions off a log,
+// reads dates, and makes errors that point at a line.
 package text
 
 import (
@@ -13,58 +14,79 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
-// ErrNotText is the error for a binary file.
-var ErrNotText = errors.New("this is not a text file: export a spreadsheet as CSV, and unpack an archive first")
+var (
+	// ErrNotText is the error for a binary file.
+	ErrNotText = errors.New("this is not a text file: save it as UTF-8, export a spreadsheet as CSV, and unpack an archive first")
+	// ErrNotUTF8 is the error for a line in another encoding.
+	ErrNotUTF8 = errors.New("this line is not valid text: save it as UTF-8")
+)
 
-// Read returns r's content as UTF-8 with plain newlines. It undoes gzip,
-// byte-order marks, UTF-16, Windows-1252 and terminal colours, and keeps every
-// line at its number. It refuses more than limit bytes.
+// Read returns r's content as UTF-8 with plain newlines and no terminal colours, with every line at its number.
+// It undoes gzip and honours a byte-order mark. It refuses more than limit bytes, and bytes that are not UTF-8.
 func Read(r io.Reader, limit int64) (string, error) {
-	source, err := unzipped(r)
+	content, err := ReadLog(r, limit)
+	if lines := InvalidLines(content); lines != nil {
+		return "", Errorf(lines[0], "%w", ErrNotUTF8)
+	}
+	return content, err
+}
+
+// ReadLog is Read, but leaves bytes that are not UTF-8 as they are.
+func ReadLog(r io.Reader, limit int64) (string, error) {
+	raw, _, err := Unzip(r)
 	if err != nil {
 		return "", err
 	}
-	head, _ := source.Peek(source.Size())
-	wide := wideEncodingOf(head)
-	if wide == nil && bytes.IndexByte(head, 0) >= 0 {
+	source := bufio.NewReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
+	// A binary file is refused by its start, however large it is.
+	head, err := source.Peek(source.Size())
+	if bytes.IndexByte(head, 0) >= 0 {
 		return "", notText(string(head))
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return "", readError(err)
 	}
 	content, err := readAll(source, limit)
 	if err != nil {
 		return "", err
 	}
-	if wide != nil {
-		if content, err = wide.NewDecoder().String(content); err != nil {
-			return "", fmt.Errorf("cannot decode the text (%w): save it as UTF-8", err)
-		}
-	}
 	if strings.IndexByte(content, 0) >= 0 {
 		return "", notText(content)
 	}
-	return plain(asUTF8(content)), nil
+	return plain(content), nil
 }
 
-// notText tells a binary file from a log with a hole in it, such as a crash or a second writer leaves.
+// InvalidLines returns the numbers of the lines that are not UTF-8.
+func InvalidLines(content string) (numbers []int) {
+	if utf8.ValidString(content) {
+		return nil
+	}
+	for number, line := range Lines(content) {
+		if !utf8.ValidString(line) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
+// notText tells a binary file from a log with NUL bytes in it, such as a crash or a second writer leaves.
 func notText(content string) error {
 	before, _, _ := strings.Cut(content, "\x00")
 	if !strings.Contains(before, "\n") || !utf8.ValidString(before) {
 		return ErrNotText
 	}
-	return &lineError{LineAt(content, len(before)), holeError{}}
+	return &lineError{LineAt(content, len(before)), nulError{}}
 }
 
-type holeError struct{}
+type nulError struct{}
 
-func (holeError) Is(target error) bool { return target == ErrNotText }
+func (nulError) Is(target error) bool { return target == ErrNotText }
 
-func (holeError) Error() string {
+func (nulError) Error() string {
 	return `the text has NUL bytes here, so some of it may be lost: check it, and remove them with tr -d '\000'`
 }
 
@@ -88,35 +110,28 @@ func plain(content string) string {
 	return norm.NFC.String(strings.ReplaceAll(content, "\u00a0", " "))
 }
 
-// asUTF8 takes each byte that is not UTF-8 for Windows-1252, so that one stray byte in a log does not garble its "µs".
-func asUTF8(content string) string {
-	if utf8.ValidString(content) {
-		return content
-	}
-	var valid strings.Builder
-	for i, r := range content {
-		if r == utf8.RuneError && !strings.HasPrefix(content[i:], "\ufffd") {
-			r = charmap.Windows1252.DecodeByte(content[i])
-		}
-		valid.WriteRune(r)
-	}
-	return valid.String()
-}
-
-func unzipped(r io.Reader) (*bufio.Reader, error) {
+// Unzip undoes gzip, if r has it.
+func Unzip(r io.Reader) (_ io.Reader, zipped bool, _ error) {
 	buffered := bufio.NewReader(r)
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("cannot read: %w", err)
+		return nil, false, readError(err)
 	}
 	if !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return buffered, nil
+		return buffered, false, nil
 	}
 	inner, err := gzip.NewReader(buffered)
 	if err != nil {
-		return nil, fmt.Errorf("cannot unzip: %w", err)
+		return nil, true, fmt.Errorf("cannot unzip: %w", err)
 	}
-	return bufio.NewReader(inner), nil
+	return inner, true, nil
+}
+
+func readError(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("cannot unzip: the file is cut off: copy it again")
+	}
+	return fmt.Errorf("cannot read: %w", err)
 }
 
 // readAll reads in pieces, so that input past the limit is refused without ever being copied.
@@ -132,10 +147,8 @@ func readAll(r io.Reader, limit int64) (string, error) {
 		switch {
 		case errors.Is(err, io.EOF):
 			return strings.Join(pieces, ""), nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return "", errors.New("cannot unzip: the file is cut off: copy it again")
 		case err != nil:
-			return "", fmt.Errorf("cannot read: %w", err)
+			return "", readError(err)
 		}
 	}
 }
@@ -146,19 +159,4 @@ var ErrTooLarge = errors.New("larger than the limit")
 // TooLarge is the error for input of more than limit bytes.
 func TooLarge(limit int64) error {
 	return fmt.Errorf("%w of %s: split it", ErrTooLarge, humanize.IBytes(uint64(limit)))
-}
-
-// wideEncodingOf returns nil unless a file that starts so is UTF-16 or UTF-32.
-func wideEncodingOf(data []byte) encoding.Encoding {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	long := len(data) >= 4
-	switch {
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case starts("\xff\xfe"), long && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case starts("\xfe\xff"), long && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return nil
 }

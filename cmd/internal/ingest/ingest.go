@@ -46,11 +46,11 @@ func (rd *Reader) Store(ctx context.Context, r Request) error {
 	if handled, err := rd.ingestExport(ctx, r.Paths); handled {
 		return err
 	}
-	var spooled []source
-	defer func() { closeSpools(spooled) }()
+	var opened []source
+	defer func() { closeTables(opened) }()
 	sources, logPlacing, err := rd.readStrictly(ctx, r, func(s *source) {
-		rd.spoolSource(ctx, s)
-		spooled = append(spooled, *s)
+		rd.readInBulk(ctx, s)
+		opened = append(opened, *s)
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nNothing was stored", err)
@@ -101,17 +101,13 @@ func (rd *Reader) readStrictly(ctx context.Context, r Request, read func(*source
 	}, err
 }
 
-// storeSources stores the sources' runs in one transaction, and holds few of a spool's at a time.
+// storeSources stores the sources' runs in one transaction, and holds few of a large table's at a time.
 func (rd *Reader) storeSources(ctx context.Context, sources []source, summary *project.RunSummary) (added int, err error) {
 	var last string // the file of the last run that the warehouse was handed
 	runs := func(yield func(*result.Run, error) bool) {
 		for _, s := range sources {
-			for i, run := range s.runs {
-				var err error
-				last = s.path
-				if s.spool != nil {
-					run.Results, err = s.spool.Results(i)
-				}
+			last = s.path
+			for run, err := range s.wholeRuns() {
 				summary.Add(&run)
 				if !yield(&run, err) {
 					return

@@ -69,7 +69,7 @@ func areFigures(rest string) bool {
 	return count >= 3 && count%2 == 1
 }
 
-type tidier struct {
+type outputCleaner struct {
 	Log
 	pkg       string
 	running   string // the benchmark that has started and has no result yet
@@ -80,7 +80,7 @@ type tidier struct {
 
 // Tidy reads the output of any number of packages.
 func Tidy(output string) Log {
-	var t tidier
+	var t outputCleaner
 	var tidied strings.Builder
 	tidied.Grow(len(output))
 	previous := ""
@@ -113,7 +113,7 @@ func withoutCutFigures(line, previous string) string {
 }
 
 // read returns the line as benchfmt should see it.
-func (t *tidier) read(line string) string {
+func (t *outputCleaner) read(line string) string {
 	first, rest := cutField(line)
 	switch {
 	case strings.HasPrefix(first, "Benchmark") && areFigures(rest):
@@ -152,7 +152,7 @@ func (t *tidier) read(line string) string {
 	return ""
 }
 
-func (t *tidier) fail(name string, skipped bool) {
+func (t *outputCleaner) fail(name string, skipped bool) {
 	// A parent fails with its child, and has no result of its own.
 	if last := len(t.Failures) - 1; last < 0 || t.Failures[last].Package != t.pkg || !strings.HasPrefix(t.Failures[last].Name, name+"/") {
 		t.Failures = append(t.Failures, Failure{t.pkg, name, t.said, skipped})
@@ -161,13 +161,13 @@ func (t *tidier) fail(name string, skipped bool) {
 }
 
 // place names the package. The line "pkg:" comes only with the first benchmark that works, if at all.
-func (t *tidier) place(pkg string) {
+func (t *outputCleaner) place(pkg string) {
 	for t.pkg = pkg; t.placed < len(t.Failures); t.placed++ {
 		t.Failures[t.placed].Package = cmp.Or(t.Failures[t.placed].Package, pkg)
 	}
 }
 
-func (t *tidier) endPackage(summary string) {
+func (t *outputCleaner) endPackage(summary string) {
 	if pkg, _ := cutField(strings.TrimSpace(summary)); pkg != "command-line-arguments" {
 		t.place(pkg)
 	}
@@ -175,7 +175,7 @@ func (t *tidier) endPackage(summary string) {
 }
 
 // interrupt fails the running benchmark, and with it those that never got their turn.
-func (t *tidier) interrupt(why string) {
+func (t *outputCleaner) interrupt(why string) {
 	if t.running != "" {
 		t.said = cmp.Or(t.said, why)
 		t.Failures = append(t.Failures, Failure{Package: t.pkg, Name: t.running, Message: t.said}, Failure{Message: t.running + ": " + t.said})

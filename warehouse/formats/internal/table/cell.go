@@ -10,8 +10,8 @@ import (
 
 const writtenNumber = `[-+−]?\d(?:[\d.,'’\x{202f}\x{2009}]| \d)*(?:[eE][-+]?\d+)?`
 
-// dressed matches a number with its unit, its spread or both, as in "12.5 ms ± 0.3 ms".
-var dressed = regexp.MustCompile(`^(` + writtenNumber + `) ?([\pL%][\pL/]*)?(?: ?(?:±|\+/?-) ?[\d.,]+ ?([\pL%][\pL/]*)?)?$`)
+// numberWithUnit matches a number with its unit, its spread or both, as in "12.5 ms ± 0.3 ms".
+var numberWithUnit = regexp.MustCompile(`^(` + writtenNumber + `) ?([\pL%][\pL/]*)?(?: ?(?:±|\+/?-) ?[\d.,]+ ?([\pL%][\pL/]*)?)?$`)
 
 // Figure parts a cell into its number and the unit that follows it, if any, and drops a spread.
 // Any other cell comes back as it is.
@@ -19,7 +19,7 @@ func Figure(cell string) (number, unit string) {
 	if cell == "" || len(cell) > 80 || isDigit(cell[len(cell)-1]) && !strings.Contains(cell, "±") && strings.IndexByte(cell[1:], '+') < 0 {
 		return cell, ""
 	}
-	match := dressed.FindStringSubmatch(cell)
+	match := numberWithUnit.FindStringSubmatch(cell)
 	if match == nil {
 		return cell, ""
 	}

@@ -46,6 +46,19 @@ func (t *Table) Numbers(column int) (Numbers, error) {
 		"pass --decimal point or --decimal comma", either.Cell(column))
 }
 
+// SureDecimal returns a column's decimal mark if the user or its own cells leave no doubt, and else "".
+func (t *Table) SureDecimal(column int) string {
+	switch point, comma, either := t.marks(column); {
+	case t.Decimal != "":
+		return t.Decimal
+	case comma != nil && point == nil:
+		return ","
+	case comma == nil && (point != nil || either == nil):
+		return "."
+	}
+	return ""
+}
+
 // groupsDigits reports whether the one mark in a column's numbers can only part thousands. With a fixed
 // number of decimals no number would lack the mark, and with a free one none would end in a zero.
 func (t *Table) groupsDigits(column int) bool {

@@ -64,6 +64,14 @@ func newReader(content string, delimiter rune) *csv.Reader {
 // Index returns a column's position, or -1.
 func (t *Table) Index(column string) int { return slices.Index(t.Columns, column) }
 
+// Delimiter returns what stands between cells, or 0 if each line also has a log's prefix.
+func (t *Table) Delimiter() rune {
+	if t.inLog {
+		return 0
+	}
+	return t.delimiter
+}
+
 // IsEmpty reports whether nothing follows the header.
 func (t *Table) IsEmpty() bool { return strings.TrimSpace(t.body) == "" }
 

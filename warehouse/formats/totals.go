@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/warehouse/formats/internal/gather"
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/text"
@@ -18,8 +19,8 @@ var (
 	noteStart    = regexp.MustCompile(`(?i)^(?:[*†#(]|(?:notes?|source|generated|exported|measured)\b)`)
 )
 
-// dropMargins takes out the rows that people add to a sheet's results: totals, averages, and notes below it.
-func (f *roleFinder) dropMargins() {
+// dropTotalsAndNotes takes out the rows that people add to a sheet's results: totals, averages, and notes below it.
+func (f *roleFinder) dropTotalsAndNotes() {
 	if f.captured || isExported(f.Table) {
 		return
 	}
@@ -90,7 +91,7 @@ func (f *roleFinder) isSubtotal(row table.Row) bool {
 // lacksIdentity reports whether a row is empty, or has its label, where the first row has a setting or a date.
 func (f *roleFinder) lacksIdentity(row table.Row) bool {
 	at, first, others := labelAt(row), f.Rows[0], 0
-	if cell := first.Cell(at); table.IsNumber(cell) || !timeOrZero(cell).IsZero() {
+	if cell := first.Cell(at); table.IsNumber(cell) || !gather.Time(cell).IsZero() {
 		return true
 	}
 	for _, i := range f.identifying() {

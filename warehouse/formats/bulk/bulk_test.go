@@ -1,4 +1,4 @@
-package formats
+package bulk
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
@@ -53,9 +57,9 @@ func messyTable(r *rand.Rand) []byte {
 		}
 	}
 	r.Shuffle(len(columns), func(i, j int) { columns[i], columns[j] = columns[j], columns[i] })
-	delimiter, quoteAll, commas, oddity := pick(",", ",", ";", "\t", "|"), r.IntN(4) == 0, r.IntN(6) == 0, []int{100, 1000, 1 << 30}[r.IntN(3)]
+	delimiter, quoteAll, commas, oddity := pick(",", ",", ";", "\t", "|"), r.IntN(4) == 0, r.IntN(6) == 0, []int{300, 3000, 1 << 30, 1 << 30}[r.IntN(4)]
 	lines := []string{strings.Join(columns, delimiter)}
-	for range 1 + r.IntN(150) {
+	for range 1 + r.IntN([]int{150, 2 * headRows}[r.IntN(2)]) {
 		var cells []string
 		for _, column := range columns {
 			cell := pick(messyCells[column][0]...)
@@ -71,7 +75,7 @@ func messyTable(r *rand.Rand) []byte {
 			cells = append(cells, cell)
 		}
 		lines = append(lines, strings.Join(cells, delimiter))
-		if r.IntN(oddity) < 3 {
+		if r.IntN(oddity) == 0 {
 			lines = append(lines, pick(append(oddLines, lines[0])...))
 		}
 	}
@@ -79,14 +83,14 @@ func messyTable(r *rand.Rand) []byte {
 }
 
 func savedSomehow(r *rand.Rand, content string) []byte {
-	switch r.IntN(8) {
+	switch r.IntN(16) {
 	case 0:
 		content = "\ufeff" + content
 	case 1:
 		content, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
 	case 2:
 		content = strings.NewReplacer("ö", "\xf6", "ß", "\xdf").Replace(content)
-	case 3:
+	case 3, 4, 5:
 		var zipped bytes.Buffer
 		w := gzip.NewWriter(&zipped)
 		_, _ = w.Write([]byte(content))
@@ -96,62 +100,77 @@ func savedSomehow(r *rand.Rand, content string) []byte {
 	return []byte(content)
 }
 
-func spooled(t *testing.T, o Options, file []byte, sizes spoolSizes) ([]result.Run, error) {
-	spool, err := o.spool(t.Context(), "t.csv", bytes.NewReader(file), sizes)
+func inBulk(t *testing.T, o formats.Options, content []byte) (runs []result.Run, _ error) {
+	path := filepath.Join(t.TempDir(), "it's [a]*.csv.zst")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	table, err := Read(t.Context(), o, "t.csv", file)
 	if err != nil {
 		return nil, err
 	}
-	defer spool.Close()
-	runs := slices.Clone(spool.Runs)
-	for i := range runs {
-		if runs[i].Results, err = spool.Results(i); err != nil {
+	defer table.Close()
+	for run, err := range table.Whole(table.Runs) {
+		if err != nil {
 			return nil, err
 		}
 		worked := func(res result.Result) bool { return res.Outcome == result.OK }
-		if worked(spool.Runs[i].Results[0]) != slices.ContainsFunc(runs[i].Results, worked) {
-			t.Errorf("run %d stands for itself with %v", i, spool.Runs[i].Results)
+		if one := table.Runs[len(runs)].Results; worked(one[0]) != slices.ContainsFunc(run.Results, worked) {
+			t.Errorf("run %d stands for itself with %v", len(runs), one)
 		}
+		runs = append(runs, run)
 	}
 	return runs, nil
 }
 
-func TestASpoolHoldsWhatReadReturns(t *testing.T) {
-	const cases = 1500
+func TestSomeTablesGiveWhatReadReturns(t *testing.T) { compareWithRead(t, 0, 40) }
+
+func TestManyTablesGiveWhatReadReturns(t *testing.T) {
+	enginetest.Slow(t)
+	compareWithRead(t, 40, 300)
+}
+
+func compareWithRead(t *testing.T, firstSeed uint64, cases int) {
 	same, refused := 0, 0
-	for seed := range uint64(cases) {
+	for seed := firstSeed; seed < firstSeed+uint64(cases); seed++ {
 		r := rand.New(rand.NewPCG(seed, 0))
 		file := messyTable(r)
 		var warnings [2][]string
-		options := func(side int) Options {
-			return Options{Warn: func(err error) { warnings[side] = append(warnings[side], err.Error()) }, Layouts: []Layout{{}, {},
+		options := func(side int) formats.Options {
+			return formats.Options{Warn: func(err error) { warnings[side] = append(warnings[side], err.Error()) }, Layouts: []formats.Layout{{}, {},
 				{Params: result.Params{"gpu": "0"}, Better: result.Higher}, {Unit: "ns", Decimal: "."}}[seed%4:][:1]}
 		}
 		want, wantErr := options(0).Read("t.csv", bytes.NewReader(file))
-		got, err := spooled(t, options(1), file, spoolSizes{block: 1 + r.IntN(2000), head: 1 + r.IntN(30), memory: 1 + r.IntN(3000)})
+		got, err := inBulk(t, options(1), file)
 		slices.Sort(warnings[0])
 		slices.Sort(warnings[1])
 		switch {
-		case errors.Is(err, ErrNotSpooled) && warnings[1] == nil:
+		case errors.Is(err, formats.ErrReadWhole) && warnings[1] == nil:
 		case err != nil && wantErr != nil:
 			refused++
 		case err != nil || wantErr != nil || !reflect.DeepEqual(got, want) || !slices.Equal(warnings[0], warnings[1]):
-			t.Fatalf("seed %d:\n%s\nRead: %v, %q\n%.1500v\nSpool: %v, %q\n%.1500v", seed, file, wantErr, warnings[0], fmt.Sprint(want), err, warnings[1], fmt.Sprint(got))
+			t.Fatalf("seed %d:\n%s\nRead: %v, %q\n%.1500v\nin bulk: %v, %q\n%.1500v", seed, file, wantErr, warnings[0], fmt.Sprint(want), err, warnings[1], fmt.Sprint(got))
 		default:
 			same++
 		}
 	}
 	t.Logf("%d alike, %d refused by both", same, refused)
 	if same < cases/4 || refused < cases/20 {
-		t.Error("too few of the tables were streamed to tell")
+		t.Error("too few of the tables were read in bulk to tell")
 	}
 }
 
-func TestASpoolRefusesARowInReadsWords(t *testing.T) {
-	rows := "run,commit,time,benchmark,unit,colour,value\n" + strings.Repeat("a,abc,2026-01-02,sort,ms,red,1.5\n", 50)
+func TestABadRowIsRefusedInReadsWords(t *testing.T) {
+	rows := "run,commit,time,benchmark,unit,colour,value\n" + strings.Repeat("a,abc,2026-01-02,sort,ms,red,1.5\n", 600) + "\na,abc,2026-01-02,\"two\nlines\",ms,red,1\n"
 	for _, row := range []string{"a,abc,2026-01-02,sort,ms,red,fast", "a,def,2026-01-02,sort,ms,red,1", "a,abc,soon,sort,ms,red,1",
-		"a,abc,2026-01-02,sort,ms,blue,1", "a,abc,2026-01-02,,ms,red,1", "a,abc,2026-01-02,sort,ms,red,1,2", ",abc,2026-01-02,sort,ms,red,1"} {
-		_, want := Read("t.csv", strings.NewReader(rows+row))
-		_, got := spooled(t, Options{}, []byte(rows+row), spoolSizes{block: 100, head: 5, memory: 100})
+		"a,abc,2026-01-02,sort,ms,blue,1", "a,abc,2026-01-02,,ms,red,1", "a,abc,2026-01-02,sort,ms,red,1_0", "a,abc,2026-01-02,sort,GB,red,1e308", ",abc,2026-01-02,sort,ms,red,1"} {
+		_, want := formats.Read("t.csv", strings.NewReader(rows+row))
+		_, got := inBulk(t, formats.Options{}, []byte(rows+row))
 		if want == nil || fmt.Sprint(got) != want.Error() {
 			t.Errorf("%s:\n got %v\nwant %v", row, got, want)
 		}

@@ -1,10 +1,10 @@
 package formats
 
 import (
+	"errors"
 	"maps"
 	"regexp"
 	"strings"
-	"time"
 
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/repeats"
@@ -35,6 +35,13 @@ func (b *runBuilder) add(res result.Result) {
 // failSuite records a crash, which stands for every benchmark that the baseline has and this run lacks.
 func (b *runBuilder) failSuite(suite, message string) {
 	b.add(result.Result{Series: result.Series{Benchmark: suite, Metric: result.SuiteMetric}, Outcome: result.Failed, Message: message})
+}
+
+// refuseEncoding takes the error from reading a file that may be absent, but whose names and units have to be valid text.
+func (b *runBuilder) refuseEncoding(err error) {
+	if errors.Is(err, text.ErrNotUTF8) {
+		b.err = errors.New(err.Error()) // its line is not one of this file's
+	}
 }
 
 // note adds to the environment, unless the value is empty.
@@ -106,11 +113,6 @@ func withParam(params result.Params, name, value string) result.Params {
 	}
 	params[name] = value
 	return params
-}
-
-func timeOrZero(spelling string) time.Time {
-	moment, _ := text.Time(spelling)
-	return moment
 }
 
 // nameSplitter moves the parts of a name like "Sum/size=8/fast" that are settings into parameters.

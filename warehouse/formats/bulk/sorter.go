@@ -1,0 +1,167 @@
+package bulk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gatehouse/warehouse/formats"
+	"gatehouse/warehouse/formats/internal/repeats"
+	"gatehouse/warehouse/internal/database"
+)
+
+// sorter is a DuckDB that keeps in a temporary folder what does not fit its memory.
+type sorter struct {
+	db     *database.DB
+	folder string
+}
+
+func openSorter(ctx context.Context) (_ *sorter, err error) {
+	s := &sorter{}
+	if s.folder, err = os.MkdirTemp("", "gatehouse-rows-"); err != nil {
+		return nil, noRoom(err)
+	}
+	if s.folder, err = filepath.Abs(s.folder); err == nil {
+		s.db, err = database.Empty(ctx)
+	}
+	if err == nil {
+		// Each thread takes its share of the memory.
+		_, err = s.db.ExecContext(ctx, "SET threads = 2; SET memory_limit = '200MB'; SET temp_directory = "+database.Quote(s.folder))
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func noRoom(err error) error {
+	return fmt.Errorf("cannot keep its rows in a temporary file (%w): make room there, or set TMPDIR to another folder", err)
+}
+
+func (s *sorter) close() {
+	if s.db != nil {
+		_ = s.db.Close() // it holds nothing that lasts
+	}
+	_ = os.RemoveAll(s.folder)
+}
+
+// group is the rows that have the same cells for their run, or for their series.
+type group struct{ first, size int }
+
+// groups are listed by their codes.
+type groups struct{ runs, series []group }
+
+// exampleRows returns the first row of each group and the table's last, in order.
+func (g groups) exampleRows() []int {
+	rows := []int{-1}
+	for _, run := range g.runs {
+		rows[0] += run.size
+	}
+	for _, each := range slices.Concat(g.runs, g.series) {
+		rows = append(rows, each.first)
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+// cellsView has the text of each row's run and series. The file goes by its descriptor, since DuckDB would take its name
+// for a glob or a URL, and the columns by their positions. No text of the user's is in it.
+func cellsView(file *os.File, zipped bool, shape formats.TableShape) string {
+	each := func(columns []int, format, between string) string {
+		parts := []string{}
+		for _, at := range columns {
+			parts = append(parts, fmt.Sprintf(format, at))
+		}
+		return strings.Join(parts, between)
+	}
+	all := make([]int, shape.Width)
+	for i := range all {
+		all[i] = i
+	}
+	value, compression := fmt.Sprint("c", shape.Value), "none"
+	if zipped {
+		compression = "gzip"
+	}
+	// DuckDB only picks out the values that look like numbers. It hands them on as text.
+	isNumber := "isfinite(TRY_CAST(%[1]s AS DOUBLE)) AND NOT contains(%[1]s, chr(10))"
+	if shape.Decimal == "," {
+		isNumber = "isfinite(TRY_CAST(replace(%[1]s, ',', '.') AS DOUBLE)) AND NOT contains(%[1]s, chr(10)) AND NOT contains(%[1]s, '.')"
+	}
+	return fmt.Sprintf(`CREATE VIEW cells AS SELECT
+			concat(%s '') AS run,
+			concat(%s CASE WHEN NOT is_number THEN %[3]s WHEN contains(%[3]s, %[4]s) THEN chr(1) ELSE chr(2) END) AS series,
+			CASE WHEN is_number THEN %[3]s END AS value,
+			concat(%[5]s '') AS unknown
+		FROM (SELECT *, coalesce(%s, false) AS is_number
+			FROM read_csv('/dev/fd/%d', compression = '%s', auto_detect = false, header = true, columns = {%s},
+				delim = %s, quote = '"', escape = '"', max_line_size = %d, buffer_size = %d))`,
+		each(shape.Run, "c%d, chr(0),", " "), each(shape.Series, "c%d, chr(0),", " "), value, database.Quote(shape.Decimal),
+		each(shape.Unknown, "hex(trim(c%d)), ',',", " "), fmt.Sprintf(isNumber, value), file.Fd(), compression,
+		each(all, "c%d: 'VARCHAR'", ", "), database.Quote(shape.Delimiter), maxLineBytes, 4*maxLineBytes)
+}
+
+// load reads the file twice: to give each run and each series a code, and to keep the rows by those.
+func (s *sorter) load(ctx context.Context, file *os.File, zipped bool, shape formats.TableShape) (g groups, err error) {
+	var count int
+	err = s.db.QueryRowContext(ctx, cellsView(file, zipped, shape)+`;
+		CREATE TABLE spellings AS SELECT run, series FROM cells GROUP BY GROUPING SETS (run, series);
+		SELECT count(*) FROM spellings`).Scan(&count)
+	if err != nil {
+		return g, err
+	} else if count == 0 || count > repeats.MaxSeries {
+		return g, fmt.Errorf("it has %d different runs, series and messages, and the limit is %d", count, repeats.MaxSeries)
+	}
+	_, err = s.db.ExecContext(ctx, `
+		CREATE TYPE run AS ENUM (SELECT run FROM spellings WHERE run IS NOT NULL);
+		CREATE TYPE series AS ENUM (SELECT series FROM spellings WHERE series IS NOT NULL);
+		CREATE TABLE coded AS SELECT enum_code(run::run) AS run, enum_code(series::series) AS series, value`+unknownIf(shape)+` FROM cells`)
+	if err == nil {
+		g.runs, err = s.groupsBy(ctx, "run")
+	}
+	if err == nil {
+		g.series, err = s.groupsBy(ctx, "series")
+	}
+	return g, err
+}
+
+func unknownIf(shape formats.TableShape) string {
+	if len(shape.Unknown) == 0 {
+		return ""
+	}
+	return ", unknown"
+}
+
+func (s *sorter) groupsBy(ctx context.Context, column string) (found []group, err error) {
+	rows, err := s.db.QueryContext(ctx, fmt.Sprintf("SELECT %[1]s, min(rowid), count(*) FROM coded GROUP BY %[1]s ORDER BY %[1]s", column))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var code int
+		var g group
+		if err := rows.Scan(&code, &g.first, &g.size); err != nil {
+			return nil, err
+		} else if code != len(found) {
+			return nil, errors.New("it changed while it was read")
+		}
+		found = append(found, g)
+	}
+	return found, rows.Err()
+}
+
+// sort returns a file with no name that has the rows run by run. order has the index of the run for each code.
+func (s *sorter) sort(ctx context.Context, order []int) (*os.File, error) {
+	path := filepath.Join(s.folder, "sorted")
+	_, err := s.db.ExecContext(ctx, fmt.Sprintf(`COPY (SELECT rowid, * EXCLUDE (run) FROM coded ORDER BY (%s::INTEGER[])[run::BIGINT + 1], rowid)
+		TO %s (FORMAT csv, HEADER false, DELIMITER '|', QUOTE '')`, database.Quote(strings.ReplaceAll(fmt.Sprint(order), " ", ",")), database.Quote(path)))
+	if err != nil {
+		return nil, noRoom(err)
+	}
+	return os.Open(path)
+}
