@@ -1,11 +1,10 @@
 package dashboards
 
 import (
-	"time"
-
 	"context"
 	"io"
 	"net/http"
+	"time"
 
 	"gatehouse/baselines"
 	"gatehouse/baselines/trends"
@@ -22,12 +21,9 @@ type Mainline struct {
 	Repository string                // a web address, for links to commits; may be empty
 	Baselines  []*baselines.Baseline // one for each testbed, with its whole history
 	Runs       []result.Run          // of every role, oldest first, as a warehouse's Catalog has them
-	Jobs       []Job                 // of the last two weeks
+	Jobs       []gate.Job            // of the last two weeks
 	Policy     gate.Policy
 }
-
-// Job is what the weekly report counts of one verdict.
-type Job = gate.Job
 
 func (m Mainline) week() *gate.Week {
 	return gate.WeekOf(trends.Mainline{Now: m.Now, Repository: m.Repository, Baselines: m.Baselines, Runs: m.Runs}, m.Policy, m.Jobs)

@@ -67,7 +67,7 @@ func TestHugeAcceptanceStaysSmall(t *testing.T) {
 	}
 }
 
-func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
+func TestApplyPolicyDropsAVerdictsOwnSettings(t *testing.T) {
 	lenient := gatetest.Finding("lenient", gate.Unchanged, 25)
 	excused := gatetest.Finding("excused", gate.Regressed, 12)
 	excused.Blocking, excused.Excuse, excused.Severity = false, gate.Accepted, gate.Low
@@ -75,7 +75,7 @@ func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
 		gatetest.Finding("io", gate.Regressed, 8), gatetest.Finding("odd", "splendid", 0))
 	v.Outcome, v.ReportOnly = gate.Pass, true
 
-	v.HoldTo(gate.Policy{Rules: []gate.Rule{{Selector: result.Selector{Benchmark: "io"}, Tiers: gate.Tiers{Low: 15}}}})
+	v.ApplyPolicy(gate.Policy{Rules: []gate.Rule{{Selector: result.Selector{Benchmark: "io"}, Tiers: gate.Tiers{Low: 15}}}})
 	got := fmt.Sprint(v.Outcome, " ", v.Severity, " ", v.ReportOnly)
 	for _, f := range v.Series {
 		got += fmt.Sprintf(", %s %s%s %v", f.Status, f.Severity, f.Excuse, f.Blocking)
@@ -85,7 +85,7 @@ func TestHoldToDropsAVerdictsOwnSettings(t *testing.T) {
 	}
 }
 
-func TestHoldToGoesByTheFigureAndItsInterval(t *testing.T) {
+func TestApplyPolicyGoesByTheFigureAndItsInterval(t *testing.T) {
 	// Each interval is 2.5 points to either side.
 	for _, c := range []struct {
 		was     gate.Status
@@ -100,7 +100,7 @@ func TestHoldToGoesByTheFigureAndItsInterval(t *testing.T) {
 		{gate.Improved, -30, result.Higher, gate.Regressed},
 	} {
 		v := gatetest.New(gatetest.Finding("step", c.was, c.percent))
-		v.HoldTo(gate.Policy{Rules: []gate.Rule{{Tiers: gate.Tiers{Low: 10}, Better: c.better}}})
+		v.ApplyPolicy(gate.Policy{Rules: []gate.Rule{{Tiers: gate.Tiers{Low: 10}, Better: c.better}}})
 		if f := v.Series[0]; f.Status != c.want || f.Blocking != (c.want == gate.Regressed) {
 			t.Errorf("%s at %g%% became %s", c.was, c.percent, f.Status)
 		}

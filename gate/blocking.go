@@ -67,6 +67,9 @@ func (f *Finding) unblock(excuse Excuse, reason string) {
 
 var worstFirst = []Status{Failed, Regressed, Suspect, Missing, Unstable, Improved, New, Unchanged}
 
+// Statuses lists them all, worst first.
+func Statuses() []Status { return slices.Clone(worstFirst) }
+
 // blocks reports whether a finding turns the gate red, unless it is muted or accepted.
 func (r Rule) blocks(f *Finding) bool {
 	switch f.Status {

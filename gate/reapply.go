@@ -6,10 +6,10 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// HoldTo applies this policy to the figures of a verdict that was reached under
+// ApplyPolicy applies this policy to the figures of a verdict that was reached under
 // another, such as a fork's. Whatever the verdict said about thresholds,
 // severities, mutes, acceptances and its own outcome is dropped.
-func (v *Verdict) HoldTo(policy Policy) {
+func (v *Verdict) ApplyPolicy(policy Policy) {
 	v.ReportOnly = policy.ReportOnly
 	for i := range v.Series {
 		f := &v.Series[i]

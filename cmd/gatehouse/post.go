@@ -41,7 +41,7 @@ func postVerdict(c *cli.Context, settings *project.Settings, place *project.Plac
 		return err
 	}
 	g := postingOf(c).For(settings, place)
-	return github.PostGiven(c.Context, g.Event, v, g.Options)
+	return github.PostVerdict(c.Context, g.Event, v, g.Options)
 }
 
 // postError reads no settings, which may be what went wrong.

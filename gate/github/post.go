@@ -21,11 +21,12 @@ func Post(ctx context.Context, v *gate.Verdict, o Options) error {
 	event.APIURL = cmp.Or(o.APIURL, event.APIURL)
 	event, token := event.Aim(os.Getenv, o.Repository, o.PullRequest)
 	o.Token = cmp.Or(o.Token, token)
-	return PostGiven(ctx, event, v, o)
+	return PostVerdict(ctx, event, v, o)
 }
 
-// PostGiven is PostVerdict for a verdict that was reached elsewhere. Outside Actions it goes to the verdict's own pull request or commit.
-func PostGiven(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
+// PostVerdict is Post for an event that is known. Outside Actions a verdict goes to its own pull request or
+// commit. The step's summary is written even without a token, and nothing else from a fork.
+func PostVerdict(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
 	if e.Run != nil && e.FromFork {
 		return errors.New("a fork's verdict cannot be taken on trust: post it with `gatehouse respond`, which checks it")
 	}
@@ -34,7 +35,8 @@ func PostGiven(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
 			e.HeadCommit = cmp.Or(e.HeadCommit, v.Commit)
 		}
 	}
-	return PostVerdict(ctx, e, v, o)
+	p := newPoster(e, o)
+	return p.post(ctx, p.verdictMessage(v))
 }
 
 // Start sets a pending status, so that an earlier one does not stand for this job.
@@ -49,13 +51,6 @@ func Start(ctx context.Context, e Event, o Options) error {
 		err = p.setStatus(ctx, message{state: "pending", headline: "Measuring"})
 	}
 	return p.failed("set the commit status", err)
-}
-
-// PostVerdict publishes the verdict that this job reached. It writes the step summary even without a token,
-// and nothing else from a fork. The error lists every part that failed.
-func PostVerdict(ctx context.Context, e Event, v *gate.Verdict, o Options) error {
-	p := newPoster(e, o)
-	return p.post(ctx, p.verdictMessage(v))
 }
 
 // PostStored ends a job that judged nothing, as on main. The text is plain.

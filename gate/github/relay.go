@@ -66,7 +66,7 @@ func (p *poster) relay(ctx context.Context, policy gate.Policy) error {
 		return p.post(ctx, errorMessage(err, p.redact))
 	}
 	p.event.PullRequest, p.options.ReportURL = v.PullRequest, p.event.ArtifactsURL()
-	v.HoldTo(policy)
+	v.ApplyPolicy(policy)
 	if v.Outcome == gate.Fail {
 		accepted, err := p.acceptances(ctx, v.PullRequest, marker(acceptanceKind, p.options.Name))
 		v.Accept(accepted...)

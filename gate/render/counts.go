@@ -23,7 +23,7 @@ func (s *Summary) Counts() []string {
 	add(s.counts[gate.New], "new")
 	add(s.counts[gate.Missing], "missing")
 	unknown := len(s.Series)
-	for _, status := range Statuses() {
+	for _, status := range gate.Statuses() {
 		unknown -= s.counts[status]
 	}
 	add(unknown, "of unknown status")

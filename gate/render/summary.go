@@ -36,13 +36,8 @@ func Summarize(v *gate.Verdict) *Summary {
 	return s
 }
 
-// Statuses lists the known statuses, most pressing first.
-func Statuses() []gate.Status {
-	return []gate.Status{gate.Failed, gate.Regressed, gate.Suspect, gate.Missing, gate.Unstable, gate.Improved, gate.New, gate.Unchanged}
-}
-
 func statusRank(status gate.Status) int {
-	if rank := slices.Index(Statuses(), status); rank >= 0 {
+	if rank := slices.Index(gate.Statuses(), status); rank >= 0 {
 		return rank
 	}
 	return statusRank(gate.Unstable)
@@ -101,7 +96,7 @@ func Label(f *gate.Finding) string {
 	switch {
 	case f.Status == gate.Regressed && severityRank(f.Severity) >= 0:
 		return string(f.Severity)
-	case slices.Contains(Statuses(), f.Status):
+	case slices.Contains(gate.Statuses(), f.Status):
 		return string(f.Status)
 	}
 	return "unknown"

@@ -29,7 +29,7 @@ func (h *Main) Week(ctx context.Context, until time.Time, webAddress string) (we
 	return dashboards.NewWeek(m), err
 }
 
-func (h *Main) jobsBetween(ctx context.Context, start, end time.Time) (jobs []dashboards.Job, err error) {
+func (h *Main) jobsBetween(ctx context.Context, start, end time.Time) (jobs []gate.Job, err error) {
 	table, err := warehouse.Query(ctx, h.storage.Path, fmt.Sprintf(`
 		SELECT epoch_us(time), pull_request, outcome, try_cast(f[1] AS BIGINT), try_cast(f[2] AS BIGINT), f[3]
 		FROM (SELECT time, pull_request, outcome, verdict ->> ['$.suspects', '$.cleared', '$.testbeds[0]'] AS f
@@ -41,7 +41,7 @@ func (h *Main) jobsBetween(ctx context.Context, start, end time.Time) (jobs []da
 		}
 		outcome, _ := row[2].(string)
 		if h.place.Given.Testbed == "" || row[5] == h.place.Given.Testbed {
-			jobs = append(jobs, dashboards.Job{Time: time.UnixMicro(number(0)), PullRequest: int(number(1)), Outcome: gate.Outcome(outcome),
+			jobs = append(jobs, gate.Job{Time: time.UnixMicro(number(0)), PullRequest: int(number(1)), Outcome: gate.Outcome(outcome),
 				Suspects: int(number(3)), Cleared: int(number(4))})
 		}
 	}

@@ -97,7 +97,7 @@ func outputsOf(v *gate.Verdict, files verdicts.Files) map[string]string {
 	if len(v.Runs) == 0 {
 		outputs["outcome"] = "skipped"
 	}
-	for _, status := range render.Statuses() {
+	for _, status := range gate.Statuses() {
 		outputs[string(status)] = strconv.Itoa(v.Counts[status])
 	}
 	return outputs

@@ -38,7 +38,7 @@ func stepsOf(standings []baselines.Standing, policy gate.Policy) (steps []series
 			steps, v.Series = append(steps, seriesStep{Step: change, of: s}), append(v.Series, f)
 		}
 	}
-	v.HoldTo(policy)
+	v.ApplyPolicy(policy)
 	for i := range steps {
 		steps[i].finding = v.Series[i]
 	}

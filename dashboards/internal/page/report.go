@@ -58,7 +58,7 @@ func newReportPage(v *gate.Verdict, assets assets) reportPage {
 	if v.Confidence > 0 && v.Confidence < 1 {
 		r.Confidence = fmt.Sprintf("%.4g%%", 100*v.Confidence)
 	}
-	for _, status := range render.Statuses() {
+	for _, status := range gate.Statuses() {
 		if n := s.Total(status); n > 0 {
 			r.Statuses = append(r.Statuses, statusCount{status, display.Number(n)})
 		}
