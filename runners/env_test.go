@@ -19,25 +19,26 @@ const loggingShell = "#!/bin/sh\necho \"$@\" >> \"$0.arguments\"\nenv -i PATH=/u
 func TestASuitesEnvIsOnNoCommandLine(t *testing.T) {
 	// Each keeps its ranks alive for long enough to be seen.
 	aSecond := runners.Timing{Iterations: 1e9, MinIterations: 1e9, MaxTime: time.Second}
-	for name, suiteOf := range map[string]func(*testing.T) (runners.Suite, runners.Options){
-		"native, remote": func(t *testing.T) (runners.Suite, runners.Options) {
+	for name, suiteOf := range map[string]func(*testing.T) runners.Suite{
+		"native, remote": func(t *testing.T) runners.Suite {
 			suite := standIn(t)("", 2)
 			suite.Env["PATH"], suite.Group.Hosts, suite.Choices.Sizes = "/usr/bin:/bin", []string{"far"}, []string{"1K"}
-			return suite, runners.Options{}
+			return suite
 		},
-		"native, MPI": func(*testing.T) (runners.Suite, runners.Options) {
+		"native, MPI": func(*testing.T) runners.Suite {
 			suite := onMPI(1)
 			suite.Group.Collectives, suite.Choices = []string{"reduce"}, runners.Choices{Sizes: []string{"1M"}, Types: []string{"float"}}
-			return suite, runners.Options{}
+			return suite
 		},
-		"Python, remote": func(t *testing.T) (runners.Suite, runners.Options) {
+		"Python, remote": func(t *testing.T) runners.Suite {
 			suite, options := ownStep(t, "import time\ndef step(): time.sleep(0.01)")
 			suite.Env, suite.Group.Hosts, suite.Group.Ranks = map[string]string{}, []string{"far"}, []int{1}
-			return suite, options
+			suite.Function = filepath.Join(options.Dir, "mine.py:step")
+			return suite
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			suite, options := suiteOf(t)
+			suite := suiteOf(t)
 			dir, marker := t.TempDir(), rand.Text()
 			suite.Env["MARKER"], suite.Timing = marker, aSecond
 			if suite.Group.Hosts != nil {
@@ -45,7 +46,7 @@ func TestASuitesEnvIsOnNoCommandLine(t *testing.T) {
 				suite.Group.RemoteShell = filepath.Join(dir, "remote")
 			}
 			stop := commandLinesWith(t, "MARKER="+marker)
-			run := measure(t, suite, options)
+			run := measure(t, suite, runners.Options{Dir: dir})
 			lines := stop()
 			if got := failures(run); len(got) > 0 {
 				t.Fatal(got)
