@@ -36,7 +36,7 @@ func (r repository) read(name string) string {
 		return ""
 	}
 	defer file.Close()
-	content, _ := text.Read(file, 1<<20)
+	content, _ := text.ReadLog(file, 1<<20)
 	return content
 }
 
