@@ -216,9 +216,10 @@ func (t *LongTable) Results(rows []LongRow) ([]result.Result, error) {
 		if place := t.places[e.series]; place.firstRow == i {
 			res := &results[place.result]
 			res.Params, res.Better = e.adjusted.Params, e.adjusted.Better
-			if res.Value == nil || res.Outcome != result.OK {
-				res.Normalize()
+			if res.Value != nil && res.Outcome == result.OK {
+				continue // takeValue has checked it
 			}
+			res.Normalize()
 			if err := res.Check(); err != nil {
 				return nil, fmt.Errorf("%s: %w", res.Series, err)
 			}

@@ -2,7 +2,7 @@ package bulk
 
 import (
 	"context"
-	"errors"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,7 +69,8 @@ func (g groups) exampleRows() []int {
 	return slices.Compact(rows)
 }
 
-// cellsView has the text of each row's run and series. The file goes by its descriptor, since DuckDB would take its name
+// cellsView has hashes of each row's run and series, so that the file is read only once. At the limit on their
+// number, two share a hash once in 10⁸ files. The file goes by its descriptor, since DuckDB would take its name
 // for a glob or a URL, and the columns by their positions. No text of the user's is in it.
 func cellsView(file *os.File, zipped bool, shape formats.TableShape) string {
 	each := func(columns []int, format, between string) string {
@@ -93,38 +94,29 @@ func cellsView(file *os.File, zipped bool, shape formats.TableShape) string {
 		isNumber = "isfinite(TRY_CAST(replace(%[1]s, ',', '.') AS DOUBLE)) AND NOT contains(%[1]s, chr(10)) AND NOT contains(%[1]s, '.')"
 	}
 	return fmt.Sprintf(`CREATE VIEW cells AS SELECT
-			concat(%s '') AS run,
-			concat(%s CASE WHEN NOT is_number THEN %[3]s WHEN contains(%[3]s, %[4]s) THEN chr(1) ELSE chr(2) END) AS series,
+			hash(%s 0) AS run,
+			hash(%s CASE WHEN NOT is_number THEN %[3]s END, is_number, contains(%[3]s, %[4]s)) AS series,
 			CASE WHEN is_number THEN %[3]s END AS value,
 			concat(%[5]s '') AS unknown
 		FROM (SELECT *, coalesce(%s, false) AS is_number
 			FROM read_csv('/dev/fd/%d', compression = '%s', auto_detect = false, header = true, columns = {%s},
 				delim = %s, quote = '"', escape = '"', max_line_size = %d, buffer_size = %d))`,
-		each(shape.Run, "c%d, chr(0),", " "), each(shape.Series, "c%d, chr(0),", " "), value, database.Quote(shape.Decimal),
+		each(shape.Run, "c%d,", " "), each(shape.Series, "c%d,", " "), value, database.Quote(shape.Decimal),
 		each(shape.Unknown, "hex(trim(c%d)), ',',", " "), fmt.Sprintf(isNumber, value), file.Fd(), compression,
 		each(all, "c%d: 'VARCHAR'", ", "), database.Quote(shape.Delimiter), maxLineBytes, 4*maxLineBytes)
 }
 
-// load reads the file twice: to give each run and each series a code, and to keep the rows by those.
+// load keeps the rows, and gives each run and each series a code.
 func (s *sorter) load(ctx context.Context, file *os.File, zipped bool, shape formats.TableShape) (g groups, err error) {
-	var count int
-	err = s.db.QueryRowContext(ctx, cellsView(file, zipped, shape)+`;
-		CREATE TABLE spellings AS SELECT run, series FROM cells GROUP BY GROUPING SETS (run, series);
-		SELECT count(*) FROM spellings`).Scan(&count)
-	if err != nil {
-		return g, err
-	} else if count == 0 || count > repeats.MaxSeries {
-		return g, fmt.Errorf("it has %d different runs, series and messages, and the limit is %d", count, repeats.MaxSeries)
-	}
-	_, err = s.db.ExecContext(ctx, `
-		CREATE TYPE run AS ENUM (SELECT run FROM spellings WHERE run IS NOT NULL);
-		CREATE TYPE series AS ENUM (SELECT series FROM spellings WHERE series IS NOT NULL);
-		CREATE TABLE coded AS SELECT enum_code(run::run) AS run, enum_code(series::series) AS series, value`+unknownIf(shape)+` FROM cells`)
+	_, err = s.db.ExecContext(ctx, cellsView(file, zipped, shape)+"; CREATE TABLE hashed AS SELECT run, series, value"+unknownIf(shape)+" FROM cells")
 	if err == nil {
 		g.runs, err = s.groupsBy(ctx, "run")
 	}
 	if err == nil {
 		g.series, err = s.groupsBy(ctx, "series")
+	}
+	if count := len(g.runs) + len(g.series); err == nil && (count == 0 || count > repeats.MaxSeries) {
+		err = fmt.Errorf("it has no rows, or more different runs, series and messages than the limit of %d", repeats.MaxSeries)
 	}
 	return g, err
 }
@@ -137,29 +129,27 @@ func unknownIf(shape formats.TableShape) string {
 }
 
 func (s *sorter) groupsBy(ctx context.Context, column string) (found []group, err error) {
-	rows, err := s.db.QueryContext(ctx, fmt.Sprintf("SELECT %[1]s, min(rowid), count(*) FROM coded GROUP BY %[1]s ORDER BY %[1]s", column))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var code int
+	err = s.db.Each(ctx, func(rows *sql.Rows) error {
 		var g group
-		if err := rows.Scan(&code, &g.first, &g.size); err != nil {
-			return nil, err
-		} else if code != len(found) {
-			return nil, errors.New("it changed while it was read")
-		}
+		err := rows.Scan(&g.first, &g.size)
 		found = append(found, g)
-	}
-	return found, rows.Err()
+		return err
+	}, fmt.Sprintf(`CREATE TABLE %[1]s_codes AS SELECT *, (row_number() OVER (ORDER BY first) - 1)::INTEGER AS code
+			FROM (SELECT %[1]s, min(rowid) AS first, count(*) AS size FROM hashed GROUP BY %[1]s LIMIT %d);
+		SELECT first, size FROM %[1]s_codes ORDER BY code`, column, repeats.MaxSeries+1))
+	return found, err
 }
 
 // sort returns a file with no name that has the rows run by run. order has the index of the run for each code.
 func (s *sorter) sort(ctx context.Context, order []int) (*os.File, error) {
 	path := filepath.Join(s.folder, "sorted")
-	_, err := s.db.ExecContext(ctx, fmt.Sprintf(`COPY (SELECT rowid, * EXCLUDE (run) FROM coded ORDER BY (%s::INTEGER[])[run::BIGINT + 1], rowid)
-		TO %s (FORMAT csv, HEADER false, DELIMITER '|', QUOTE '')`, database.Quote(strings.ReplaceAll(fmt.Sprint(order), " ", ",")), database.Quote(path)))
+	// One number for the run and the row sorts faster than two.
+	_, err := s.db.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE places AS SELECT run, (%s::BIGINT[])[code + 1] << 40 AS place FROM run_codes;
+		COPY (SELECT * REPLACE (place & ((1::BIGINT << 40) - 1) AS place) FROM (
+				SELECT place + hashed.rowid AS place, code, hashed.* EXCLUDE (run, series)
+				FROM hashed JOIN places USING (run) JOIN series_codes USING (series) ORDER BY 1))
+			TO %s (FORMAT csv, HEADER false, DELIMITER '|', QUOTE '')`,
+		database.Quote(strings.ReplaceAll(fmt.Sprint(order), " ", ",")), database.Quote(path)))
 	if err != nil {
 		return nil, noRoom(err)
 	}
