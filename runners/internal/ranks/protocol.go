@@ -32,6 +32,7 @@ type Start struct {
 type Reply struct {
 	Shared json.RawMessage `json:"shared,omitempty"`
 	Order  bench.Order     `json:"order"`
+	Alone  bool            `json:"alone,omitempty"` // as in the Message: agents pass it to rank 0 only
 }
 
 // Message is a line from a rank, or from its agent.
@@ -40,6 +41,7 @@ type Message struct {
 
 	Shared   json.RawMessage `json:"shared,omitempty"` // for all, such as where to meet
 	Progress *bench.Progress `json:"progress,omitempty"`
+	Alone    bool            `json:"alone,omitempty"`  // the progress is rank 0's own, and no other rank waits for the order
 	Report   any             `json:"report,omitempty"` // of results, in the form that its kind of worker has
 
 	Position *Position `json:"position,omitempty"` // sent a few times a second, as a sign of life

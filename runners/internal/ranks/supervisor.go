@@ -111,7 +111,7 @@ func (s *supervisor) take(m Message) {
 	if m.Shared == nil && m.Progress == nil {
 		return
 	}
-	reply := Reply{Shared: m.Shared}
+	reply := Reply{Shared: m.Shared, Alone: m.Alone}
 	if m.Progress != nil {
 		reply.Order = s.rule.Next(*m.Progress)
 	}

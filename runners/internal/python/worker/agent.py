@@ -28,13 +28,16 @@ class Caller:
     connection: socket.socket
     identity: dict[str, Any] | None = None
     unfinished: bytes = b""
-    replied: int = 0  # how many bytes of the supervisor's replies it has been given
+    replied: int = 0  # how many of the supervisor's replies have been dealt with
 
-    def pass_on(self, replies: bytearray) -> None:
-        if self.identity and self.identity["rank"] >= 0 and self.replied < len(replies):
-            with contextlib.suppress(ConnectionError):
-                self.connection.sendall(replies[self.replied :])
-            self.replied = len(replies)
+    def pass_on(self, replies: list[bytes]) -> None:
+        if not self.identity or (rank := self.identity["rank"]) < 0:
+            return
+        for line in replies[self.replied :]:
+            if rank == 0 or not json.loads(line).get("alone"):
+                with contextlib.suppress(ConnectionError):
+                    self.connection.sendall(line + b"\n")
+        self.replied = len(replies)
 
 
 def say(event: dict[str, Any]) -> None:
@@ -66,7 +69,8 @@ def listen(child: "subprocess.Popen[bytes]", listener: socket.socket, callers: l
     selector = selectors.DefaultSelector()
     selector.register(sys.stdin, selectors.EVENT_READ)
     selector.register(listener, selectors.EVENT_READ)
-    replies = bytearray()
+    replies: list[bytes] = []
+    unfinished = b""
     while True:
         ended = child.poll() is not None
         ready = selector.select(0 if ended else 0.1)
@@ -79,7 +83,8 @@ def listen(child: "subprocess.Popen[bytes]", listener: socket.socket, callers: l
             elif key.data is None:
                 if not (received := os.read(key.fd, 1 << 16)):
                     return
-                replies += received
+                *lines, unfinished = (unfinished + received).split(b"\n")
+                replies += lines
             elif not hear(key.data):
                 selector.unregister(key.fileobj)
         for caller in callers:

@@ -28,10 +28,10 @@ class Channel:
         with self._lock:
             self._socket.sendall(line.encode())
 
-    def next_order(self, **progress: object) -> dict[str, Any]:
-        """Waits until the supervisor says what to sample. Every rank gets the order that follows rank 0's progress."""
+    def next_order(self, alone: bool, **progress: object) -> dict[str, Any]:
+        """Waits until the supervisor says what to sample. Unless rank 0 is alone, every rank gets its order."""
         if self._rank == 0:
-            self.send(progress=progress)
+            self.send(progress=progress, alone=alone)
         return dict(json.loads(self._replies.readline())["order"])
 
     def advance(self, doing: str) -> None:

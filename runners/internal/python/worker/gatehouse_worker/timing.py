@@ -137,7 +137,8 @@ def sample(schedule: Schedule, *subjects: Subject) -> None:
     """Warms the subjects up and times them. Several take turns, so that a disturbance touches each alike."""
     first, channel = subjects[0], subjects[0].bench.channel
     start = first.bench.team.gather([time.perf_counter()])[0][0]
-    order = channel.next_order(schedule=asdict(schedule))
+    alone = first.bench.team.size == 1  # as when rank 0 trains while the others wait
+    order = channel.next_order(alone, schedule=asdict(schedule))
     while order["rounds"]:
         timed, rounds = not order["warmup"], []
         if timed and not first.samples:
@@ -151,7 +152,7 @@ def sample(schedule: Schedule, *subjects: Subject) -> None:
             rounds.append([subject.steps[-1].seconds for subject in subjects])
             if elapsed >= order["until"]:
                 break
-        order = channel.next_order(rounds=rounds, elapsed=elapsed)
+        order = channel.next_order(alone, rounds=rounds, elapsed=elapsed)
     for subject, note in zip(subjects, order["notes"], strict=True):
         subject.overdue, subject.caveat = order["overdue"], note
         peaks = subject.device.peaks()
