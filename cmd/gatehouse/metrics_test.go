@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"gatehouse/cmd/internal/profile"
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/runners/profile"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/result/signals"
 )

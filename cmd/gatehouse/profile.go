@@ -11,10 +11,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/profile"
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
+	"gatehouse/runners/profile"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

@@ -18,11 +18,11 @@ import (
 	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/cmd/internal/tune"
 	"gatehouse/gate"
 	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/internal/testkit/promisetest"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/runners"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/result"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/result"
 )
 

@@ -98,6 +98,7 @@ func (s *simulation) suspects() []Correlation {
 const trials = 100
 
 func TestALaggedCauseIsFound(t *testing.T) {
+	enginetest.Slow(t)
 	for _, lag := range []float64{0, 2, 5, 16} {
 		found := 0
 		for seed := range trials {
@@ -119,6 +120,7 @@ func TestALaggedCauseIsFound(t *testing.T) {
 
 // Under loss a job stalls at random, and while it stalls it retransmits less, not more.
 func TestLossThatStallsStepsIsFound(t *testing.T) {
+	enginetest.Slow(t)
 	found := 0
 	for seed := range trials {
 		s := simulate(seed, "a")

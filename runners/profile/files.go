@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/text"
 )
 

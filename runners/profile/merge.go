@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/internal/display"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse"
 )
 

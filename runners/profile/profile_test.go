@@ -59,7 +59,7 @@ func TestATerminalStaysATerminal(t *testing.T) {
 }
 
 func TestEverySignalIsInTheManual(t *testing.T) {
-	manual, _ := os.ReadFile("../../../docs/dashboards.md")
+	manual, _ := os.ReadFile("../../docs/dashboards.md")
 	for _, signal := range signals.Names() {
 		if !bytes.Contains(manual, []byte("`"+signal+"`")) {
 			t.Errorf("docs/dashboards.md lacks %s", signal)

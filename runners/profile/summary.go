@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/profile/analysis"
 	"gatehouse/internal/display"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/result/signals"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
-	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/result/signals"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"gatehouse/cmd/internal/profile/analysis"
+	"gatehouse/runners/profile/analysis"
 	"gatehouse/warehouse/formats/steplog"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/result/signals"
