@@ -18,14 +18,16 @@ const (
 	mostRanks = 4096
 )
 
-// Group is runners.Group, which describes it.
+// Group says which ranks work together, in collectives and under torchrun. Each host must
+// have the engines at the same paths as here, and for collectives the running program too.
 type Group struct {
-	Transport   string
-	Collectives []string
-	Ranks       []int
-	Hosts       []string
-	RemoteShell string
-	RankTimeout time.Duration
+	Transport   string   `yaml:"transport" suites:"collectives" help:"nccl or mpi. Default: NCCL if it has two GPUs."`
+	Collectives []string `yaml:"collectives" suites:"collectives" help:"Such as all_reduce or all_gather. Default: all."`
+
+	Ranks       []int         `yaml:"ranks" help:"How many processes, as one count or a list. A script or a function then runs under torchrun."`
+	Hosts       []string      `yaml:"hosts" help:"The hosts that share the ranks."`
+	RemoteShell string        `yaml:"remote_shell" help:"The command that reaches another host. Default: ssh."`
+	RankTimeout time.Duration `yaml:"rank_timeout" help:"How long the ranks may go without progress."`
 }
 
 // Shell is the command that reaches the hosts.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/native"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -35,7 +36,7 @@ func TestBadSettings(t *testing.T) {
 		"no name":                  {Command: "true"},
 		"distributed":              {Builtin: "nothing", Setup: "true"},
 		"use cpu, cuda or cuda:N":  {Builtin: "training", Device: "gpu"},
-		"apply to collectives":     {Builtin: "training", Group: runners.Group{Ranks: []int{2}}},
+		"apply to collectives":     {Builtin: "training", Group: native.Group{Ranks: []int{2}}},
 		"apply to built-in suites": {Name: "a", Command: "true", Device: "cpu"},
 		"applies to a command":     {Builtin: "operators", Output: "a.csv"},
 		"not a valid glob":         {Name: "a", Command: "true", Output: "["},

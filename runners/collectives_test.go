@@ -14,18 +14,20 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
 var (
-	briefly   = runners.Timing{Warmup: 1, Iterations: 1}
+	briefly   = bench.Timing{Warmup: 1, Iterations: 1}
 	everyType = []string{"int8", "uint8", "int32", "uint32", "int64", "uint64", "fp16", "float", "double", "bf16"}
 )
 
 // onMPI returns a suite whose ranks keep to this machine.
 func onMPI(ranks ...int) runners.Suite {
-	return runners.Suite{Builtin: "collectives", Group: runners.Group{Transport: "mpi", Ranks: ranks},
+	return runners.Suite{Builtin: "collectives", Group: native.Group{Transport: "mpi", Ranks: ranks},
 		Env: map[string]string{"UCX_TLS": "self,sm", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo", "OMPI_MCA_btl": "self,sm,vader"}}
 }
 
@@ -92,7 +94,7 @@ func TestQuickCollectivesAndMeasuringAgain(t *testing.T) {
 
 func TestEveryCollectiveAndTypeOnMPI(t *testing.T) {
 	suite := onMPI(2)
-	suite.Quick, suite.Choices, suite.Timing = true, runners.Choices{Types: everyType, Sizes: []string{"300000"}}, briefly
+	suite.Quick, suite.Choices = true, bench.Choices{Types: everyType, Sizes: []string{"300000"}, Timing: briefly}
 	run := measure(t, suite, runners.Options{})
 	if got := failures(run); len(outcomes(run)) != 7*2*len(everyType) || len(got) != 3*2*2 {
 		t.Fatalf("of %d cases, want only the sums of 16-bit floats left out: %v", len(outcomes(run)), got)
@@ -108,7 +110,7 @@ func TestEveryCollectiveAndTypeOnMPI(t *testing.T) {
 func TestThreeRanksOnMPI(t *testing.T) {
 	suite := onMPI(3)
 	suite.Env["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1" // there may be fewer cores
-	suite.Quick, suite.Choices, suite.Timing = true, runners.Choices{Sizes: []string{"400KiB"}}, briefly
+	suite.Quick, suite.Choices = true, bench.Choices{Sizes: []string{"400KiB"}, Timing: briefly}
 	run := measure(t, suite, runners.Options{})
 	wantAllOK(t, run, 7*2*3)
 	wantBandwidths(t, run)
@@ -135,7 +137,7 @@ func TestMPIFaults(t *testing.T) {
 	} {
 		t.Run(fault, func(t *testing.T) {
 			suite := onMPI(2)
-			suite.Group.Collectives, suite.Choices, suite.Timing = []string{"reduce", "broadcast"}, runners.Choices{Sizes: []string{"4M"}}, briefly
+			suite.Group.Collectives, suite.Choices = []string{"reduce", "broadcast"}, bench.Choices{Sizes: []string{"4M"}, Timing: briefly}
 			maps.Copy(suite.Env, map[string]string{"LD_PRELOAD": library, "MPI_FAULT": fault})
 			wantSecondCollectiveToEnd(t, suite, test.outcome, test.message)
 		})
@@ -158,7 +160,7 @@ func wantSecondCollectiveToEnd(t *testing.T, suite runners.Suite, outcome result
 }
 
 func TestBadCollectives(t *testing.T) {
-	type group = runners.Group
+	type group = native.Group
 	two := []string{"a", "b"}
 	for want, suite := range map[string]runners.Suite{
 		"use mpi or nccl":             {Group: group{Transport: "gloo"}},
@@ -172,9 +174,9 @@ func TestBadCollectives(t *testing.T) {
 		"no host's name":              {Group: group{Hosts: []string{"a,b"}}},
 		"hosts has a twice":           {Group: group{Hosts: []string{"a", "a"}}},
 		"remote_shell has no hosts":   {Group: group{RemoteShell: "ssh"}},
-		`types has "fp4"`:             {Choices: runners.Choices{Types: []string{"fp4"}}},
-		`sizes has "small"`:           {Choices: runners.Choices{Sizes: []string{"small"}}},
-		"do not apply to collectives": {Choices: runners.Choices{Batches: []int{1}}},
+		`types has "fp4"`:             {Choices: bench.Choices{Types: []string{"fp4"}}},
+		`sizes has "small"`:           {Choices: bench.Choices{Sizes: []string{"small"}}},
+		"do not apply to collectives": {Choices: bench.Choices{Batches: []int{1}}},
 	} {
 		suite.Builtin = "collectives"
 		wantError(t, runners.Check(t.Context(), suite, runners.Options{}), want)

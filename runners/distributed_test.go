@@ -7,13 +7,16 @@ import (
 	"slices"
 	"testing"
 
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners"
+	"gatehouse/runners/internal/workloads"
 	"gatehouse/warehouse/result"
 )
 
 func quickDistributed(modes ...string) runners.Suite {
-	return runners.Suite{Builtin: "distributed", Device: "cpu", Quick: true, Workload: runners.Workload{Modes: modes},
-		Choices: runners.Choices{Models: []string{"gpt-mini"}}, Timing: runners.Timing{Warmup: 1, Iterations: 3}}
+	return runners.Suite{Builtin: "distributed", Device: "cpu", Quick: true, Workload: workloads.Settings{Modes: modes},
+		Choices: bench.Choices{Models: []string{"gpt-mini"}, Timing: bench.Timing{Warmup: 1, Iterations: 3}}}
 }
 
 func TestShardingFitsUnderALimitThatReplicasDoNot(t *testing.T) {
@@ -38,7 +41,7 @@ func TestARankOnAnotherHostIsKilledAndResumes(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, "remote", "#!/bin/sh\necho \"$1\" >> reached\nprintf 'Welcome'\ncd / && exec env -i PATH=/usr/bin:/bin sh -c \"$2\"\n")
 	suite := quickDistributed("tp")
-	suite.Group = runners.Group{Hosts: []string{"localhost", "far"}, RemoteShell: filepath.Join(dir, "remote")}
+	suite.Group = native.Group{Hosts: []string{"localhost", "far"}, RemoteShell: filepath.Join(dir, "remote")}
 	suite.Workload.Rendezvous, suite.Workload.KillAtStep, suite.Workload.CheckpointEvery, suite.Workload.CheckpointDir = "127.0.0.1", 13, 8, "shared"
 	live := runners.NewLive()
 	prometheus := startPrometheus(t, live)

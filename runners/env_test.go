@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 )
 
@@ -18,7 +19,7 @@ const loggingShell = "#!/bin/sh\necho \"$@\" >> \"$0.arguments\"\nenv -i PATH=/u
 
 func TestASuitesEnvIsOnNoCommandLine(t *testing.T) {
 	// Each keeps its ranks alive for long enough to be seen.
-	aSecond := runners.Timing{Iterations: 1e9, MinIterations: 1e9, MaxTime: time.Second}
+	aSecond := bench.Timing{Iterations: 1e9, MinIterations: 1e9, MaxTime: time.Second}
 	for name, suiteOf := range map[string]func(*testing.T) runners.Suite{
 		"native, remote": func(t *testing.T) runners.Suite {
 			suite := standIn(t)("", 2)
@@ -27,7 +28,7 @@ func TestASuitesEnvIsOnNoCommandLine(t *testing.T) {
 		},
 		"native, MPI": func(*testing.T) runners.Suite {
 			suite := onMPI(1)
-			suite.Group.Collectives, suite.Choices = []string{"reduce"}, runners.Choices{Sizes: []string{"1M"}, Types: []string{"float"}}
+			suite.Group.Collectives, suite.Choices = []string{"reduce"}, bench.Choices{Sizes: []string{"1M"}, Types: []string{"float"}}
 			return suite
 		},
 		"Python, remote": func(t *testing.T) runners.Suite {
@@ -40,7 +41,7 @@ func TestASuitesEnvIsOnNoCommandLine(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			suite := suiteOf(t)
 			dir, marker := t.TempDir(), rand.Text()
-			suite.Env["MARKER"], suite.Timing = marker, aSecond
+			suite.Env["MARKER"], suite.Choices.Timing = marker, aSecond
 			if suite.Group.Hosts != nil {
 				write(t, dir, "remote", loggingShell)
 				suite.Group.RemoteShell = filepath.Join(dir, "remote")

@@ -12,6 +12,8 @@ import (
 
 	"gatehouse/internal/display"
 	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -23,7 +25,7 @@ func ownStep(t *testing.T, source string) (runners.Suite, runners.Options) {
 	dir := t.TempDir()
 	write(t, dir, "mine.py", source)
 	suite := runners.Suite{Name: "mine", Function: "mine:step", Device: "cpu"}
-	suite.Timing = runners.Timing{Warmup: 2, Iterations: 5}
+	suite.Choices.Timing = bench.Timing{Warmup: 2, Iterations: 5}
 	return suite, runners.Options{Dir: dir}
 }
 
@@ -222,7 +224,7 @@ def step(rank):
             time.sleep(600)
         yield torch.ones(())
 `)
-	suite.Group = runners.Group{Ranks: []int{2}, RankTimeout: 4 * time.Second}
+	suite.Group = native.Group{Ranks: []int{2}, RankTimeout: 4 * time.Second}
 	wantText(t, find(t, measure(t, suite, options), "step_time").Message, "rank 1 was in step 3, at mine.py:8")
 }
 

@@ -48,7 +48,7 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 		Time:        found.Time,
 		Devices:     host.GPUs().Visible(t.environment),
 		Environment: host.Versions(),
-		Results:     keepWanted(found.Results, t.Only),
+		Results:     KeepWanted(found.Results, t.Only),
 		Telemetry:   found.Telemetry,
 		Conditions:  found.Conditions,
 	}
@@ -74,8 +74,8 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 	return run, interruption
 }
 
-// keepWanted drops the results that are not in only and restate none that is.
-func keepWanted(results []result.Result, only []result.Series) []result.Result {
+// KeepWanted drops the results that are not in only and restate none that is.
+func KeepWanted(results []result.Result, only []result.Series) []result.Result {
 	if only == nil {
 		return results
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -38,8 +39,8 @@ func TestOperatorsWithoutPyTorch(t *testing.T) {
 func TestOperatorsWithPyTorch(t *testing.T) {
 	// Without PyTorch the operators would still run, so another suite decides whether to skip.
 	measure(t, runners.Suite{Builtin: "inference", Device: "cpu", Quick: true}, runners.Options{Only: []result.Series{{Benchmark: "none"}}})
-	choices := runners.Choices{Operators: []string{"matmul", "copy_h2d"}}
-	run := measure(t, runners.Suite{Builtin: "operators", Device: "cpu", Quick: true, Choices: choices, Timing: runners.Timing{MaxTime: time.Nanosecond}}, runners.Options{})
+	choices := bench.Choices{Operators: []string{"matmul", "copy_h2d"}, Timing: bench.Timing{MaxTime: time.Nanosecond}}
+	run := measure(t, runners.Suite{Builtin: "operators", Device: "cpu", Quick: true, Choices: choices}, runners.Options{})
 	outcomes := map[string]string{}
 	for _, r := range run.Results {
 		if r.Metric == "time" {
@@ -93,7 +94,7 @@ func TestInference(t *testing.T) {
 }
 
 func TestOutOfMemoryIsRecordedAndTheNextCaseRuns(t *testing.T) {
-	choices := runners.Choices{Models: []string{"resnet18"}, Sizes: []string{"small", "tiny"}, LimitVRAMGB: 0.02}
+	choices := bench.Choices{Models: []string{"resnet18"}, Sizes: []string{"small", "tiny"}, LimitVRAMGB: 0.02}
 	run := measure(t, runners.Suite{Builtin: "training", Device: "cpu", Quick: true, Choices: choices}, runners.Options{})
 	if len(run.Results) != 2*8 {
 		t.Fatalf("got %v", summary(run))
@@ -106,7 +107,7 @@ func TestOutOfMemoryIsRecordedAndTheNextCaseRuns(t *testing.T) {
 	wantText(t, run.Results[0].Message, "limit_vram_gb is 0.02")
 
 	for _, limit := range []float64{-1, math.NaN(), 24 << 10} {
-		suite := runners.Suite{Builtin: "training", Choices: runners.Choices{LimitVRAMGB: limit}}
+		suite := runners.Suite{Builtin: "training", Choices: bench.Choices{LimitVRAMGB: limit}}
 		wantError(t, runners.Check(t.Context(), suite, runners.Options{}), "give a positive number of GiB")
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"gatehouse/internal/testkit/cudatest"
+	"gatehouse/native"
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -33,9 +35,9 @@ func standIn(t *testing.T, flags ...string) func(fault string, ranks ...int) run
 	}
 	return func(fault string, ranks ...int) runners.Suite {
 		return runners.Suite{Builtin: "collectives",
-			Group:   runners.Group{Transport: "nccl", Ranks: ranks, Collectives: []string{"all_reduce"}},
-			Choices: runners.Choices{Sizes: []string{"1K", "64K"}, Types: []string{"float"}}, Timing: briefly,
-			Env: map[string]string{"PATH": dir, "LD_LIBRARY_PATH": dir, "STANDIN_FILE": filepath.Join(dir, "shared"), "STANDIN_FAULT": fault},
+			Group:   native.Group{Transport: "nccl", Ranks: ranks, Collectives: []string{"all_reduce"}},
+			Choices: bench.Choices{Sizes: []string{"1K", "64K"}, Types: []string{"float"}, Timing: briefly},
+			Env:     map[string]string{"PATH": dir, "LD_LIBRARY_PATH": dir, "STANDIN_FILE": filepath.Join(dir, "shared"), "STANDIN_FAULT": fault},
 		}
 	}
 }

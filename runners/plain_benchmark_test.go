@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -38,7 +39,7 @@ func BenchmarkCollectivesAgainstPlainC(b *testing.B) {
 		}
 	}
 	plain.output(b, compile...)
-	suite.Timing = runners.Timing{Warmup: 2, Iterations: plainSamples}
+	suite.Choices.Timing = bench.Timing{Warmup: 2, Iterations: plainSamples}
 	for _, mib := range plainMiB {
 		suite.Choices.Sizes = append(suite.Choices.Sizes, strconv.Itoa(mib<<20))
 	}

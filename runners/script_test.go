@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gatehouse/internal/testkit/enginetest"
+	"gatehouse/native/bench"
 	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
@@ -17,7 +18,7 @@ func ownScript(t *testing.T, line, source string) (runners.Suite, runners.Option
 	enginetest.Slow(t)
 	dir := t.TempDir()
 	write(t, dir, "train.py", source)
-	return runners.Suite{Name: "mine", Script: line, Device: "cpu", Timing: runners.Timing{Warmup: 2, Iterations: 6}}, runners.Options{Dir: dir}
+	return runners.Suite{Name: "mine", Script: line, Device: "cpu", Choices: bench.Choices{Timing: bench.Timing{Warmup: 2, Iterations: 6}}}, runners.Options{Dir: dir}
 }
 
 func TestAScriptIsTimedByItsFirstOptimizerAndThenStopped(t *testing.T) {

@@ -10,45 +10,43 @@ import (
 	"time"
 
 	"gatehouse/runners/host"
+	"gatehouse/runners/internal/load"
 )
 
-// Serving holds the settings of the serving suite. docs/suites.md gives the defaults.
+// Serving holds the settings of the serving suite.
 type Serving struct {
-	Server Server
-	Load   Load
+	Server Server `yaml:"server" help:"The OpenAI-compatible server of a serving suite."`
+	Load   Load   `yaml:"load" help:"What a serving suite sends to its server."`
 }
 
 // Server says how to reach an OpenAI-compatible server. It needs a Command, a URL or both.
 type Server struct {
-	Command      string // a shell command that serves in the foreground, on $PORT
-	Stop         string // a shell command that runs after Command has been ended
-	URL          string // may hold $VARIABLES; empty: a free port of this machine
-	Model        string // empty: the first that the server lists
-	APIKeyEnv    string // the variable that holds the API key
-	Ready        string // a path that answers 200 once the server is ready
-	StartTimeout time.Duration
-	Needs        []string // programs without which the suite cannot run
-	GPUs         int      // how many Command needs
+	Command      string        `yaml:"command" help:"A shell command that serves in the foreground on $PORT."`
+	Stop         string        `yaml:"stop" help:"A command to run afterwards, for what a signal does not reach."`
+	URL          string        `yaml:"url" help:"The address of a running server. With command, it fixes the port."`
+	Model        string        `yaml:"model" help:"The model to ask for. Default: the first that the server lists."`
+	APIKeyEnv    string        `yaml:"api_key_env" help:"The name of the variable that holds the API key."`
+	Ready        string        `yaml:"ready" help:"A path that answers 200 once the server is ready. Default: /health, or else /v1/models."`
+	StartTimeout time.Duration `yaml:"start_timeout" help:"How long to wait for the server. Default: 15m, or 30s without command."`
+	Needs        []string      `yaml:"needs" help:"Programs without which a cell is skipped."`
+	GPUs         int           `yaml:"gpus" help:"The number of GPUs without which a cell is skipped."`
 }
 
 // Load says what to send. Each concurrency and each rate is measured in turn.
 type Load struct {
-	Concurrency []int
-	Rates       []float64 // of Poisson arrivals, in requests a second
-	Requests    int       // at each of them
-
-	InputTokens, OutputTokens int
-
-	Chat     bool   // use /v1/chat/completions
-	TokenIDs bool   // send numbers for prompts, to a server without a tokenizer
-	AllowEOS bool   // let the model stop before OutputTokens
-	Body     string // a JSON object of fields to add to each request
-
-	GoodTTFT, GoodTPOT, GoodLatency time.Duration // the limits that define goodput
-
-	StallTimeout time.Duration
-	MaxErrors    float64  // the percent of requests that may fail
-	Judge        []string // metrics to gate that are otherwise only shown
+	Concurrency  []int         `yaml:"concurrency" help:"Requests kept open, at each level. Default: 1, 10, 50 and 100, unless there is a rate."`
+	Rates        []float64     `yaml:"rate" as:"rate" help:"Poisson arrivals a second, at each level."`
+	Requests     int           `yaml:"requests" help:"How many are sent at each level."`
+	InputTokens  int           `yaml:"input_tokens" help:"The prompt's length. Default: 512."`
+	OutputTokens int           `yaml:"output_tokens" help:"The reply's length. Default: 128."`
+	Chat         bool          `yaml:"chat" help:"Use /v1/chat/completions in place of /v1/completions."`
+	TokenIDs     bool          `yaml:"token_ids" help:"Send token ids in place of words, for an exact length."`
+	IgnoreEOS    *bool         `yaml:"ignore_eos" help:"Set it to false for a server without this extension."`
+	Body         string        `yaml:"body" as:"json" help:"More fields for each request. null removes a field."`
+	Goodput      load.Goodput  `yaml:"goodput" help:"The limits within which a request counts towards goodput."`
+	StallTimeout time.Duration `yaml:"stall_timeout" help:"The longest wait for a token. Default: 1m."`
+	MaxErrors    float64       `yaml:"max_errors" as:"tolerance" help:"The share of requests that may fail, such as 1%. Default: 0."`
+	Judge        []string      `yaml:"judge" help:"Metrics to gate that are otherwise only shown, such as load_time."`
 }
 
 const servingSuite = "serving"

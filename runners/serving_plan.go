@@ -49,7 +49,7 @@ func (t servingEngine) plan() (servingPlan, error) {
 	if err := cmp.Or(t.takeCell(&asked, &plan.GPUs), t.checkServer(plan.Server), asked.check()); err != nil {
 		return plan, err
 	}
-	shape := load.Shape{Model: plan.Model, Chat: asked.Chat, TokenIDs: asked.TokenIDs, AllowEOS: asked.AllowEOS,
+	shape := load.Shape{Model: plan.Model, Chat: asked.Chat, TokenIDs: asked.TokenIDs, AllowEOS: asked.IgnoreEOS != nil && !*asked.IgnoreEOS,
 		InputTokens: cmp.Or(asked.InputTokens, 512), OutputTokens: cmp.Or(asked.OutputTokens, 128), StallTimeout: cmp.Or(asked.StallTimeout, time.Minute)}
 	if strings.TrimSpace(asked.Body) != "" && json.Unmarshal([]byte(asked.Body), &shape.Extra) != nil {
 		return plan, errors.New(`load.body is not a JSON object: write it like {temperature: 0.7}`)
@@ -60,7 +60,7 @@ func (t servingEngine) plan() (servingPlan, error) {
 		}
 	}
 	plan.levels = asked.levels(shape, t.Quick)
-	plan.scoring = load.Scoring{Judge: asked.Judge, Goals: load.Goals{TTFT: asked.GoodTTFT, TPOT: asked.GoodTPOT, Latency: asked.GoodLatency}}
+	plan.scoring = load.Scoring{Judge: asked.Judge, Goodput: asked.Goodput}
 	return plan, nil
 }
 
@@ -164,7 +164,7 @@ func (l Load) check() error {
 		return fmt.Errorf("load.input_tokens and load.output_tokens take numbers from 1 to %d", mostTokens)
 	case !(l.MaxErrors >= 0 && l.MaxErrors <= 100):
 		return errors.New("load.max_errors takes a percentage up to 100%")
-	case min(l.StallTimeout, l.GoodTTFT, l.GoodTPOT, l.GoodLatency) < 0:
+	case min(l.StallTimeout, l.Goodput.TTFT, l.Goodput.TPOT, l.Goodput.Latency) < 0:
 		return errors.New("load has a negative length of time")
 	case l.Chat && l.TokenIDs:
 		return errors.New("the chat endpoint takes no token ids: leave out load.chat or load.token_ids")

@@ -14,7 +14,6 @@ import (
 
 	"gatehouse/internal/display"
 	"gatehouse/native"
-	"gatehouse/native/bench"
 	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
@@ -90,7 +89,7 @@ func (t task) validate() error {
 		return errors.New("keys such as modes, learning_rate and threads apply to distributed, models, compression or frameworks: leave them out, or pass them in env")
 	case t.Builtin != servingSuite && !reflect.ValueOf(t.Serving).IsZero():
 		return errors.New("server and load apply to the serving suite: leave them out, or set builtin to serving")
-	case isCommand && !reflect.ValueOf(t.choices()).IsZero():
+	case isCommand && !reflect.ValueOf(t.Choices).IsZero():
 		return errors.New("keys such as sizes, types and iterations apply to built-in suites: pass them to the command as arguments, or in env")
 	}
 	if _, err := filepath.Match(t.Output, ""); err != nil {
@@ -116,15 +115,9 @@ func (t task) inDir(path string) string {
 	return filepath.Join(t.Dir, path)
 }
 
-func (t task) choices() bench.Choices {
-	c := t.Choices
-	return bench.Choices{Models: c.Models, Sizes: c.Sizes, Types: c.Types, Operators: c.Operators,
-		Batches: c.Batches, Lengths: c.Lengths, LimitVRAMGB: c.LimitVRAMGB, Timing: bench.Timing(t.Timing)}
-}
-
 func (t task) request() native.Request {
 	return native.Request{
-		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Group: native.Group(t.Group), Choices: t.choices(),
+		Suite: t.Builtin, Quick: t.Quick, Device: t.Device, Group: t.Group, Choices: t.Choices,
 		GPUs: len(host.GPUs().Visible(t.environment)), Python: t.Python, Dir: t.Dir, Env: t.environment, Log: t.Log,
 	}
 }

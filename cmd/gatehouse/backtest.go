@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/project"
 )
@@ -20,11 +19,11 @@ gate would have been red for nothing, how much it would have caught, and which s
 		Flags: projectFlags([]cli.Flag{formatFlag("text", "json"), attemptsFlag("3"), onlyTestbedFlag(), baseFlag(),
 			&cli.StringFlag{Name: "changes", Value: "200", Usage: "replay up to `N` commits, evenly spread"}}, strictnessFlags()),
 		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
-			var changes config.Count
+			var changes int
 			if err := parse(c, "changes", &changes); err != nil {
 				return err
 			}
-			reports, err := historyOf(c, settings, place).Backtest(c.Context, settings.CIPolicy(), int(changes))
+			reports, err := historyOf(c, settings, place).Backtest(c.Context, settings.CIPolicy(), changes)
 			return show(c, reports, err, history.WriteBacktests)
 		}),
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
+	"gatehouse/runners/strictyaml"
 	"gatehouse/warehouse/result"
 )
 
@@ -80,7 +80,7 @@ func decisionCommands() (commands []*cli.Command) {
 				if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
 					return err
 				}
-				return parse(c, "up-to", (*config.Percent)(&d.Percent))
+				return parseAs(c, "up-to", strictyaml.Percent, &d.Percent)
 			}},
 		{kind: result.Mute, operands: "BENCHMARK", required: []string{"until", "reason"},
 			flags: append(selectorFlags(), valueFlag("until", "the `TIME` from which it is gated again, such as 2027-03-01")),

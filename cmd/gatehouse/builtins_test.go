@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
-
 	"gatehouse/runners"
 )
 
@@ -20,16 +18,16 @@ func TestTheManualListsEveryBuiltInSuite(t *testing.T) {
 }
 
 func TestTheManualNamesEveryKeyOfASuite(t *testing.T) {
-	var help map[string]map[string]string
-	if err := yaml.Unmarshal([]byte(readText(t, "../internal/config/keys.yaml")), &help); err != nil {
-		t.Fatal(err)
+	var schema struct {
+		Definitions map[string]struct{ Properties map[string]any }
 	}
+	decodeFromCheckout(t, "gatehouse.schema.json", &schema)
 	page := readText(t, "../../docs/suites.md")
 	for _, kind := range []string{"Suite", "Matrix", "Tune", "Server", "Load", "Goodput"} {
-		if len(help[kind]) == 0 {
-			t.Errorf("keys.yaml has no keys of %s", kind)
+		if len(schema.Definitions[kind].Properties) == 0 {
+			t.Errorf("the schema has no keys of %s", kind)
 		}
-		for key := range help[kind] {
+		for key := range schema.Definitions[kind].Properties {
 			if !regexp.MustCompile("`" + key + "[`:]|\\b" + key + ":").MatchString(page) {
 				t.Errorf("docs/suites.md does not name the key %s", key)
 			}

@@ -14,6 +14,7 @@ import (
 	"gatehouse/cmd/internal/serve"
 	"gatehouse/gate/github"
 	"gatehouse/runners"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -26,11 +27,9 @@ func labelsAndOverrides(c *cli.Context) (project.Labels, project.Overrides, erro
 	given := project.Labels{Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
 		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role"))}
 	flags := project.Overrides{Config: c.String("config"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
-	var pullRequest config.Count
-	err := cmp.Or(parse(c, "pull-request", &pullRequest), parseTime(c, "time", &given.Time), parseStrictness(c, &flags.Strictness),
+	err := cmp.Or(parse(c, "pull-request", &given.PullRequest), parseTime(c, "time", &given.Time), parseStrictness(c, &flags.Strictness),
 		parse(c, "max-attempts", &flags.MaxAttempts), parse(c, "max-pairs", &flags.MaxPairs), parse(c, "pair-budget", &flags.PairBudget),
-		parse(c, "when", new(config.Occasion)), parse(c, "comment", new(config.Comment)), flagError(c, "role", cmp.Or(given.Role, result.Mainline).Check()))
-	given.PullRequest = int(pullRequest)
+		parse(c, "when", new(suitefile.Occasion)), parse(c, "comment", new(config.Comment)), flagError(c, "role", cmp.Or(given.Role, result.Mainline).Check()))
 	return given, flags, err
 }
 

@@ -2,16 +2,17 @@ package main
 
 import (
 	"cmp"
-	"encoding"
 	"os"
+	"reflect"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/jobs"
+	"gatehouse/runners/grid"
+	"gatehouse/runners/strictyaml"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/text"
 )
@@ -24,9 +25,11 @@ func optional(c *cli.Context, name string) *bool {
 }
 
 // parse reads a flag with the same code that reads its key in gatehouse.yaml.
-func parse(c *cli.Context, name string, into encoding.TextUnmarshaler) error {
+func parse(c *cli.Context, name string, into any) error { return parseAs(c, name, "", into) }
+
+func parseAs(c *cli.Context, name string, form strictyaml.Form, into any) error {
 	if value := c.String(name); value != "" {
-		return flagError(c, name, into.UnmarshalText([]byte(value)))
+		return flagError(c, name, form.Set(reflect.ValueOf(into).Elem(), value))
 	}
 	return nil
 }
@@ -46,7 +49,7 @@ func parseStrictness(c *cli.Context, into *config.Strictness) error {
 		}
 		into.AlsoFailOn = append(into.AlsoFailOn, status)
 	}
-	return cmp.Or(parse(c, "threshold", &into.Severity.Low), parse(c, "fail-on", &into.FailOn), parse(c, "confidence", &into.Confidence))
+	return cmp.Or(parseAs(c, "threshold", strictyaml.Percent, &into.Severity.Low), parse(c, "fail-on", &into.FailOn), parse(c, "confidence", &into.Confidence))
 }
 
 func selectorOf(c *cli.Context, benchmark string) (result.Selector, error) {

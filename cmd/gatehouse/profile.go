@@ -10,7 +10,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
 	"gatehouse/runners/profile"
@@ -82,13 +81,13 @@ func writeProfile(c *cli.Context, report analysis.JobProfile) error {
 
 // recordProfile exits with the command's code. Once that has run, whatever goes wrong is a warning.
 func recordProfile(c *cli.Context, settings *project.Settings, place *project.Place) error {
-	var interval config.Duration
+	var interval time.Duration
 	if err := parse(c, "sample-interval", &interval); err != nil {
 		return err
 	}
 	log := logOf(c)
 	run, report, code, err := profile.Record(c.Context, profile.Options{Command: c.Args().Slice(), Node: c.String("node"), Job: c.String("job"),
-		CIJob: place.Event.Job, Interval: cmp.Or(time.Duration(interval), settings.File.Watch().Interval), Log: log.Writer})
+		CIJob: place.Event.Job, Interval: cmp.Or(interval, settings.File.SampleInterval), Log: log.Writer})
 	if err == nil {
 		fmt.Fprintln(log)
 		for _, err := range []error{profile.WriteSummary(log, report), writeProfile(c, report), storeProfile(c, place, storageOf(c, settings, place), run)} {

@@ -15,14 +15,14 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/doctor"
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/jobs"
-	"gatehouse/cmd/internal/tune"
 	"gatehouse/gate"
 	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/internal/testkit/promisetest"
+	"gatehouse/runners/grid"
 	"gatehouse/runners/profile/analysis"
+	"gatehouse/runners/tune"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )

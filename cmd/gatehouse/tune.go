@@ -7,10 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/tune"
+	"gatehouse/runners/suitefile"
+	"gatehouse/runners/tune"
 )
 
 func tuneCommand() *cli.Command {
@@ -61,9 +61,9 @@ The same command resumes a search after an interruption.
 }
 
 func tuningOf(c *cli.Context) (t jobs.Tuning, err error) {
-	t = jobs.Tuning{Tune: config.Tune{Maximize: c.String("maximize"), Minimize: c.String("minimize")}, Out: c.String("out"), Verbose: c.Bool("verbose")}
+	t = jobs.Tuning{Tune: suitefile.Tune{Maximize: c.String("maximize"), Minimize: c.String("minimize")}, Out: c.String("out"), Verbose: c.Bool("verbose")}
 	for _, limit := range c.StringSlice("constraint") {
-		var constraint config.Constraint
+		var constraint suitefile.Constraint
 		if err := constraint.UnmarshalText([]byte(limit)); err != nil {
 			return t, flagError(c, "constraint", err)
 		}

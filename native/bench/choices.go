@@ -10,10 +10,15 @@ import (
 // Choices narrow or widen a suite's grid of cases. An empty field leaves the
 // suite's own.
 type Choices struct {
-	Models, Sizes, Types, Operators []string
-	Batches, Lengths                []int
-	LimitVRAMGB                     float64 // the most that tensors may hold, in GiB
-	Timing                          Timing
+	Models    []string `yaml:"models" suites:"training inference distributed models frameworks" help:"The models to measure, such as gpt-mini. The suites in Python also take bert and other families, a name in torchvision, or the path of a config.json."`
+	Sizes     []string `yaml:"sizes" suites:"operators training inference collectives distributed models compression frameworks" help:"tiny, small, medium or large; for collectives, bytes such as 64M."`
+	Types     []string `yaml:"types" suites:"operators training inference collectives distributed models" help:"Number formats, such as fp32 or bf16."`
+	Operators []string `yaml:"operators" suites:"operators" help:"Operators, or families of them."`
+	Batches   []int    `yaml:"batches" suites:"training inference distributed models compression frameworks" help:"Texts or images in a batch; for distributed, of all ranks together."`
+	Lengths   []int    `yaml:"lengths" suites:"training inference distributed models frameworks" help:"Tokens in a training text or a prompt."`
+
+	LimitVRAMGB float64 `yaml:"limit_vram_gb" as:"gibibytes" help:"The GiB of memory that each device is left with."`
+	Timing      Timing  `yaml:",inline"`
 }
 
 // The sizes that every model and operator comes in.

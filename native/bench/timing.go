@@ -7,10 +7,12 @@ import (
 	"time"
 )
 
-// Timing is runners.Timing, which describes it.
+// Timing says how long each case is sampled. [Timing.For] has the defaults.
 type Timing struct {
-	Warmup, Iterations, MinIterations int
-	MaxTime                           time.Duration
+	Warmup        int           `yaml:"warmup" help:"Untimed iterations before the timed ones."`
+	Iterations    int           `yaml:"iterations" help:"The most timed iterations."`
+	MinIterations int           `yaml:"min_iterations" help:"The fewest timed iterations."`
+	MaxTime       time.Duration `yaml:"max_time" help:"Ends a case's warm-up and sampling in any event. Default: 300s."`
 }
 
 const (

@@ -20,7 +20,7 @@ func TestABodyIsTheSameAsAMappingAndInQuotes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := suites[0].Runner().Serving.Load.Body; got != want || !strings.Contains(suites[0].Shaping()["load.body"], "top_k") {
+			if got := suites[0].Serving.Load.Body; got != want || !strings.Contains(suites[0].Shaping()["load.body"], "top_k") {
 				t.Errorf("%s\ngives %s, recorded as %q", content, got, suites[0].Shaping()["load.body"])
 			}
 			cells, _ := suites[0].Cells()

@@ -1,21 +1,18 @@
-// Package config reads gatehouse.yaml and suite files.
-//
-// A key is a field with a yaml tag, and a line in keys.yaml. The decoder, the JSON Schema, the hints for a
-// misspelt key and the axes of a matrix are all drawn from those fields. A value's type reads itself from
-// text, so a flag takes the same spellings as its key.
+// Package config reads gatehouse.yaml and suite files. It declares the keys of the gate, of storage
+// and of posting, as package strictyaml describes. A suite's own are in suitefile.Suite.
 package config
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"gatehouse/internal/display"
-	"gatehouse/runners"
+	"gatehouse/runners/strictyaml"
+	"gatehouse/runners/suitefile"
+	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/text"
 )
 
@@ -25,76 +22,72 @@ const maxFileBytes = 1 << 20
 type File struct {
 	Settings
 	Imports
-	Suites map[string]Suite `yaml:"suites"`
+	Suites map[string]suitefile.Suite `yaml:"suites" help:"What to measure, by name."`
 }
 
-// Read reads a gatehouse.yaml. Errors name the file and the line.
-func Read(name string, r io.Reader) (File, error) {
-	var file File
-	if err := read(name, r, func([]string) any { return &file }); err != nil {
-		return file, err
-	}
-	return file, file.nameSuites()
+// Imports are the keys that say how to read files in no known format.
+type Imports struct {
+	Entries []Import `yaml:"imports" help:"How to read files that are in no known format."`
 }
+
+// Import is one entry under "imports".
+type Import = suitefile.Import
+
+// Layouts returns the entries as the importers take them.
+func (i Imports) Layouts() []formats.Layout { return suitefile.Layouts(i.Entries) }
+
+// Read reads a gatehouse.yaml. Errors name the file and the line.
+func Read(name string, r io.Reader) (File, error) { return read(name, r, false) }
 
 // ReadSuites reads a file that holds "suites", or the keys of one suite, which
 // is then named after the file.
-func ReadSuites(name string, r io.Reader) ([]Suite, error) {
-	var file File
-	var single *Suite
-	err := read(name, r, func(keys []string) any {
-		if slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, "suites") }) {
-			return &file
-		}
-		single = &Suite{}
-		return single
-	})
-	if single != nil {
-		file.Suites = map[string]Suite{strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)): *single}
-	}
-	if err == nil {
-		err = file.nameSuites()
-	}
+func ReadSuites(name string, r io.Reader) ([]suitefile.Suite, error) {
+	file, err := read(name, r, true)
 	return file.SuitesInOrder(), err
 }
 
-func read(name string, r io.Reader, target func(topKeys []string) any) error {
-	content, err := text.Read(r, maxFileBytes)
-	if err == nil {
-		err = decode(name, content, target)
+func read(name string, r io.Reader, mayBeOneSuite bool) (file File, err error) {
+	if err := file.decode(name, r, mayBeOneSuite); err != nil {
+		return file, text.InFile(name, err)
 	}
-	if err != nil {
-		return text.InFile(name, err)
+	for key, suite := range file.Suites {
+		suite.Name = key
+		file.Suites[key] = suite
 	}
-	return nil
+	for _, suite := range file.SuitesInOrder() {
+		if err := suite.Complete(file.Entries); err != nil {
+			return file, err
+		}
+		file.Suites[suite.Name] = suite
+	}
+	return file, nil
 }
 
-func (f File) nameSuites() error {
-	for name, suite := range f.Suites {
-		suite.Name = name
-		if !suite.isOwn() && slices.Contains(runners.Builtins(), name) {
-			suite.Builtin = cmp.Or(suite.Builtin, name)
-		}
-		suite.inherit(f.Imports)
-		f.Suites[name] = suite
+func (f *File) decode(name string, r io.Reader, mayBeOneSuite bool) error {
+	content, err := text.Read(r, maxFileBytes)
+	if err != nil {
+		return err
 	}
-	for _, suite := range f.SuitesInOrder() {
-		switch {
-		case suite.Builtin == "" && !suite.isOwn():
-			return suite.Blame(fmt.Errorf(`the suite %q needs a "command", a "script", a "function", or a "builtin" such as %s`, suite.Name, strings.Join(runners.Builtins(), ", ")))
-		case suite.Builtin != "" && !slices.Contains(runners.Builtins(), suite.Builtin):
-			return suite.Blame(fmt.Errorf("there is no built-in suite %q: %s", suite.Builtin, display.Hint(suite.Builtin, runners.Builtins())))
-		}
-		if _, err := suite.Cells(); err != nil {
-			return err
-		}
+	top, err := strictyaml.Parse(name, content, homes())
+	if err != nil || top.Line == 0 {
+		return err
 	}
-	return nil
+	entries, err := top.Entries(top.Key)
+	if err != nil {
+		return err
+	}
+	if !mayBeOneSuite || slices.ContainsFunc(entries, func(e strictyaml.Node) bool { return strings.EqualFold(e.Key, "suites") }) {
+		return top.Decode(f)
+	}
+	var single suitefile.Suite
+	err = top.Decode(&single)
+	f.Suites = map[string]suitefile.Suite{strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)): single}
+	return err
 }
 
 // SuitesInOrder lists the suites as the file does.
-func (f File) SuitesInOrder() []Suite {
-	return slices.SortedFunc(maps.Values(f.Suites), func(a, b Suite) int {
-		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.Name, b.Name))
+func (f File) SuitesInOrder() []suitefile.Suite {
+	return slices.SortedFunc(maps.Values(f.Suites), func(a, b suitefile.Suite) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/runners/strictyaml"
 	"gatehouse/warehouse/text"
 )
 
@@ -18,7 +19,7 @@ var age = regexp.MustCompile(`^(\d{1,4}) ?(d|days?|w|weeks?|months?|y|years?)$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Cutoff) UnmarshalText(written []byte) error {
-	if match := age.FindStringSubmatch(word(written)); match != nil {
+	if match := age.FindStringSubmatch(strictyaml.Word(written)); match != nil {
 		n, _ := strconv.Atoi(match[1])
 		step := map[byte][3]int{'y': {1, 0, 0}, 'm': {0, 1, 0}, 'w': {0, 0, 7}, 'd': {0, 0, 1}}[match[2][0]]
 		*c = Cutoff(time.Now().AddDate(-n*step[0], -n*step[1], -n*step[2]))

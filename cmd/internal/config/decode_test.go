@@ -44,7 +44,7 @@ suites:
 		t.Errorf("%s%+v", diff, file.Settings)
 	}
 	suites := file.SuitesInOrder()
-	own := suites[1].Runner()
+	own := suites[1].Suite
 	if suites[0].Builtin != "training" || own.Command != "make\n./bench\n" || own.Timeout != 2*time.Minute ||
 		!cmp.Equal(own.Env, map[string]string{"RATE": "1.10", "DEBUG": "on", "EMPTY": ""}) {
 		t.Errorf("got %+v", suites)

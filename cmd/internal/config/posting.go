@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gatehouse/gate"
+	"gatehouse/runners/strictyaml"
 )
 
 // Comment says when a pull request gets a comment.
@@ -18,7 +19,7 @@ const OnProblems Comment = "problems"
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Comment) UnmarshalText(text []byte) error {
-	if *c = Comment(word(text)); *c != OnProblems && *c != "always" {
+	if *c = Comment(strictyaml.Word(text)); *c != OnProblems && *c != "always" {
 		return fmt.Errorf("%q is not a choice: use always or problems", text)
 	}
 	return nil

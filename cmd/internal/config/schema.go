@@ -1,20 +1,17 @@
 package config
 
 import (
-	_ "embed"
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"reflect"
 
-	"github.com/goccy/go-yaml"
-
 	"gatehouse/runners"
+	"gatehouse/runners/strictyaml"
+	"gatehouse/runners/suitefile"
 )
 
 type object = map[string]any
-
-//go:embed keys.yaml
-var keyTexts []byte
 
 func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
 
@@ -34,33 +31,31 @@ func choice[T any](values ...T) object {
 // drawn from the types that they are read into, and knows only the usual
 // spelling of each key.
 func Schema() ([]byte, error) {
-	switches := []any{false, true}
-	for _, word := range switchWords[2:] {
-		switches = append(switches, word)
-	}
-	axes := object{"type": []string{"object", "null"}, "propertyNames": object{"pattern": axisPattern}, "additionalProperties": oneOrList(ref("text"))}
+	axes := object{"type": []string{"object", "null"}, "propertyNames": object{"pattern": suitefile.AxisPattern}, "additionalProperties": oneOrList(ref("text"))}
 	definitions := object{
 		"text":        object{"type": []string{"string", "number", "boolean", "null"}},
-		"switch":      choice(switches...),
+		"switch":      choice[any](false, true, "no", "yes", "off", "on"),
 		"Count":       object{"type": []string{"integer", "string", "null"}, "minimum": 1, "pattern": `^\s*[0-9]+\s*$`},
 		"Duration":    object{"type": []string{"string", "null"}, "pattern": `^\s*([0-9.]+\s*(ns|us|µs|ms|s|m|h)\s*)+$`, "examples": []string{"90s", "10m", "1h30m"}},
 		"Percent":     object{"type": []string{"number", "string", "null"}, "exclusiveMinimum": 0, "pattern": `^\s*[0-9.,]+\s*%?\s*$`, "examples": []string{"5%"}},
-		"Constraint":  object{"type": "string", "pattern": constraintPattern, "examples": []string{"peak_memory <= 20GiB"}},
+		"Constraint":  object{"type": "string", "pattern": suitefile.ConstraintPattern, "examples": []string{"peak_memory <= 20GiB"}},
 		"FailOn":      choice("low", "medium", "high", "critical", "never"),
 		"AlsoFailOn":  choice("missing", "unstable"),
 		"Better":      choice("lower", "higher"),
 		"Comment":     choice("always", OnProblems),
-		"Occasion":    choice(OnPullRequest, InQueue, OnMain, Nightly),
+		"Occasion":    choice(suitefile.OnPullRequest, suitefile.InQueue, suitefile.OnMain, suitefile.Nightly),
 		"Body":        object{"type": []string{"object", "string", "null"}},
 		"axes":        axes,
-		"combination": with(axes, object{"env": ref("axes")}),
-		"Matrix":      with(axes, object{"env": ref("axes"), "include": oneOrList(ref("combination")), "exclude": oneOrList(ref("combination"))}),
+		"combination": with(axes, object{"env": described(ref("axes"), "Values of environment variables.")}),
+		"Matrix": with(axes, object{
+			"env":     described(ref("axes"), "Axes that set environment variables. An axis in capitals does so anyway."),
+			"include": described(oneOrList(ref("combination")), "Adds settings to the cells that have an entry's values, or else adds the entry as a cell."),
+			"exclude": described(oneOrList(ref("combination")), "Removes the cells that have all of an entry's values."),
+		}),
 	}
-	file := schemaOf(reflect.TypeFor[File](), definitions)
-	definitions["Suite"].(object)["properties"].(object)["builtin"] = choice(runners.Builtins()...)
-	if err := describeKeys(definitions); err != nil {
-		return nil, err
-	}
+	file := schemaOf(reflect.TypeFor[File](), "", definitions)
+	suiteKeys := definitions["Suite"].(object)["properties"].(object)
+	suiteKeys["builtin"] = described(choice(runners.Builtins()...), suiteKeys["builtin"].(object)["description"])
 	var kinds []object
 	for _, kind := range []string{"builtin", "command", "script", "function"} {
 		kinds = append(kinds, object{"required": []string{kind}})
@@ -72,64 +67,44 @@ func Schema() ([]byte, error) {
 	return append(encoded, '\n'), err
 }
 
-// describeKeys adds the text that an editor shows for each key.
-func describeKeys(definitions object) error {
-	var texts map[string]map[string]string
-	if err := yaml.Unmarshal(keyTexts, &texts); err != nil {
-		return err
+// described adds the text that an editor shows for a key.
+func described(property object, help any) object {
+	if property["$ref"] != nil { // beside which draft 7 ignores every keyword
+		property = object{"allOf": []object{property}}
 	}
-	for name, byKey := range texts {
-		definition, _ := definitions[name].(object)
-		properties, _ := definition["properties"].(object)
-		for key, text := range byKey {
-			property, found := properties[key].(object)
-			if !found {
-				return fmt.Errorf("keys.yaml describes %s of %s, which is no key", key, name)
-			}
-			if property["$ref"] != nil { // beside which draft 7 ignores every keyword
-				property = object{"allOf": []object{property}}
-			}
-			property["description"], properties[key] = text, property
-		}
-	}
-	return nil
+	property["description"] = help
+	return property
 }
 
 func with(schema, properties object) object {
 	extended := object{"properties": properties}
-	for keyword, value := range schema {
-		extended[keyword] = value
-	}
+	maps.Copy(extended, schema)
 	return extended
 }
 
-// schemaOf follows decoder.fill, and adds the structs that it meets to definitions.
-func schemaOf(t reflect.Type, definitions object) object {
+// formNames are the definitions of the forms that have one.
+var formNames = map[strictyaml.Form]string{strictyaml.Count: "Count", strictyaml.Duration: "Duration",
+	strictyaml.Percent: "Percent", strictyaml.Switch: "switch", strictyaml.JSON: "Body"}
+
+// schemaOf adds the structs that it meets to definitions.
+func schemaOf(t reflect.Type, form strictyaml.Form, definitions object) object {
 	switch _, defined := definitions[t.Name()]; {
 	case defined:
 		return ref(t.Name())
-	case readsText(t) || t.Kind() == reflect.String:
-		return ref("text")
-	case t.Kind() == reflect.Bool:
-		return ref("switch")
 	case t.Kind() == reflect.Pointer:
-		return schemaOf(t.Elem(), definitions)
+		return schemaOf(t.Elem(), form, definitions)
 	case t.Kind() == reflect.Slice:
-		return oneOrList(schemaOf(t.Elem(), definitions))
+		return oneOrList(schemaOf(t.Elem(), form, definitions))
 	case t.Kind() == reflect.Map:
-		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem(), definitions)}
+		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem(), form, definitions)}
+	case t.Kind() != reflect.Struct || strictyaml.ReadsText(t):
+		return ref(cmp.Or(formNames[form], "text"))
 	}
 	properties := object{}
-	for _, field := range reflect.VisibleFields(t) {
-		if key := field.Tag.Get("yaml"); key != "" {
-			properties[key] = schemaOf(field.Type, definitions)
-		}
+	for _, field := range strictyaml.Fields(t) {
+		properties[field.Key] = described(schemaOf(field.Type, field.Form, definitions), field.Help)
 	}
-	schema := object{"type": []string{"object", "null"}, "properties": properties,
+	definitions[t.Name()] = object{"type": []string{"object", "null"}, "properties": properties,
 		"patternProperties": object{"^x-": true}, "additionalProperties": false}
-	if t.Name() == "" {
-		return schema
-	}
-	definitions[t.Name()] = schema
 	return ref(t.Name())
 }

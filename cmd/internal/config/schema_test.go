@@ -37,7 +37,7 @@ func TestEveryKeyHasTextForEditors(t *testing.T) {
 	for name, definition := range schema.Definitions {
 		for key, property := range definition.Properties {
 			if property.Description == "" {
-				t.Errorf("add %s under %s in keys.yaml", key, name)
+				t.Errorf("give the field of %s in %s a help tag", key, name)
 			}
 		}
 	}

@@ -3,50 +3,60 @@ package config
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"gatehouse/gate"
+	"gatehouse/runners"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
 // Settings are the part of the file that a pull request cannot change for itself.
 type Settings struct {
-	DB       string   `yaml:"db"`
-	Testbed  string   `yaml:"testbed"`
-	Base     string   `yaml:"base"`
-	Mainline []string `yaml:"mainline"`
+	DB       string   `yaml:"db" help:"The warehouse's file. Default: .gatehouse/results.duckdb."`
+	Testbed  string   `yaml:"testbed" help:"A name for this kind of hardware. Default: from its GPUs and CPU."`
+	Base     string   `yaml:"base" help:"The branch that changes are compared with. Default: the repository's main branch."`
+	Mainline []string `yaml:"mainline" help:"Other branches whose runs are baselines, such as release/*."`
 
-	MaxAttempts Count    `yaml:"max_attempts"`
-	Paired      bool     `yaml:"paired"`
-	MaxPairs    Count    `yaml:"max_pairs"`
-	PairBudget  Duration `yaml:"pair_budget"`
-	ReportOnly  bool     `yaml:"report_only"`
+	MaxAttempts int           `yaml:"max_attempts" help:"How often ci may measure a doubtful series. Default: 3."`
+	Paired      bool          `yaml:"paired" help:"Compare with the base commit alone, measured on the same runner, and not with history."`
+	MaxPairs    int           `yaml:"max_pairs" help:"The most pairs of runs beside the base commit. Default: 120."`
+	PairBudget  time.Duration `yaml:"pair_budget" help:"The most time for pairs of runs beside the base commit. Default: 15m."`
+	ReportOnly  bool          `yaml:"report_only" help:"Exit with 0 on a regression, but still with 2 on an error."`
 
-	Comment     Comment `yaml:"comment"`
-	AcceptLabel string  `yaml:"accept_label"`
-	Issues      *bool   `yaml:"issues"`
+	Comment     Comment `yaml:"comment" help:"When a pull request gets a comment. Default: always."`
+	AcceptLabel string  `yaml:"accept_label" help:"The label that accepts a pull request's slowdown. Default: accept-slowdown."`
+	Issues      *bool   `yaml:"issues" help:"Open an issue when main gets slower. Default: true."`
 
-	Watching
+	Telemetry      *bool         `yaml:"telemetry" help:"Record the state of the host, GPUs and network during a run. Default: true."`
+	SampleInterval time.Duration `yaml:"sample_interval" help:"The time between readings of telemetry. Default: 1s."`
+
 	Storage
 
 	Strictness
-	Benchmarks []Override `yaml:"benchmarks"`
+	Benchmarks []Override `yaml:"benchmarks" help:"Settings for some benchmarks. Later entries win."`
+}
+
+// Watch returns the settings of telemetry as the runners take them.
+func (s Settings) Watch() runners.Telemetry {
+	return runners.Telemetry{Off: s.Telemetry != nil && !*s.Telemetry, Interval: s.SampleInterval, AdoptOrphans: true}
 }
 
 // Strictness can be set for all benchmarks, and again for some.
 type Strictness struct {
-	Confidence Confidence   `yaml:"confidence"`
-	Severity   Severity     `yaml:"severity"`
-	FailOn     FailOn       `yaml:"fail_on"`
-	AlsoFailOn []AlsoFailOn `yaml:"also_fail_on"`
-	MinSamples Count        `yaml:"min_samples"`
+	Confidence Confidence   `yaml:"confidence" help:"Of the intervals. Default: 95%."`
+	Severity   Severity     `yaml:"severity" help:"How much worse each tier starts."`
+	FailOn     FailOn       `yaml:"fail_on" help:"The mildest tier that is red. Default: low."`
+	AlsoFailOn []AlsoFailOn `yaml:"also_fail_on" help:"Other statuses that are red."`
+	MinSamples int          `yaml:"min_samples" help:"A result with several samples, but fewer than this, gets a note. Default: 5."`
 }
 
 // Severity holds the percent worse at which each tier starts.
 type Severity struct {
-	Low      Percent `yaml:"low"`
-	Medium   Percent `yaml:"medium"`
-	High     Percent `yaml:"high"`
-	Critical Percent `yaml:"critical"`
+	Low      float64 `yaml:"low" as:"percent" help:"Where a regression starts. Default: 5%."`
+	Medium   float64 `yaml:"medium" as:"percent" help:"Default: 10%."`
+	High     float64 `yaml:"high" as:"percent" help:"Default: 20%."`
+	Critical float64 `yaml:"critical" as:"percent" help:"Default: 50%."`
 }
 
 // Check refuses tiers that are out of order.
@@ -54,12 +64,12 @@ func (s Severity) Check() error { return Strictness{Severity: s}.Rule().Check() 
 
 // Override is one entry under "benchmarks".
 type Override struct {
-	Match   string            `yaml:"match"`
-	Params  map[string]string `yaml:"params"`
-	Metric  string            `yaml:"metric"`
-	Testbed string            `yaml:"testbed"`
-	Better  Better            `yaml:"better"`
-	Source  Source            `yaml:"source"`
+	Match   string            `yaml:"match" help:"The benchmarks that this entry is for. * is any text."`
+	Params  map[string]string `yaml:"params" help:"Only series with these parameters."`
+	Metric  string            `yaml:"metric" help:"Only this metric."`
+	Testbed string            `yaml:"testbed" help:"Only this testbed."`
+	Better  suitefile.Better  `yaml:"better" help:"Which way is better. A metric without a direction is not gated."`
+	Source  Source            `yaml:"source" help:"FILE:LINE, where a regression is annotated."`
 	Strictness
 }
 
@@ -87,9 +97,7 @@ func (s Settings) SourceOf(testbed string, series result.Series) gate.Source {
 
 // Rule returns the settings as the gate takes them.
 func (s Strictness) Rule() gate.Rule {
-	rule := gate.Rule{Confidence: float64(s.Confidence), FailOn: gate.Severity(s.FailOn), MinSamples: int(s.MinSamples),
-		Tiers: gate.Tiers{Low: float64(s.Severity.Low), Medium: float64(s.Severity.Medium),
-			High: float64(s.Severity.High), Critical: float64(s.Severity.Critical)}}
+	rule := gate.Rule{Confidence: float64(s.Confidence), FailOn: gate.Severity(s.FailOn), MinSamples: s.MinSamples, Tiers: gate.Tiers(s.Severity)}
 	if s.AlsoFailOn != nil {
 		rule.AlsoFailOn = []gate.Status{}
 	}

@@ -9,9 +9,9 @@ import (
 
 // Storage are the keys of the shared store.
 type Storage struct {
-	Store string `yaml:"store"`
+	Store string `yaml:"store" help:"The fleet's shared store: s3://BUCKET/PREFIX, or a folder."`
 	// ShareCredentials leaves the store's AWS variables to the measured code.
-	ShareCredentials bool `yaml:"share_credentials"`
+	ShareCredentials bool `yaml:"share_credentials" help:"Let measured code inherit the store's credentials."`
 }
 
 // notAPath matches a URL, and what warehouse.NewLink refuses as a slip.

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
@@ -45,7 +44,7 @@ func BenchmarkPaired(b *testing.B) {
 				files := filesFor(c.rows)
 				files["NOTES"] = fmt.Sprint(i)
 				check(d.commit(b.Context(), "change", files))
-				folder, flags := project.NewFolder(d.Dir, nil, project.Log{Writer: io.Discard}), project.Overrides{Paired: new(true), PairBudget: config.Duration(time.Hour)}
+				folder, flags := project.NewFolder(d.Dir, nil, project.Log{Writer: io.Discard}), project.Overrides{Paired: new(true), PairBudget: time.Hour}
 				settings, place, err := project.Open(b.Context(), folder, func(string) string { return "" }, flags, project.Labels{})
 				check(err)
 				measurer := jobs.NewMeasurer(folder.Log, settings, place, project.NewStorage(project.StorageFlags{}, settings, place), jobs.Options{})

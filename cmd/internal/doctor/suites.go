@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/runners"
 	"gatehouse/runners/host"
+	"gatehouse/runners/suitefile"
 )
 
 // examineSuite agrees with `run`: no cell may have a wrong setting, and one has to fit this machine.
-func examineSuite(ctx context.Context, suite config.Suite, where runners.Options) (finding host.Finding) {
+func examineSuite(ctx context.Context, suite suitefile.Suite, where runners.Options) (finding host.Finding) {
 	cells, _ := suite.Cells() // reading the file has checked them
 	for _, cell := range cells {
 		if runners.Validate(cell.Runner, where) != nil {

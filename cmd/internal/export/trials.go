@@ -4,8 +4,8 @@ import (
 	"io"
 	"slices"
 
-	"gatehouse/cmd/internal/tune"
 	"gatehouse/internal/display"
+	"gatehouse/runners/tune"
 )
 
 // WriteTrials writes a row of CSV for each trial of a search.

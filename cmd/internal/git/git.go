@@ -175,3 +175,17 @@ func (r *Repo) File(ctx context.Context, commit, path string) (string, error) {
 	}
 	return r.pipe(ctx, "", "cat-file", "blob", commit+":"+path)
 }
+
+// Changes returns the commit that is checked out, and how the tracked files differ from it.
+func (r *Repo) Changes(ctx context.Context) string {
+	return r.Commit(ctx, "HEAD") + r.ask(ctx, "diff", "--no-ext-diff", "--no-textconv", "--full-index", "--submodule=diff", "HEAD", "--")
+}
+
+// Untracked returns the paths of the files that git neither tracks nor ignores.
+func (r *Repo) Untracked(ctx context.Context) (paths []string, err error) {
+	listed, err := r.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(listed, "\x00") {
+		paths = append(paths, filepath.Join(r.Root, name))
+	}
+	return paths, err
+}

@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"gatehouse/baselines"
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/history"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -46,7 +46,7 @@ type Culprit struct {
 // with a good one, so that neither noise nor a change in the machine misleads it.
 type bisection struct {
 	*Measurer
-	suites []config.Suite
+	suites []suitefile.Suite
 	only   seriesBySuite
 	policy gate.Policy
 	picks  result.Selector

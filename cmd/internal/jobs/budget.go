@@ -7,7 +7,7 @@ import (
 	"maps"
 	"time"
 
-	"gatehouse/cmd/internal/config"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -21,10 +21,10 @@ type suiteBudget struct {
 
 var errOverBudget = errors.New("out of time")
 
-func (m *Measurer) setBudgets(suites []config.Suite) {
+func (m *Measurer) setBudgets(suites []suitefile.Suite) {
 	for _, suite := range suites {
 		if suite.Budget > 0 {
-			m.budgets[suite.Name] = &suiteBudget{budget: time.Duration(suite.Budget)}
+			m.budgets[suite.Name] = &suiteBudget{budget: suite.Budget}
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/gate"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -109,7 +109,7 @@ func (r *changeCheck) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gat
 func (r *changeCheck) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
 	facts := gate.JobFacts{SharedStore: r.storage.Address != "", MergeQueue: r.place.Event.Name == "merge_group"}
 	for _, suite := range r.change.suites {
-		if !suite.RunsOn(config.OnMain, config.Nightly) {
+		if !suite.RunsOn(suitefile.OnMain, suitefile.Nightly) {
 			facts.NotOnMain = append(facts.NotOnMain, suite.Name)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -14,14 +14,14 @@ import (
 type checkout struct {
 	dir, commit, branch string
 	role                result.Role
-	suites              []config.Suite
+	suites              []suitefile.Suite
 	setUp               map[string]bool // by suite
 	lacks               map[string]bool // the suites that were added after this commit
 	tree                *git.Worktree   // nil for the user's own folder
 }
 
 // ownCheckout is the user's folder as it stands.
-func (m *Measurer) ownCheckout(ctx context.Context, suites []config.Suite) *checkout {
+func (m *Measurer) ownCheckout(ctx context.Context, suites []suitefile.Suite) *checkout {
 	c := &checkout{dir: m.settings.Root, commit: m.place.Commit, branch: m.place.Branch, role: m.place.Role, suites: suites, setUp: map[string]bool{}}
 	// A CI job's earlier steps may touch tracked files; there the commit is still what is measured.
 	if m.place.Given.Role == "" && m.place.Given.Commit == "" && !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
@@ -33,7 +33,7 @@ func (m *Measurer) ownCheckout(ctx context.Context, suites []config.Suite) *chec
 
 // checkOut sets another commit up in a folder of its own, with that commit's
 // own definition of each suite where it has one.
-func (m *Measurer) checkOut(ctx context.Context, commit string, role result.Role, suites []config.Suite) (*checkout, error) {
+func (m *Measurer) checkOut(ctx context.Context, commit string, role result.Role, suites []suitefile.Suite) (*checkout, error) {
 	tree, err := m.place.Repo.AddWorktree(ctx, m.options.TempDir, commit)
 	if err != nil {
 		return nil, err

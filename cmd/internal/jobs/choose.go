@@ -6,27 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
-func occasionOf(place *project.Place) config.Occasion {
+func occasionOf(place *project.Place) suitefile.Occasion {
 	switch {
 	case place.Event.Name == "merge_group":
-		return config.InQueue
+		return suitefile.InQueue
 	case !place.OnMainline():
-		return config.OnPullRequest
+		return suitefile.OnPullRequest
 	case place.Event.Name == "schedule":
-		return config.Nightly
+		return suitefile.Nightly
 	}
-	return config.OnMain
+	return suitefile.OnMain
 }
 
 // choose picks the suites that this job has to measure. Whatever is in doubt is measured.
-func (m *Measurer) choose(ctx context.Context, occasion config.Occasion, suites []config.Suite) (chosen []config.Suite, skipped []gate.Skipped) {
-	var added []config.Suite
+func (m *Measurer) choose(ctx context.Context, occasion suitefile.Occasion, suites []suitefile.Suite) (chosen []suitefile.Suite, skipped []gate.Skipped) {
+	var added []suitefile.Suite
 	for _, suite := range suites {
 		old, known := m.settings.BaseSuites[suite.Name]
 		_, inFile := m.settings.File.Suites[suite.Name]
@@ -48,7 +48,7 @@ func (m *Measurer) choose(ctx context.Context, occasion config.Occasion, suites 
 	if len(chosen) == 0 && len(added) > 0 {
 		// Renaming a suite must not be a way round the base branch's schedule.
 		chosen, skipped = added, slices.DeleteFunc(skipped, func(s gate.Skipped) bool {
-			return slices.ContainsFunc(added, func(suite config.Suite) bool { return suite.Name == s.Suite })
+			return slices.ContainsFunc(added, func(suite suitefile.Suite) bool { return suite.Name == s.Suite })
 		})
 	}
 	for _, suite := range skipped {
@@ -57,12 +57,12 @@ func (m *Measurer) choose(ctx context.Context, occasion config.Occasion, suites 
 	return chosen, skipped
 }
 
-func (m *Measurer) whySkip(ctx context.Context, occasion config.Occasion, suite config.Suite) string {
+func (m *Measurer) whySkip(ctx context.Context, occasion suitefile.Occasion, suite suitefile.Suite) string {
 	if !suite.RunsOn(occasion) {
-		return "it does not run " + map[config.Occasion]string{config.OnPullRequest: "on pull requests",
-			config.InQueue: "in the merge queue", config.OnMain: "on pushes to main", config.Nightly: "at night"}[occasion]
+		return "it does not run " + map[suitefile.Occasion]string{suitefile.OnPullRequest: "on pull requests",
+			suitefile.InQueue: "in the merge queue", suitefile.OnMain: "on pushes to main", suitefile.Nightly: "at night"}[occasion]
 	}
-	if len(suite.Paths) == 0 || occasion == config.Nightly || m.place.Repo == nil || !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
+	if len(suite.Paths) == 0 || occasion == suitefile.Nightly || m.place.Repo == nil || !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
 		return ""
 	}
 	since := m.place.OwnMergeBase(ctx)

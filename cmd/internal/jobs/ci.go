@@ -16,12 +16,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/verdicts"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -39,8 +39,8 @@ type CIResult struct {
 // CIRequest says what a CI job is to do.
 type CIRequest struct {
 	Suites []string
-	When   config.Occasion // empty: from the event
-	GitHub project.GitHub  // to ask what labels have accepted
+	When   suitefile.Occasion // empty: from the event
+	GitHub project.GitHub     // to ask what labels have accepted
 
 	Results []string       // patterns of files to judge, instead of measuring
 	Reader  *ingest.Reader // of those files

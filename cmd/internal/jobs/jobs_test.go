@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/cmd/internal/project/projecttest"
 	"gatehouse/gate"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -27,14 +27,14 @@ func TestWhichSuitesAJobChooses(t *testing.T) {
 	repo := projecttest.New(t, base)
 	for i, c := range []struct {
 		file, content string
-		occasion      config.Occasion
+		occasion      suitefile.Occasion
 		want          string
 	}{
-		{"README", "", config.OnPullRequest, ""},
-		{"gemm.cu", "", config.OnPullRequest, "kernels"},
-		{"README", "", config.Nightly, "kernels long"},
-		{"gatehouse.yaml", strings.Replace(base, "paths: ['*.cu']", "when: [nightly]", 1), config.OnPullRequest, "kernels"},
-		{"gatehouse.yaml", "suites: {renamed: {command: a, when: [nightly]}}", config.OnPullRequest, "renamed"},
+		{"README", "", suitefile.OnPullRequest, ""},
+		{"gemm.cu", "", suitefile.OnPullRequest, "kernels"},
+		{"README", "", suitefile.Nightly, "kernels long"},
+		{"gatehouse.yaml", strings.Replace(base, "paths: ['*.cu']", "when: [nightly]", 1), suitefile.OnPullRequest, "kernels"},
+		{"gatehouse.yaml", "suites: {renamed: {command: a, when: [nightly]}}", suitefile.OnPullRequest, "renamed"},
 	} {
 		repo.Git("checkout", "--quiet", "-b", fmt.Sprint("change", i), "main")
 		repo.Commit(c.file, c.content)

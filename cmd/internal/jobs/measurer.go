@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
 	"gatehouse/runners"
+	"gatehouse/runners/grid"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -95,7 +95,7 @@ func (m *Measurer) measure(ctx context.Context, c *checkout, only seriesBySuite,
 	return runs, err
 }
 
-func (m *Measurer) measureSuite(ctx context.Context, c *checkout, suite config.Suite, only []result.Series) (result.Run, error) {
+func (m *Measurer) measureSuite(ctx context.Context, c *checkout, suite suitefile.Suite, only []result.Series) (result.Run, error) {
 	g, err := m.gridOf(ctx, c, suite)
 	if err != nil {
 		return result.Run{}, err
@@ -113,10 +113,10 @@ func (m *Measurer) measureSuite(ctx context.Context, c *checkout, suite config.S
 	return run, err
 }
 
-func (m *Measurer) gridOf(ctx context.Context, c *checkout, suite config.Suite) (grid.Grid, error) {
+func (m *Measurer) gridOf(ctx context.Context, c *checkout, suite suitefile.Suite) (grid.Grid, error) {
 	all, err := suite.Cells()
 	g := grid.Grid{Suite: suite, Cells: m.filter.Pick(suite, all), Memory: m.memory, Logf: m.log.Printf,
-		MeasureCell: func(ctx context.Context, cell config.Cell, only []result.Series) (result.Run, error) {
+		MeasureCell: func(ctx context.Context, cell suitefile.Cell, only []result.Series) (result.Run, error) {
 			return m.measureCell(ctx, c, suite, cell, only)
 		}}
 	g.Filtered = len(g.Cells) < len(all)
@@ -126,7 +126,7 @@ func (m *Measurer) gridOf(ctx context.Context, c *checkout, suite config.Suite) 
 	return g, err
 }
 
-func (m *Measurer) measureCell(ctx context.Context, c *checkout, suite config.Suite, cell config.Cell, only []result.Series) (result.Run, error) {
+func (m *Measurer) measureCell(ctx context.Context, c *checkout, suite suitefile.Suite, cell suitefile.Cell, only []result.Series) (result.Run, error) {
 	// A setup may install into an environment that checkouts share, or build
 	// with a cell's values, so it runs again whenever another has had a turn.
 	now := setupKey{c, cell.String()}
@@ -171,10 +171,14 @@ func (m *Measurer) claim(run result.Run) error {
 // openJournal returns nil where it cannot be told later whether the code is still the same.
 func (m *Measurer) openJournal(ctx context.Context, c *checkout, g grid.Grid, facts ...string) *grid.Journal {
 	dir := filepath.Join(filepath.Dir(m.storage.Path), "unfinished")
-	journal, err := grid.OpenJournal(ctx, grid.Inputs{Dir: dir, Root: c.dir, Repo: m.place.Repo, Warehouse: m.storage.Path,
+	inputs := grid.Inputs{Dir: dir, Root: c.dir, Warehouse: m.storage.Path,
 		Suite: g.Suite, Cells: g.Cells, Fresh: m.fresh, Logf: m.log.Printf,
 		Facts:   append(facts, c.commit, string(c.role), m.place.Given.Testbed, m.settings.File.Testbed, runners.Machine().Name()),
-		Prepare: func() error { return project.PrepareFolder(dir) }})
+		Prepare: func() error { return project.PrepareFolder(dir) }}
+	if repo := m.place.Repo; repo.Commit(ctx, "HEAD") != "" {
+		inputs.Changes, inputs.Untracked = repo.Changes(ctx), func() ([]string, error) { return repo.Untracked(ctx) }
+	}
+	journal, err := grid.OpenJournal(inputs)
 	if err != nil {
 		m.log.Printf("If this is interrupted it will start again: %v", err)
 		return nil

@@ -48,8 +48,8 @@ func (p *pairing) until(ctx context.Context, only seriesBySuite, first int, judg
 }
 
 func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
-	limit := int(cmp.Or(p.settings.Flags.MaxPairs, p.settings.File.MaxPairs, defaultMaxPairs))
-	budget := cmp.Or(time.Duration(cmp.Or(p.settings.Flags.PairBudget, p.settings.File.PairBudget)), defaultPairBudget)
+	limit := cmp.Or(p.settings.Flags.MaxPairs, p.settings.File.MaxPairs, defaultMaxPairs)
+	budget := cmp.Or(p.settings.Flags.PairBudget, p.settings.File.PairBudget, defaultPairBudget)
 	deadline := time.Now().Add(budget)
 	for target := min(first, limit); ; target = min(stats.NextPairs(target), limit) {
 		for p.pairs < target {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
+	"gatehouse/runners/grid"
 	"gatehouse/warehouse/result"
 )
 

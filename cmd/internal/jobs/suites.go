@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/native"
 	"gatehouse/runners"
+	"gatehouse/runners/grid"
+	"gatehouse/runners/suitefile"
 )
 
 // resolveSuites resolves names, and checks that each suite can run before any does.
-func (m *Measurer) resolveSuites(ctx context.Context, names []string) ([]config.Suite, error) {
+func (m *Measurer) resolveSuites(ctx context.Context, names []string) ([]suitefile.Suite, error) {
 	suites, optional, err := m.namedSuites(names)
 	if err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func (m *Measurer) resolveSuites(ctx context.Context, names []string) ([]config.
 
 // namedSuites gives, with no names, the file's suites. If it has none they are the built-in
 // ones, which are optional: those that this machine cannot run are left out.
-func (m *Measurer) namedSuites(names []string) (suites []config.Suite, optional bool, err error) {
+func (m *Measurer) namedSuites(names []string) (suites []suitefile.Suite, optional bool, err error) {
 	optional = len(names) == 0 && len(m.settings.File.Suites) == 0
 	if optional {
 		names = native.Suites()
@@ -40,8 +40,8 @@ func (m *Measurer) namedSuites(names []string) (suites []config.Suite, optional 
 	return suites, optional, nil
 }
 
-func (m *Measurer) runnable(ctx context.Context, suites []config.Suite, optional bool) ([]config.Suite, error) {
-	var runnable []config.Suite
+func (m *Measurer) runnable(ctx context.Context, suites []suitefile.Suite, optional bool) ([]suitefile.Suite, error) {
+	var runnable []suitefile.Suite
 	for _, suite := range suites {
 		suite.Quick = suite.Quick || m.options.Quick
 		switch err := grid.Check(ctx, suite, m.settings.Root); {
@@ -49,7 +49,7 @@ func (m *Measurer) runnable(ctx context.Context, suites []config.Suite, optional
 			m.log.Printf("Left out: %v", err)
 		case err != nil:
 			return nil, suite.Blame(err)
-		case slices.ContainsFunc(runnable, func(other config.Suite) bool { return other.Name == suite.Name }):
+		case slices.ContainsFunc(runnable, func(other suitefile.Suite) bool { return other.Name == suite.Name }):
 			return nil, fmt.Errorf("the suite %q is named twice: name it once", suite.Name)
 		default:
 			runnable = append(runnable, suite)
@@ -65,7 +65,7 @@ type Selection struct {
 	Fresh  bool // an interrupted grid starts again
 }
 
-func (m *Measurer) selectSuites(s Selection) (suites []config.Suite, optional bool, err error) {
+func (m *Measurer) selectSuites(s Selection) (suites []suitefile.Suite, optional bool, err error) {
 	if suites, optional, err = m.namedSuites(s.Suites); err == nil {
 		suites, err = s.Filter.Suites(suites)
 	}

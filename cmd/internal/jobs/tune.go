@@ -11,22 +11,22 @@ import (
 	"strings"
 	"time"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/export"
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/cmd/internal/tune"
 	"gatehouse/internal/display"
 	"gatehouse/runners"
+	"gatehouse/runners/grid"
+	"gatehouse/runners/suitefile"
+	"gatehouse/runners/tune"
 	"gatehouse/warehouse/result"
 )
 
 // Tuning says what to tune.
 type Tuning struct {
 	Selection
-	Tune    config.Tune // outranks the suite's own
-	Out     string      // the folder for the trials and the best settings
-	Verbose bool        // show what the trials print
+	Tune    suitefile.Tune // outranks the suite's own
+	Out     string         // the folder for the trials and the best settings
+	Verbose bool           // show what the trials print
 }
 
 // Tune searches a suite's matrix, or goes on with a search that was interrupted.
@@ -66,13 +66,13 @@ func (m *Measurer) PlanTuning(ctx context.Context, t Tuning) ([]grid.Planned, er
 	return plan, trials.grid.Suite.Blame(err)
 }
 
-func (m *Measurer) suiteToTune(t Tuning) (suite config.Suite, err error) {
+func (m *Measurer) suiteToTune(t Tuning) (suite suitefile.Suite, err error) {
 	suites, _, err := m.selectSuites(t.Selection)
 	if err != nil {
 		return suite, err
 	}
-	suites = slices.DeleteFunc(suites, func(s config.Suite) bool { return !s.IsGrid() })
-	if tuned := slices.DeleteFunc(slices.Clone(suites), func(s config.Suite) bool { return s.Tune.Maximize+s.Tune.Minimize == "" }); len(tuned) > 0 {
+	suites = slices.DeleteFunc(suites, func(s suitefile.Suite) bool { return !s.IsGrid() })
+	if tuned := slices.DeleteFunc(slices.Clone(suites), func(s suitefile.Suite) bool { return s.Tune.Maximize+s.Tune.Minimize == "" }); len(tuned) > 0 {
 		suites = tuned
 	}
 	var names []string
@@ -158,7 +158,7 @@ func (t *tuner) close(ctx context.Context) {
 	}
 }
 
-func (t *tuner) measure(ctx context.Context, cell config.Cell, number int, stage tune.Stage) (result.Run, error) {
+func (t *tuner) measure(ctx context.Context, cell suitefile.Cell, number int, stage tune.Stage) (result.Run, error) {
 	name := fmt.Sprintf("%d %s %s", number, stage, cell)
 	if run, done := t.earlier[name]; done {
 		return run, nil

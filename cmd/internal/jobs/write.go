@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"gatehouse/cmd/internal/grid"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
+	"gatehouse/runners/grid"
 	"gatehouse/warehouse/result"
 )
 

@@ -10,12 +10,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 	"gatehouse/runners"
+	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
@@ -23,8 +25,8 @@ import (
 type Overrides struct {
 	Config                string // the file to read
 	Strictness            config.Strictness
-	MaxAttempts, MaxPairs config.Count
-	PairBudget            config.Duration
+	MaxAttempts, MaxPairs int
+	PairBudget            time.Duration
 	ReportOnly, Paired    *bool
 }
 
@@ -34,8 +36,8 @@ type Settings struct {
 	Path       string // empty if there is none
 	File       config.File
 	Flags      Overrides
-	BaseSuites map[string]config.Suite // nil unless the base branch's settings are in force
-	Notes      []gate.Note             // for every verdict
+	BaseSuites map[string]suitefile.Suite // nil unless the base branch's settings are in force
+	Notes      []gate.Note                // for every verdict
 
 	untrusted bool // they are a fork's own, for want of its base's
 	folder    Folder
@@ -123,7 +125,7 @@ func (s *Settings) useBase(ctx context.Context, place *Place) bool {
 			s.note("suite_removed", fmt.Sprintf("The base branch has the suite %q and this change does not, so it was not measured.", suite.Name))
 		}
 	}
-	s.File.Settings, s.BaseSuites = base.Settings, map[string]config.Suite{}
+	s.File.Settings, s.BaseSuites = base.Settings, map[string]suitefile.Suite{}
 	maps.Copy(s.BaseSuites, base.Suites)
 	return true
 }
@@ -143,10 +145,10 @@ func (s *Settings) Policy() gate.Policy { return s.policy(1) }
 
 // policy applies the flags after the file's general settings, and before its
 // settings for particular benchmarks.
-func (s *Settings) policy(defaultAttempts config.Count) gate.Policy {
+func (s *Settings) policy(defaultAttempts int) gate.Policy {
 	rules := s.File.Rules()
 	rules = append([]gate.Rule{rules[0], s.Flags.Strictness.Rule()}, rules[1:]...)
-	return gate.Policy{Rules: rules, MaxAttempts: int(cmp.Or(s.Flags.MaxAttempts, defaultAttempts)),
+	return gate.Policy{Rules: rules, MaxAttempts: cmp.Or(s.Flags.MaxAttempts, defaultAttempts),
 		ReportOnly: *cmp.Or(s.Flags.ReportOnly, &s.File.ReportOnly)}
 }
 
@@ -157,12 +159,12 @@ const ciAttempts = 3
 func (s *Settings) CIPolicy() gate.Policy { return s.policy(cmp.Or(s.File.MaxAttempts, ciAttempts)) }
 
 // FindSuite resolves a name in gatehouse.yaml, a built-in name, or a file of suites.
-func (s *Settings) FindSuite(name string) ([]config.Suite, error) {
+func (s *Settings) FindSuite(name string) ([]suitefile.Suite, error) {
 	if suite, ok := s.File.Suites[name]; ok {
-		return []config.Suite{suite}, nil
+		return []suitefile.Suite{suite}, nil
 	}
 	if slices.Contains(runners.Builtins(), name) {
-		return []config.Suite{{Name: name, Builtin: name}}, nil
+		return []suitefile.Suite{suitefile.Builtin(name)}, nil
 	}
 	if extension := strings.ToLower(filepath.Ext(name)); extension != ".yaml" && extension != ".yml" {
 		known := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(runners.Builtins(), maps.Keys(s.File.Suites)))))

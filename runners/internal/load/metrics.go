@@ -14,17 +14,21 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Goals are the limits that a request has to meet to count as goodput. Zero is no limit.
-type Goals struct{ TTFT, TPOT, Latency time.Duration }
+// Goodput holds the limits that a request has to meet to count. Zero is no limit.
+type Goodput struct {
+	TTFT    time.Duration `yaml:"ttft" help:"The limit on the time to the first token."`
+	TPOT    time.Duration `yaml:"tpot" help:"The limit on the time per output token."`
+	Latency time.Duration `yaml:"latency" help:"The limit on a whole request."`
+}
 
-func (g Goals) metBy(ttft, tpot, latency float64) bool {
+func (g Goodput) metBy(ttft, tpot, latency float64) bool {
 	within := func(seconds float64, limit time.Duration) bool { return limit == 0 || seconds <= limit.Seconds() }
 	return within(ttft, g.TTFT) && within(tpot, g.TPOT) && within(latency, g.Latency)
 }
 
 // Scoring says how a trial is turned into results.
 type Scoring struct {
-	Goals    Goals
+	Goodput  Goodput
 	Judge    []string      // metrics to gate that would otherwise only be shown
 	LoadTime time.Duration // 0 for a server that was running already
 }
@@ -33,7 +37,7 @@ const throughput = "output_throughput"
 
 // Metrics lists all that a level can report.
 func Metrics() (names []string) {
-	for _, r := range (Scoring{Goals: Goals{TTFT: 1}, LoadTime: 1}).metrics(Level{}, tally{inputTokens: 1}) {
+	for _, r := range (Scoring{Goodput: Goodput{TTFT: 1}, LoadTime: 1}).metrics(Level{}, tally{inputTokens: 1}) {
 		names = append(names, r.Metric)
 	}
 	return names
@@ -48,7 +52,7 @@ type tally struct {
 	seconds                   float64
 }
 
-func (t Trial) tally(goals Goals) tally {
+func (t Trial) tally(goals Goodput) tally {
 	sum := tally{sent: len(t.replies), seconds: t.To.Sub(t.From).Seconds()}
 	for _, r := range t.replies {
 		if r.err != nil {
@@ -76,7 +80,7 @@ func (t Trial) tally(goals Goals) tally {
 // requests failed than the level tolerates, so have the results: the times of
 // the others would flatter a server that sheds its load.
 func (r Scoring) Results(level Level, trial Trial) []result.Result {
-	sum := trial.tally(r.Goals)
+	sum := trial.tally(r.Goodput)
 	results := r.metrics(level, sum)
 	message, worked := sum.whatFailed(), len(sum.ttft) > 0
 	disturbed := ""
@@ -142,7 +146,7 @@ func (r Scoring) metrics(level Level, sum tally) (results []result.Result) {
 		add("total_throughput", "tokens/s", result.Higher, perSecond(sum.inputTokens+sum.outputTokens), throughput)
 		add("prompt_length", "tokens", result.Lower, new(float64(sum.inputTokens)/float64(len(sum.ttft))), "ttft_p50")
 	}
-	if r.Goals != (Goals{}) {
+	if r.Goodput != (Goodput{}) {
 		add("goodput", "requests/s", result.Higher, perSecond(sum.good), "")
 	}
 	add("error_rate", "%", result.Lower, new(100*float64(len(sum.failures))/float64(sum.sent)), throughput)

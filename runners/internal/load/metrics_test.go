@@ -36,7 +36,7 @@ func byMetric(results []result.Result) map[string]result.Result {
 }
 
 func TestDefinitions(t *testing.T) {
-	report := Scoring{Goals: Goals{TTFT: 600 * time.Millisecond, TPOT: 30 * time.Millisecond}, LoadTime: time.Second}
+	report := Scoring{Goodput: Goodput{TTFT: 600 * time.Millisecond, TPOT: 30 * time.Millisecond}, LoadTime: time.Second}
 	got := byMetric(report.Results(Level{Requests: 4, MaxErrors: 25}, sampleTrial()))
 	for metric, want := range map[string]float64{
 		"ttft_p50": 0.2, "ttft_p95": 0.56, "ttft_p99": 0.592, "tpot_p50": 0.035, "tpot_p99": 0.0497, "itl_p50": 0.065, "itl_p95": 0.1,

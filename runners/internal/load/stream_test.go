@@ -151,7 +151,7 @@ func TestRequestsAreOpenTogether(t *testing.T) {
 			arrived.Done()
 			arrived.Wait()
 			flush(w, wholeOf3)
-		}).try(t.Context(), level).tally(Goals{})
+		}).try(t.Context(), level).tally(Goodput{})
 		if len(sum.ttft) != level.Requests {
 			t.Errorf("%d worked; %s", len(sum.ttft), sum.whatFailed())
 		}

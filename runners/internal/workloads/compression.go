@@ -13,7 +13,6 @@ import (
 )
 
 var compression = suite{
-	keys:     []string{"sizes", "batches", "methods", "bits", "sparsities", "learning_rate", "threads"},
 	validate: validateCompression,
 	packages: func(Request) []string { return []string{"torch", transformers} },
 	plan:     planCompression,

@@ -14,8 +14,6 @@ import (
 )
 
 var distributed = suite{
-	keys: []string{"models", "sizes", "types", "batches", "lengths", "image_sizes", "modes", "learning_rate", "bucket_mb",
-		"slow_rank", "slow_by", "kill_rank", "kill_at_step", "checkpoint_every", "checkpoint_dir"},
 	validate: validateDistributed,
 	packages: needsTorch,
 	plan:     planDistributed,
@@ -84,7 +82,7 @@ func (r Request) recipes(m model, device string, ranks int) (recipes []recipe) {
 		for _, precision := range r.precisions(device) {
 			for _, mode := range bench.Chosen(r.Modes, applicable...) {
 				how := m.recipe(p, precision)
-				how.Mode, how.LearningRate, how.BucketMB = mode, r.LearningRate, r.BucketMB
+				how.Mode, how.Training = mode, r.Training
 				how.SlowRank, how.SlowBy = rankOrLast(r.SlowRank, ranks), r.SlowBy.Seconds()
 				recipes = append(recipes, how)
 			}

@@ -14,8 +14,6 @@ import (
 )
 
 var frameworks = suite{
-	keys: []string{"models", "sizes", "batches", "lengths", "image_sizes", "frameworks", "pythons", "scenarios",
-		"latency_bound", "min_duration", "threads"},
 	validate: validateFrameworks,
 	packages: needsTorch,
 	plan:     planFrameworks,

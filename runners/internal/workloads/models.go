@@ -95,19 +95,18 @@ func where[T any](applies bool, values []T) []T {
 
 // recipe is the worker's Recipe.
 type recipe struct {
-	Model        string  `json:"model"`
-	Borrowed     bool    `json:"borrowed"`
-	Config       string  `json:"config"`
-	Size         string  `json:"size"`
-	Type         string  `json:"type"`
-	Batch        int     `json:"batch"`
-	Length       int     `json:"length"`
-	Side         int     `json:"side"`
-	Mode         string  `json:"mode"`
-	LearningRate float64 `json:"learning_rate"`
-	BucketMB     float64 `json:"bucket_mb"`
-	SlowRank     int     `json:"slow_rank"`
-	SlowBy       float64 `json:"slow_by"`
+	Model    string  `json:"model"`
+	Borrowed bool    `json:"borrowed"`
+	Config   string  `json:"config"`
+	Size     string  `json:"size"`
+	Type     string  `json:"type"`
+	Batch    int     `json:"batch"`
+	Length   int     `json:"length"`
+	Side     int     `json:"side"`
+	Mode     string  `json:"mode"`
+	SlowRank int     `json:"slow_rank"`
+	SlowBy   float64 `json:"slow_by"`
+	Training
 }
 
 func (m model) recipe(p point, precision string) recipe {

@@ -16,7 +16,6 @@ import (
 
 // realModels measures the libraries' models on one device.
 var realModels = suite{
-	keys:     []string{"models", "sizes", "types", "batches", "lengths", "image_sizes", "phases", "executions", "threads"},
 	validate: validateRealModels,
 	packages: needsTorch,
 	plan:     planRealModels,

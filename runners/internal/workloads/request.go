@@ -1,17 +1,15 @@
 // Package workloads turns the settings of the suites that run in Python into
-// plans for the worker. A suite is a file here, a line in suites, and a module
-// in the worker's own suites.
+// plans for the worker. A suite is a file here, a line in suites, its name in the
+// suites tag of each key that it takes, and a module in the worker's own suites.
 package workloads
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gatehouse/native"
 	"gatehouse/native/bench"
@@ -21,7 +19,6 @@ import (
 
 // suite is one kind of work.
 type suite struct {
-	keys     []string // those of Request.keys that it takes
 	validate func(Request) error
 	// packages are the Python packages that it cannot do without.
 	packages func(Request) []string
@@ -33,36 +30,6 @@ var suites = map[string]suite{"distributed": distributed, "models": realModels, 
 
 // Builtins lists the built-in suites.
 func Builtins() []string { return slices.Sorted(maps.Keys(suites)) }
-
-// Settings are those of runners.Workload, which describes them.
-type Settings struct {
-	Modes        []string
-	LearningRate float64
-	BucketMB     float64
-	Rendezvous   string
-
-	SlowRank        *int
-	SlowBy          time.Duration
-	KillRank        *int
-	KillAtStep      int
-	CheckpointEvery int
-	CheckpointDir   string
-
-	ImageSizes []int
-	Phases     []string
-	Executions []string
-	Threads    int
-
-	Methods    []string
-	Bits       []int
-	Sparsities []float64
-
-	Frameworks   []string
-	Pythons      map[string]string
-	Scenarios    []string
-	LatencyBound time.Duration
-	MinDuration  time.Duration
-}
 
 // Request says what to measure.
 type Request struct {
@@ -94,32 +61,10 @@ func (r Request) suite() suite {
 	return suites[r.Builtin]
 }
 
-// keys returns the values of the settings that only some suites take.
-func (r Request) keys() map[string]any {
-	return map[string]any{
-		"models": r.Models, "sizes": r.Sizes, "types": r.Types, "operators": r.Operators, "batches": r.Batches, "lengths": r.Lengths,
-		"transport": r.Transport, "collectives": r.Collectives, "modes": r.Modes, "learning_rate": r.LearningRate, "bucket_mb": r.BucketMB,
-		"slow_rank": r.SlowRank, "slow_by": r.SlowBy, "kill_rank": r.KillRank, "kill_at_step": r.KillAtStep,
-		"checkpoint_every": r.CheckpointEvery, "checkpoint_dir": r.CheckpointDir,
-		"image_sizes": r.ImageSizes, "phases": r.Phases, "executions": r.Executions, "threads": r.Threads,
-		"methods": r.Methods, "bits": r.Bits, "sparsities": r.Sparsities,
-		"frameworks": r.Frameworks, "pythons": r.Pythons, "scenarios": r.Scenarios, "latency_bound": r.LatencyBound, "min_duration": r.MinDuration,
-	}
-}
-
 // Validate returns the first setting that is wrong on any machine.
 func (r Request) Validate() error {
-	values := r.keys()
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		switch {
-		case reflect.ValueOf(values[key]).IsZero() || slices.Contains(r.suite().keys, key):
-		case r.Script != "":
-			return fmt.Errorf("%s does not apply to a script: leave it out, or pass it as one of the script's arguments", key)
-		case r.Function != "":
-			return fmt.Errorf("%s does not apply to a function: leave it out, or put it under params to pass it as an argument", key)
-		default:
-			return fmt.Errorf("%s does not apply to %s: leave it out", key, r.Builtin)
-		}
+	if err := r.checkKeys(); err != nil {
+		return err
 	}
 	// The native suites say which devices, limits and timings are valid.
 	shared := native.Request{Suite: "training", Device: r.Device, Choices: bench.Choices{
