@@ -16,13 +16,14 @@ import (
 // Form is how a value is written. The empty one is text, or what an encoding.TextUnmarshaler reads.
 type Form string
 
-// The forms that other packages name. A tag can name any in readers.
+// A tag can name these forms, and the others in readers.
 const (
 	Count    Form = "count"    // of an int
 	Duration Form = "duration" // of a time.Duration
 	Switch   Form = "switch"   // of a bool
 	Percent  Form = "percent"  // "5%" or "5"
 	JSON     Form = "json"     // an object, written as a mapping or as JSON in quotes
+	word     Form = "word"     // text that is read as [Word] has it
 )
 
 var readers = map[Form]func(written string) (any, error){
@@ -33,7 +34,6 @@ var readers = map[Form]func(written string) (any, error){
 	"rate": func(written string) (any, error) {
 		return positive("a number of requests a second above 0: write it like 20 or 0.5")(strings.TrimSuffix(Word(written), "/s"))
 	},
-	"word":      word,
 	"tolerance": tolerance,
 	Percent:     percent,
 	Duration:    duration,
@@ -56,6 +56,9 @@ func (f Form) Set(target reflect.Value, written string) error {
 	if own, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return own.UnmarshalText([]byte(written))
 	}
+	if f == word {
+		written = Word(written)
+	}
 	read := readers[cmp.Or(f, formOf(target.Type()))]
 	if read == nil {
 		target.SetString(written)
@@ -72,8 +75,6 @@ func (f Form) Set(target reflect.Value, written string) error {
 func Word[T string | []byte](written T) string {
 	return strings.ToLower(strings.TrimSpace(string(written)))
 }
-
-func word(written string) (any, error) { return Word(written), nil }
 
 func whole(least int, wanted string) func(string) (any, error) {
 	return func(written string) (any, error) {
