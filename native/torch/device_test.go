@@ -15,6 +15,7 @@ import (
 const askTorch = "import torch; print(torch.__path__[0], int(torch.compiled_with_cxx11_abi()), sep='\\n')"
 
 func TestGPUPhasesAreTimedByEventsAndTheCardIsNamed(t *testing.T) {
+	enginetest.Slow(t)
 	answer, err := exec.CommandContext(t.Context(), "python3", "-c", askTorch).Output()
 	if err != nil {
 		enginetest.Missing(t, "there is no PyTorch: "+err.Error())

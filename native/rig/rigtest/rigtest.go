@@ -18,6 +18,7 @@ import (
 // Open returns a quick rig on the CPU, and locks the test to its thread.
 func Open(t testing.TB, choices bench.Choices) rig.Rig {
 	t.Helper()
+	enginetest.Slow(t)
 	runtime.LockOSThread()
 	t.Cleanup(runtime.UnlockOSThread)
 	runner := engine.Runner{Env: os.Environ(), Log: t.Output()}
