@@ -3,7 +3,9 @@ package gate
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 
 	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
@@ -103,4 +105,21 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64
 	if c.cleared = suspected && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
 		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but the base commit is about as slow on this runner.", earlier.Percent)
 	}
+}
+
+// inParallel calls work for each index below count, on all cores if there are enough to share.
+func inParallel(count int, work func(i int)) {
+	const leastShare = 200
+	workers := min(runtime.GOMAXPROCS(0), 1+count/leastShare)
+	share := func(worker int) {
+		for i := count * worker / workers; i < count*(worker+1)/workers; i++ {
+			work(i)
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { share(worker) })
+	}
+	share(0)
+	others.Wait()
 }

@@ -5,15 +5,15 @@ import (
 	"fmt"
 
 	"gatehouse/native/bench"
+	"gatehouse/native/harness"
 	"gatehouse/native/models"
 	"gatehouse/native/operators"
-	"gatehouse/native/rig"
 	"gatehouse/native/tensors"
 )
 
 var torchSuites = map[string]struct {
 	validate func(bench.Choices) error
-	jobs     func(rig.Rig) []rig.Job
+	jobs     func(harness.Harness) []harness.Job
 }{
 	trainingSuite:  {models.ValidateTraining, models.Training},
 	inferenceSuite: {models.ValidateInference, models.Inference},
@@ -40,7 +40,7 @@ func runModels(plan Plan, recorder bench.Recorder) error {
 			return measureCanary()
 		}
 	}
-	r, err := rig.Open(plan.Libraries, plan.Device, plan.Quick, plan.Choices)
+	r, err := harness.Open(plan.Libraries, plan.Device, plan.Quick, plan.Choices)
 	if err != nil {
 		return errors.Join(err, measureCanary())
 	}

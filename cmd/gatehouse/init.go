@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/scaffold"
 )
 
@@ -28,6 +29,26 @@ and store main, post for forks and answer the accepting label, measure at night,
 		Action: func(c *cli.Context) error {
 			return scaffold.Init(c.Context, ".", scaffold.Options{Action: c.String("action"), Runner: c.String("runner"), Branch: c.String("base"),
 				Command: c.String("command"), Store: c.String("store"), Config: c.String("config"), Force: c.Bool("force")}, c.App.ErrWriter)
+		},
+	}
+}
+
+//go:generate sh -c "go run . schema > ../../gatehouse.schema.json"
+
+func schemaCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "schema",
+		Usage: "print the JSON Schema of gatehouse.yaml and of suite files, for editors",
+		Description: `An editor with a YAML language server then completes and checks the keys of a file that starts with
+"# yaml-language-server: $schema=gatehouse.schema.json".
+
+   gatehouse schema > gatehouse.schema.json`,
+		Action: func(c *cli.Context) error {
+			schema, err := config.Schema()
+			if err == nil {
+				_, err = c.App.Writer.Write(schema)
+			}
+			return err
 		},
 	}
 }

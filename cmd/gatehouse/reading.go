@@ -7,7 +7,6 @@ import (
 
 	"gatehouse/cmd/internal/ingest"
 	"gatehouse/cmd/internal/project"
-	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/formats"
 )
 
@@ -24,7 +23,7 @@ func readingFlags() []cli.Flag {
 
 // readerOf reads files as readingFlags say.
 func readerOf(c *cli.Context, settings *project.Settings, place *project.Place, storage *project.Storage) (*ingest.Reader, error) {
-	flags := suitefile.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
+	flags := formats.Import{Benchmark: c.String("benchmark"), Unit: c.String("unit"), Columns: map[string]formats.Column{}, Params: map[string]string{}}
 	if err := parse(c, "better", &flags.Better); err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"gatehouse/internal/stats"
 	"gatehouse/native/bench"
-	"gatehouse/native/rig/rigtest"
+	"gatehouse/native/harness/harnesstest"
 	"gatehouse/native/torch"
 )
 
@@ -78,7 +78,7 @@ func resnet(size string, precision torch.Type, batch int) torch.Model {
 
 func openTrainer(t testing.TB, model torch.Model) torch.Trainer {
 	t.Helper()
-	trainer, err := rigtest.Open(t, bench.Choices{}).Engine.NewTrainer(model, learningRate(model))
+	trainer, err := harnesstest.Open(t, bench.Choices{}).Engine.NewTrainer(model, learningRate(model))
 	must(t, err)
 	t.Cleanup(trainer.Close)
 	return trainer
@@ -107,7 +107,7 @@ func TestTrainingMatchesEagerPyTorch(t *testing.T) {
 func TestInferenceMatchesEagerPyTorch(t *testing.T) {
 	for model, tokens := range map[torch.Model]int{gpt(bench.Tiny, torch.FP32, 2, 8): 16, resnet(bench.Tiny, torch.FP32, 2): 1} {
 		t.Run(string(model.Architecture), func(t *testing.T) {
-			got, err := answer(rigtest.Open(t, bench.Choices{}).Engine, model, tokens)
+			got, err := answer(harnesstest.Open(t, bench.Choices{}).Engine, model, tokens)
 			must(t, err)
 			python := startEager(t, model, tokens)
 			ask[torch.Reply](python, "serve")
@@ -140,7 +140,7 @@ func BenchmarkAgainstEagerPyTorch(b *testing.B) {
 		}
 		b.Run("decode/"+name, func(b *testing.B) {
 			const tokens = 32
-			server, err := rigtest.Open(b, bench.Choices{}).Engine.NewServer(model, tokens)
+			server, err := harnesstest.Open(b, bench.Choices{}).Engine.NewServer(model, tokens)
 			must(b, err)
 			defer server.Close()
 			python := startEager(b, model, tokens)

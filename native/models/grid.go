@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
@@ -53,7 +53,7 @@ type point struct {
 	size string
 }
 
-func (g grid) points(r rig.Rig) []point {
+func (g grid) points(r harness.Harness) []point {
 	var points []point
 	for _, name := range bench.Chosen(r.Choices.Models, string(torch.GPT), string(torch.ResNet18)) {
 		architecture := torch.Architecture(name)
@@ -91,7 +91,7 @@ func (p point) spread(choices bench.Choices, own axes) []point {
 	return points
 }
 
-func (p point) describe(r rig.Rig, suite string, metrics []bench.Metric) bench.Case {
+func (p point) describe(r harness.Harness, suite string, metrics []bench.Metric) bench.Case {
 	params := r.Params(map[string]string{"size": p.size, "type": string(p.Type), "batch": strconv.Itoa(p.Batch), "rev": revision})
 	if p.Architecture == torch.GPT {
 		params["length"] = strconv.Itoa(p.Length)

@@ -9,7 +9,7 @@ import (
 
 	"gatehouse/internal/stats"
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
@@ -33,8 +33,8 @@ var tolerances = map[torch.Type]float64{torch.FP32: 5e-3, torch.FP16: 1e-2, torc
 func ValidateInference(c bench.Choices) error { return validate(c, fp32, bf16, fp16, int8Weights) }
 
 // Inference lists the jobs of the inference suite.
-func Inference(r rig.Rig) []rig.Job {
-	var jobs []rig.Job
+func Inference(r harness.Harness) []harness.Job {
+	var jobs []harness.Job
 	for _, p := range inferenceGrid.points(r) {
 		c, tokens := p.describe(r, "inference", inferenceMetrics(p.Model)), 1
 		if p.Architecture == torch.GPT {
@@ -44,7 +44,7 @@ func Inference(r rig.Rig) []rig.Job {
 			}
 			c.Params["tokens"] = strconv.Itoa(tokens)
 		}
-		jobs = append(jobs, rig.Job{Case: c, Start: func() (rig.Trial, error) { return startServing(r.Engine, p.Model, tokens) }})
+		jobs = append(jobs, harness.Job{Case: c, Start: func() (harness.Trial, error) { return startServing(r.Engine, p.Model, tokens) }})
 	}
 	return jobs
 }
@@ -77,7 +77,7 @@ type serving struct {
 	replies []torch.Reply
 }
 
-func startServing(engine torch.Engine, model torch.Model, tokens int) (_ rig.Trial, err error) {
+func startServing(engine torch.Engine, model torch.Model, tokens int) (_ harness.Trial, err error) {
 	s := &serving{engine: engine, model: model, tokens: tokens}
 	s.memory, err = engine.Meter(func() (err error) {
 		if s.Server, err = engine.NewServer(model, tokens); err == nil {
@@ -123,7 +123,7 @@ func (s *serving) Finish(times bench.Values) (map[string]bench.Values, error) {
 		return nil, err
 	}
 	values["output_error"] = bench.Single(100 * difference)
-	return values, rig.Within(tolerances[s.model.Type], difference, "the logits differ from those in fp32")
+	return values, harness.Within(tolerances[s.model.Type], difference, "the logits differ from those in fp32")
 }
 
 func (s *serving) checkOutput() error {
@@ -141,7 +141,7 @@ func (s *serving) checkOutput() error {
 	if err != nil {
 		return err
 	}
-	return rig.Within(tolerances[s.model.Type], difference, "the logits with the cache differ from those without")
+	return harness.Within(tolerances[s.model.Type], difference, "the logits with the cache differ from those without")
 }
 
 // precisionError compares only the first output with that in fp32. After it the

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
-	"gatehouse/native/rig/rigtest"
+	"gatehouse/native/harness"
+	"gatehouse/native/harness/harnesstest"
 	"gatehouse/native/torch"
 )
 
@@ -33,8 +33,8 @@ func wantFailure(t *testing.T, err, kind error, words string) {
 }
 
 func TestTrainingFiguresAgree(t *testing.T) {
-	r := rigtest.Open(t, bench.Choices{Batches: []int{4}, Lengths: []int{16}, Timing: brief})
-	for _, o := range rigtest.Pass(t, r, Training(r)) {
+	r := harnesstest.Open(t, bench.Choices{Batches: []int{4}, Lengths: []int{16}, Timing: brief})
+	for _, o := range harnesstest.Pass(t, r, Training(r)) {
 		first := func(metric string) float64 { return o.Values[metric].Samples[0] }
 		wantNear(t, "the sum of the phases", first("forward_time")+first("backward_time")+first("optimizer_time"), first("step_time"))
 		items := 4.0
@@ -52,8 +52,8 @@ func TestTrainingFiguresAgree(t *testing.T) {
 }
 
 func TestTrainingInFP16Learns(t *testing.T) {
-	r := rigtest.Open(t, bench.Choices{Models: []string{"gpt-mini"}, Types: []string{fp32, fp16}, Lengths: []int{8}, Timing: brief})
-	outcomes := rigtest.Pass(t, r, Training(r))
+	r := harnesstest.Open(t, bench.Choices{Models: []string{"gpt-mini"}, Types: []string{fp32, fp16}, Lengths: []int{8}, Timing: brief})
+	outcomes := harnesstest.Pass(t, r, Training(r))
 	if full, half := outcomes[0].Value("loss"), outcomes[1].Value("loss"); full == half || math.Abs(half/full-1) > 0.02 {
 		t.Errorf("the loss is %g in fp32 and %g in fp16", full, half)
 	}
@@ -61,8 +61,8 @@ func TestTrainingInFP16Learns(t *testing.T) {
 
 func TestLossAndMemoryDoNotDependOnTiming(t *testing.T) {
 	measure := func(timing bench.Timing) []float64 {
-		r := rigtest.Open(t, bench.Choices{Models: []string{"gpt-mini"}, Types: []string{fp32}, Lengths: []int{8}, Timing: timing})
-		o := rigtest.Pass(t, r, Training(r))[0]
+		r := harnesstest.Open(t, bench.Choices{Models: []string{"gpt-mini"}, Types: []string{fp32}, Lengths: []int{8}, Timing: timing})
+		o := harnesstest.Pass(t, r, Training(r))[0]
 		return []float64{o.Value("loss"), o.Value("peak_memory")}
 	}
 	if diff := cmp.Diff(measure(brief), measure(bench.Timing{Iterations: 45})); diff != "" {
@@ -71,23 +71,23 @@ func TestLossAndMemoryDoNotDependOnTiming(t *testing.T) {
 }
 
 func TestMaxTimeLeavesTheLossUnknown(t *testing.T) {
-	r := rigtest.Open(t, bench.Choices{Models: []string{"resnet18"}, Timing: bench.Timing{MaxTime: time.Nanosecond}})
-	o := rigtest.Run(r, Training(r))[0]
+	r := harnesstest.Open(t, bench.Choices{Models: []string{"resnet18"}, Timing: bench.Timing{MaxTime: time.Nanosecond}})
+	o := harnesstest.Run(r, Training(r))[0]
 	if steps, loss := o.Values["step_time"], o.Values["loss"]; len(steps.Samples) != 1 || !strings.Contains(steps.Note, "max_time") ||
 		len(loss.Samples) != 0 || !strings.Contains(loss.Note, "max_time") {
 		t.Errorf("got %+v and %+v: %v", steps, loss, o.Err)
 	}
 }
 
-func trainAt(r rig.Rig, model torch.Model, learningRate, peak float64) rigtest.Outcome {
-	return rigtest.Run(r, []rig.Job{{
+func trainAt(r harness.Harness, model torch.Model, learningRate, peak float64) harnesstest.Outcome {
+	return harnesstest.Run(r, []harness.Job{{
 		Case:  bench.Case{Benchmark: "training", Metrics: trainingMetrics(model.Architecture, peak)},
-		Start: func() (rig.Trial, error) { return startTraining(r.Engine, model, learningRate, peak) },
+		Start: func() (harness.Trial, error) { return startTraining(r.Engine, model, learningRate, peak) },
 	}})[0]
 }
 
 func TestTrainingThatCannotLearnFails(t *testing.T) {
-	r := rigtest.Open(t, bench.Choices{Timing: brief})
+	r := harnesstest.Open(t, bench.Choices{Timing: brief})
 	small := gpt(bench.Tiny, torch.FP32, 2, 16)
 	wantFailure(t, trainAt(r, small, 0, 0).Err, bench.ErrWrong, "did not fall")
 	wantFailure(t, trainAt(r, small, 1e30, 0).Err, bench.ErrWrong, "is NaN at step")
@@ -97,14 +97,14 @@ func TestTrainingThatCannotLearnFails(t *testing.T) {
 }
 
 func TestMFUIsComputeOverThePeak(t *testing.T) {
-	o := trainAt(rigtest.Open(t, bench.Choices{Timing: brief}), gpt(bench.Tiny, torch.FP32, 2, 16), 2e-3, 1e12)
+	o := trainAt(harnesstest.Open(t, bench.Choices{Timing: brief}), gpt(bench.Tiny, torch.FP32, 2, 16), 2e-3, 1e12)
 	must(t, o.Err)
 	wantNear(t, "MFU", o.Value("mfu"), 100*o.Value("compute")/1e12)
 }
 
 func TestInferenceTradesErrorForMemory(t *testing.T) {
-	r := rigtest.Open(t, bench.Choices{Types: []string{fp32, fp16, bf16, int8Weights}, Batches: []int{2}, Lengths: []int{8}, Timing: brief})
-	for outcomes := range slices.Chunk(rigtest.Pass(t, r, Inference(r)), 4) {
+	r := harnesstest.Open(t, bench.Choices{Types: []string{fp32, fp16, bf16, int8Weights}, Batches: []int{2}, Lengths: []int{8}, Timing: brief})
+	for outcomes := range slices.Chunk(harnesstest.Pass(t, r, Inference(r)), 4) {
 		full, half, brain, quantised := outcomes[0], outcomes[1], outcomes[2], outcomes[3]
 		if errs := []float64{half.Value("output_error"), brain.Value("output_error"), quantised.Value("output_error")}; !slices.IsSorted(errs) {
 			t.Errorf("%s errs by %v%% in fp16, bf16 and int8", full.Benchmark, errs)
@@ -128,11 +128,11 @@ func TestInferenceTradesErrorForMemory(t *testing.T) {
 // The small GPT's weights take 17 MB in fp32. Its int8 run is checked against them all the same.
 func TestMemoryLimitFailsOnlyWhatDoesNotFit(t *testing.T) {
 	const limit = 0.014
-	r := rigtest.Open(t, bench.Choices{
+	r := harnesstest.Open(t, bench.Choices{
 		Models: []string{"gpt-mini"}, Sizes: []string{bench.Small}, Types: []string{fp32, int8Weights}, Lengths: []int{8},
 		LimitVRAMGB: limit, Timing: brief,
 	})
-	outcomes := rigtest.Run(r, Inference(r))
+	outcomes := harnesstest.Run(r, Inference(r))
 	wantFailure(t, outcomes[0].Err, bench.ErrOutOfMemory, "limit_vram_gb is 0.014")
 	must(t, outcomes[1].Err)
 	if peak := outcomes[1].Value("peak_memory"); peak > limit*(1<<30) || outcomes[1].Params["limit_vram_gb"] != "0.014" {
@@ -141,7 +141,7 @@ func TestMemoryLimitFailsOnlyWhatDoesNotFit(t *testing.T) {
 }
 
 func TestGridsFollowTheDeviceAndTheChoices(t *testing.T) {
-	for want, r := range map[int]rig.Rig{
+	for want, r := range map[int]harness.Harness{
 		2*4 + 4:   {GPUs: 1, Choices: bench.Choices{Batches: []int{2, 2}}},
 		3*2*4 + 3: {Choices: bench.Choices{Batches: []int{1}, Sizes: []string{bench.Tiny}, Lengths: []int{1, 2, 3, 4, 5, 6, 7, 8}}},
 		1:         {Quick: true, Choices: bench.Choices{Models: []string{"resnet18"}}},

@@ -6,7 +6,7 @@ import (
 
 	"gatehouse/internal/stats"
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
@@ -37,13 +37,13 @@ var trainingGrid = grid{
 func ValidateTraining(c bench.Choices) error { return validate(c, fp32, bf16, fp16) }
 
 // Training lists the jobs of the training suite.
-func Training(r rig.Rig) []rig.Job {
-	var jobs []rig.Job
+func Training(r harness.Harness) []harness.Job {
+	var jobs []harness.Job
 	for _, p := range trainingGrid.points(r) {
 		peak := peakFLOPS(r.Engine.Card(), p.Type)
-		jobs = append(jobs, rig.Job{
+		jobs = append(jobs, harness.Job{
 			Case:  p.describe(r, "training", trainingMetrics(p.Architecture, peak)),
-			Start: func() (rig.Trial, error) { return startTraining(r.Engine, p.Model, learningRate(p.Model), peak) },
+			Start: func() (harness.Trial, error) { return startTraining(r.Engine, p.Model, learningRate(p.Model), peak) },
 		})
 	}
 	return jobs
@@ -83,10 +83,10 @@ type training struct {
 	model  torch.Model
 	peak   float64 // the card's FLOP/s, or 0
 	memory torch.Memory
-	steps  []torch.Step
+	steps  []torch.TrainingStep
 }
 
-func startTraining(engine torch.Engine, model torch.Model, learningRate, peak float64) (_ rig.Trial, err error) {
+func startTraining(engine torch.Engine, model torch.Model, learningRate, peak float64) (_ harness.Trial, err error) {
 	if model.Architecture == torch.ResNet18 && model.Batch < 2 {
 		return nil, fmt.Errorf("%w: batch normalisation cannot be trained on one image: raise batches", bench.ErrSkipped)
 	}
@@ -123,16 +123,16 @@ func (t *training) trainUntil(steps int) (err error) {
 func (t *training) Finish(times bench.Values) (map[string]bench.Values, error) {
 	values := memoryValues(t.memory)
 	values["step_time"] = times
-	values["forward_time"] = follow(times, t.steps, func(s torch.Step) float64 { return s.Forward })
-	values["backward_time"] = follow(times, t.steps, func(s torch.Step) float64 { return s.Backward })
-	values["optimizer_time"] = follow(times, t.steps, func(s torch.Step) float64 { return s.Optimizer })
+	values["forward_time"] = follow(times, t.steps, func(s torch.TrainingStep) float64 { return s.Forward })
+	values["backward_time"] = follow(times, t.steps, func(s torch.TrainingStep) float64 { return s.Backward })
+	values["optimizer_time"] = follow(times, t.steps, func(s torch.TrainingStep) float64 { return s.Optimizer })
 
 	items := t.model.Batch
 	if t.model.Architecture == torch.GPT {
 		items *= t.model.Length
 	}
 	withCurve := times
-	withCurve.PerStep = course(t.steps, torch.Step.Seconds)
+	withCurve.PerStep = course(t.steps, torch.TrainingStep.Seconds)
 	values["throughput"] = withCurve.Rate(float64(items))
 	flops := stepFLOPs(t.model, t.Parameters)
 	values["compute"] = times.Rate(flops)
@@ -148,8 +148,8 @@ func (t *training) Finish(times bench.Values) (map[string]bench.Values, error) {
 	if err := t.trainUntil(lossSteps); err != nil {
 		return nil, err
 	}
-	values["loss"] = t.learning(func(s torch.Step) float64 { return s.Loss })
-	values["perplexity"] = t.learning(func(s torch.Step) float64 { return math.Exp(s.Loss) })
+	values["loss"] = t.learning(func(s torch.TrainingStep) float64 { return s.Loss })
+	values["perplexity"] = t.learning(func(s torch.TrainingStep) float64 { return math.Exp(s.Loss) })
 	if first, final := t.steps[0].Loss, stats.Median(values["loss"].Samples); final > (1-leastFall)*first {
 		const fewestTokens = 16
 		if t.model.Architecture == torch.GPT && items < fewestTokens {
@@ -160,6 +160,6 @@ func (t *training) Finish(times bench.Values) (map[string]bench.Values, error) {
 	return values, nil
 }
 
-func (t *training) learning(figure func(torch.Step) float64) bench.Values {
+func (t *training) learning(figure func(torch.TrainingStep) float64) bench.Values {
 	return bench.Values{Samples: course(t.steps[lossSteps-finalSteps:lossSteps], figure), PerStep: course(t.steps, figure)}
 }

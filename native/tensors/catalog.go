@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
@@ -90,8 +90,8 @@ func Validate(c bench.Choices) error {
 		bench.Among("types", c.Types, fp32, bf16, fp16))
 }
 
-// lack says why the rig cannot run the operator, or is empty.
-func (o operator) lack(r rig.Rig) string {
+// lack says why the harness cannot run the operator, or is empty.
+func (o operator) lack(r harness.Harness) string {
 	switch {
 	case o.is(oneGPU) && r.GPUs < 1:
 		return "it needs a GPU"
@@ -102,7 +102,7 @@ func (o operator) lack(r rig.Rig) string {
 }
 
 // wanted leaves out what cannot run, unless it was asked for by name: that is owed a reason.
-func (o operator) wanted(r rig.Rig) bool {
+func (o operator) wanted(r harness.Harness) bool {
 	switch chosen := r.Choices.Operators; {
 	case slices.Contains(chosen, o.name):
 		return true
@@ -115,7 +115,7 @@ func (o operator) wanted(r rig.Rig) bool {
 }
 
 // Jobs lists the PyTorch jobs of the operators suite.
-func Jobs(r rig.Rig) []rig.Job {
+func Jobs(r harness.Harness) []harness.Job {
 	ownSizes, ownTypes := []string{bench.Tiny, bench.Small}, []string{fp32, bf16}
 	switch {
 	case r.Quick:
@@ -123,7 +123,7 @@ func Jobs(r rig.Rig) []rig.Job {
 	case r.OnGPU():
 		ownSizes, ownTypes = []string{bench.Small, bench.Medium, bench.Large}, []string{fp32, bf16, fp16}
 	}
-	var jobs []rig.Job
+	var jobs []harness.Job
 	for _, op := range catalog {
 		if !op.wanted(r) {
 			continue

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
@@ -20,7 +20,7 @@ const (
 // tolerances bound the relative error of a result. That of fp32 leaves room for TF32.
 var tolerances = map[torch.Type]float64{torch.FP32: 2e-3, torch.FP16: 5e-3, torch.BF16: 3e-2}
 
-func (o operator) job(r rig.Rig, size string, precision torch.Type) rig.Job {
+func (o operator) job(r harness.Harness, size string, precision torch.Type) harness.Job {
 	params := r.Params(map[string]string{"rev": revision})
 	if !o.is(unsized) {
 		params["size"] = size
@@ -28,9 +28,9 @@ func (o operator) job(r rig.Rig, size string, precision torch.Type) rig.Job {
 	if !o.is(untyped) {
 		params["type"] = string(precision)
 	}
-	return rig.Job{
+	return harness.Job{
 		Case: bench.Case{Benchmark: "torch/" + o.name, Params: params, Metrics: o.metrics(r)},
-		Start: func() (rig.Trial, error) {
+		Start: func() (harness.Trial, error) {
 			if lack := o.lack(r); lack != "" {
 				return nil, fmt.Errorf("%w: %s", bench.ErrSkipped, lack)
 			}
@@ -39,7 +39,7 @@ func (o operator) job(r rig.Rig, size string, precision torch.Type) rig.Job {
 	}
 }
 
-func (o operator) metrics(r rig.Rig) []bench.Metric {
+func (o operator) metrics(r harness.Harness) []bench.Metric {
 	metrics := []bench.Metric{{Name: "time", Unit: "s"}}
 	beside := func(name, unit string, higher bool) {
 		metrics = append(metrics, bench.Metric{Name: name, Unit: unit, Higher: higher, Restates: "time"})
@@ -67,7 +67,7 @@ type trial struct {
 	pool      torch.Memory
 }
 
-func start(engine torch.Engine, operation torch.Operation, meterPool bool) (_ rig.Trial, err error) {
+func start(engine torch.Engine, operation torch.Operation, meterPool bool) (_ harness.Trial, err error) {
 	t := &trial{engine: engine, operation: operation}
 	if t.Operator, err = engine.NewOperator(operation); err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (t *trial) Finish(times bench.Values) (map[string]bench.Values, error) {
 	values := poolValues(t.pool)
 	values["time"], values["first_call_time"] = times, bench.Single(t.firstCall)
 	values["throughput"], values["bandwidth"] = times.Rate(t.FLOPs), times.Rate(t.Bytes)
-	return values, rig.Within(tolerances[checked.Type], difference, "the results differ from those in float64 on the CPU")
+	return values, harness.Within(tolerances[checked.Type], difference, "the results differ from those in float64 on the CPU")
 }
 
 func poolValues(pool torch.Memory) map[string]bench.Values {

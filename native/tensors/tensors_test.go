@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatehouse/native/bench"
-	"gatehouse/native/rig"
-	"gatehouse/native/rig/rigtest"
+	"gatehouse/native/harness"
+	"gatehouse/native/harness/harnesstest"
 	"gatehouse/native/torch"
 )
 
@@ -36,9 +36,9 @@ func TestEveryOperatorIsRightAndCountsItsWork(t *testing.T) {
 		"torch/autograd_backward": {6 * n * n * n, 0},
 		"torch/copy_d2d":          {0, square},
 	}
-	r := rigtest.Open(t, bench.Choices{Operators: families(), Types: []string{fp32, bf16, fp16}, Timing: brief})
+	r := harnesstest.Open(t, bench.Choices{Operators: families(), Types: []string{fp32, bf16, fp16}, Timing: brief})
 	got := map[string][2]float64{}
-	for _, o := range rigtest.Pass(t, r, Jobs(r)) {
+	for _, o := range harnesstest.Pass(t, r, Jobs(r)) {
 		if _, known := want[o.Benchmark]; !known || o.Params["type"] == bf16 || o.Params["type"] == fp16 {
 			continue
 		}
@@ -57,7 +57,7 @@ func TestEveryOperatorIsRightAndCountsItsWork(t *testing.T) {
 
 // The CPU stands in for both ends, which shows that the shim has each of them.
 func TestShimBuildsTheOperatorsThatNeedGPUs(t *testing.T) {
-	engine := rigtest.Open(t, bench.Choices{}).Engine
+	engine := harnesstest.Open(t, bench.Choices{}).Engine
 	for _, op := range catalog {
 		if !op.is(oneGPU | twoGPUs) {
 			continue
@@ -69,7 +69,7 @@ func TestShimBuildsTheOperatorsThatNeedGPUs(t *testing.T) {
 }
 
 func TestCheckSeesTheRoundingOfBF16(t *testing.T) {
-	difference, err := rigtest.Open(t, bench.Choices{}).Engine.OperatorError(torch.Operation{Name: "matmul", Type: torch.BF16, Side: 64})
+	difference, err := harnesstest.Open(t, bench.Choices{}).Engine.OperatorError(torch.Operation{Name: "matmul", Type: torch.BF16, Side: 64})
 	if err != nil || difference < 1e-3 || difference > 1e-2 {
 		t.Errorf("the product is off by %g: %v", difference, err)
 	}
@@ -77,26 +77,26 @@ func TestCheckSeesTheRoundingOfBF16(t *testing.T) {
 
 func TestWhatNeedsAGPUIsLeftOutOrSkipped(t *testing.T) {
 	for gpus, want := range []int{1, 5, 6} {
-		if got := len(Jobs(rig.Rig{GPUs: gpus, Quick: true, Choices: bench.Choices{Operators: []string{"copies"}}})); got != want {
+		if got := len(Jobs(harness.Harness{GPUs: gpus, Quick: true, Choices: bench.Choices{Operators: []string{"copies"}}})); got != want {
 			t.Errorf("%d GPUs make %d copies, want %d", gpus, got, want)
 		}
 	}
-	r := rig.Rig{Quick: true, Choices: bench.Choices{Operators: []string{"device_switch"}}}
-	if err := rigtest.Run(r, Jobs(r))[0].Err; !errors.Is(err, bench.ErrSkipped) || !strings.Contains(err.Error(), "two GPUs") {
+	r := harness.Harness{Quick: true, Choices: bench.Choices{Operators: []string{"device_switch"}}}
+	if err := harnesstest.Run(r, Jobs(r))[0].Err; !errors.Is(err, bench.ErrSkipped) || !strings.Contains(err.Error(), "two GPUs") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestQuickRunTouchesEveryFamily(t *testing.T) {
 	for _, family := range families() {
-		if !slices.ContainsFunc(catalog, func(op operator) bool { return op.family == family && op.wanted(rig.Rig{Quick: true}) }) {
+		if !slices.ContainsFunc(catalog, func(op operator) bool { return op.family == family && op.wanted(harness.Harness{Quick: true}) }) {
 			t.Errorf("it leaves out %s", family)
 		}
 	}
 }
 
 func TestFragmentingPatternAsTheAllocatorSeesIt(t *testing.T) {
-	engine := rigtest.Open(t, bench.Choices{}).Engine
+	engine := harnesstest.Open(t, bench.Choices{}).Engine
 	started, err := start(engine, torch.Operation{Name: "alloc_fragmented", Type: torch.FP32, Side: 128}, true)
 	if err != nil {
 		t.Fatal(err)

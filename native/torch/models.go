@@ -48,20 +48,20 @@ func (e Engine) NewTrainer(model Model, learningRate float64) (Trainer, error) {
 	return Trainer{int64(parameters), e, handle}, err
 }
 
-// Step is how one training step went.
-type Step struct {
+// TrainingStep is how one training step went.
+type TrainingStep struct {
 	Forward, Backward, Optimizer float64 // seconds
 	Loss                         float64
 }
 
 // Seconds is the time of the whole step.
-func (s Step) Seconds() float64 { return s.Forward + s.Backward + s.Optimizer }
+func (s TrainingStep) Seconds() float64 { return s.Forward + s.Backward + s.Optimizer }
 
 // Step runs forward, backward and AdamW on the next batch.
-func (t Trainer) Step() (Step, error) {
+func (t Trainer) Step() (TrainingStep, error) {
 	var step C.gh_step
 	err := t.engine.check(C.train_step(t.engine.api, t.handle, &step))
-	return Step{float64(step.forward), float64(step.backward), float64(step.optimizer), float64(step.loss)}, err
+	return TrainingStep{float64(step.forward), float64(step.backward), float64(step.optimizer), float64(step.loss)}, err
 }
 
 // Close frees the trainer's tensors. The zero Trainer has none.

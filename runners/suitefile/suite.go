@@ -15,6 +15,7 @@ import (
 
 	"gatehouse/internal/display"
 	"gatehouse/runners"
+	"gatehouse/warehouse/formats"
 )
 
 // Suite is one entry under "suites".
@@ -24,7 +25,7 @@ type Suite struct {
 	Matrix    Matrix `yaml:"matrix" after:"p2p" help:"Axes, each with a list of values. Every combination is measured in fresh processes, which see it as MATRIX_NAME."`
 	Tune      Tune   `yaml:"tune" help:"What \x60gatehouse tune\x60 seeks among the cells of the matrix."`
 	Schedule
-	Imports []Import `yaml:"imports" help:"How to read the command's output, if it is in no known format."`
+	Imports []formats.Import `yaml:"imports" help:"How to read the command's output, if it is in no known format."`
 
 	Position
 	source yaml.MapSlice  // its keys as written
@@ -38,11 +39,11 @@ func (s Suite) isOwn() bool { return s.Command != "" || s.Script != "" || s.Func
 
 // Complete takes a suite that has been decoded and named, and checks that it has something to run and a valid matrix.
 // Its own imports come after those of its file, and outrank the known formats.
-func (s *Suite) Complete(shared []Import) error {
-	s.Formats.Layouts = Layouts(shared)
-	for _, layout := range Layouts(s.Imports) {
+func (s *Suite) Complete(shared []formats.Import) error {
+	s.Formats.Imports = slices.Clone(shared)
+	for _, layout := range s.Imports {
 		layout.Files = cmp.Or(layout.Files, "*")
-		s.Formats.Layouts = append(s.Formats.Layouts, layout)
+		s.Formats.Imports = append(s.Formats.Imports, layout)
 	}
 	if !s.isOwn() && slices.Contains(runners.Builtins(), s.Name) {
 		s.Builtin = cmp.Or(s.Builtin, s.Name)

@@ -85,8 +85,8 @@ var formats = []format{
 type Options struct {
 	// Benchmark names the results of a file that does not name them itself, such as a training log.
 	Benchmark string
-	// Layouts say how to read tables and logs. Of those that apply to a file, a later one outranks an earlier.
-	Layouts []Layout
+	// Imports say how to read tables and logs. Of those that apply to a file, a later one outranks an earlier.
+	Imports []Import
 	// Siblings is the file's folder and Parent the one above it, for formats that refer to other files.
 	Siblings, Parent fs.FS
 	// Recognised is told the name of the file's format.

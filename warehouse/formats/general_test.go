@@ -241,7 +241,7 @@ func roles(t *testing.T, pairs ...string) map[string]formats.Column {
 }
 
 func TestStatedRolesOutrankHeadings(t *testing.T) {
-	expectListing(t, formats.Options{Layouts: []formats.Layout{
+	expectListing(t, formats.Options{Imports: []formats.Import{
 		{Columns: roles(t, "case=benchmark", "Stages=ignore", "score=higher"), Params: result.Params{"model": "8b"}},
 		{Files: "other/*", Columns: roles(t, "score=ignore")},
 		{Files: "*.txt", Decimal: ".", Columns: roles(t, "stages=param", "latency=us", "batch=tokens/s", "loss=ignore")},
@@ -269,15 +269,15 @@ func TestUnclearColumnsAreNotGuessed(t *testing.T) {
 }
 
 func TestPatterns(t *testing.T) {
-	options := formats.Options{Benchmark: "train", Layouts: []formats.Layout{{Failure: regexp.MustCompile(`Traceback`), Patterns: []*regexp.Regexp{
-		regexp.MustCompile(`(?m)^step (?P<step>\d+) of (?P<shard>\w+) took (?P<value>[\d.]+) ?(?P<unit>\w+)$`),
-		regexp.MustCompile(`done: (?P<tokens_per_sec>\d+) tok/s`)}}}}
+	options := formats.Options{Benchmark: "train", Imports: []formats.Import{{Failure: formats.Expression{Regexp: regexp.MustCompile(`Traceback`)}, Patterns: []formats.Expression{
+		{Regexp: regexp.MustCompile(`(?m)^step (?P<step>\d+) of (?P<shard>\w+) took (?P<value>[\d.]+) ?(?P<unit>\w+)$`)},
+		{Regexp: regexp.MustCompile(`done: (?P<tokens_per_sec>\d+) tok/s`)}}}}}
 	const log = "loading\n[rank0]: step 1 of a took 1.5 s\nstep 2 of a took 500ms\nstep 1 of b took 3 s\ndone: 900 tok/s\n"
 	expectListing(t, options, log, "\ntrain shard=a time: 1 s lower n=2\ntrain shard=b time: 3 s lower\ntrain tokens_per_sec: 900 tokens/s higher")
 	expectListing(t, options, "step 1 of a took 1 ms\nTraceback (most recent call last):\n", "\ntrain shard=a time: failed")
 	expectListing(t, options, "Traceback (most recent call last):\n", "\ntrain suite: failed")
 	expectListing(t, options, "BenchmarkA 1 5 ns/op\n"+log, "\nBenchmarkA time: 5e-09 s lower")
-	options.Layouts[0].Files = "logs/*"
+	options.Imports[0].Files = "logs/*"
 	expectListing(t, options, "BenchmarkA 1 5 ns/op\ndone: 9 tok/s\n", "\ntrain tokens_per_sec: 9 tokens/s higher")
 }
 

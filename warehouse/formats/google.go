@@ -179,7 +179,7 @@ func parseGoogleCSV(in *input) ([]result.Run, error) {
 	if err := t.ReadRows(in.warn); err != nil {
 		return nil, err
 	}
-	t.Decimal = cmp.Or(in.layout.Decimal, t.UsualDecimal())
+	t.Decimal = cmp.Or(string(in.layout.Decimal), t.UsualDecimal())
 	rows := make([]googleRow, len(t.Rows))
 	name, unit, failed, message := t.Index("name"), t.Index("time_unit"), t.Index("error_occurred"), t.Index("error_message")
 	for i, row := range t.Rows {

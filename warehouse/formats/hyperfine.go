@@ -80,7 +80,7 @@ func isHyperfineCSV(in *input) bool { return in.table(isHyperfineHeader) != nil 
 func parseHyperfineCSV(in *input) ([]result.Run, error) {
 	t := in.table(isHyperfineHeader)
 	err := t.ReadRows(in.warn)
-	t.Decimal = cmp.Or(in.layout.Decimal, t.UsualDecimal())
+	t.Decimal = cmp.Or(string(in.layout.Decimal), t.UsualDecimal())
 	numbers := map[string]table.Numbers{}
 	for _, column := range []string{"median", "user", "system"} {
 		if err == nil {

@@ -20,7 +20,7 @@ type input struct {
 	name    string
 	content string // UTF-8, with plain newlines and no colours
 	options Options
-	layout  Layout
+	layout  Import
 	warn    func(error)
 	// replacedModel is the model that the file names, where the user gave another name.
 	replacedModel string
@@ -32,7 +32,7 @@ type input struct {
 }
 
 func newInput(name, content string, options Options) *input {
-	in := &input{name: name, content: content, options: options, layout: layoutFor(name, options.Layouts)}
+	in := &input{name: name, content: content, options: options, layout: layoutFor(name, options.Imports)}
 	in.options.Benchmark = cmp.Or(in.layout.Benchmark, options.Benchmark)
 	in.warn = func(warning error) {
 		if options.Warn != nil {

@@ -84,7 +84,7 @@ func (t *LongTable) split(body string) (*table.Table, error) {
 	if err := rows.ReadRows(func(error) {}); err != nil || len(rows.Rows) == 0 {
 		return nil, readWhole("not all its lines are rows")
 	}
-	rows.Decimal = t.in.layout.Decimal
+	rows.Decimal = string(t.in.layout.Decimal)
 	return rows, nil
 }
 

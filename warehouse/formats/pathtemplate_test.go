@@ -28,7 +28,7 @@ func TestWhatAPathTemplateSays(t *testing.T) {
 		var template formats.PathTemplate
 		got := fmt.Sprint(template.UnmarshalText([]byte(c[0])))
 		if c[1] != "" {
-			runs, err := formats.Options{Layouts: []formats.Layout{{Path: template}}}.Read(c[1], strings.NewReader(table))
+			runs, err := formats.Options{Imports: []formats.Import{{Path: template}}}.Read(c[1], strings.NewReader(table))
 			got = fmt.Sprint(err)
 			if err == nil {
 				run := runs[0]

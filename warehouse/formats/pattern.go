@@ -12,14 +12,14 @@ import (
 func matchesOwnPattern(in *input) bool { return in.layout.Files != "" && matchesPattern(in) }
 
 func matchesPattern(in *input) bool {
-	return failureLine(in) != "" || slices.ContainsFunc(in.layout.Patterns, func(pattern *regexp.Regexp) bool {
+	return failureLine(in) != "" || slices.ContainsFunc(in.layout.Patterns, func(pattern Expression) bool {
 		return pattern.MatchString(in.log()) || pattern.MatchString(in.content)
 	})
 }
 
 // failureLine returns the first line that shows a failure, or "".
 func failureLine(in *input) string {
-	if in.layout.Failure == nil {
+	if in.layout.Failure.Regexp == nil {
 		return ""
 	}
 	at := in.layout.Failure.FindStringIndex(in.log())
@@ -33,9 +33,9 @@ func failureLine(in *input) string {
 func parseByPatterns(in *input) ([]result.Run, error) {
 	rows := tableRuns{in: in}
 	for _, pattern := range in.layout.Patterns {
-		t := tableOfMatches(pattern, in.log())
+		t := tableOfMatches(pattern.Regexp, in.log())
 		if len(t.Rows) == 0 {
-			t = tableOfMatches(pattern, in.content) // for a pattern that wants the time stamp or the rank
+			t = tableOfMatches(pattern.Regexp, in.content) // for a pattern that wants the time stamp or the rank
 		}
 		if len(t.Rows) == 0 {
 			continue

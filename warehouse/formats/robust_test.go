@@ -177,7 +177,7 @@ func FuzzLayout(f *testing.F) {
 	f.Fuzz(func(t *testing.T, expression, role, content string) {
 		var column formats.Column
 		if pattern, err := regexp.Compile(expression); err == nil && column.UnmarshalText([]byte(role)) == nil {
-			checkAnyInput(t, formats.Options{Layouts: []formats.Layout{{Patterns: []*regexp.Regexp{pattern}, Columns: map[string]formats.Column{"a": column}}}}, content)
+			checkAnyInput(t, formats.Options{Imports: []formats.Import{{Patterns: []formats.Expression{{Regexp: pattern}}, Columns: map[string]formats.Column{"a": column}}}}, content)
 		}
 	})
 }

@@ -71,7 +71,7 @@ func (r *tableRuns) prepare(roles *roleFinder) (t *rowReader, err error) {
 		return nil, err
 	}
 	t = &rowReader{Table: roles.Table, tableRuns: r, index: map[string]int{}, byMetric: map[string]heading.Heading{}}
-	t.Decimal = r.in.layout.Decimal
+	t.Decimal = string(r.in.layout.Decimal)
 	for _, column := range plainColumns {
 		t.index[column] = slices.IndexFunc(roles.columns, func(c tableColumn) bool { return c.role == column })
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,20 +22,9 @@ const maxFileBytes = 1 << 20
 // File is the content of gatehouse.yaml. Every field is optional.
 type File struct {
 	Settings
-	Imports
-	Suites map[string]suitefile.Suite `yaml:"suites" help:"What to measure, by name."`
+	Imports []formats.Import           `yaml:"imports" help:"How to read files that are in no known format."`
+	Suites  map[string]suitefile.Suite `yaml:"suites" help:"What to measure, by name."`
 }
-
-// Imports are the keys that say how to read files in no known format.
-type Imports struct {
-	Entries []Import `yaml:"imports" help:"How to read files that are in no known format."`
-}
-
-// Import is one entry under "imports".
-type Import = suitefile.Import
-
-// Layouts returns the entries as the importers take them.
-func (i Imports) Layouts() []formats.Layout { return suitefile.Layouts(i.Entries) }
 
 // Read reads a gatehouse.yaml. Errors name the file and the line.
 func Read(name string, r io.Reader) (File, error) { return read(name, r, false) }
@@ -55,7 +45,7 @@ func read(name string, r io.Reader, mayBeOneSuite bool) (file File, err error) {
 		file.Suites[key] = suite
 	}
 	for _, suite := range file.SuitesInOrder() {
-		if err := suite.Complete(file.Entries); err != nil {
+		if err := suite.Complete(file.Imports); err != nil {
 			return file, err
 		}
 		file.Suites[suite.Name] = suite
@@ -90,4 +80,22 @@ func (f File) SuitesInOrder() []suitefile.Suite {
 	return slices.SortedFunc(maps.Values(f.Suites), func(a, b suitefile.Suite) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name))
 	})
+}
+
+// Names are what the file may be called, in order of preference.
+var Names = []string{"gatehouse.yaml", "gatehouse.yml"}
+
+// Find looks for the file from dir up to top. It returns the file and its
+// folder or, if there is none, top and "".
+func Find(dir, top string) (root, path string) {
+	for ; ; dir = filepath.Dir(dir) {
+		for _, name := range Names {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return dir, filepath.Join(dir, name)
+			}
+		}
+		if len(dir) <= len(top) || dir == filepath.Dir(dir) {
+			return top, ""
+		}
+	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"gatehouse/gate"
 	"gatehouse/runners"
-	"gatehouse/runners/suitefile"
+	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
@@ -68,7 +68,7 @@ type Override struct {
 	Params  map[string]string `yaml:"params" help:"Only series with these parameters."`
 	Metric  string            `yaml:"metric" help:"Only this metric."`
 	Testbed string            `yaml:"testbed" help:"Only this testbed."`
-	Better  suitefile.Better  `yaml:"better" help:"Which way is better. A metric without a direction is not gated."`
+	Better  formats.Better    `yaml:"better" help:"Which way is better. A metric without a direction is not gated."`
 	Source  Source            `yaml:"source" help:"FILE:LINE, where a regression is annotated."`
 	Strictness
 }

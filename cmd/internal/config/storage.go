@@ -1,10 +1,16 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
+
+	"gatehouse/runners/strictyaml"
+	"gatehouse/warehouse/text"
 )
 
 // Storage are the keys of the shared store.
@@ -33,4 +39,26 @@ func StoreAddress(written, dir string) string {
 		return filepath.Clean(address)
 	}
 	return filepath.Join(dir, address)
+}
+
+// Cutoff is a moment in the past, written as a date or as an age like "90d".
+type Cutoff time.Time
+
+// There is no "m", which could be minutes or months.
+var age = regexp.MustCompile(`^(\d{1,4}) ?(d|days?|w|weeks?|months?|y|years?)$`)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Cutoff) UnmarshalText(written []byte) error {
+	if match := age.FindStringSubmatch(strictyaml.Word(written)); match != nil {
+		n, _ := strconv.Atoi(match[1])
+		step := map[byte][3]int{'y': {1, 0, 0}, 'm': {0, 1, 0}, 'w': {0, 0, 7}, 'd': {0, 0, 1}}[match[2][0]]
+		*c = Cutoff(time.Now().AddDate(-n*step[0], -n*step[1], -n*step[2]))
+		return nil
+	}
+	date, err := text.Time(string(written))
+	if err != nil || !strings.Contains(string(written), "-") || date.After(time.Now()) {
+		return fmt.Errorf("%q is not an age or a past date: write it like 90d, 12w, 1y or 2026-01-31", written)
+	}
+	*c = Cutoff(date)
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/warehouse"
@@ -21,7 +20,7 @@ type Reader struct {
 	folder       project.Folder
 	place        *project.Place
 	storage      *project.Storage
-	imports      config.Imports
+	imports      []formats.Import
 	settingsPath string
 	policy       gate.Policy
 }
@@ -68,7 +67,7 @@ func (rd *Reader) Store(ctx context.Context, r Request) error {
 // logPlacing says how the files were placed, and what is doubtful about that.
 func (rd *Reader) readStrictly(ctx context.Context, r Request, read func(*source)) (sources []source, logPlacing func(), err error) {
 	for _, template := range r.Templates {
-		rd.ReadAs(config.Import{Path: template})
+		rd.ReadAs(formats.Import{Path: template})
 	}
 	if sources, err = rd.readSources(ctx, r.Paths, read); err != nil {
 		return nil, nil, err

@@ -72,7 +72,7 @@ func (rd *Reader) labelsIn(ctx context.Context, sources []source) (_ *pathLabels
 // fieldsOf returns what the templates in force say of a path.
 func (rd *Reader) fieldsOf(path string) map[string]string {
 	fields := map[string]string{}
-	for _, entry := range rd.imports.Entries {
+	for _, entry := range rd.imports {
 		maps.Copy(fields, entry.Path.Match(path))
 	}
 	return fields

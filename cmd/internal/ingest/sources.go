@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gatehouse/cmd/internal/config"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/formats/bulk"
@@ -17,14 +16,14 @@ import (
 )
 
 // ReadAs says how to read every file, and outranks gatehouse.yaml.
-func (rd *Reader) ReadAs(flags config.Import) {
-	rd.imports.Entries = append(rd.imports.Entries, flags)
+func (rd *Reader) ReadAs(flags formats.Import) {
+	rd.imports = append(rd.imports, flags)
 }
 
 // NameAlike gives one name to the results of files that name no benchmark, so that two such files can be compared.
 func (rd *Reader) NameAlike(paths []string) {
 	if !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(rd.folder.Abs(path)); return err != nil && path != "-" }) {
-		rd.imports.Entries = slices.Insert(rd.imports.Entries, 0, config.Import{Benchmark: "results"})
+		rd.imports = slices.Insert(rd.imports, 0, formats.Import{Benchmark: "results"})
 	}
 }
 
@@ -104,7 +103,7 @@ func (f watchedFolder) Open(name string) (fs.File, error) {
 // options have the importers report to s.
 func (rd *Reader) options(s *source) formats.Options {
 	folder := filepath.Dir(rd.folder.Abs(s.path))
-	options := formats.Options{Layouts: rd.imports.Layouts(), Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
+	options := formats.Options{Imports: rd.imports, Recognised: func(format string) { s.format = format }, Warn: func(warning error) {
 		unnamed := errors.Is(warning, formats.ErrNoModel)
 		s.unnamed = s.unnamed || unnamed
 		if !unnamed || rd.fieldsOf(s.path)["param.model"] == "" {

@@ -4,6 +4,7 @@ package enginetest
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -36,4 +37,52 @@ func Slow(t testing.TB) {
 	if testing.Short() {
 		t.Skip("left out by -short")
 	}
+}
+
+// root is found before any test can change the working directory.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
+
+// InCheckout returns the absolute path of a file in the source tree under test.
+func InCheckout(parts ...string) string {
+	return filepath.Join(append([]string{root}, parts...)...)
+}
+
+// OwnNetwork returns the start of a shell command that runs a program in a new
+// network namespace: as root, or else in a user namespace. It skips the test if
+// the script works in neither, which is the kernel's to allow and no package's.
+func OwnNetwork(t testing.TB, script string) (prefix string) {
+	t.Helper()
+	Program(t, "unshare")
+	Program(t, "ip")
+	var refusals []byte
+	for _, prefix := range []string{"unshare --net", "unshare --map-root-user --net"} {
+		output, err := exec.CommandContext(t.Context(), "sh", "-c", prefix+` sh -ec "$0"`, script).CombinedOutput()
+		if err == nil {
+			return prefix
+		}
+		refusals = append(refusals, output...)
+	}
+	t.Skipf("%q cannot run in a network namespace here: %s", script, refusals)
+	return ""
+}
+
+// Python returns the interpreter of an environment that scripts/frameworks.sh
+// installs, "frameworks" or "tensorflow", or calls Missing.
+func Python(t testing.TB, environment string) string {
+	t.Helper()
+	Slow(t)
+	path := InCheckout(".tools", environment, "bin/python")
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "there is no environment "+environment+": run scripts/frameworks.sh")
+	}
+	return path
 }

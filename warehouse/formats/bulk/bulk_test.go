@@ -142,8 +142,8 @@ func compareWithRead(t *testing.T, firstSeed uint64, cases int) {
 		file := messyTable(r)
 		var warnings [2][]string
 		options := func(side int) formats.Options {
-			return formats.Options{Warn: func(err error) { warnings[side] = append(warnings[side], err.Error()) }, Layouts: []formats.Layout{{}, {},
-				{Params: result.Params{"gpu": "0"}, Better: result.Higher}, {Unit: "ns", Decimal: "."}}[seed%4:][:1]}
+			return formats.Options{Warn: func(err error) { warnings[side] = append(warnings[side], err.Error()) }, Imports: []formats.Import{{}, {},
+				{Params: result.Params{"gpu": "0"}, Better: "higher"}, {Unit: "ns", Decimal: "."}}[seed%4:][:1]}
 		}
 		want, wantErr := options(0).Read("t.csv", bytes.NewReader(file))
 		got, err := inBulk(t, options(1), file)

@@ -1,6 +1,6 @@
-// Package rig is what the PyTorch suites share: the device, the memory limit,
+// Package harness is what the PyTorch suites share: the device, the memory limit,
 // and the order in which cases are announced, sampled and checked.
-package rig
+package harness
 
 import (
 	"fmt"
@@ -16,8 +16,8 @@ import (
 // Work this small gains nothing from more threads but noise.
 const mostThreads = 8
 
-// Rig is PyTorch on one device, with the user's choices.
-type Rig struct {
+// Harness is PyTorch on one device, with the user's choices.
+type Harness struct {
 	Engine  torch.Engine
 	Quick   bool
 	Choices bench.Choices
@@ -29,18 +29,18 @@ type Rig struct {
 
 // Open loads PyTorch and picks the device: "cpu", "cuda", "cuda:N", or if that
 // is empty the first GPU that PyTorch can use, else the CPU.
-func Open(libraries []string, device string, quick bool, choices bench.Choices) (Rig, error) {
+func Open(libraries []string, device string, quick bool, choices bench.Choices) (Harness, error) {
 	engine, err := torch.Open(libraries...)
 	if err != nil {
-		return Rig{}, err
+		return Harness{}, err
 	}
-	r := Rig{Engine: engine, Quick: quick, Choices: choices, device: device, threads: 1}
+	r := Harness{Engine: engine, Quick: quick, Choices: choices, device: device, threads: 1}
 	if device != "cpu" {
 		if r.GPUs, err = engine.GPUs(); err != nil {
-			return Rig{}, err
+			return Harness{}, err
 		}
 		if r.device, err = chooseDevice(device, r.GPUs); err != nil {
-			return Rig{}, err
+			return Harness{}, err
 		}
 	}
 	if !r.OnGPU() && !quick {
@@ -62,10 +62,10 @@ func chooseDevice(wanted string, gpus int) (string, error) {
 }
 
 // OnGPU reports whether the device is one.
-func (r Rig) OnGPU() bool { return r.GPUs > 0 }
+func (r Harness) OnGPU() bool { return r.GPUs > 0 }
 
-// Params adds to a case's own parameters those of the rig, which also change its figures.
-func (r Rig) Params(own map[string]string) map[string]string {
+// Params adds to a case's own parameters those of the harness, which also change its figures.
+func (r Harness) Params(own map[string]string) map[string]string {
 	params := map[string]string{"device": r.device}
 	if !r.OnGPU() {
 		params["threads"] = strconv.Itoa(r.threads)

@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"errors"
@@ -27,7 +27,7 @@ type Trial interface {
 
 // Announce tells the recorder of the jobs, and returns what measures those that
 // it wants. A job that fails, as by running out of memory, does not stop the next.
-func (r Rig) Announce(jobs []Job, recorder bench.Recorder) (measure func()) {
+func (r Harness) Announce(jobs []Job, recorder bench.Recorder) (measure func()) {
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return !recorder.Expect(job.Case) })
 	return func() {
 		for group := range slices.Chunk(jobs, max(1, r.together(len(jobs)))) {
@@ -39,7 +39,7 @@ func (r Rig) Announce(jobs []Job, recorder bench.Recorder) (measure func()) {
 // together is how many jobs take turns. Quick ones are over so soon that one
 // disturbance could otherwise spoil all of a case's samples; larger ones might
 // not fit on the device at once.
-func (r Rig) together(jobs int) int {
+func (r Harness) together(jobs int) int {
 	if c := r.Choices; r.Quick && c.LimitVRAMGB == 0 && len(c.Sizes)+len(c.Batches)+len(c.Lengths) == 0 {
 		return jobs
 	}
@@ -60,7 +60,7 @@ func (a *attempt) probe() (float64, error) {
 	return seconds, nil
 }
 
-func (r Rig) measure(jobs []Job, recorder bench.Recorder) {
+func (r Harness) measure(jobs []Job, recorder bench.Recorder) {
 	attempts := make([]attempt, len(jobs))
 	var times []bench.Values
 	groupErr := r.limited(func() (err error) {
@@ -87,7 +87,7 @@ func (r Rig) measure(jobs []Job, recorder bench.Recorder) {
 	}
 }
 
-func (r Rig) limited(work func() error) error {
+func (r Harness) limited(work func() error) error {
 	if r.Choices.LimitVRAMGB == 0 {
 		return work()
 	}
@@ -97,7 +97,7 @@ func (r Rig) limited(work func() error) error {
 	return errors.Join(work(), r.Engine.LimitMemory(0))
 }
 
-func (r Rig) report(recorder bench.Recorder, c bench.Case, byName map[string]bench.Values, err error) {
+func (r Harness) report(recorder bench.Recorder, c bench.Case, byName map[string]bench.Values, err error) {
 	if errors.Is(err, bench.ErrOutOfMemory) && r.Choices.LimitVRAMGB > 0 {
 		err = fmt.Errorf("%w (limit_vram_gb is %g)", err, r.Choices.LimitVRAMGB)
 	}

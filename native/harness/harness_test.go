@@ -1,4 +1,4 @@
-package rig
+package harness
 
 import (
 	"errors"
@@ -67,7 +67,7 @@ func TestAFailureSparesTheOthersAndUnwantedJobsNeverStart(t *testing.T) {
 				return notedTrial{d, name}, nil
 			}})
 		}
-		Rig{Quick: quick, Choices: bench.Choices{Timing: bench.Timing{Warmup: 1, Iterations: 1}}}.Announce(jobs, d)()
+		Harness{Quick: quick, Choices: bench.Choices{Timing: bench.Timing{Warmup: 1, Iterations: 1}}}.Announce(jobs, d)()
 		if diff := cmp.Diff(want, d.lines); diff != "" {
 			t.Errorf("quick %v: %s", quick, diff)
 		}

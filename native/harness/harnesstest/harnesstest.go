@@ -1,5 +1,5 @@
-// Package rigtest loads the real libtorch into a test's process, and records what a suite reports.
-package rigtest
+// Package harnesstest loads the real libtorch into a test's process, and records what a suite reports.
+package harnesstest
 
 import (
 	"errors"
@@ -11,12 +11,12 @@ import (
 	"gatehouse/internal/testkit/enginetest"
 	"gatehouse/native/bench"
 	"gatehouse/native/engine"
-	"gatehouse/native/rig"
+	"gatehouse/native/harness"
 	"gatehouse/native/torch"
 )
 
-// Open returns a quick rig on the CPU, and locks the test to its thread.
-func Open(t testing.TB, choices bench.Choices) rig.Rig {
+// Open returns a quick harness on the CPU, and locks the test to its thread.
+func Open(t testing.TB, choices bench.Choices) harness.Harness {
 	t.Helper()
 	enginetest.Slow(t)
 	runtime.LockOSThread()
@@ -37,7 +37,7 @@ func Open(t testing.TB, choices bench.Choices) rig.Rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := rig.Open(loadable.Libraries, "cpu", true, choices)
+	r, err := harness.Open(loadable.Libraries, "cpu", true, choices)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,14 +81,14 @@ func (r *Recorder) Record(c bench.Case, values ...bench.Values) {
 }
 
 // Run measures all of the jobs.
-func Run(r rig.Rig, jobs []rig.Job) []Outcome {
+func Run(r harness.Harness, jobs []harness.Job) []Outcome {
 	var recorder Recorder
 	r.Announce(jobs, &recorder)()
 	return recorder.Outcomes
 }
 
 // Pass is Run, but ends the test unless every job yields every one of its metrics.
-func Pass(t testing.TB, r rig.Rig, jobs []rig.Job) []Outcome {
+func Pass(t testing.TB, r harness.Harness, jobs []harness.Job) []Outcome {
 	t.Helper()
 	outcomes := Run(r, jobs)
 	if len(outcomes) != len(jobs) || len(jobs) == 0 {
