@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"gatehouse/internal/display"
-	"gatehouse/internal/stats"
-	"gatehouse/warehouse/result"
 )
 
 // decideBlocking settles whether a case turns the gate red.
@@ -28,35 +26,6 @@ func (j *judge) mute(c *seriesCase) string {
 		return ""
 	}
 	return fmt.Sprintf("Muted by %s until %s: %s", mute.Author, mute.Until.Format(time.DateOnly), display.Sentence(mute.Reason))
-}
-
-func (j *judge) acceptance(c *seriesCase) string {
-	if words := acceptedBy(j.Accepted, &c.Finding); words != "" {
-		return words
-	}
-	if c.fit == nil || !c.onMain || c.Baseline == nil || c.Value == nil {
-		return ""
-	}
-	// The size measured here, from the level that main has everywhere.
-	from := c.comparedLevel()
-	if c.past.Pin == nil {
-		// The accepted change may have landed too recently to be main's level yet.
-		latest := c.fit.Costs[len(c.fit.Costs)-1]
-		if c.Basis == FromPairs && c.baseline.Behind > 0 {
-			latest = c.fit.Cost.Of(*c.Baseline)
-		}
-		if latest-from > max(stats.Stray*c.fit.Noise.Sigma, c.fit.Cost.Gap(from, c.Threshold)) {
-			from = latest
-		}
-	}
-	to := from + c.fit.Cost.Of(*c.Value) - c.fit.Cost.Of(*c.Baseline)
-	ours := slices.DeleteFunc(slices.Clone(c.baseline.Decisions), func(d result.Decision) bool {
-		return d.PullRequest != 0 && d.PullRequest != j.verdict.PullRequest
-	})
-	if accepted := c.fit.Acceptance(ours, c.Testbed, c.Series, from, to); accepted != nil {
-		return fmt.Sprintf("Accepted up to %g%% by %s: %s", accepted.Percent, accepted.Author, display.Sentence(accepted.Reason))
-	}
-	return ""
 }
 
 func (f *Finding) unblock(excuse Excuse, reason string) {
@@ -78,7 +47,7 @@ func (r Rule) blocks(f *Finding) bool {
 	case Regressed:
 		return f.Severity.rank() >= r.FailOn.rank()
 	}
-	return slices.Contains(r.AlsoFailOn, f.Status)
+	return f.Undecided || slices.Contains(r.AlsoFailOn, f.Status)
 }
 
 // recount works out the outcome, the severity and the counts from the findings.
@@ -93,10 +62,23 @@ func (v *Verdict) recount() {
 		if f.Severity.rank() > v.Severity.rank() {
 			v.Severity = f.Severity
 		}
-		if f.Status == Suspect {
-			v.Outcome = Remeasure
-		} else if f.Blocking && v.Outcome == Pass {
-			v.Outcome = Fail
+		if outcome := f.outcome(); slices.Index(outcomes, outcome) > slices.Index(outcomes, v.Outcome) {
+			v.Outcome = outcome
 		}
 	}
+}
+
+// outcomes are in the order in which one overrules another.
+var outcomes = []Outcome{Pass, Undecided, Fail, Remeasure}
+
+func (f *Finding) outcome() Outcome {
+	switch {
+	case f.Status == Suspect:
+		return Remeasure
+	case !f.Blocking:
+		return Pass
+	case f.Undecided:
+		return Undecided
+	}
+	return Fail
 }

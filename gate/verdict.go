@@ -17,6 +17,7 @@ type Outcome string
 const (
 	Pass      Outcome = "pass"
 	Fail      Outcome = "fail"
+	Undecided Outcome = "undecided" // nothing is shown to be worse, but a series looks far worse and nothing cleared it
 	Remeasure Outcome = "remeasure" // the series marked Remeasure need another attempt
 )
 
@@ -148,16 +149,21 @@ type Finding struct {
 	Testbed string `json:"testbed"`
 	Suite   string `json:"suite,omitempty"`
 	result.Series
-	FormerNames []string         `json:"former_names,omitempty"` // of a benchmark that was renamed
-	Unit        string           `json:"unit"`
-	Better      result.Direction `json:"better"`
+	FormerNames []string `json:"former_names,omitempty"` // of a benchmark that was renamed
+	// Replaces is the series that went when this one came, and that it is judged against.
+	Replaces *result.Series   `json:"replaces,omitempty"`
+	Unit     string           `json:"unit"`
+	Better   result.Direction `json:"better"`
 
-	Status    Status   `json:"status"`
-	Severity  Severity `json:"severity,omitempty"`
-	Blocking  bool     `json:"blocking"` // this series turns the gate red
-	Excuse    Excuse   `json:"excuse,omitempty"`
-	Remeasure bool     `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
-	Reason    string   `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
+	Status   Status   `json:"status"`
+	Severity Severity `json:"severity,omitempty"`
+	Blocking bool     `json:"blocking"` // this series turns the gate red
+	// Undecided marks an Unstable series that looks high or worse, well beyond its
+	// noise. It blocks, and its Reason says what would settle it.
+	Undecided bool   `json:"undecided,omitempty"`
+	Excuse    Excuse `json:"excuse,omitempty"`
+	Remeasure bool   `json:"remeasure"`        // wanted in the next attempt, as a suspect or a control
+	Reason    string `json:"reason,omitempty"` // a sentence, where the figures do not explain the status
 	// Disturbed is the evidence against measurements that a disturbance from outside kept from counting.
 	Disturbed string `json:"disturbed,omitempty"`
 

@@ -1,12 +1,14 @@
 package runners
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"gatehouse/runners/host"
 	"gatehouse/warehouse/result"
 )
 
@@ -70,3 +72,6 @@ func (t task) childEnvironment(inherited []string) []string {
 	}
 	return environment
 }
+
+// versions are those of the software beneath the suite.
+func (t task) versions(context.Context) map[string]string { return host.Versions() }

@@ -47,7 +47,7 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 		Testbed:     Machine().Name(),
 		Time:        found.Time,
 		Devices:     host.GPUs().Visible(t.environment),
-		Environment: host.Versions(),
+		Environment: t.versions(ctx),
 		Results:     KeepWanted(found.Results, t.Only),
 		Telemetry:   found.Telemetry,
 		Conditions:  found.Conditions,

@@ -28,6 +28,7 @@ func init() {
 // Options say where and how to measure a suite this time.
 type Options struct {
 	Dir       string          // the checkout being measured
+	Workspace string          // the user's own checkout, where Dir is a copy of it at another commit
 	Only      []result.Series // measure just these again; nil: all
 	SkipSetup bool            // Setup already ran in Dir
 	Log       io.Writer       // progress lines and children's chatter; nil: discard

@@ -50,3 +50,7 @@ func EnvironmentChanged(name, before, after string) bool {
 func includes(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(value string) bool { return !slices.Contains(all, value) })
 }
+
+// InTurnsKey is in the Environment of both runs of a pair whose processes took turns. A timed
+// series then has as many samples in each, and those at one index were taken next to each other.
+const InTurnsKey = "in_turns"

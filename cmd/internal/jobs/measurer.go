@@ -134,7 +134,7 @@ func (m *Measurer) measureCell(ctx context.Context, c *checkout, suite suitefile
 	definition := cell.Runner
 	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = m.settings.Root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Only: only, SkipSetup: ready, Log: m.log.Writer,
+	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready, Log: m.log.Writer,
 		Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()})
 	delete(m.last, suite.Name)
 	if err == nil {
