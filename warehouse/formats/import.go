@@ -34,16 +34,16 @@ type Import struct {
 }
 
 // Check returns the first key that cannot be followed.
-func (i Import) Check() error {
-	if !doublestar.ValidatePattern(i.Files) {
-		return fmt.Errorf(`"files" is not a glob: write it like sweeps/*.csv, not %q`, i.Files)
+func (l Import) Check() error {
+	if !doublestar.ValidatePattern(l.Files) {
+		return fmt.Errorf(`"files" is not a glob: write it like sweeps/*.csv, not %q`, l.Files)
 	}
-	for _, pattern := range i.Patterns {
+	for _, pattern := range l.Patterns {
 		if pattern.Regexp == nil || !slices.ContainsFunc(pattern.Regexp.SubexpNames(), func(name string) bool { return name != "" }) {
 			return errors.New(`a pattern needs a named group, such as (?P<value>[\d.]+)`)
 		}
 	}
-	if i.Failure.Regexp != nil && len(i.Patterns) == 0 {
+	if l.Failure.Regexp != nil && len(l.Patterns) == 0 {
 		return errors.New(`"failure" goes with a "pattern": add one`)
 	}
 	return nil

@@ -11,7 +11,11 @@ import (
 )
 
 // The built-in suites whose cases are read beside each other name their benchmarks so.
-const ModelsPrefix, CompressionPrefix, FrameworksPrefix = "models/", "compression/", "frameworks/"
+const (
+	ModelsPrefix      = "models/"
+	CompressionPrefix = "compression/"
+	FrameworksPrefix  = "frameworks/"
+)
 
 // InCase reports whether a series is of one of those suites, and not a team's own of the same name.
 func (s Series) InCase() bool {
