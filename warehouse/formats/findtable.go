@@ -98,7 +98,7 @@ func unknownFormat(in *input) error {
 		}
 	}
 	if len(in.layout.Patterns) > 0 {
-		return text.Errorf(1, "%w, and no line matches the pattern %s: check it against the log", ErrUnknownFormat, strings.TrimPrefix(in.layout.Patterns[0].String(), "(?m)"))
+		return text.Errorf(1, "%w, and no line matches the pattern %s: check it against the log", ErrUnknownFormat, strings.TrimPrefix(in.layout.Patterns[0].Regexp.String(), "(?m)"))
 	}
 	return text.Errorf(1, `%w: docs/formats.md lists those, and shows how a "pattern" in gatehouse.yaml reads any other log`, ErrUnknownFormat)
 }

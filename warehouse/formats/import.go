@@ -148,7 +148,7 @@ func (c *Column) UnmarshalText(written []byte) error {
 }
 
 // Expression is a regular expression in which ^ and $ match at the ends of each line.
-type Expression struct{ *regexp.Regexp }
+type Expression struct{ Regexp *regexp.Regexp }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *Expression) UnmarshalText(text []byte) (err error) {

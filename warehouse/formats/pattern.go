@@ -13,7 +13,7 @@ func matchesOwnPattern(in *input) bool { return in.layout.Files != "" && matches
 
 func matchesPattern(in *input) bool {
 	return failureLine(in) != "" || slices.ContainsFunc(in.layout.Patterns, func(pattern Expression) bool {
-		return pattern.MatchString(in.log()) || pattern.MatchString(in.content)
+		return pattern.Regexp.MatchString(in.log()) || pattern.Regexp.MatchString(in.content)
 	})
 }
 
@@ -22,7 +22,7 @@ func failureLine(in *input) string {
 	if in.layout.Failure.Regexp == nil {
 		return ""
 	}
-	at := in.layout.Failure.FindStringIndex(in.log())
+	at := in.layout.Failure.Regexp.FindStringIndex(in.log())
 	if at == nil {
 		return ""
 	}
