@@ -96,12 +96,13 @@ func decisionCommands() (commands []*cli.Command) {
 				valueFlag("since", "only its runs from this `TIME` on"),
 				valueFlag("until", "only its runs before this `TIME`")},
 			usage: "keep a bad run, or the runs of a bad host or card, out of every baseline", example: `exclude --host gpu-07 --reason "fan failure"`},
-		{kind: result.Rename, operands: "OLD NEW",
-			usage: "carry a benchmark's history over to its new name", example: "rename train pretrain",
-			fill: func(c *cli.Context, d *result.Decision) error {
-				d.Benchmark, d.NewName = c.Args().Get(0), c.Args().Get(1)
-				return nil
-			}},
+		{kind: result.Rename, operands: "OLD [NEW]", fill: fillRename,
+			flags: []cli.Flag{
+				valueFlag("metric", "only series of this `METRIC`"),
+				valueFlag("new-metric", "the `METRIC` that takes its place"),
+				listFlag("param", "only series with this `NAME=VALUE`, which they lose"),
+				listFlag("new-param", "a `NAME=VALUE` that they gain")},
+			usage: "carry a history over to a benchmark's new name, parameters or metric", example: "rename train pretrain"},
 		{kind: result.Undo, operands: "DECISION",
 			usage: "withdraw a decision", example: "undo 7be01c44d2",
 			fill: func(c *cli.Context, d *result.Decision) error { d.Undoes = c.Args().First(); return nil }},
@@ -109,6 +110,21 @@ func decisionCommands() (commands []*cli.Command) {
 		commands = append(commands, d.command())
 	}
 	return commands
+}
+
+func fillRename(c *cli.Context, d *result.Decision) (err error) {
+	if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
+		return err
+	}
+	d.NewName, d.NewMetric = d.Benchmark, c.String("new-metric")
+	if c.NArg() > 1 {
+		d.NewName = c.Args().Get(1)
+	}
+	if d.NewMetric != "" && d.Metric == "" {
+		return usageError(c, "--new-metric needs --metric, to say which one it replaces")
+	}
+	d.NewParams, err = paramsOf(c, "new-param")
+	return err
 }
 
 func fillExclusion(c *cli.Context, d *result.Decision) error {

@@ -53,18 +53,22 @@ func parseStrictness(c *cli.Context, into *config.Strictness) error {
 }
 
 func selectorOf(c *cli.Context, benchmark string) (result.Selector, error) {
-	selector := result.Selector{Benchmark: benchmark, Metric: c.String("metric")}
-	for _, param := range c.StringSlice("param") {
+	params, err := paramsOf(c, "param")
+	return result.Selector{Benchmark: benchmark, Params: params, Metric: c.String("metric")}, err
+}
+
+func paramsOf(c *cli.Context, flag string) (params result.Params, err error) {
+	for _, param := range c.StringSlice(flag) {
 		name, value, ok := strings.Cut(param, "=")
 		if !ok {
-			return selector, usageError(c, "--param %s: write NAME=VALUE", param)
+			return nil, usageError(c, "--%s %s: write NAME=VALUE", flag, param)
 		}
-		if selector.Params == nil {
-			selector.Params = result.Params{}
+		if params == nil {
+			params = result.Params{}
 		}
-		selector.Params[name] = value
+		params[name] = value
 	}
-	return selector, nil
+	return params, nil
 }
 
 func selectionOf(c *cli.Context) (jobs.Selection, error) {

@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ type Decision struct {
 	Device      string    `json:"device,omitempty"`       // or of a card, by its id,
 	Since       time.Time `json:"since,omitzero"`         // from this time to Until
 	NewName     string    `json:"new_name,omitempty"`     // Rename
+	NewMetric   string    `json:"new_metric,omitempty"`   // Rename: empty to keep it
+	NewParams   Params    `json:"new_params,omitempty"`   // Rename: in place of the Selector's
 	Undoes      string    `json:"undoes,omitempty"`       // Undo
 	// Levels holds, for Accept, the value from which each series may slow
 	// down, by testbed and then by Series.Key. Once main has left that level
@@ -59,6 +62,27 @@ func (d Decision) Excludes(run *Run) bool {
 	return d.Device == "" && d.Host == run.Host || slices.ContainsFunc(run.Devices, func(device Device) bool {
 		return (d.Device == "" || d.Device == device.ID) && (d.Host == "" || d.Host == cmp.Or(device.Host, run.Host))
 	})
+}
+
+// Renames returns the name that a Rename gives a series, and whether it applies to it. It does not
+// apply to a series that has one of the added parameters already, whatever its value.
+func (d Decision) Renames(testbed string, series Series) (Series, bool) {
+	if d.Kind != Rename || d.Benchmark != series.Benchmark || !d.Matches(testbed, series) {
+		return series, false
+	}
+	renamed := Series{Benchmark: d.NewName, Params: series.Params, Metric: cmp.Or(d.NewMetric, series.Metric)}
+	if len(d.Params)+len(d.NewParams) == 0 {
+		return renamed, true
+	}
+	renamed.Params = Params{}
+	maps.Copy(renamed.Params, series.Params.Without(slices.Collect(maps.Keys(d.Params))...))
+	for name, value := range d.NewParams {
+		if _, taken := renamed.Params[name]; taken {
+			return series, false
+		}
+		renamed.Params[name] = ParamValue(value)
+	}
+	return renamed, true
 }
 
 // Selector picks series. An empty field matches anything.

@@ -70,10 +70,24 @@ func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string,
 		}
 		return fmt.Sprintf("Muted %d series until %s.", len(standings), d.Until.UTC().Format(time.RFC3339)), nil
 	}
-	if strings.Contains(d.Benchmark, "*") || strings.TrimSpace(d.NewName) == "" || d.NewName == d.Benchmark {
-		return "", errors.New("a rename takes one benchmark's whole old name, then a different new one")
+	return prepareRename(d, standings)
+}
+
+func prepareRename(d *result.Decision, standings []baselines.Standing) (string, error) {
+	moved := 0
+	for _, s := range standings {
+		if renamed, ok := d.Renames(s.Testbed, s.Series); ok && renamed.Key() != s.Key() {
+			moved++
+		}
 	}
-	return fmt.Sprintf("The history of %d series now continues under %q.", len(standings), d.NewName), nil
+	if moved == 0 || strings.TrimSpace(d.NewName) == "" {
+		return "", errors.New("a rename takes one benchmark's whole old name, then a different new one, or other parameters or another metric. To change a parameter, give its old value with --param")
+	}
+	return fmt.Sprintf("The history of %d series now continues under %q.", moved, newNameOf(*d)), nil
+}
+
+func newNameOf(d result.Decision) string {
+	return result.Series{Benchmark: d.NewName, Params: d.NewParams, Metric: cmp.Or(d.NewMetric, d.Metric)}.String()
 }
 
 func metricsOf(standings []baselines.Standing) string {

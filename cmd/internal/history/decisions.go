@@ -28,7 +28,7 @@ func WriteDecisions(w io.Writer, decisions []Recorded) error {
 			result.Accept:  fmt.Sprintf("%s up to %g%%", series, d.Percent),
 			result.Mute:    series + " until " + d.Until.Format(time.DateOnly),
 			result.Exclude: excludedRuns(d.Decision),
-			result.Rename:  d.Benchmark + " to " + d.NewName,
+			result.Rename:  series + " to " + newNameOf(d.Decision),
 			result.Undo:    d.Undoes,
 		}[d.Kind]
 		if d.PullRequest != 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,16 +26,7 @@ func (j *Judge) AdviseAccepting(v *gate.Verdict) {
 			percent = max(percent, math.Abs(f.Change.Percent)+f.Threshold/2)
 		}
 	}
-	j.log.Printf("If this slowdown is intended: gatehouse baseline accept %s --metric %s --up-to %.0f%% --reason WORDS", shellWord(worst.Benchmark), shellWord(worst.Metric), math.Ceil(percent))
-}
-
-var plainWord = regexp.MustCompile(`^\w[\w./-]*$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	j.log.Printf("If this slowdown is intended: gatehouse baseline accept %s --metric %s --up-to %.0f%% --reason WORDS", display.ShellWord(worst.Benchmark), display.ShellWord(worst.Metric), math.Ceil(percent))
 }
 
 // warnOfIdleRules speaks up about a pattern that matches no benchmark but is close to one.
