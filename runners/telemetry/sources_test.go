@@ -15,9 +15,9 @@ import (
 	"gatehouse/warehouse/result/signals"
 )
 
-func TestAnEmptyMachineHasOnlyADuration(t *testing.T) {
+func TestAnEmptyMachineHasOnlyADurationAndTheCanary(t *testing.T) {
 	noDriver := &mock.Interface{InitFunc: func() nvml.Return { return nvml.ERROR_LIBRARY_NOT_FOUND }}
-	if readings, conditions := Start(Options{root: t.TempDir(), GPUs: []string{"GPU-a"}, nvml: noDriver}).Stop(10); len(readings) != 1 || conditions[0].Signal != signals.Duration {
+	if readings, conditions := Start(Options{root: t.TempDir(), GPUs: []string{"GPU-a"}, nvml: noDriver}).Stop(10); len(readings) != 1 || len(conditions) != 2 || conditions[1].Signal != signals.Duration {
 		t.Errorf("got %v and %v", readings, conditions)
 	}
 }

@@ -37,6 +37,7 @@ type Watcher struct {
 	Began time.Time
 
 	interval          time.Duration
+	canary            time.Duration // before the run
 	log               *log
 	tree              *processTree
 	network           *network
@@ -70,6 +71,7 @@ func Start(o Options) *Watcher {
 	if o.AdoptOrphans {
 		w.stopAdopting = adoptOrphans()
 	}
+	w.canary = timeCanary()
 	w.readAll(0)
 	w.Began = time.Now()
 	go w.run()
@@ -183,6 +185,7 @@ func threadTime() time.Duration {
 
 // Stop takes a last reading. It returns about so many points of each signal at
 // the most, and conditions that are worked out before the points are thinned.
+// The canary is timed outside the run, so it has a condition and no reading.
 func (w *Watcher) Stop(points int) ([]result.Reading, []result.Condition) {
 	close(w.stopping)
 	select {
@@ -190,7 +193,13 @@ func (w *Watcher) Stop(points int) ([]result.Reading, []result.Condition) {
 	case <-time.After(patience):
 	}
 	w.stopAdopting()
-	return w.log.results(w.interval.Seconds(), points)
+	readings, conditions := w.log.results(w.interval.Seconds(), points)
+	before, after := w.canary.Seconds(), timeCanary().Seconds()
+	canary := result.Condition{Source: signals.Host, Signal: signals.Canary, Mean: (before + after) / 2, Min: min(before, after), Max: max(before, after)}
+	place, _ := slices.BinarySearchFunc(conditions, signals.Key{Source: canary.Source, Signal: canary.Signal}, func(c result.Condition, key signals.Key) int {
+		return signals.Key{Source: c.Source, Signal: c.Signal}.Compare(key)
+	})
+	return readings, slices.Insert(conditions, place, canary)
 }
 
 // Latest returns the newest reading of each signal. It may be called at any time, from any goroutine.

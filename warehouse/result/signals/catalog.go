@@ -38,6 +38,7 @@ func Names() []string { return slices.Sorted(maps.Keys(catalog)) }
 
 var catalog = map[string]About{
 	Duration:       {"host", "length of the run", Fact, 1, "How long the host was watched; a mean rate times this is a count."},
+	Canary:         {"host", "time for a fixed piece of work", Fact, 1e-4, "How long the host took for the same computing and memory traffic as ever, just before and after the suite."},
 	CPUBusy:        {"host", "CPU use", Activity, 0.1, "Busy share of the cores that the suite may use."},
 	CPUSteal:       {"host", "CPU steal", WhenHigh, 0.03, "Share of those cores' time that the hypervisor gave to other guests."},
 	OwnCPU:         {"host", "the job's CPU use", Activity, 0.3, "Cores used by gatehouse and all that it started."},

@@ -39,6 +39,7 @@ func Namespace(source string) (name, namespace string) {
 // Signals of the host. Shares of CPU time are of the cores that the suite may use.
 const (
 	Duration       = "duration_seconds"
+	Canary         = "canary_seconds"    // its Condition's Min and Max are the times before and after the suite, in either order
 	DataWait       = "data_wait_seconds" // in a step, on the rank that waits longest
 	CPUBusy        = "cpu_busy_ratio"
 	CPUSteal       = "cpu_steal_ratio"
