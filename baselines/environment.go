@@ -10,35 +10,80 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// EnvironmentChange is of one version, setting or variable, or of the host. A variable that was not set is empty.
+// EnvironmentChange is of one version, package, setting or variable, or of the host.
+// A variable that was not set is empty, and a package that was not installed is "none".
 type EnvironmentChange struct {
 	Name   string `json:"name"`
 	Before string `json:"before"`
 	After  string `json:"after"`
 }
 
-// EnvironmentOf returns a run's environment and its host.
+// bookkeeping are the keys that say how a run was recorded, and not what it ran on.
+var bookkeeping = []string{result.PartialKey, result.VariablesKey, result.InTurnsKey}
+
+// EnvironmentChanges lists what differs between two runs' environments, with Python's packages
+// last and one by one. A variable or a setting keeps its prefix. The host is no part of it.
+func EnvironmentChanges(before, after *result.Run) []EnvironmentChange {
+	return changesBetween(before.Environment, after.Environment)
+}
+
+// changesBetween leaves out what only one side recorded: that is unknown, not changed.
+// The exceptions are variables and packages, where both sides list all that there are.
+func changesBetween(before, after map[string]string) (changes []EnvironmentChange) {
+	listsVariables := before[result.VariablesKey] != "" && after[result.VariablesKey] != ""
+	var packages []EnvironmentChange
+	for _, name := range namesInEither(before, after) {
+		old, now := before[name], after[name]
+		known := old != "" && now != "" || listsVariables && strings.HasPrefix(name, result.VariablePrefix)
+		switch {
+		case !known || slices.Contains(bookkeeping, name) || !result.EnvironmentChanged(name, old, now):
+		case name == result.PackagesKey:
+			packages = packageChanges(result.Packages(old), result.Packages(now))
+		default:
+			changes = append(changes, EnvironmentChange{name, old, now})
+		}
+	}
+	// A suite reports its framework's version itself, torch's as "pytorch".
+	return append(changes, slices.DeleteFunc(packages, func(p EnvironmentChange) bool {
+		return hasChange(changes, p.Name) || p.Name == "torch" && hasChange(changes, "pytorch")
+	})...)
+}
+
+func packageChanges(before, after map[string]string) (changes []EnvironmentChange) {
+	for _, name := range namesInEither(before, after) {
+		if old, now := cmp.Or(before[name], "none"), cmp.Or(after[name], "none"); result.EnvironmentChanged(name, old, now) {
+			changes = append(changes, EnvironmentChange{name, old, now})
+		}
+	}
+	return changes
+}
+
+func namesInEither(a, b map[string]string) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func hasChange(changes []EnvironmentChange, name string) bool {
+	return slices.ContainsFunc(changes, func(c EnvironmentChange) bool { return c.Name == name })
+}
+
+// EnvironmentOf returns a run's environment and its host, for EnvironmentChangesAt.
 func EnvironmentOf(run *result.Run) map[string]string {
 	all := map[string]string{"host": run.Host}
 	maps.Copy(all, run.Environment)
-	delete(all, result.VariablesKey)
-	delete(all, result.PartialKey)
 	return all
 }
 
 // EnvironmentChangesAt compares one of so many runs with the one before it. A change must last
 // for a further run on each side, which leaves out the likes of the host in a pool.
 func EnvironmentChangesAt(at, runs int, of func(run int) map[string]string) (changes []EnvironmentChange) {
-	earlier, before, after, later := of(max(at-2, 0)), of(at-1), of(at), of(min(at+1, runs-1))
-	both := maps.Clone(before)
-	maps.Copy(both, after)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
-		old, now := before[name], after[name]
-		// What one side did not record is unknown, not changed.
-		known := old != "" && now != "" || strings.HasPrefix(name, result.VariablePrefix)
-		lasting := !result.EnvironmentChanged(name, earlier[name], old) && !result.EnvironmentChanged(name, now, later[name])
-		if known && lasting && result.EnvironmentChanged(name, old, now) {
-			changes = append(changes, EnvironmentChange{strings.TrimPrefix(name, result.SettingPrefix), old, now})
+	before, after := of(at-1), of(at)
+	passing := slices.Concat(changesBetween(of(max(at-2, 0)), before), changesBetween(after, of(min(at+1, runs-1))))
+	for _, change := range changesBetween(before, after) {
+		if !hasChange(passing, change.Name) {
+			change.Name = strings.TrimPrefix(change.Name, result.SettingPrefix)
+			changes = append(changes, change)
 		}
 	}
 	return changes

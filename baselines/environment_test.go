@@ -17,6 +17,7 @@ func TestOnlyLastingChangesCount(t *testing.T) {
 		if i >= 2 {
 			run.Environment = map[string]string{"nccl": "2.28", "driver": "570", "setting:batch": "16", "$NCCL_ALGO": "Tree", "newly recorded": "1"}
 		}
+		run.Environment[result.VariablesKey] = "recorded"
 		return baselines.EnvironmentOf(&run)
 	})
 	if diff := cmp.Diff([]baselines.EnvironmentChange{{Name: "$NCCL_ALGO", After: "Tree"}, {Name: "nccl", Before: "2.27", After: "2.28"},

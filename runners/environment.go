@@ -74,4 +74,18 @@ func (t task) childEnvironment(inherited []string) []string {
 }
 
 // versions are those of the software beneath the suite.
-func (t task) versions(context.Context) map[string]string { return host.Versions() }
+func (t task) versions(ctx context.Context) map[string]string {
+	versions := host.Versions()
+	maps.Copy(versions, t.pythonVersions(ctx))
+	return versions
+}
+
+// variable is the value that the suite's processes have.
+func (t task) variable(name string) string {
+	for _, variable := range t.environment {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}

@@ -3,7 +3,6 @@ package cause
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 		return nil
 	}
 	var versions, settings []baselines.EnvironmentChange
-	for _, change := range differences(e.Before[len(e.Before)-1].Environment, e.After[len(e.After)-1].Environment) {
+	for _, change := range baselines.EnvironmentChanges(&e.Before[len(e.Before)-1], &e.After[len(e.After)-1]) {
 		name := strings.TrimPrefix(strings.TrimPrefix(change.Name, result.VariablePrefix), result.SettingPrefix)
 		isSetting := name != change.Name || strings.Contains(name, "_") && name == strings.ToUpper(name)
 		change.Name = name
@@ -39,24 +38,6 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 	add("versions", "the software beneath", versions)
 	add("settings", "a changed setting", settings)
 	return found
-}
-
-// differences leaves out what only one side recorded: absent is not changed.
-// The exception is a variable, where both sides say that they list all that are set.
-func differences(before, after map[string]string) (changes []baselines.EnvironmentChange) {
-	_, listedBefore := result.Variables(before)
-	_, listedAfter := result.Variables(after)
-	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		old, hadOld := before[name]
-		now, hasNow := after[name]
-		known := hadOld && hasNow || listedBefore && listedAfter && strings.HasPrefix(name, result.VariablePrefix)
-		if known && result.EnvironmentChanged(name, old, now) && name != result.VariablesKey && name != result.PartialKey {
-			changes = append(changes, baselines.EnvironmentChange{Name: name, Before: old, After: now})
-		}
-	}
-	return changes
 }
 
 func describe(changes []baselines.EnvironmentChange) string {

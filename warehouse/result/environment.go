@@ -1,6 +1,7 @@
 package result
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -54,3 +55,28 @@ func includes(all, some []string) bool {
 // InTurnsKey is in the Environment of both runs of a pair whose processes took turns. A timed
 // series then has as many samples in each, and those at one index were taken next to each other.
 const InTurnsKey = "in_turns"
+
+// PackagesKey holds all of a Python environment's packages in a run's Environment, as "numpy==2.1 torch==2.6".
+const PackagesKey = "python_packages"
+
+// JoinPackages makes the value of PackagesKey from versions by name.
+func JoinPackages(versions map[string]string) string {
+	var pins []string
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		pins = append(pins, name+"=="+versions[name])
+	}
+	return strings.Join(pins, " ")
+}
+
+// Packages reverses JoinPackages. Where a grid's cells had several environments, a package has each of its versions.
+func Packages(joined string) map[string]string {
+	versions := map[string]string{}
+	for pin := range strings.FieldsSeq(joined) {
+		name, version, _ := strings.Cut(strings.TrimSuffix(pin, ","), "==")
+		if other, seen := versions[name]; seen {
+			version = JoinValues(append(strings.Split(other, separator), version))
+		}
+		versions[name] = version
+	}
+	return versions
+}
