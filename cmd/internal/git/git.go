@@ -152,9 +152,21 @@ func (r *Repo) Parents(ctx context.Context, commit string) (parents []string) {
 	return parents
 }
 
-// Dirty reports whether tracked files have uncommitted changes.
-func (r *Repo) Dirty(ctx context.Context) bool {
-	return r.ask(ctx, "status", "--porcelain", "--untracked-files=no") != ""
+// Dirty reports whether tracked files have uncommitted changes, other than those at these absolute paths.
+func (r *Repo) Dirty(ctx context.Context, except ...string) bool {
+	if r == nil {
+		return false
+	}
+	excepted := map[string]bool{}
+	for _, path := range except {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			excepted[resolved] = true
+		}
+	}
+	listed, _ := r.pipe(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+	return slices.ContainsFunc(splitAtNulls(listed), func(entry string) bool {
+		return !excepted[filepath.Join(r.Root, entry[len("XY "):])]
+	})
 }
 
 // Subject returns the first line of a commit's message.

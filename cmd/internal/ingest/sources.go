@@ -43,11 +43,7 @@ type source struct {
 
 // Read returns the runs in files, folders and globs, and the file that each came from.
 func (rd *Reader) Read(ctx context.Context, paths []string) (runs []result.Run, origins []string, err error) {
-	return rd.readRuns(ctx, paths, func(s *source) { rd.readSource(s) })
-}
-
-func (rd *Reader) readRuns(ctx context.Context, paths []string, read func(*source)) (runs []result.Run, origins []string, err error) {
-	sources, err := rd.readSources(ctx, paths, read)
+	sources, err := rd.readSources(ctx, paths, rd.readSource)
 	if err == nil {
 		err = rd.stampSources(ctx, sources)
 	}
@@ -136,8 +132,33 @@ func (rd *Reader) readSource(s *source) {
 	}
 }
 
-// stampSources asks git once for all the files, since a history may have thousands.
+// stampSources labels runs that may be stored.
 func (rd *Reader) stampSources(ctx context.Context, sources []source) error {
+	rd.markExperiments(ctx, sources)
+	return rd.placeSources(ctx, sources)
+}
+
+// markExperiments keeps out of the baseline the runs that would take the commit of a checkout that differs from it.
+func (rd *Reader) markExperiments(ctx context.Context, sources []source) {
+	var files []string
+	var ofCheckout []*result.Run
+	for _, s := range sources {
+		files = append(append(files, rd.folder.Abs(s.path)), s.opened...)
+		for i := range s.runs {
+			if run := &s.runs[i]; run.Commit == "" && run.Role != result.Reference {
+				ofCheckout = append(ofCheckout, run)
+			}
+		}
+	}
+	if len(ofCheckout) > 0 && rd.place.IsExperiment(ctx, files...) {
+		for _, run := range ofCheckout {
+			run.Role = result.Experiment
+		}
+	}
+}
+
+// placeSources asks git once for all the files, since a history may have thousands.
+func (rd *Reader) placeSources(ctx context.Context, sources []source) error {
 	var all []result.Run
 	for _, s := range sources {
 		if err := rd.checkOneCommit(s.runs); err != nil {
@@ -186,8 +207,17 @@ func (rd *Reader) ReadAhead(path string) func(context.Context) ([]result.Run, er
 			*s = file
 		}
 	}
-	return func(ctx context.Context) ([]result.Run, error) {
-		runs, _, err := rd.readRuns(ctx, []string{path}, read)
-		return runs, err
+	return func(ctx context.Context) (runs []result.Run, err error) {
+		sources, err := rd.readSources(ctx, []string{path}, read)
+		if err == nil {
+			err = rd.placeSources(ctx, sources)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range sources {
+			runs = append(runs, s.runs...)
+		}
+		return runs, nil
 	}
 }

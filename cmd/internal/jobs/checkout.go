@@ -23,10 +23,8 @@ type checkout struct {
 // ownCheckout is the user's folder as it stands.
 func (m *Measurer) ownCheckout(ctx context.Context, suites []suitefile.Suite) *checkout {
 	c := &checkout{dir: m.settings.Root, commit: m.place.Commit, branch: m.place.Branch, role: m.place.Role, suites: suites, setUp: map[string]bool{}}
-	// A CI job's earlier steps may touch tracked files; there the commit is still what is measured.
-	if m.place.Given.Role == "" && m.place.Given.Commit == "" && !m.place.Event.InActions && m.place.Repo.Dirty(ctx) {
+	if m.place.IsExperiment(ctx) {
 		c.role = result.Experiment
-		m.log.Printf("Tracked files have uncommitted changes, so this is an experiment and enters no baseline (--role overrides that).")
 	}
 	return c
 }

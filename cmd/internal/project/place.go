@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -123,6 +125,25 @@ func (p *Place) findBase(ctx context.Context, s *Settings, current string) error
 
 // OnMainline reports whether the job stores its runs without judging them.
 func (p *Place) OnMainline() bool { return p.Role == result.Mainline }
+
+// IsExperiment reports whether uncommitted changes keep what was measured here from being the commit's
+// result, and tells the user if so. Changes to the files of results, given by absolute paths, do not count.
+func (p *Place) IsExperiment(ctx context.Context, results ...string) bool {
+	// Flags vouch for a run, and an archive has no part in the checkout.
+	ofCheckout := p.Given.Role == "" && p.Given.Commit == "" && p.Commit != ""
+	// A CI job's earlier steps may touch tracked files; there the commit is still what is measured.
+	if !ofCheckout || p.inCI() || !p.Repo.Dirty(ctx, results...) {
+		return false
+	}
+	p.log.Printf("Tracked files have uncommitted changes, so this is an experiment and enters no baseline (--role overrides that).")
+	return true
+}
+
+// inCI goes by the variable that most systems set, and by those of Jenkins, Azure Pipelines and TeamCity.
+func (p *Place) inCI() bool {
+	usual, _ := strconv.ParseBool(os.Getenv("CI"))
+	return p.Event.InActions || usual || cmp.Or(os.Getenv("JENKINS_URL"), os.Getenv("TF_BUILD"), os.Getenv("TEAMCITY_VERSION")) != ""
+}
 
 // UnderReview reports whether this is a pull request or a merge queue's entry.
 func (p *Place) UnderReview() bool {
