@@ -48,7 +48,7 @@ inputs:
 
 outputs:
   outcome:
-    description: pass, fail, stored (on main), skipped (no suite was chosen) or error
+    description: pass, fail, undecided, stored (on main), skipped (no suite was chosen) or error
     value: ${{ steps.run.outputs.outcome || steps.finish.outputs.outcome }}
   severity:
     description: The worst regression's (low, medium, high or critical), or empty
@@ -68,6 +68,9 @@ outputs:
   unstable:
     description: The number of unstable series
     value: ${{ steps.run.outputs.unstable }}
+  undecided:
+    description: The number of unstable series that look far worse, and that nothing cleared
+    value: ${{ steps.run.outputs.undecided }}
   improved:
     description: The number of improved series
     value: ${{ steps.run.outputs.improved }}

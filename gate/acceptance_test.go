@@ -106,3 +106,25 @@ func TestApplyPolicyGoesByTheFigureAndItsInterval(t *testing.T) {
 		}
 	}
 }
+
+func undecided(benchmark string, percent float64) gate.Finding {
+	f := gatetest.Finding(benchmark, gate.Unstable, percent)
+	f.Undecided, f.Blocking = true, true
+	return f
+}
+
+func vanished(benchmark string) gate.Finding {
+	f := gatetest.Finding(benchmark, gate.Missing, 0)
+	f.Blocking = true
+	return f
+}
+
+func TestApplyPolicyKeepsUndecidedAndVanishedSeriesRed(t *testing.T) {
+	for want, f := range map[gate.Outcome]gate.Finding{gate.Undecided: undecided("a", 70), gate.Fail: vanished("a")} {
+		f.Blocking, f.Excuse = false, gate.Accepted
+		v := gatetest.New(f)
+		if v.ApplyPolicy(gate.Policy{}); v.Outcome != want {
+			t.Errorf("got %s, want %s", v.Outcome, want)
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 
 // ApplyPolicy applies this policy to the figures of a verdict that was reached under
 // another, such as a fork's. Whatever the verdict said about thresholds,
-// severities, mutes, acceptances and its own outcome is dropped.
+// severities, mutes, acceptances and its own outcome is dropped. What it found undecided or vanished stays so.
 func (v *Verdict) ApplyPolicy(policy Policy) {
 	v.ReportOnly = policy.ReportOnly
 	for i := range v.Series {
@@ -18,7 +18,12 @@ func (v *Verdict) ApplyPolicy(policy Policy) {
 	v.recount()
 }
 
+// Red reports whether an outcome keeps a change out, unless the gate only reports.
+func (o Outcome) Red() bool { return o == Fail || o == Undecided }
+
 func (f *Finding) applyRule(rule Rule) {
+	// Only the job knew that it ran the suite, and so that the series has vanished.
+	vanished := f.Status == Missing && (f.Blocking || f.Excuse != "")
 	if f.Excuse != "" {
 		f.Excuse, f.Reason = "", ""
 	}
@@ -46,5 +51,6 @@ func (f *Finding) applyRule(rule Rule) {
 	if f.Status == Regressed {
 		f.Severity = rule.Tiers.severity(worse)
 	}
-	f.Blocking = rule.blocks(f)
+	f.Undecided = f.Undecided && f.Status == Unstable
+	f.Blocking = vanished || rule.blocks(f)
 }

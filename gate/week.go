@@ -48,6 +48,7 @@ type Job struct {
 // JobCounts counts a week's verdicts.
 type JobCounts struct {
 	Jobs, RedJobs                 int
+	Undecided                     int // of the red jobs
 	PullRequests, RedPullRequests int
 	Suspects, Cleared             int // series that were measured again for looking worse, and those that then did not
 	// Spared counts the jobs that had such series and passed.
@@ -63,7 +64,10 @@ func countJobs(jobs []Job, start time.Time) (g JobCounts) {
 		}
 		g.Jobs, g.Suspects, g.Cleared = g.Jobs+1, g.Suspects+job.Suspects, g.Cleared+job.Cleared
 		all[job.PullRequest] = true
-		if job.Outcome == Fail {
+		if job.Outcome == Undecided {
+			g.Undecided++
+		}
+		if job.Outcome.Red() {
 			g.RedJobs, red[job.PullRequest] = g.RedJobs+1, true
 		} else if job.Cleared > 0 {
 			g.Spared++

@@ -14,7 +14,7 @@ func compareCommand() *cli.Command {
 		Name: "compare", ArgsUsage: "OLD NEW",
 		Usage: "compare two files, folders, runs or commits, with no history",
 		Description: `It uses Welch's test on the runs' values where each side has several runs, and otherwise on the samples
-within a run, which it then says. Like gate, it exits 1 on a regression.
+within a run, which it then says. Like gate, it exits 1 on a regression and 3 if it is undecided.
 
    gatehouse compare before.csv after.csv
    gatehouse compare before/ after/

@@ -14,7 +14,8 @@ func gateCommand() *cli.Command {
 		Name: "gate", ArgsUsage: "[FILE...]",
 		Usage: "judge results against main's history",
 		Description: `It judges the files or, with none, the stored runs of this commit. A series that is in several files has
-been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 to ask for another attempt.
+been measured that many times. It exits 0 on a pass, 1 on a regression, and 3 if it is undecided or asks for
+another attempt.
 
    gatehouse gate all_reduce.log --html report.html
    gatehouse gate --max-attempts 3 --format json first.csv second.csv`,

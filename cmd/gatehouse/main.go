@@ -19,7 +19,7 @@ const (
 	exitPass       = 0
 	exitRegression = 1
 	exitError      = 2
-	exitRemeasure  = 3
+	exitUndecided  = 3 // for good, or until another attempt
 )
 
 // exitCode is returned by a command whose answer, already printed, is not a pass.
@@ -57,7 +57,7 @@ func newApp() *cli.App {
 		Name:    "gatehouse",
 		Usage:   "a performance regression gate and result warehouse",
 		Version: builtFrom(),
-		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 measure again.\n" +
+		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 undecided or measure again.\n" +
 			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. To start:\n\n" +
 			"   gatehouse demo\n   gatehouse doctor\n   gatehouse ci --help",
 		Commands: []*cli.Command{

@@ -56,8 +56,8 @@ func present(c *cli.Context, settings *project.Settings, place *project.Place, s
 
 func exitFor(v *gate.Verdict) error {
 	switch {
-	case v.Outcome == gate.Remeasure:
-		return exitCode(exitRemeasure)
+	case v.Outcome == gate.Remeasure, v.Outcome == gate.Undecided && !v.ReportOnly:
+		return exitCode(exitUndecided)
 	case v.Outcome == gate.Fail && !v.ReportOnly:
 		return exitCode(exitRegression)
 	}

@@ -39,7 +39,7 @@ func main() {
 		log.Print(err)
 		os.Exit(2)
 	}
-	if verdict.Outcome == gate.Fail {
+	if verdict.Outcome.Red() {
 		os.Exit(1)
 	}
 }

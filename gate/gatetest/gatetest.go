@@ -32,8 +32,10 @@ func New(findings ...gate.Finding) *gate.Verdict {
 	for _, f := range findings {
 		v.Counts[f.Status]++
 		v.Attempts = max(v.Attempts, len(f.Values))
-		if f.Blocking {
+		if f.Blocking && !f.Undecided {
 			v.Outcome = gate.Fail
+		} else if f.Blocking && v.Outcome == gate.Pass {
+			v.Outcome = gate.Undecided
 		}
 	}
 	return v

@@ -25,6 +25,8 @@ const (
 	maxSummaryBytes = 1 << 20
 )
 
+const reportOnly = "Report only: "
+
 // message is what is published, whatever the channel.
 type message struct {
 	state      string // of the commit status
@@ -61,6 +63,8 @@ func (p *poster) verdictMessage(v *gate.Verdict) message {
 		}
 	case gate.Fail:
 		m.state = "failure"
+	case gate.Undecided:
+		m.state, m.headline = "failure", undecidedHeadline(v)
 	case gate.Remeasure:
 		// Not neutral, which would satisfy a required check.
 		m.state, m.conclusion = "pending", "action_required"
@@ -72,10 +76,25 @@ func (p *poster) verdictMessage(v *gate.Verdict) message {
 			m.state, m.conclusion = "success", "neutral"
 		}
 		if !strings.Contains(label(m.headline, maxDescription), "report only") {
-			m.headline = "Report only: " + m.headline
+			m.headline = reportOnly + m.headline
 		}
 	}
 	return m
+}
+
+// undecidedHeadline spends a status's few characters on what would settle the verdict, which ends a finding's reason.
+func undecidedHeadline(v *gate.Verdict) string {
+	for _, f := range v.Series {
+		if !f.Undecided || !f.Blocking || f.Reason == "" {
+			continue
+		}
+		lead, reason := "Undecided: "+label(f.Benchmark, 30)+". ", f.Reason
+		for utf8.RuneCountInString(reportOnly+lead+reason) > maxDescription && strings.Contains(reason, ". ") {
+			_, reason, _ = strings.Cut(reason, ". ")
+		}
+		return lead + reason
+	}
+	return render.Headline(v)
 }
 
 func storedMessage(text string) message {

@@ -67,7 +67,7 @@ func (p *poster) relay(ctx context.Context, policy gate.Policy) error {
 	}
 	p.event.PullRequest, p.options.ReportURL = v.PullRequest, p.event.ArtifactsURL()
 	v.ApplyPolicy(policy)
-	if v.Outcome == gate.Fail {
+	if v.Outcome.Red() {
 		accepted, err := p.acceptances(ctx, v.PullRequest, marker(acceptanceKind, p.options.Name))
 		v.Accept(accepted...)
 		if err != nil {
@@ -146,7 +146,7 @@ func (p *poster) fetchVerdict(ctx context.Context) (*gate.Verdict, error) {
 	switch err := json.Unmarshal(content, &v); {
 	case err != nil || v.Version != gate.VerdictVersion:
 		return nil, fmt.Errorf("%s is not a verdict that this version of gatehouse reads", VerdictFile)
-	case v.Outcome != gate.Pass && v.Outcome != gate.Fail:
+	case v.Outcome != gate.Pass && !v.Outcome.Red():
 		return nil, errors.New("the job's verdict is unfinished")
 	}
 	return &v, nil

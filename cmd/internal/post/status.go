@@ -100,5 +100,12 @@ func outputsOf(v *gate.Verdict, files verdicts.Files) map[string]string {
 	for _, status := range gate.Statuses() {
 		outputs[string(status)] = strconv.Itoa(v.Counts[status])
 	}
+	undecided := 0
+	for _, f := range v.Series {
+		if f.Undecided {
+			undecided++
+		}
+	}
+	outputs["undecided"] = strconv.Itoa(undecided)
 	return outputs
 }

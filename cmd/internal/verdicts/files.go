@@ -113,7 +113,7 @@ func Read(folder project.Folder, path string) (*gate.Verdict, error) {
 		err = fmt.Errorf("this verdict has version %d, from a newer gatehouse: upgrade to read it", v.Version)
 	case err != nil:
 		err = fmt.Errorf("not a verdict (%w): write one with `gatehouse gate --format json`", err)
-	case v.Version == 0 || v.Outcome != gate.Pass && v.Outcome != gate.Fail && v.Outcome != gate.Remeasure:
+	case v.Version == 0 || !slices.Contains([]gate.Outcome{gate.Pass, gate.Fail, gate.Undecided, gate.Remeasure}, v.Outcome):
 		err = errors.New("not a verdict: write one with `gatehouse gate --format json`")
 	default:
 		return &v, nil
@@ -136,8 +136,8 @@ func writeCSV(w io.Writer, v *gate.Verdict) error {
 		}
 		rows = append(rows, slices.Concat([]any{string(f.Status), string(f.Severity), f.Blocking, f.Testbed, f.Suite, f.Benchmark, f.Params.String(),
 			f.Metric, f.Unit, string(f.Better), figure(f.Baseline), figure(f.Value)}, change,
-			[]any{figure(&f.Threshold), len(f.Values), f.BaselineRuns, v.Commit, f.Reason}))
+			[]any{figure(&f.Threshold), len(f.Values), f.BaselineRuns, v.Commit, f.Reason, f.Undecided}))
 	}
 	return display.WriteTable(w, "csv", []string{"status", "severity", "blocking", "testbed", "suite", "benchmark", "params", "metric", "unit", "better",
-		"baseline", "value", "change_percent", "change_low_percent", "change_high_percent", "threshold_percent", "attempts", "baseline_runs", "commit", "reason"}, rows)
+		"baseline", "value", "change_percent", "change_low_percent", "change_high_percent", "threshold_percent", "attempts", "baseline_runs", "commit", "reason", "undecided"}, rows)
 }

@@ -17,7 +17,7 @@ import (
 func Illustrate(ctx context.Context, log project.Log, storage *project.Storage, v *gate.Verdict, webAddress string) {
 	v.Repository = cmp.Or(v.Repository, webAddress)
 	read := storage.ReadHere
-	if v.Outcome == gate.Fail {
+	if v.Outcome.Red() {
 		read = storage.Read // raw samples are worth fetching from a store only when someone will look
 	}
 	err := v.AddSamples(func(ids []string) (runs []result.Run, err error) {

@@ -29,10 +29,11 @@ func TestFilesBesideAPageReplaceOnlyOurOwn(t *testing.T) {
 
 func TestOnlyAVerdictIsReadAsOne(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"version":1,"outcome":"pass"}`:   "<nil>",
-		`{"version":999,"outcome":"pass"}`: "a newer gatehouse",
-		`{"version":1,"outcome":"fine"}`:   "not a verdict",
-		`benchmark,value`:                  "not a verdict",
+		`{"version":1,"outcome":"pass"}`:      "<nil>",
+		`{"version":1,"outcome":"undecided"}`: "<nil>",
+		`{"version":999,"outcome":"pass"}`:    "a newer gatehouse",
+		`{"version":1,"outcome":"fine"}`:      "not a verdict",
+		`benchmark,value`:                     "not a verdict",
 	} {
 		if _, err := Read(project.Folder{Stdin: strings.NewReader(content)}, "-"); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", content, err)

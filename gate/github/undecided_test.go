@@ -1,0 +1,25 @@
+package github
+
+import (
+	"strings"
+	"testing"
+
+	"gatehouse/gate"
+	"gatehouse/gate/gatetest"
+)
+
+func undecidedFinding() gate.Finding {
+	f := gatetest.Finding("train", gate.Unstable, 74)
+	f.Undecided, f.Blocking, f.Reason = true, true, strings.Repeat("It looks far worse. ", 9)+"Measure it beside the base commit."
+	return f
+}
+
+func TestUndecidedFailsAndSaysWhatWouldSettleIt(t *testing.T) {
+	for reportOnly, want := range map[bool]string{false: "failure", true: "success"} {
+		j, v := newJob(t), gatetest.New(undecidedFinding())
+		v.ReportOnly = reportOnly
+		j.mustPost(v)
+		j.stands(want, 0)
+		contains(t, only(t, j.Statuses(j.event.HeadCommit)).Description, "Undecided: train", "Measure it beside the base commit.")
+	}
+}
