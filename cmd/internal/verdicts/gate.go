@@ -4,7 +4,6 @@ package verdicts
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"gatehouse/cmd/internal/ingest"
@@ -62,15 +61,8 @@ func (j *Judge) Files(ctx context.Context, files *ingest.Reader, paths []string)
 	if err != nil {
 		return nil, nil, err
 	}
-	for i := 1; i < len(sources); i++ {
-		before, run := runs[i-1], runs[i]
-		switch {
-		case run.Commit == before.Commit || run.Role == result.Reference || before.Role == result.Reference:
-		case sources[i] == sources[i-1]:
-			return nil, nil, fmt.Errorf("%s holds runs of several commits, such as %s and %s: `gatehouse ingest` a history, and gate one commit", sources[i], before.Commit, run.Commit)
-		default:
-			j.log.Warn(fmt.Errorf("%s and %s are of different commits, and are judged as attempts at one change", sources[i-1], sources[i]))
-		}
+	if err := j.checkCommits(ctx, runs, sources); err != nil {
+		return nil, nil, err
 	}
 	in, err := j.Input(ctx, runs, j.Policy)
 	if err != nil {
