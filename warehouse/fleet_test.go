@@ -28,6 +28,7 @@ var fleetCases = map[string]func(t *testing.T, address string){
 	"only recent days are listed":          onlyRecentDaysAreListed,
 	"half an upload is no run":             halfAnUploadIsNoRun,
 	"compaction beside others":             compactionBesideOthers,
+	"a damaged decision is an error":       aDamagedDecisionIsAnError,
 	"damaged and newer files":              damagedAndNewerFiles,
 	"doubles and rivals for an id":         doublesAndRivals,
 	"a store that is lost or is replaced":  aStoreThatIsLost,
@@ -186,6 +187,26 @@ func compactionBesideOthers(t *testing.T, address string) {
 	expect(t, len(a.keys("v1/runs/")), 2)
 	written, _ := a.compact()
 	expect(t, written, 0)
+}
+
+func aDamagedDecisionIsAnError(t *testing.T, address string) {
+	a, b := newRunner(t, address), newRunner(t, address)
+	w := must(warehouse.Open(t.Context(), a.path))
+	must(w.Decide(t.Context(), result.Decision{Kind: result.Pin, Time: time.Now()}))
+	must(0, w.Close())
+	a.sync()
+	damaged := a.keys("v1/decisions/")[0]
+	a.overwrite(damaged, "PAR1 not really")
+	for range 2 {
+		if err := b.Refresh(t.Context()); err == nil || !strings.Contains(err.Error(), damaged+" is damaged") || errors.Is(err, warehouse.ErrStoreUnavailable) {
+			t.Fatalf("got %v", err)
+		}
+	}
+	must(0, a.Store.Delete(t.Context(), damaged))
+	_, _, err := a.Sync(t.Context(), warehouse.SyncOptions{Full: true})
+	must(0, err)
+	fetched, _, err := b.Sync(t.Context(), warehouse.SyncOptions{})
+	expect(t, must(fetched, err), warehouse.Tally{Decisions: 1})
 }
 
 func damagedAndNewerFiles(t *testing.T, address string) {

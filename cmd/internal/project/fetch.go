@@ -115,7 +115,7 @@ func (s *Storage) ReadBaselines(ctx context.Context, in *gate.Input, testbeds []
 	case s.fleet.damage != nil && !paired && slices.ContainsFunc(in.Baselines, empty):
 		return fmt.Errorf("%w: %s", ErrNoBaseline, s.fleet.damage[0])
 	case s.fleet.damage != nil:
-		s.noteOnce("store_damaged", fmt.Sprintf("Some history or decisions may be missing: %s.", s.fleet.damage[0]))
+		s.noteOnce("store_damaged", fmt.Sprintf("Some history may be missing: %s.", s.fleet.damage[0]))
 	case slices.ContainsFunc(in.Baselines, empty):
 		s.noteOnce("store_empty", fmt.Sprintf("The store %s has no baseline for this. If main has been measured, check its address and the testbed's name.", s.Address))
 	}

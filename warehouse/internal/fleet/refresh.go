@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -176,6 +177,10 @@ func (f *headReader) read(ctx context.Context, names []batch.Name) error {
 	}
 	defer remove(all)
 	f.missed = f.missed || slices.ContainsFunc(all, func(b *fetched) bool { return b.gone })
+	if i := slices.IndexFunc(all, func(b *fetched) bool { return b.damage != nil }); i >= 0 && f.table == batch.Decisions {
+		// A lost pin or undo would loosen the gate. The listing is not recorded, so every later job meets the file too.
+		return fmt.Errorf("a decision in the store cannot be read, since %w: restore that file, or delete it and run `gatehouse sync --full` on a machine that has the decision", all[i].damage)
+	}
 	good := f.loadable(all)
 	if len(good) == 0 {
 		return nil
