@@ -16,7 +16,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// measurement is a suite that is ready to start.
+// measurement is a suite that is ready to start. Its spans and readings count from the moment that it is called.
 type measurement func(context.Context) (result.Run, process.Ending, error)
 
 func (t task) prepare(ctx context.Context) (measurement, error) {
@@ -37,7 +37,17 @@ func (t task) measure(ctx context.Context) (result.Run, error) {
 		return result.Run{}, err
 	}
 	t.logf("measuring")
-	found, ending, interruption := t.watched(ctx, perform)
+	watch, err := t.watch(ctx)
+	if err != nil {
+		return result.Run{}, err
+	}
+	found, ending, err := perform(ctx)
+	watch.stop()
+	return t.conclude(ctx, t.withTelemetry(found, watch), ending, err)
+}
+
+// conclude makes a run of what a measurement returned.
+func (t task) conclude(ctx context.Context, found result.Run, ending process.Ending, interruption error) (result.Run, error) {
 	if interruption != nil && (ctx.Err() == nil || ending.Outcome == "") {
 		return result.Run{}, interruption
 	}

@@ -25,6 +25,7 @@ func (t nativeEngine) prepare(ctx context.Context) (measurement, error) {
 		meter := progress.New(t.Log, t.Name)
 		defer meter.Close()
 		t.Log = meter
-		return nativeworker.Measurement{Plan: plan, Only: t.Only, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)), Progress: meter.Update}.Run(ctx)
+		return nativeworker.Measurement{Plan: plan, Only: t.Only, Job: t.job(), Side: t.side,
+			Forwarded: slices.Collect(maps.Keys(t.Env)), Progress: meter.Update}.Run(ctx)
 	}, err
 }

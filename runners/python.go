@@ -94,7 +94,7 @@ func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {
 		defer meter.Close()
 		t.Log = meter
 		work := python.Measurement{
-			Plan: plan, Job: t.job(), Forwarded: slices.Collect(maps.Keys(t.Env)),
+			Plan: plan, Job: t.job(), Side: t.side, Forwarded: slices.Collect(maps.Keys(t.Env)),
 			OnStep: func(c python.Case, step python.TrainingStep) {
 				if c.Metrics[0].Name == "step_time" || c.Restarts > 0 { // it trains
 					t.Live.step(t.Name, t.label(c), step)

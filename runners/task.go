@@ -16,6 +16,7 @@ import (
 	"gatehouse/native"
 	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )
 
@@ -28,7 +29,8 @@ const (
 type task struct {
 	Suite
 	Options
-	environment []string // of every child
+	environment []string    // of every child
+	side        *turns.Side // nil unless it takes turns with another
 }
 
 // newTask returns a task that can be blamed even if the settings are wrong.
@@ -106,7 +108,9 @@ func (t task) validate() error {
 	return t.engine().validate()
 }
 
-func (t task) needsSetup() bool { return strings.TrimSpace(t.Setup) != "" && !t.SkipSetup }
+func (t task) hasSetup() bool { return strings.TrimSpace(t.Setup) != "" }
+
+func (t task) needsSetup() bool { return t.hasSetup() && !t.SkipSetup }
 
 func (t task) inDir(path string) string {
 	if filepath.IsAbs(path) {

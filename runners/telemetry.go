@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"gatehouse/runners/internal/gpulock"
-	"gatehouse/runners/internal/process"
 	"gatehouse/runners/telemetry"
 	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/result/signals"
@@ -60,55 +59,66 @@ func (t Telemetry) check() error {
 	return nil
 }
 
-// watched locks the suite's GPUs, performs a measurement, and adds
-// its time and telemetry. The spans and readings that perform returns count from
-// the moment that it was called.
-func (t task) watched(ctx context.Context, perform measurement) (result.Run, process.Ending, error) {
+// watch is a hold on a suite's GPUs, and a recording of the machine meanwhile.
+type watch struct {
+	began time.Time
+	stop  func()
+
+	// Once it has stopped:
+	readings   []result.Reading
+	conditions []result.Condition
+}
+
+func (t task) watch(ctx context.Context) (*watch, error) {
 	settings, err := t.Telemetry.withVariables()
 	if err != nil {
-		return result.Run{}, process.Ending{}, err
+		return nil, err
 	}
 	cards := t.cards()
 	release, err := lockGPUs(ctx, gpulock.Request{Cards: cards, What: "suite " + t.Name, Logf: t.logf})
 	if err != nil {
-		return result.Run{}, process.Ending{}, err
+		return nil, err
 	}
-	defer release()
+	if settings.Off {
+		return &watch{began: time.Now(), stop: release}, nil
+	}
+	watcher := telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards, AdoptOrphans: settings.AdoptOrphans})
+	unfollow := t.Live.follow(t.Name, watcher)
+	w := &watch{began: watcher.Began}
+	w.stop = func() {
+		w.readings, w.conditions = watcher.Stop(storedPoints)
+		unfollow()
+		release()
+	}
+	return w, nil
+}
 
-	var watcher *telemetry.Watcher
-	start := time.Now()
-	if !settings.Off {
-		watcher = telemetry.Start(telemetry.Options{Interval: settings.Interval, GPUs: cards, AdoptOrphans: settings.AdoptOrphans})
-		start = watcher.Began
-		defer t.Live.follow(t.Name, watcher)()
-	}
-	run, ending, err := perform(ctx)
-	run.Time, run.Conditions = start.UTC(), result.Summarize(run.Telemetry)
-	if watcher != nil {
-		t.addTelemetry(&run, watcher)
-	}
-	found := run.Environment
-	run.Environment = telemetry.Variables("/", t.environment, t.Env)
-	maps.Copy(run.Environment, found)
-	return run, ending, err
+func (w *watch) leaveOut(names []string) {
+	w.readings = slices.DeleteFunc(w.readings, func(r result.Reading) bool { return slices.Contains(names, r.Signal) })
+	w.conditions = slices.DeleteFunc(w.conditions, func(c result.Condition) bool { return slices.Contains(names, c.Signal) })
 }
 
 // ofStrangers are the signals that take whatever is not a descendant for someone else's.
 var ofStrangers = []string{signals.OtherCPU, signals.CPUContention, signals.OwnProcesses, signals.OtherProcesses,
 	signals.OtherGPUMemory, signals.OtherUtilization, signals.GPUMemoryBefore}
 
-// addTelemetry gives way to the readings that the suite reported itself.
-func (t task) addTelemetry(run *result.Run, watcher *telemetry.Watcher) {
+// withTelemetry adds a measurement's time, variables and telemetry. It gives way to the readings that the suite reported itself.
+func (t task) withTelemetry(run result.Run, w *watch) result.Run {
 	reported := signals.Tracks(run.Telemetry)
 	server := t.Serving.Server
 	servedByStranger := t.Builtin == servingSuite && (server.Command == "" || server.Stop != "")
 	leftOut := func(source, signal string) bool {
 		return reported[signals.Key{Source: source, Signal: signal}] != nil || servedByStranger && slices.Contains(ofStrangers, signal)
 	}
-	readings, conditions := watcher.Stop(storedPoints)
-	run.Telemetry = append(slices.DeleteFunc(readings, func(r result.Reading) bool { return leftOut(r.Source, r.Signal) }), run.Telemetry...)
-	run.Conditions = append(slices.DeleteFunc(conditions, func(c result.Condition) bool { return leftOut(c.Source, c.Signal) }), run.Conditions...)
+	readings := slices.DeleteFunc(slices.Clone(w.readings), func(r result.Reading) bool { return leftOut(r.Source, r.Signal) })
+	conditions := slices.DeleteFunc(slices.Clone(w.conditions), func(c result.Condition) bool { return leftOut(c.Source, c.Signal) })
+	run.Time, run.Conditions = w.began.UTC(), append(conditions, result.Summarize(run.Telemetry)...)
+	run.Telemetry = append(readings, run.Telemetry...)
 	slices.SortFunc(run.Conditions, func(a, b result.Condition) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Signal, b.Signal))
 	})
+	found := run.Environment
+	run.Environment = telemetry.Variables("/", t.environment, t.Env)
+	maps.Copy(run.Environment, found)
+	return run
 }

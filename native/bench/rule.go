@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +23,11 @@ type Schedule struct {
 	Precision float64 `json:"precision"`
 	// Limit ends warm-up and sampling even before Min, after one sample. 0: none.
 	Limit time.Duration `json:"limit"`
+
+	// A side that takes turns with another warms up for so many rounds less, and
+	// may stop after so few. Both are 0 where the suite has chosen for itself.
+	SpareWarmup int `json:"spare_warmup"`
+	MinInTurns  int `json:"fewest_in_turns"`
 }
 
 // Progress is what a sampling loop has done since its last Order.
@@ -48,6 +54,9 @@ type Rule struct {
 	warming  bool
 	warmed   int
 	samples  [][]float64 // by subject
+
+	elapsed, warmedAt time.Duration
+	pace              time.Duration // of a round, in the last order
 }
 
 const (
@@ -60,15 +69,7 @@ const (
 // Next returns the order that follows from the progress.
 func (r *Rule) Next(p Progress) Order {
 	r.add(p)
-	s, taken := r.schedule, 0
-	if len(r.samples) > 0 {
-		taken = len(r.samples[0])
-	}
-	limit := s.Limit
-	if limit == 0 {
-		limit = math.MaxInt64
-	}
-	overdue := p.Elapsed >= limit
+	s, taken, limit, overdue := r.schedule, r.taken(), r.limit(), r.overdue()
 	r.warming = r.warmed < s.Warmup && taken == 0 && !overdue
 	switch {
 	case r.warming:
@@ -76,11 +77,7 @@ func (r *Rule) Next(p Progress) Order {
 	case taken == 0, taken < min(s.Min, s.Max) && !overdue:
 		return Order{Rounds: max(min(s.Min, s.Max)-taken, 1), Until: limit}
 	case taken >= s.Max, overdue, p.Elapsed >= s.Budget, r.precise():
-		stop := Order{Overdue: overdue}
-		for _, samples := range r.samples {
-			stop.Notes = append(stop.Notes, s.caveat(samples, overdue))
-		}
-		return stop
+		return r.Stop()
 	}
 	until := min(s.Budget, limit)
 	if s.Precision > 0 {
@@ -89,12 +86,36 @@ func (r *Rule) Next(p Progress) Order {
 	return Order{Rounds: s.Max - taken, Until: until}
 }
 
+// Stop is the order that ends the loop.
+func (r *Rule) Stop() Order {
+	stop := Order{Overdue: r.overdue()}
+	for _, samples := range r.samples {
+		stop.Notes = append(stop.Notes, r.schedule.caveat(samples, stop.Overdue))
+	}
+	return stop
+}
+
+func (r *Rule) taken() int {
+	if len(r.samples) == 0 {
+		return 0
+	}
+	return len(r.samples[0])
+}
+
+func (r *Rule) limit() time.Duration { return cmp.Or(r.schedule.Limit, math.MaxInt64) }
+
+func (r *Rule) overdue() bool { return r.elapsed >= r.limit() }
+
 func (r *Rule) add(p Progress) {
 	if p.Schedule != nil {
 		*r = Rule{schedule: *p.Schedule}
 	}
+	if len(p.Rounds) > 0 {
+		r.pace = (p.Elapsed - r.elapsed) / time.Duration(len(p.Rounds))
+	}
+	r.elapsed = p.Elapsed
 	if r.warming {
-		r.warmed += len(p.Rounds)
+		r.warmed, r.warmedAt = r.warmed+len(p.Rounds), p.Elapsed
 		return
 	}
 	for _, round := range p.Rounds {

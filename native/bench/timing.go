@@ -18,6 +18,8 @@ type Timing struct {
 const (
 	defaultMaxTime = 300 * time.Second
 	tightInterval  = 0.005
+
+	warmupInTurns, minInTurns = 2, 8
 )
 
 // Validate returns the first setting that is wrong.
@@ -41,6 +43,12 @@ func (t Timing) For(quick bool) Schedule {
 
 // Over lays the fields that are set over a suite's own schedule, such as a quick one.
 func (t Timing) Over(s Schedule) Schedule {
+	if t.Warmup == 0 {
+		s.SpareWarmup = max(s.Warmup-warmupInTurns, 0)
+	}
+	if t.MinIterations == 0 {
+		s.MinInTurns = minInTurns
+	}
 	s.Warmup = cmp.Or(t.Warmup, s.Warmup)
 	s.Max = cmp.Or(t.Iterations, max(s.Max, t.MinIterations))
 	s.Min = cmp.Or(t.MinIterations, min(s.Min, s.Max))

@@ -42,6 +42,16 @@ func (m *Measurer) affordable(only seriesBySuite) seriesBySuite {
 	return only
 }
 
+// countAsTwo takes the time until done is called for that of two measurements, however a pair divides it.
+func (m *Measurer) countAsTwo(suite string) (done func()) {
+	a := m.budgets[suite]
+	if a == nil {
+		return func() {}
+	}
+	before := a.spent
+	return func() { a.last = (a.spent - before) / 2 }
+}
+
 // exhaust ends a suite's measuring, and says so in the verdict.
 func (m *Measurer) exhaust(suite string) {
 	if a := m.budgets[suite]; !a.exhausted {

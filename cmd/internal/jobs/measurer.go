@@ -41,6 +41,9 @@ type Measurer struct {
 	budgets map[string]*suiteBudget
 	notes   []gate.Note // for the verdict
 
+	partner *partner         // nil outside a pair
+	whole   map[cellKey]bool // the cells whose pairs are whole processes, one after the other
+
 	memory   grid.Memory
 	filter   grid.Filter
 	resumes  bool // grids go on where an earlier job was interrupted
@@ -56,7 +59,8 @@ type setupKey struct {
 // NewMeasurer starts a job.
 func NewMeasurer(log project.Log, settings *project.Settings, place *project.Place, storage *project.Storage, o Options) *Measurer {
 	return &Measurer{options: o, log: log, settings: settings, place: place, storage: storage, job: place.JobID(),
-		last: map[string]setupKey{}, owners: map[string]string{}, budgets: map[string]*suiteBudget{}, memory: grid.Memory{}}
+		last: map[string]setupKey{}, owners: map[string]string{}, budgets: map[string]*suiteBudget{}, memory: grid.Memory{},
+		whole: map[cellKey]bool{}}
 }
 
 func (m *Measurer) note(code, text string) {
@@ -126,26 +130,50 @@ func (m *Measurer) gridOf(ctx context.Context, c *checkout, suite suitefile.Suit
 	return g, err
 }
 
-func (m *Measurer) measureCell(ctx context.Context, c *checkout, suite suitefile.Suite, cell suitefile.Cell, only []result.Series) (result.Run, error) {
+// cellOf is a cell as one checkout defines it.
+type cellOf struct {
+	checkout *checkout
+	suite    suitefile.Suite
+	cell     suitefile.Cell
+}
+
+func (m *Measurer) measureAlone(ctx context.Context, c cellOf, only []result.Series) (result.Run, error) {
+	side := m.sideOf(c, only)
+	run, err := runners.Measure(ctx, side.Suite, side.Options)
+	delete(m.last, c.suite.Name)
+	if err == nil {
+		m.noteSetUp(c)
+	}
+	if !runners.FitsTwice(run) {
+		m.whole[cellKey{c.suite.Name, c.cell.String()}] = true
+	}
+	err = c.finish(&run, err)
+	return run, err
+}
+
+func (m *Measurer) sideOf(c cellOf, only []result.Series) runners.Side {
 	// A setup may install into an environment that checkouts share, or build
 	// with a cell's values, so it runs again whenever another has had a turn.
-	now := setupKey{c, cell.String()}
-	ready := m.last[suite.Name] == now || suite.SetupOnce && c.setUp[suite.Name]
-	definition := cell.Runner
+	ready := m.last[c.suite.Name] == setupKey{c.checkout, c.cell.String()} || c.suite.SetupOnce && c.checkout.setUp[c.suite.Name]
+	definition := c.cell.Runner
 	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = m.settings.Root
-	run, err := runners.Measure(ctx, definition, runners.Options{Dir: c.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready, Log: m.log.Writer,
-		Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()})
-	delete(m.last, suite.Name)
-	if err == nil {
-		m.last[suite.Name], c.setUp[suite.Name] = now, true
-	}
-	for key, value := range suite.Shaping() {
+	return runners.Side{Suite: definition, Options: runners.Options{Dir: c.checkout.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready,
+		Log: m.log.Writer, Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()}}
+}
+
+func (m *Measurer) noteSetUp(c cellOf) {
+	m.last[c.suite.Name], c.checkout.setUp[c.suite.Name] = setupKey{c.checkout, c.cell.String()}, true
+}
+
+// finish adds the suite's settings to the cell's run, and hides secrets there and in the error.
+func (c cellOf) finish(run *result.Run, err error) error {
+	for key, value := range c.suite.Shaping() {
 		if run.Environment != nil {
 			run.Environment[result.SettingPrefix+key] = value
 		}
 	}
-	return run, project.MaskSecrets(&run, err)
+	return project.MaskSecrets(run, err)
 }
 
 func (m *Measurer) label(run *result.Run, c *checkout) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gatehouse/cmd/internal/project"
+	"gatehouse/runners"
 	"gatehouse/warehouse/result"
 )
 
@@ -31,16 +32,9 @@ func (p *pairing) measurePair(ctx context.Context, only seriesBySuite) (bool, er
 			p.exhaust(suite.Name)
 			continue
 		}
-		var both []result.Run
-		for _, side := range order {
-			runs, err := p.measure(ctx, side, only, suite.Name)
-			if side == p.base && ctx.Err() == nil && p.drop(ctx, suite.Name, runs, err) {
-				break
-			}
-			if err != nil {
-				return false, fmt.Errorf("at %s: %w", result.ShortCommit(side.commit), err)
-			}
-			both = append(both, runs...)
+		both, err := p.measureBoth(ctx, order, only, suite.Name)
+		if err != nil {
+			return false, err
 		}
 		if a := p.budgets[suite.Name]; a == nil || !a.exhausted {
 			pair = append(pair, both...)
@@ -49,6 +43,25 @@ func (p *pairing) measurePair(ctx context.Context, only seriesBySuite) (bool, er
 	p.keep(pair...)
 	p.pairs++
 	return len(pair) > 0, nil
+}
+
+// measureBoth measures one suite on both sides: in turns where that can be done, and else in this order.
+func (p *pairing) measureBoth(ctx context.Context, order []*checkout, only seriesBySuite, suite string) (both []result.Run, _ error) {
+	defer p.countAsTwo(suite)()
+	second := &partner{checkout: order[1], measured: map[cellKey]runners.Measured{}}
+	for _, side := range order {
+		p.partner = second
+		runs, err := p.measure(ctx, side, only, suite)
+		p.partner = nil
+		if side == p.base && ctx.Err() == nil && p.drop(ctx, suite, runs, err) {
+			break
+		}
+		if err != nil {
+			return nil, fmt.Errorf("at %s: %w", result.ShortCommit(side.commit), err)
+		}
+		both = append(both, runs...)
+	}
+	return both, nil
 }
 
 // drop gives a suite up if the base commit's measurement yielded nothing.

@@ -52,6 +52,16 @@ func (s *resultSet) add(e caseReport) {
 
 func (s *resultSet) finished() bool { return s.done == s.total }
 
+// unfinished names each case by the series that it is judged on.
+func (s *resultSet) unfinished() (names []string) {
+	for _, r := range s.run.Results {
+		if r.Outcome == "" && r.Restates == "" {
+			names = append(names, r.Key())
+		}
+	}
+	return names
+}
+
 // failUnfinished gives the results that have no outcome that of their launch.
 func (s *resultSet) failUnfinished(ending process.Ending) {
 	for i := range s.run.Results {

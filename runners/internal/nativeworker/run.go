@@ -11,6 +11,7 @@ import (
 	"gatehouse/native"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/ranks"
+	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )
 
@@ -20,6 +21,7 @@ type Measurement struct {
 	Only      []result.Series // nil: all
 	Job       process.Job     // the workers' folder, environment, time limit and log
 	Forwarded []string        // the names of variables that other hosts need too
+	Side      *turns.Side     // nil unless it takes turns with another
 	Progress  func(done, total int, latest string)
 }
 
@@ -34,13 +36,13 @@ func (m Measurement) Run(ctx context.Context) (result.Run, process.Ending, error
 	results := newResultSet(m.Progress)
 	maps.Copy(results.run.Environment, m.Plan.Versions)
 	overall := process.Ending{Outcome: result.OK}
-	m.Job.Started = time.Now()
+	m.Job.Started, m.Job.Freezer = time.Now(), m.Side.Freezer()
 	for _, count := range m.Plan.Workers {
 		if !m.wants(count) {
 			continue
 		}
 		launch := m.launch(program, count)
-		launch.Finished = results.finished
+		launch.Finished, launch.Side, launch.Unfinished = results.finished, m.Side, results.unfinished
 		end, err := ranks.Run(ctx, launch, results.add)
 		results.failUnfinished(end.Ending)
 		if err != nil {

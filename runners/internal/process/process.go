@@ -37,6 +37,7 @@ type Job struct {
 	Env      []string
 	Timeout  time.Duration
 	Started  time.Time // from when Timeout counts; zero: the call to Run
+	Freezer  *Freezer  // may be nil; the time that it has spent frozen does not count
 	Stdout   io.Writer // takes the data that the commands print; nil: it is chatter
 	Log      io.Writer // takes the chatter; may be nil
 }
@@ -46,14 +47,29 @@ const grace = 2 * time.Second
 
 var refusedMemory = regexp.MustCompile(`(?i)out of memory|(cannot|can't) allocate memory|\bMemoryError\b|std::bad_alloc`)
 
+// TimeLeft is what remains of the Timeout of a job that has Started.
+func (j Job) TimeLeft() time.Duration {
+	return j.Timeout - (time.Since(j.Started) - j.Freezer.Frozen())
+}
+
 // Run waits for the job's commands. The first to fail ends the others. An
 // error means that one could not be started, or that ctx was cancelled.
 func (j Job) Run(ctx context.Context) (Ending, error) {
 	if ctx.Err() != nil {
 		return Ending{}, context.Cause(ctx)
 	}
-	running, stop := context.WithDeadline(ctx, cmp.Or(j.Started, time.Now()).Add(j.Timeout))
+	j.Started = cmp.Or(j.Started, time.Now())
+	running, stop := context.WithCancel(ctx)
 	defer stop()
+	go func() {
+		defer stop()
+		for j.TimeLeft() > 0 && running.Err() == nil {
+			select {
+			case <-time.After(max(j.TimeLeft(), time.Millisecond)):
+			case <-running.Done():
+			}
+		}
+	}()
 	output := &transcript{log: j.Log}
 	killsBefore := memoryKills()
 
@@ -129,6 +145,7 @@ func (j Job) runOne(ctx context.Context, command Command, output *transcript) (*
 		return nil, fmt.Errorf("start %s: %w", command.Args[0], err)
 	}
 	guard.watch(cmd.Process.Pid)
+	defer j.Freezer.follow(guard.processTree)()
 	var err error
 	ended := make(chan struct{})
 	go func() {

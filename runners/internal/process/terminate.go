@@ -24,6 +24,9 @@ func (t processTree) terminate(ended <-chan struct{}) {
 	// Those that have lost their mark are known only while their parents live.
 	members := t.members()
 	t.signalGroup(syscall.SIGTERM)
+	for _, member := range members {
+		_ = member.Signal(syscall.SIGCONT) // a frozen one could not end by itself
+	}
 	select {
 	case <-ended:
 	case <-time.After(grace):
@@ -60,9 +63,18 @@ func (t processTree) signalGroup(signal syscall.Signal) {
 // members returns handles, which stay safe to signal after an id is reused.
 func (t processTree) members() (found []*os.Process) {
 	all, _ := procfs.AllProcs()
-	children, seen := map[int][]int{}, map[int]bool{}
-	var queue []int
-	for _, proc := range all {
+	for _, pid := range t.among(all, nil) {
+		if handle, err := os.FindProcess(pid); err == nil {
+			found = append(found, handle)
+		}
+	}
+	return found
+}
+
+// among returns the members that are known, and those among the processes.
+func (t processTree) among(processes procfs.Procs, known []int) (found []int) {
+	children, seen, queue := map[int][]int{}, map[int]bool{}, known
+	for _, proc := range processes {
 		stat, err := proc.Stat()
 		if err != nil || stat.Starttime < t.since || stat.State == "Z" && stat.NumThreads <= 1 {
 			continue
@@ -74,10 +86,7 @@ func (t processTree) members() (found []*os.Process) {
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		if pid := queue[0]; !seen[pid] {
-			seen[pid], queue = true, append(queue, children[pid]...)
-			if handle, err := os.FindProcess(pid); err == nil {
-				found = append(found, handle)
-			}
+			seen[pid], queue, found = true, append(queue, children[pid]...), append(found, pid)
 		}
 	}
 	return found

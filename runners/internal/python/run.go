@@ -9,6 +9,7 @@ import (
 
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/ranks"
+	"gatehouse/runners/internal/turns"
 	"gatehouse/warehouse/result"
 )
 
@@ -17,6 +18,7 @@ type Measurement struct {
 	Plan      Plan
 	Job       process.Job // the worker's folder, environment, time limit and log
 	Forwarded []string    // the names of variables that other hosts need too
+	Side      *turns.Side // nil unless it takes turns with another
 
 	OnStep    func(Case, TrainingStep)
 	OnRestart func(c Case, reason string)
@@ -30,7 +32,7 @@ type Measurement struct {
 // Run measures the cases in order. The ending is that of the first launch to
 // crash or hang. If ctx is cancelled, unfinished cases are left out.
 func (m *Measurement) Run(ctx context.Context) (result.Run, process.Ending, error) {
-	m.Job.Started = time.Now()
+	m.Job.Started, m.Job.Freezer = time.Now(), m.Side.Freezer()
 	m.run.Environment = map[string]string{}
 	for _, c := range m.Plan.Cases {
 		m.pending = append(m.pending, &progress{Case: c})
@@ -48,6 +50,7 @@ func (m *Measurement) Run(ctx context.Context) (result.Run, process.Ending, erro
 		after := len(m.pending) - count
 		launch := m.launch(m.pending[:count])
 		launch.Finished, m.begun = func() bool { return len(m.pending) == after }, false
+		launch.Side, launch.Unfinished = m.Side, m.unfinished
 		ending, err := ranks.Run(ctx, launch, m.take)
 		if err != nil {
 			if ctx.Err() != nil {
@@ -62,6 +65,13 @@ func (m *Measurement) Run(ctx context.Context) (result.Run, process.Ending, erro
 		}
 	}
 	return m.run, overall, nil
+}
+
+func (m *Measurement) unfinished() (names []string) {
+	for _, c := range m.pending {
+		names = append(names, c.String())
+	}
+	return names
 }
 
 // sharing moves the cases that can share the next launch to the front, and counts them.
@@ -83,7 +93,7 @@ func (m *Measurement) sharing() (count int) {
 // that counts against the suite as a whole.
 func (m *Measurement) settle(end ranks.Ending, unfinished int) (fatal bool) {
 	current := m.pending[0]
-	late := time.Since(m.Job.Started) >= m.Job.Timeout
+	late := m.Job.TimeLeft() <= 0
 	switch {
 	case late:
 		unfinished = len(m.pending)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"gatehouse/runners/internal/process"
+	"gatehouse/runners/internal/turns"
 )
 
 // Launch is a set of ranks that run together.
@@ -36,6 +37,10 @@ type Launch struct {
 
 	// Finished reports whether all the work has been reported. If not, even a clean exit is a failure.
 	Finished func() bool
+
+	Side *turns.Side // nil unless the ranks take turns with another launch's
+	// Unfinished names the cases that are left, from the one being measured. It is needed with a Side.
+	Unfinished func() []string
 }
 
 // host is that of one among count ranks or agents, or "" where none is named.

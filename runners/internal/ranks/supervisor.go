@@ -16,6 +16,7 @@ import (
 // supervisor is the state of a running launch.
 type supervisor struct {
 	sync.Mutex
+	launch   Launch
 	watchdog *watchdog
 	rule     bench.Rule
 	outboxes []chan any // by agent
@@ -28,12 +29,17 @@ const outboxSize = 16
 // to onReport, one at a time, and the zero R for a message without one. An error
 // means that they could not be started, that a setting is wrong, or that ctx was cancelled.
 func Run[R any](ctx context.Context, l Launch, onReport func(R)) (Ending, error) {
+	if err := l.Side.Launching(ctx); err != nil {
+		return Ending{}, err
+	}
+	defer l.Side.Ended(ctx)
 	var a agents
 	if err := a.prepare(l); err != nil {
 		a.close()
 		return Ending{}, fmt.Errorf("prepare the workers: %w", err)
 	}
-	s := &supervisor{watchdog: newWatchdog(l, time.Now())}
+	s := &supervisor{launch: l}
+	s.watchdog = newWatchdog(l, s.now())
 	for index := range l.Assignments {
 		s.outboxes = append(s.outboxes, make(chan any, outboxSize))
 		s.outboxes[index] <- l.start(index)
@@ -106,15 +112,23 @@ func listen(connection *net.UnixConn, receive func(line []byte)) {
 	}
 }
 
+// now stands still while the ranks are frozen.
+func (s *supervisor) now() time.Time { return time.Now().Add(-s.launch.Job.Freezer.Frozen()) }
+
 func (s *supervisor) take(m Message) {
-	s.watchdog.note(m, time.Now())
-	if m.Shared == nil && m.Progress == nil {
-		return
+	s.watchdog.note(m, s.now())
+	order := func(o bench.Order) { s.reply(Reply{Shared: m.Shared, Order: o, Alone: m.Alone}) }
+	switch {
+	case m.Progress != nil && s.launch.Side != nil:
+		s.launch.Side.Next(*m.Progress, s.launch.Unfinished, order)
+	case m.Progress != nil:
+		order(s.rule.Next(*m.Progress))
+	case m.Shared != nil:
+		order(bench.Order{})
 	}
-	reply := Reply{Shared: m.Shared, Alone: m.Alone}
-	if m.Progress != nil {
-		reply.Order = s.rule.Next(*m.Progress)
-	}
+}
+
+func (s *supervisor) reply(reply Reply) {
 	for _, outbox := range s.outboxes {
 		select {
 		case outbox <- reply:
@@ -128,9 +142,9 @@ func (s *supervisor) watch(ctx context.Context, stop context.CancelCauseFunc) {
 		select {
 		case <-ctx.Done():
 			return
-		case now := <-ticks:
+		case <-ticks:
 			s.Lock()
-			if err := s.watchdog.check(now); err != nil {
+			if err := s.watchdog.check(s.now()); err != nil {
 				stop(err)
 			}
 			s.Unlock()

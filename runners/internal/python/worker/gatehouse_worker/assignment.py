@@ -14,6 +14,8 @@ class Schedule:
     budget: int  # in nanoseconds, like limit
     precision: float
     limit: int
+    spare_warmup: int
+    fewest_in_turns: int
 
 
 @dataclass(frozen=True)

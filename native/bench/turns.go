@@ -1,0 +1,113 @@
+package bench
+
+import (
+	"math"
+	"time"
+
+	"gatehouse/internal/stats"
+)
+
+const (
+	// tightRatio is the standard error at which a pair's ratio is known well enough.
+	tightRatio = 0.01
+	// processNoise is about how far the ratio differs between pairs, however long each is
+	// sampled. It comes from the processes' memory layout, and only fresh pairs average it out.
+	processNoise = 0.02
+	// fewestTurns of each side fit within Max, however short the rounds are.
+	fewestTurns = 4
+)
+
+// InTurns is the schedule of a side of a pair, whose first rounds are as cold as the other's.
+func (s Schedule) InTurns() Schedule {
+	s.Warmup = max(s.Warmup-s.SpareWarmup, min(s.Warmup, 1))
+	return s
+}
+
+// Turns is the stopping rule of two sampling loops that take turns, in the order ABBA.
+// Both take as many samples, until the ratio between them is known well enough.
+type Turns struct {
+	Sides    [2]*Rule      // warmed up, and told of their loops' progress by the caller
+	Shortest time.Duration // a turn has as many rounds as take this long
+	StartUp  time.Duration // what it would cost to come this far with fresh processes
+
+	exchanges int // of a turn each
+}
+
+// Next says whose turn it is, and for how many rounds. After none, both get their rule's Stop.
+func (t *Turns) Next() (side, rounds int) {
+	a, b := t.Sides[0], t.Sides[1]
+	switch lead := a.taken() - b.taken(); {
+	case lead > 0:
+		return 1, lead
+	case lead < 0:
+		return 0, -lead
+	case t.enough():
+		return 0, 0
+	}
+	side = t.exchanges % 2
+	t.exchanges++
+	return side, min(a.RoundsIn(t.Shortest), b.RoundsIn(t.Shortest))
+}
+
+// Level reports whether both have taken as many samples.
+func (t *Turns) Level() bool { return t.Sides[0].taken() == t.Sides[1].taken() }
+
+// RoundsIn is how many rounds make a turn of that length, within those that are left.
+func (r *Rule) RoundsIn(turn time.Duration) int {
+	rounds := 1
+	if r.pace > 0 {
+		rounds = int((turn + r.pace - 1) / r.pace)
+	}
+	return max(min(rounds, r.schedule.Max/fewestTurns, r.schedule.Max-r.taken()), 1)
+}
+
+func (t *Turns) enough() bool {
+	a, b := t.Sides[0], t.Sides[1]
+	switch taken := a.taken(); {
+	case taken == 0:
+		return false
+	case taken >= min(a.schedule.Max, b.schedule.Max), a.overdue(), b.overdue():
+		return true
+	case taken < max(a.schedule.minInTurns(), b.schedule.minInTurns()):
+		return false
+	case t.exchanges%2 == 1: // one side has gone first more often
+		return false
+	case a.elapsed >= a.schedule.Budget, b.elapsed >= b.schedule.Budget:
+		return true
+	}
+	// Past this point, the same time spent on fresh pairs would tell more.
+	sampling := a.elapsed + b.elapsed - a.warmedAt - b.warmedAt
+	affordable := processNoise * math.Sqrt(sampling.Seconds()/max(t.StartUp, time.Millisecond).Seconds())
+	return ratioError(a.samples, b.samples) <= max(tightRatio, affordable)
+}
+
+func (s Schedule) minInTurns() int {
+	if s.MinInTurns == 0 {
+		return s.Min
+	}
+	return min(s.MinInTurns, s.Min)
+}
+
+// ratioError is the largest standard error of any subject's log ratio.
+func ratioError(a, b [][]float64) (worst float64) {
+	if len(a) != len(b) {
+		return math.Inf(1)
+	}
+	for subject := range a {
+		var ratios []float64
+		for i, seconds := range a[subject] {
+			if seconds > 0 && b[subject][i] > 0 { // a subject that has failed takes no time
+				ratios = append(ratios, math.Log(seconds/b[subject][i]))
+			}
+		}
+		if len(ratios) == 0 {
+			continue
+		}
+		centre := stats.Median(ratios)
+		for i := range ratios {
+			ratios[i] -= centre
+		}
+		worst = max(worst, stats.Scale(ratios)/math.Sqrt(float64(len(ratios))))
+	}
+	return worst
+}
