@@ -77,16 +77,16 @@ func StandingOf(b *Baseline, s *Series, better result.Direction, threshold float
 	return standing
 }
 
-// AcceptedLevels gives the level from which each series may slow down: the one
-// before its open regression on main if it has one, else its baseline.
-func AcceptedLevels(standings []Standing, pullRequest int) map[string]map[string]float64 {
+// AcceptedLevels gives the level from which each series may slow down: its baseline or, unless
+// the acceptance is for one change, the level before its open regression on main.
+func AcceptedLevels(standings []Standing, forChange bool) map[string]map[string]float64 {
 	levels := map[string]map[string]float64{}
 	for _, s := range standings {
 		if levels[s.Testbed] == nil {
 			levels[s.Testbed] = map[string]float64{}
 		}
 		levels[s.Testbed][s.Key()] = s.Baseline
-		if step := s.OpenStep(); step != nil && pullRequest == 0 && s.Pinned == "" {
+		if step := s.OpenStep(); step != nil && !forChange && s.Pinned == "" {
 			levels[s.Testbed][s.Key()] = step.Before
 		}
 	}

@@ -128,3 +128,39 @@ func TestApplyPolicyKeepsUndecidedAndVanishedSeriesRed(t *testing.T) {
 		}
 	}
 }
+
+func TestAcceptingKeepsSlowdownsAndLossesApart(t *testing.T) {
+	wide := undecided("noisy", 70)
+	wide.Change.High = 900
+	word := gatetest.New(gatetest.Finding("slow", gate.Regressed, 20), wide, vanished("gone")).SlowdownsWord()
+	seen, err := gate.ParseSlowdowns(word)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		finding gate.Finding
+		want    gate.Outcome
+	}{
+		{vanished("gone"), gate.Pass}, {vanished("slow"), gate.Fail}, {gatetest.Finding("gone", gate.Regressed, 6), gate.Fail},
+		{gatetest.Finding("gone", gate.Failed, 0), gate.Fail}, {undecided("noisy", 90), gate.Pass}, {undecided("noisy", 300), gate.Undecided},
+	} {
+		v := gatetest.New(c.finding)
+		if v.Accept(gate.Acceptance{Slowdowns: seen}); v.Outcome != c.want {
+			t.Errorf("%s %s: got %s, want %s", c.finding.Benchmark, c.finding.Status, v.Outcome, c.want)
+		}
+	}
+	for _, bad := range []string{"", word[1:], word[:12], word[:13] + "NaN"} {
+		if _, err := gate.ParseSlowdowns(bad); err == nil {
+			t.Errorf("%q was read", bad)
+		}
+	}
+}
+
+func TestOneLineAcceptsThousandsOfSeries(t *testing.T) {
+	v := gatetest.Large(2000, gate.Regressed)
+	word := v.SlowdownsWord()
+	seen, err := gate.ParseSlowdowns(word)
+	if v.Accept(gate.Acceptance{Slowdowns: seen}); err != nil || len(word) > 3000 || v.Outcome != gate.Pass {
+		t.Errorf("%d characters give %s (%v)", len(word), v.Outcome, err)
+	}
+}

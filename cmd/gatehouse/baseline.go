@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gatehouse/cmd/internal/history"
+	"gatehouse/gate"
 	"gatehouse/runners/strictyaml"
 	"gatehouse/warehouse/result"
 )
@@ -73,15 +74,11 @@ func decisionCommands() (commands []*cli.Command) {
 				d.Selector, err = selectorOf(c, c.Args().Get(1))
 				return err
 			}},
-		{kind: result.Accept, operands: "BENCHMARK", required: []string{"up-to", "reason"},
-			flags: append(selectorFlags(), pullRequestFlag(), valueFlag("up-to", "the largest slowdown accepted, in `PERCENT`")),
-			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train --up-to 12% --reason "larger vocabulary"`,
-			fill: func(c *cli.Context, d *result.Decision) (err error) {
-				if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
-					return err
-				}
-				return parseAs(c, "up-to", strictyaml.Percent, &d.Percent)
-			}},
+		{kind: result.Accept, operands: "[BENCHMARK]", required: []string{"reason"}, fill: fillAcceptance,
+			flags: append(selectorFlags(), valueFlag("up-to", "the largest slowdown accepted, in `PERCENT`"),
+				valueFlag("shown", "all that a red verdict showed, as the `WORD` that it printed, in place of a benchmark and --up-to"),
+				pullRequestFlag(), valueFlag("branch", "only on this `BRANCH`, where there is no pull request"), valueFlag("commit", "only at this `COMMIT`")),
+			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train --up-to 12% --reason "larger vocabulary"`},
 		{kind: result.Mute, operands: "BENCHMARK", required: []string{"until", "reason"},
 			flags: append(selectorFlags(), valueFlag("until", "the `TIME` from which it is gated again, such as 2027-03-01")),
 			usage: "keep judging a benchmark, but never go red for it, until a date", example: `mute "io/*" --until "$(date -I -d '2 weeks')" --reason "disk is being replaced"`,
@@ -110,6 +107,24 @@ func decisionCommands() (commands []*cli.Command) {
 		commands = append(commands, d.command())
 	}
 	return commands
+}
+
+func fillAcceptance(c *cli.Context, d *result.Decision) (err error) {
+	switch {
+	case c.IsSet("shown") && (c.NArg() > 0 || slices.ContainsFunc([]string{"up-to", "metric", "param"}, c.IsSet)):
+		return usageError(c, "--shown names the series and their sizes itself: leave out the benchmark, --up-to, --metric and --param")
+	case c.IsSet("shown"):
+		d.Slowdowns, err = gate.ParseSlowdowns(c.String("shown"))
+		return flagError(c, "shown", err)
+	case c.NArg() == 0:
+		return usageError(c, "BENCHMARK is missing: name one, or paste the line that a red verdict printed")
+	case c.String("up-to") == "":
+		return usageError(c, "--up-to is needed, as in: gatehouse baseline accept train --up-to 12%% --reason WORDS")
+	}
+	if d.Selector, err = selectorOf(c, c.Args().First()); err != nil {
+		return err
+	}
+	return parseAs(c, "up-to", strictyaml.Percent, &d.Percent)
 }
 
 func fillRename(c *cli.Context, d *result.Decision) (err error) {

@@ -151,6 +151,10 @@ func (p *poster) footer(m message) string {
 		return footer
 	}
 	m.shown.Head = p.head
+	what := "slowdown"
+	if m.shown.Vanished > 0 {
+		what = m.shown.subject()
+	}
 	return "\nIntended? The label " + display.Code(label(p.options.Label, maxName)) +
-		", from someone with write access, accepts the slowdown shown here. To accept a worse one, remove it and add it again.\n" + footer + hidden(m.shown)
+		", from someone with write access, accepts the " + what + " shown here. To accept a worse one, remove it and add it again.\n" + footer + hidden(m.shown)
 }

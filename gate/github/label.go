@@ -20,9 +20,10 @@ import (
 type shown struct {
 	Head      string         `json:"head"`
 	Series    int            `json:"series"`
+	Vanished  int            `json:"vanished,omitempty"` // series, beside those that are slower
 	Slowdowns gate.Slowdowns `json:"slowdowns"`
 	// Settled says that the status does not hang on the label: it is red for
-	// something other than a slowdown, or only reports.
+	// something that cannot be accepted, or only reports.
 	Settled bool `json:"settled,omitempty"`
 	// Time is when the verdict was posted. It is set once the comment's own time
 	// has become that of an answer to the label.
@@ -33,15 +34,27 @@ func shownOf(v *gate.Verdict) shown {
 	s := shown{Slowdowns: v.Slowdowns(), Settled: v.ReportOnly || v.Outcome == gate.Remeasure}
 	for i := range v.Series {
 		switch f := &v.Series[i]; {
-		case f.Status == gate.Regressed && f.Blocking && (gate.Acceptance{Slowdowns: s.Slowdowns}).Covers(f):
+		case !f.Acceptable() || f.Blocking && !(gate.Acceptance{Slowdowns: s.Slowdowns}).Covers(f):
+			s.Settled = s.Settled || f.Blocking
+		case f.Status == gate.Missing:
+			s.Vanished++
+		default:
 			s.Series++
-		case f.Status == gate.Regressed && f.Excuse == gate.Accepted:
-			s.Series++
-		case f.Blocking:
-			s.Settled = true
 		}
 	}
 	return s
+}
+
+// subject is what the label accepts, in lower case.
+func (s shown) subject() string {
+	slowdown, loss := "slowdown in "+display.Number(s.Series)+" series", "loss of "+display.Number(s.Vanished)+" series"
+	switch {
+	case s.Vanished == 0:
+		return slowdown
+	case s.Series == 0:
+		return loss
+	}
+	return slowdown + " and " + loss
 }
 
 func readShown(comment *gh.IssueComment) (s shown, visible string, ok bool) {
@@ -114,8 +127,8 @@ func (p *poster) lookUp(ctx context.Context, kind string) (comment *gh.IssueComm
 
 func (p *poster) accept(ctx context.Context, login string, seen shown) error {
 	record := marker(acceptanceKind, p.options.Name) + "\n" +
-		fmt.Sprintf("%s accepted the slowdown in %s series that %s showed at %s. That holds for later pushes and in the merge queue, but not for a worse one. Removing the label withdraws it.\n",
-			quote(login), display.Number(seen.Series), quote(p.options.Name), display.Commit(seen.Head, quote)) +
+		fmt.Sprintf("%s accepted the %s that %s showed at %s. That holds for later pushes and in the merge queue, but not for a worse one. Removing the label withdraws it.\n",
+			quote(login), seen.subject(), quote(p.options.Name), display.Commit(seen.Head, quote)) +
 		hidden(gate.Acceptance{By: login, PullRequest: p.event.PullRequest, Slowdowns: seen.Slowdowns})
 	if err := p.revise(ctx, acceptanceKind, func(*gh.Client, *gh.IssueComment) (string, error) { return record, nil }); err != nil {
 		return err
@@ -159,7 +172,7 @@ func (p *poster) restate(ctx context.Context, login string, applies func(shown) 
 		if !ok || len(lines) < 3 || seen.Settled || !applies(seen) {
 			return "", nil
 		}
-		answer := "Slowdown in " + display.Number(seen.Series) + " series, "
+		answer := strings.ToUpper(seen.subject()[:1]) + seen.subject()[1:] + ", "
 		next, heading := message{state: "failure", conclusion: "failure", headline: answer + "no longer accepted"}, "### ❌ "+answer+"no longer accepted"
 		if login != "" {
 			next, heading = message{state: "success", conclusion: "neutral", headline: answer + "accepted by " + login}, "### ✅ "+answer+"accepted by "+quote(login)

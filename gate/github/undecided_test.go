@@ -23,3 +23,18 @@ func TestUndecidedFailsAndSaysWhatWouldSettleIt(t *testing.T) {
 		contains(t, only(t, j.Statuses(j.event.HeadCommit)).Description, "Undecided: train", "Measure it beside the base commit.")
 	}
 }
+
+func TestLabelAcceptsUndecidedAndVanishedSeries(t *testing.T) {
+	gone := gatetest.Finding("serve", gate.Missing, 0)
+	gone.Blocking = true
+	j, v := newRedJob(t), gatetest.New(undecidedFinding(), gone)
+	j.mustPost(v)
+	j.Label(pull, DefaultLabel, writer)
+	j.respond()
+	j.stands("success", 1)
+	contains(t, j.Comments(pull)[0].Body, "Slowdown in 1 series and loss of 1 series, accepted")
+	found, _ := Acceptances(t.Context(), j.event, j.options)
+	if v.Accept(found...); v.Outcome != gate.Pass {
+		t.Errorf("the next push gets %s", v.Outcome)
+	}
+}

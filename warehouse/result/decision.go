@@ -31,10 +31,11 @@ type Decision struct {
 	Reason string       `json:"reason,omitempty"`
 	Selector
 
-	Commit      string    `json:"commit,omitempty"`       // Pin
+	Commit      string    `json:"commit,omitempty"`       // Pin; Accept: the only one that it is for
+	Branch      string    `json:"branch,omitempty"`       // Accept: likewise
 	Percent     float64   `json:"percent,omitempty"`      // Accept: how much worse
 	PullRequest int       `json:"pull_request,omitempty"` // Accept: 0 for any
-	Until       time.Time `json:"until,omitzero"`         // Mute, Exclude
+	Until       time.Time `json:"until,omitzero"`         // Mute, Exclude, Accept
 	Run         string    `json:"run,omitempty"`          // Exclude: one run, or else
 	Host        string    `json:"host,omitempty"`         // those of a host,
 	Device      string    `json:"device,omitempty"`       // or of a card, by its id,
@@ -47,6 +48,10 @@ type Decision struct {
 	// down, by testbed and then by Series.Key. Once main has left that level
 	// the acceptance is spent, so it cannot cover a second slowdown.
 	Levels map[string]map[string]float64 `json:"levels,omitempty"`
+	// Slowdowns holds, for an Accept of all that a verdict showed, its gate.Slowdowns. Percents then
+	// holds how much worse each series in Levels may be, by Series.Key, and Percent is the largest.
+	Slowdowns map[string]float64 `json:"slowdowns,omitempty"`
+	Percents  map[string]float64 `json:"percents,omitempty"`
 }
 
 // Excludes reports whether d keeps a run out of baselines.

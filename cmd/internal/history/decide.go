@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"gatehouse/baselines"
-	"gatehouse/gate"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -46,6 +44,8 @@ func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string,
 			return h.prepareRunnerExclusion(ctx, d)
 		}
 		return h.prepareRunExclusion(ctx, d)
+	case result.Accept:
+		return h.prepareAcceptance(ctx, d)
 	case result.Undo:
 		return fmt.Sprintf("The decision %s is undone.", d.Undoes), h.checkUndo(ctx, d.Undoes)
 	}
@@ -57,13 +57,6 @@ func (h *Main) prepareDecision(ctx context.Context, d *result.Decision) (string,
 	case result.Pin:
 		d.Commit, err = h.pinnable(ctx, d.Commit)
 		return fmt.Sprintf("Pinned %d series to their level at %s.", len(standings), result.ShortCommit(d.Commit)), err
-	case result.Accept:
-		// What is on main already needs no allowance for the series that it left alone.
-		if open := slices.DeleteFunc(slices.Clone(standings), func(s baselines.Standing) bool { return s.OpenStep() == nil }); len(open) > 0 && h.place.Given.PullRequest == 0 && h.place.OnMainline() {
-			standings = open
-		}
-		d.PullRequest, d.Levels = h.place.Given.PullRequest, baselines.AcceptedLevels(standings, h.place.Given.PullRequest)
-		return fmt.Sprintf("Accepted one slowdown of up to %g%% in %d series (%s).", d.Percent, len(standings), metricsOf(standings)), nil
 	case result.Mute:
 		if !d.Until.After(d.Time) {
 			return "", fmt.Errorf("%s is in the past: mute until a later date", d.Until.Format(time.RFC3339))
@@ -88,14 +81,6 @@ func prepareRename(d *result.Decision, standings []baselines.Standing) (string, 
 
 func newNameOf(d result.Decision) string {
 	return result.Series{Benchmark: d.NewName, Params: d.NewParams, Metric: cmp.Or(d.NewMetric, d.Metric)}.String()
-}
-
-func metricsOf(standings []baselines.Standing) string {
-	var metrics []string
-	for _, s := range standings {
-		metrics = append(metrics, s.Metric)
-	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(metrics))), ", ")
 }
 
 // pinnable returns the newest commit at or before a revision that has a mainline run.
@@ -137,38 +122,4 @@ func (h *Main) checkUndo(ctx context.Context, id string) error {
 		return fmt.Errorf("the decision %s is undone already", id)
 	}
 	return nil
-}
-
-// AcceptSteps records that these regressions on main were intended.
-func (h *Main) AcceptSteps(ctx context.Context, steps []gate.Finding, by, reason string, pullRequest int) error {
-	var decisions []result.Decision // one for each size
-	for _, f := range steps {
-		percent := f.Threshold
-		if f.Change != nil {
-			// Later runs will still move the estimate of the new level.
-			percent = math.Ceil(math.Abs(f.Change.Percent) + f.Threshold/2)
-		}
-		i := slices.IndexFunc(decisions, func(d result.Decision) bool { return d.Percent == percent && d.Testbed == f.Testbed })
-		if i < 0 {
-			i = len(decisions)
-			decisions = append(decisions, result.Decision{Kind: result.Accept, Time: time.Now(), Author: cmp.Or(by, "unknown"),
-				Reason: reason, Selector: result.Selector{Testbed: f.Testbed, Benchmark: f.Benchmark}, Percent: percent, PullRequest: pullRequest,
-				Levels: map[string]map[string]float64{f.Testbed: {}}})
-		}
-		decisions[i].Levels[f.Testbed][f.Key()] = *f.Baseline
-		if decisions[i].Benchmark != f.Benchmark {
-			decisions[i].Benchmark = ""
-		}
-	}
-	if len(decisions) == 0 {
-		return nil
-	}
-	return h.storage.Write(ctx, func(w *warehouse.Warehouse) error {
-		for _, decision := range decisions {
-			if _, err := w.Decide(ctx, decision); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

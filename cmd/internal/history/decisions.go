@@ -31,8 +31,11 @@ func WriteDecisions(w io.Writer, decisions []Recorded) error {
 			result.Rename:  series + " to " + newNameOf(d.Decision),
 			result.Undo:    d.Undoes,
 		}[d.Kind]
-		if d.PullRequest != 0 {
-			what += fmt.Sprintf(" in pull request %d", d.PullRequest)
+		if d.Slowdowns != nil {
+			what = "what a verdict showed"
+		}
+		if d.Kind == result.Accept {
+			what += scopeOf(d.Decision)
 		}
 		if d.Testbed != "" {
 			what += " on " + d.Testbed
@@ -58,7 +61,7 @@ func (h *Main) Decisions(ctx context.Context) ([]Recorded, error) {
 		decisions, err := w.Decisions(ctx)
 		inForce := baselines.InForce(decisions)
 		for _, d := range decisions {
-			d.Levels = nil
+			d.Levels, d.Percents = nil, nil
 			recorded = append(recorded, Recorded{d, slices.ContainsFunc(inForce, func(other result.Decision) bool { return other.ID == d.ID })})
 		}
 		return err

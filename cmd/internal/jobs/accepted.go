@@ -49,7 +49,7 @@ func AcceptancesBetween(ctx context.Context, g project.GitHub, repo *git.Repo, a
 // the job measured. And where the base commit could not be measured, history
 // blames this change for an accepted one that main's runs do not hold yet.
 func (c *ciJob) acceptLate(ctx context.Context, v *gate.Verdict) {
-	blamed := func(f gate.Finding) bool { return f.Status == gate.Regressed && f.Blocking }
+	blamed := func(f gate.Finding) bool { return f.Blocking && f.Acceptable() }
 	blamedByHistory := func(f gate.Finding) bool { return blamed(f) && f.Basis != gate.FromPairs }
 	if slices.ContainsFunc(v.Series, blamed) {
 		v.Accept(c.ownAcceptances(ctx)...)

@@ -29,6 +29,7 @@ type Storage struct {
 	EndsWithJob bool        // the warehouse is on a hosted runner's disk
 	Notes       []gate.Note // what a verdict should say of the store
 
+	given  StorageFlags
 	log    Log
 	folder Folder
 	place  *Place
@@ -38,7 +39,7 @@ type Storage struct {
 // NewStorage works out where results are kept. It opens nothing.
 func NewStorage(flags StorageFlags, settings *Settings, place *Place) *Storage {
 	folder, file, fork := settings.folder, settings.File, place.Event.FromFork
-	s := &Storage{Address: settings.StoreAddress(flags.Store), log: folder.Log, folder: folder, place: place,
+	s := &Storage{Address: settings.StoreAddress(flags.Store), given: flags, log: folder.Log, folder: folder, place: place,
 		EndsWithJob: place.Event.Hosted && cmp.Or(flags.DB, file.DB, flags.DefaultDB) == ""}
 	switch {
 	case fork && s.Address != "":
@@ -59,6 +60,17 @@ func NewStorage(flags StorageFlags, settings *Settings, place *Place) *Storage {
 
 // String is the warehouse's path as the user would type it.
 func (s *Storage) String() string { return s.folder.Shown(s.Path) }
+
+// Flags are the names and values that lead another command to the same history.
+func (s *Storage) Flags() (flags []string) {
+	if s.given.Store != "" {
+		flags = []string{"--store", s.given.Store}
+	}
+	if s.given.DB != "" && s.Address == "" {
+		flags = append(flags, "--db", s.given.DB)
+	}
+	return flags
+}
 
 func (s *Storage) noteOnce(code, text string) {
 	if !slices.ContainsFunc(s.Notes, func(note gate.Note) bool { return note.Code == code }) {

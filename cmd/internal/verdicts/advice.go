@@ -3,8 +3,8 @@ package verdicts
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gatehouse/gate"
@@ -12,21 +12,32 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// AdviseAccepting says how to accept the worst regression. On GitHub the comment names the label instead.
+// AdviseAccepting prints the command that accepts all that is red and can be accepted, for
+// this change alone. On GitHub the comment names the label instead.
 func (j *Judge) AdviseAccepting(v *gate.Verdict) {
-	i := slices.IndexFunc(v.Series, func(f gate.Finding) bool {
-		return f.Status == gate.Regressed && f.Blocking && f.Change != nil && len(f.History.Runs) > 0
-	})
-	if i < 0 || j.place.Event.InActions {
+	red := func(f gate.Finding) bool { return f.Blocking && f.Acceptable() }
+	if j.place.Event.InActions || !slices.ContainsFunc(v.Series, red) {
 		return
 	}
-	worst, percent := v.Series[i], 0.0
-	for _, f := range v.Series {
-		if f.Status == gate.Regressed && f.Change != nil && f.Benchmark == worst.Benchmark && f.Metric == worst.Metric {
-			percent = max(percent, math.Abs(f.Change.Percent)+f.Threshold/2)
-		}
+	words := slices.Concat([]string{"--reason", "WORDS"}, j.scopeFlags(v), j.storage.Flags(), []string{"--shown", v.SlowdownsWord()})
+	for value := 1; value < len(words); value += 2 {
+		words[value] = display.ShellWord(words[value])
 	}
-	j.log.Printf("If this slowdown is intended: gatehouse baseline accept %s --metric %s --up-to %.0f%% --reason WORDS", display.ShellWord(worst.Benchmark), display.ShellWord(worst.Metric), math.Ceil(percent))
+	j.log.Printf("If this is intended: gatehouse baseline accept %s", strings.Join(words, " "))
+}
+
+// scopeFlags name the change as narrowly as lets its next push through.
+func (j *Judge) scopeFlags(v *gate.Verdict) []string {
+	mainline := v.Branch == j.place.BaseBranch || v.Branch == j.place.Branch && j.place.OnMainline()
+	switch {
+	case v.PullRequest != 0:
+		return []string{"--pull-request", strconv.Itoa(v.PullRequest)}
+	case v.Branch != "" && !mainline:
+		return []string{"--branch", v.Branch}
+	case v.Commit != "":
+		return []string{"--commit", v.Commit}
+	}
+	return nil
 }
 
 // warnOfIdleRules speaks up about a pattern that matches no benchmark but is close to one.

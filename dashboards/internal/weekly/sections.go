@@ -226,6 +226,9 @@ func gateSection(w *gate.Week) Section {
 		s.Rows = append(s.Rows, row)
 	}
 	add("Jobs that went red", func(g gate.JobCounts) (int, int) { return g.RedJobs, g.Jobs })
+	if w.Gate.Undecided+w.GateBefore.Undecided > 0 {
+		add("Red jobs that were undecided", func(g gate.JobCounts) (int, int) { return g.Undecided, g.RedJobs })
+	}
 	add("Pull requests that were red at least once", func(g gate.JobCounts) (int, int) { return g.RedPullRequests, g.PullRequests })
 	add("Suspects that measuring again cleared", func(g gate.JobCounts) (int, int) { return g.Cleared, g.Suspects })
 	add("Jobs that passed after clearing a suspect", func(g gate.JobCounts) (int, int) { return g.Spared, g.Jobs })
