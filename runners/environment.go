@@ -52,6 +52,7 @@ func (t task) childEnvironment(inherited []string) []string {
 	if filepath.IsAbs(t.Python) {
 		variables["PATH"] = filepath.Dir(t.Python) + string(filepath.ListSeparator) + variables["PATH"]
 	}
+	t.preferOwnCode(variables)
 	if t.Quick {
 		variables[quickVariable] = "1"
 	}

@@ -42,7 +42,7 @@ func (t task) pythonVersions(ctx context.Context) map[string]string {
 // interpreter is the path of the Python that the suite runs in, or "".
 func (t task) interpreter() string {
 	if t.inPython() || t.Python != "" {
-		return t.lookPath(cmp.Or(t.Python, "python3"))
+		return t.lookPath(cmp.Or(t.orInWorkspace(t.Python), "python3"))
 	}
 	words := t.shellWords(cmp.Or(t.Command, t.Serving.Server.Command))
 	// What a script of the command's starts counts too.

@@ -13,7 +13,7 @@ import (
 var (
 	tuning = regexp.MustCompile(`^(NCCL|RCCL|CUDA|CUBLAS|CUBLASLT|CUDNN|NVIDIA_TF32|NVTE|TORCH|TORCHINDUCTOR|PYTORCH|GLOO|OMP|KMP|GOMP|MKL|OPENBLAS|UCX|FI|OMPI_MCA|MPICH|XLA|VLLM|MALLOC)_\w+$`)
 	// local matches what differs from host to host or job to job, and says nothing about speed.
-	local = regexp.MustCompile(`VISIBLE_DEVICES|^OMPI_MCA_(orte|ess|pmix|initial)|^GATEHOUSE_|PATH$|(^|_)(HOME|TMPDIR|DIR|DIRECTORY|ROOT|FILE|ID|IP|ADDR|HOST|HOSTID|PORT|URL|URI|VERSION)$`)
+	local = regexp.MustCompile(`VISIBLE_DEVICES|^OMPI_MCA_(orte|ess|pmix|initial)|^GATEHOUSE_|PATH$|^(PERL5|RUBY)LIB$|(^|_)(HOME|TMPDIR|DIR|DIRECTORY|ROOT|FILE|ID|IP|ADDR|HOST|HOSTID|PORT|URL|URI|VERSION)$`)
 	// secret errs on the side of leaving out.
 	secret = regexp.MustCompile(`(?i)SECRET|PASSW|CREDENTIAL|(TOKEN|KEY|AUTH|COOKIE)(_|$)|(^|_)(PASS|PWD|PAT|DSN)(_|$)`)
 )
