@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"time"
 )
 
 // Repo is a repository with a work tree.
@@ -69,7 +71,16 @@ func (r *Repo) pipe(ctx context.Context, input string, args ...string) (string, 
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	command.Env = append(command.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
+	if args[0] == "fetch" || args[0] == "ls-remote" {
+		// Without a terminal or a window, neither ssh nor a credential manager can ask for anything.
+		command.Env = append(command.Env, "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
+		command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 5*time.Second
+		command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
+	}
 	output, err := command.Output()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // git succeeded, and a shared ssh connection lives on
+	}
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(complaint.String()))
 	}

@@ -40,10 +40,11 @@ type Place struct {
 	Role                       result.Role
 	FileTestbed                string // the one that gatehouse.yaml names
 
-	mainline []string // patterns of branches
-	baseTip  string   // empty if unknown; a shallow clone may lack it
-	jobID    string
-	log      Log
+	mainline    []string // patterns of branches
+	baseTip     string   // empty if unknown; a shallow clone may lack it
+	baseGuessed bool     // nothing names the base branch, and the clone does not show it
+	jobID       string
+	log         Log
 }
 
 func (p *Place) locate(ctx context.Context, s *Settings) error {
@@ -111,16 +112,47 @@ func (p *Place) findBase(ctx context.Context, s *Settings, current string) error
 	}
 	named := cmp.Or(p.Given.Base, p.Event.BaseBranch, settings.Base)
 	p.BaseBranch, p.mainline = cmp.Or(named, defaultBranch, "main"), settings.Mainline
-	p.baseTip = p.Repo.Tip(ctx, p.BaseBranch)
+	p.baseTip, p.baseGuessed = p.Repo.Tip(ctx, p.BaseBranch), named == "" && defaultBranch == ""
 	if p.baseTip != "" || named == "" || named == p.Event.BaseBranch || p.Repo.Commit(ctx, "HEAD") == "" {
 		return nil
 	}
-	unknown := fmt.Errorf("the base %q is not a branch or commit of this repository: check its name, or fetch it", named)
+	unknown := fmt.Errorf("the base %q is not a branch or commit of this repository: check its name, or fetch it with `%s`", named, p.Repo.FetchCommand(ctx, named))
 	if p.Given.Base != "" {
 		return unknown
 	}
 	p.log.Warn(unknown) // a shallow clone can do without it
 	return nil
+}
+
+// FetchBase gets as much of the base branch as it takes to know the merge base. It leaves the role as it is.
+func (p *Place) FetchBase(ctx context.Context) error {
+	commit := cmp.Or(p.Repo.Commit(ctx, p.Commit), p.Repo.Commit(ctx, "HEAD"))
+	isOwnBase := p.roleOf(p.Branch) == result.Mainline && p.Branch != "" && p.Given.Base == ""
+	if commit == "" || isOwnBase || p.meetsBase(ctx, commit) {
+		return nil
+	}
+	if p.baseGuessed {
+		p.BaseBranch = cmp.Or(p.Repo.RemoteDefaultBranch(ctx), p.BaseBranch)
+	}
+	tipIsStated := p.Given.Base == "" && p.Event.BaseCommit != ""
+	found, err := p.Repo.FetchBranch(ctx, p.BaseBranch, func() bool {
+		if !tipIsStated {
+			p.baseTip = p.Repo.Tip(ctx, p.BaseBranch)
+		}
+		return p.meetsBase(ctx, commit)
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("this clone lacks the base branch's history, and cannot fetch it: run `%s`\n%w", p.Repo.FetchCommand(ctx, p.BaseBranch), err)
+	case !found:
+		return fmt.Errorf("found no commit that this one shares with %s: run `%s`, or name another base with --base", p.BaseBranch, p.Repo.FetchCommand(ctx, p.BaseBranch))
+	}
+	return nil
+}
+
+// meetsBase reports whether the merge base is known. A test merge names it as a parent, even in a clone of one commit.
+func (p *Place) meetsBase(ctx context.Context, commit string) bool {
+	return p.baseTip != "" && (p.Repo.MergeBase(ctx, commit, p.baseTip) != "" || slices.Contains(p.Repo.Parents(ctx, commit), p.baseTip))
 }
 
 // OnMainline reports whether the job stores its runs without judging them.
