@@ -28,6 +28,8 @@ type Schedule struct {
 	// may stop after so few. Both are 0 where the suite has chosen for itself.
 	SpareWarmup int `json:"spare_warmup"`
 	MinInTurns  int `json:"fewest_in_turns"`
+	// Turn is the fewest rounds in a turn, where the loop has work under way that freezing does not stop.
+	Turn int `json:"turn"`
 }
 
 // Progress is what a sampling loop has done since its last Order.

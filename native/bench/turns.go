@@ -46,7 +46,9 @@ func (t *Turns) Next() (side, rounds int) {
 	}
 	side = t.exchanges % 2
 	t.exchanges++
-	return side, min(a.RoundsIn(t.Shortest), b.RoundsIn(t.Shortest))
+	most := min(a.schedule.Max, b.schedule.Max)
+	needed := min(max(a.schedule.Turn, b.schedule.Turn), (most+1)/2, most-a.taken())
+	return side, max(min(a.RoundsIn(t.Shortest), b.RoundsIn(t.Shortest)), needed)
 }
 
 // Level reports whether both have taken as many samples.

@@ -16,6 +16,7 @@ class Schedule:
     limit: int
     spare_warmup: int
     fewest_in_turns: int
+    turn: int
 
 
 @dataclass(frozen=True)

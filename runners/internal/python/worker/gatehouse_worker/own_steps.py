@@ -12,6 +12,8 @@ from .team import Alone
 from .timing import Subject, Work, sample
 
 LOSS_STEP = 35
+# A read that a loader's worker is waiting for ends while it is frozen. In a turn this long, few steps gain by that.
+TURN_PER_WORKER = 4
 
 
 @dataclasses.dataclass
@@ -61,7 +63,7 @@ def time_steps(bench: Bench, device: Device, step: Callable[[], object], read: C
         workers, prefetched = map(max, zip(*bench.team.gather([loaders.workers, loaders.prefetched]), strict=True))
         subject.average_over(max(int(workers), 1))
         warmup += int(prefetched)
-        sample(dataclasses.replace(schedule, warmup=warmup), subject)
+        sample(dataclasses.replace(schedule, warmup=warmup, turn=TURN_PER_WORKER * int(workers)), subject)
     except RanOut as end:
         raise end.explain(subject.taken, 1 + warmup, schedule.most) from None
 
