@@ -35,7 +35,7 @@ func (h *Main) prepareAcceptance(ctx context.Context, d *result.Decision) (strin
 	standings, err := h.Standings(ctx, d.Selector)
 	if d.Slowdowns != nil {
 		// A verdict that came from pairs has no history.
-		if err != nil && !errors.Is(err, errNoSeries) && !errors.Is(err, fs.ErrNotExist) {
+		if _, none := errors.AsType[noHistoryError](err); err != nil && !none && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 		return h.prepareVerdictAcceptance(d, standings, forChange), nil

@@ -26,6 +26,9 @@ func Of(log project.Log, place *project.Place, storage *project.Storage, policy 
 	return &Main{log, place, storage, policy}
 }
 
+// noHistoryError says that main has no runs of what was asked for.
+type noHistoryError struct{ error }
+
 // mainlines loads each testbed's history up to this commit's base.
 func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach baselines.Reach) ([]*baselines.Baseline, error) {
 	catalog, err := w.Catalog(ctx)
@@ -35,9 +38,9 @@ func (h *Main) mainlines(ctx context.Context, w *warehouse.Warehouse, reach base
 	testbeds := project.MainlineTestbeds(catalog)
 	switch {
 	case len(testbeds) == 0:
-		return nil, fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", h.storage)
+		return nil, noHistoryError{fmt.Errorf("%s holds no mainline run yet: run or ingest on the main branch first", h.storage)}
 	case h.place.Given.Testbed != "" && !slices.Contains(testbeds, h.place.Given.Testbed):
-		return nil, fmt.Errorf("there is no mainline run on the testbed %q: use one of %q", h.place.Given.Testbed, testbeds)
+		return nil, noHistoryError{fmt.Errorf("there is no mainline run on the testbed %q: use one of %q", h.place.Given.Testbed, testbeds)}
 	case h.place.Given.Testbed != "":
 		testbeds = []string{h.place.Given.Testbed}
 	}

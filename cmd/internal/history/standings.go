@@ -18,8 +18,6 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-var errNoSeries = errors.New("no series with a baseline matches")
-
 // Standings describes the baseline of each gated series that the selector picks.
 func (h *Main) Standings(ctx context.Context, selector result.Selector) ([]baselines.Standing, error) {
 	return h.standings(ctx, selector, baselines.Reach{})
@@ -50,8 +48,8 @@ func (h *Main) standings(ctx context.Context, selector result.Selector, reach ba
 		return err
 	})
 	if err == nil && len(standings) == 0 {
-		err = fmt.Errorf("%w %q: `gatehouse baseline show` lists them, and * stands for any text", errNoSeries,
-			result.Series{Benchmark: cmp.Or(selector.Benchmark, "*"), Params: selector.Params, Metric: selector.Metric})
+		err = noHistoryError{fmt.Errorf("no series with a baseline matches %q: `gatehouse baseline show` lists them, and * stands for any text",
+			result.Series{Benchmark: cmp.Or(selector.Benchmark, "*"), Params: selector.Params, Metric: selector.Metric})}
 	}
 	return standings, err
 }
