@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"gatehouse/baselines/fitting"
@@ -69,9 +70,10 @@ func New(testbed string, history result.History, decisions []result.Decision) *B
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
 		s := &Series{Track: track, Suite: run.Suite,
-			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite], Broken: math.IsNaN(track.Values[last])}
-		if slices.ContainsFunc(track.Values, math.IsNaN) {
-			s.drop(func(i int) bool { return math.IsNaN(track.Values[i]) })
+			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite]}
+		failed := func(value float64) bool { return math.IsNaN(value) || value <= 0 && s.Impossible(value) }
+		if s.Broken = failed(track.Values[last]); slices.ContainsFunc(track.Values, failed) {
+			s.drop(func(i int) bool { return failed(track.Values[i]) })
 		}
 		s.leaveOutDisturbed(origins)
 		b.Series = append(b.Series, s)
@@ -149,4 +151,20 @@ func typicalNoise(series []*Series) map[string]stats.Noise {
 		typical[unit] = stats.Typical(noises)
 	}
 	return typical
+}
+
+// Impossible reports whether a value is a time or a rate of zero or less, which
+// only a broken benchmark gives. A series that is often zero, such as a stall's, is exempt.
+func (s *Series) Impossible(value float64) bool {
+	top, per, _ := strings.Cut(s.Unit, "/")
+	if timed := top == "s" || strings.HasPrefix(per+"/", "s/"); value > 0 || !timed || s.Restates != "" || s.Better != result.ParseUnit(s.Unit).Better() {
+		return false
+	}
+	zeros := 0
+	for _, past := range s.Values {
+		if past <= 0 {
+			zeros++
+		}
+	}
+	return 4*zeros < len(s.Values) || zeros == 1 && len(s.Values) > 1
 }

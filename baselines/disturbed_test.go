@@ -14,7 +14,7 @@ import (
 func history(letters, unit string) result.History {
 	runs := make([]result.Run, len(letters))
 	for i, letter := range letters {
-		res := result.Result{Series: step, Unit: unit, Better: result.Lower, Outcome: result.OK, Value: new(float64(i))}
+		res := result.Result{Series: step, Unit: unit, Better: result.Lower, Outcome: result.OK, Value: new(float64(1 + i))}
 		if letter == 'm' || letter == 'H' || letter == 'P' {
 			res.Disturbed = "It was throttled."
 		}
@@ -44,7 +44,7 @@ func TestWhichDisturbedRunsAreLeftOut(t *testing.T) {
 		s, want := baselines.New("rig", history(c.letters, c.unit), nil).Series[0], []float64{}
 		for i := range c.letters {
 			if !slices.Contains(c.leftOut, float64(i)) {
-				want = append(want, float64(i))
+				want = append(want, float64(1+i))
 			}
 		}
 		if !slices.Equal(s.Values, want) || s.LeftOut != len(c.leftOut) || s.AlwaysDisturbed != c.always {

@@ -104,12 +104,12 @@ func TestWhichRunsAreTheBaseline(t *testing.T) {
 }
 
 func TestAnExcludedHostsRunsGoBetweenItsDates(t *testing.T) {
-	s := shelfOf(0, 1, 2, 3, 4)
+	s := shelfOf(10, 11, 12, 13, 14)
 	for _, i := range []int{0, 1, 3, 4} {
 		s.Runs[i].Host = "gpu-07"
 	}
 	s.Decided = []result.Decision{{ID: "d", Kind: result.Exclude, Host: "gpu-07", Since: s.Runs[1].Time, Until: s.Runs[4].Time}}
-	if b := load(t, s, baselines.Query{}); !slices.Equal(b.Series[0].Values, []float64{0, 2, 4}) || b.Unused.Excluded != 2 {
+	if b := load(t, s, baselines.Query{}); !slices.Equal(b.Series[0].Values, []float64{10, 12, 14}) || b.Unused.Excluded != 2 {
 		t.Errorf("it keeps %v, and counts %+v", b.Series[0].Values, b.Unused)
 	}
 }

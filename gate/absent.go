@@ -13,11 +13,8 @@ import (
 func (j *judge) addAbsent(failures []measurement) {
 	explained := make([]bool, len(failures))
 	for _, testbed := range j.verdict.Testbeds {
-		suites, expected := j.suitesOn(testbed), j.history[testbed]
-		if len(expected.Runs) == 0 {
-			expected = j.reference[testbed]
-		}
-		for _, past := range expected.Series {
+		suites := j.suitesOn(testbed)
+		for _, past := range expectedSeries(j.history[testbed], j.reference[testbed]) {
 			m := j.find(testbed, past.Series)
 			measured := m != nil && len(j.current(m.attempts)) > 0
 			if measured || !past.Current || past.Broken || j.Policy.OnlyShows(testbed, past.Series, past.Restates) {
@@ -30,7 +27,10 @@ func (j *judge) addAbsent(failures []measurement) {
 				explained[failure] = true
 				c.fail(failures[failure].Result)
 			case suites[past.Suite] && c.Better != "":
-				c.Status = Missing
+				c.Status, c.vanished = Missing, j.Policy.RanSuites && j.baseStillHas(testbed, past)
+				if c.vanished {
+					c.Reason = "The suite no longer reports it. If it was removed on purpose, accept that."
+				}
 				c.showLevel()
 			default:
 				continue
@@ -43,6 +43,13 @@ func (j *judge) addAbsent(failures []measurement) {
 			j.cases = append(j.cases, j.unexplained(failure))
 		}
 	}
+}
+
+// baseStillHas goes by history unless the base commit has run the suite: main may have removed the series since its last run.
+func (j *judge) baseStillHas(testbed string, past *baselines.Series) bool {
+	base := j.reference[testbed]
+	ranSuite := slices.ContainsFunc(base.Runs, func(run result.Run) bool { return run.Suite == past.Suite })
+	return !ranSuite || base.Find(past.Series, past.Unit) != nil
 }
 
 // suitesOn lists the suites that were measured whole. One that was not chosen is not missing.
@@ -81,4 +88,22 @@ func (j *judge) unexplained(failure measurement) *seriesCase {
 		c.Status, c.Reason = Failed, whyFailed(failure.Result)
 	}
 	return c
+}
+
+// expectedSeries are main's, and the base commit's of each suite that main has not run.
+func expectedSeries(history, base *baselines.Baseline) []*baselines.Series {
+	onMain := map[string]bool{}
+	for _, run := range history.Runs {
+		onMain[run.Suite] = true
+	}
+	expected := slices.Clone(history.Series)
+	for _, s := range base.Series {
+		if !onMain[s.Suite] && history.Find(s.Series, s.Unit) == nil {
+			// Only the first pair is of the whole suite, so the last says nothing of what is current.
+			current := *s
+			current.Current = true
+			expected = append(expected, &current)
+		}
+	}
+	return expected
 }

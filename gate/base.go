@@ -5,9 +5,11 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"gatehouse/baselines/fitting"
+	"gatehouse/internal/display"
 	"gatehouse/internal/stats"
 )
 
@@ -30,11 +32,11 @@ func (j *judge) testAgainstBase() {
 	if !j.comparing {
 		perLook /= stats.Looks
 	}
-	cutoff := stats.Cutoff(pValues, risks, perLook)
+	bars := evidenceBars{look: stats.Cutoff(pValues, risks, perLook), last: stats.Cutoff(pValues, risks, budget), alone: budget}
 	// Under Welch's test each series has a quantile of its own, which is slow to find and then remembered.
-	inParallel(len(cases), func(i int) { comparisons[i].estimate.Beyond(cutoff) })
+	inParallel(len(cases), func(i int) { comparisons[i].estimate.Beyond(bars.look) })
 	for i, c := range cases {
-		j.decideByBase(c, comparisons[i], cutoff, budget)
+		j.decideByBase(c, comparisons[i], bars)
 	}
 	if len(cases) > 0 {
 		// Controls serve a comparison with history, which is now over.
@@ -44,67 +46,100 @@ func (j *judge) testAgainstBase() {
 	}
 }
 
-// paired estimates the difference within pairs, by a trimmed mean: on a busy
-// machine a few pairs are far off, and they would swamp a plain one.
-func (c *seriesCase) paired() comparison {
-	differences, bases := make([]float64, len(c.pairs)), make([]float64, len(c.pairs))
-	for i, p := range c.pairs {
-		bases[i] = c.fit.Cost.Of(*p.base.Value)
-		differences[i] = c.fit.Cost.Of(*p.change.Value) - bases[i]
-	}
-	// A few pairs can agree by luck; two pairs' worth of the expected noise keeps that from showing a regression.
-	expected := stats.Noise{Sigma: math.Sqrt2 * fitting.AssumedNoise, Freedom: 2}
-	if c.onMain {
-		expected.Sigma = math.Sqrt2 * min(c.fit.Noise.Sigma, fitting.AssumedNoise)
-	}
-	estimate := stats.TrimmedMean(differences, expected)
-	return c.comparisonWith(FromPairs, stats.Median(bases), estimate, estimate.Margin(c.rule.Confidence))
+// evidenceBars are the p-values up to which pairs show a change.
+type evidenceBars struct {
+	look  float64 // at any of the looks
+	last  float64 // when no more pairs can be had
+	alone float64 // where history has picked the series out, which is evidence of its own
 }
 
-func (j *judge) decideByBase(c *seriesCase, k comparison, cutoff, budget float64) {
-	before, earlier := c.Status, c.Change
-	clearedByHistory := (before == Unchanged || before == Improved || before == Unstable) && c.byHistory < k.gap
-	if clearedByHistory && k.estimate.Value < k.gap {
-		// Neither history nor the base sees a regression, so more pairs would only buy precision.
-		if _, harmless := c.harmless(k); !harmless {
-			return
-		}
+func (j *judge) decideByBase(c *seriesCase, k comparison, bars evidenceBars) {
+	status, harmless := c.harmless(k)
+	before := c.Finding
+	if c.clearedByHistory() && k.estimate.Value < k.gap && !harmless {
+		return // more pairs would only buy precision
 	}
 	c.Reason, c.Pairs = "", 0
 	if k.basis == FromPairs {
 		c.Pairs = len(c.pairs) + c.unevenPairs
 	}
-	status, harmless := c.harmless(k)
+	c.farWorse = c.farWorse || c.pairsLookWorse(k)
 	onlyDisturbedAttempts := c.Pairs == 0 && c.inconclusive && !harmless
 	onlyDisturbedPairs := c.tooFewEven && (c.baseDisturbed || !harmless)
 	if onlyDisturbedAttempts || onlyDisturbedPairs {
-		j.settleDisturbedPairs(c, k, cutoff)
+		j.settleDisturbedPairs(c, k, bars.look)
 		return
 	}
-	// Pairs that have refuted what history suspected need not go on to rule out the threshold.
-	refuted := before != "" && k.estimate.Value < k.gap && k.estimate.Value+k.margin < c.byHistory
-	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs && !refuted
-	tight := k.margin <= max(k.gap, k.estimate.Value/2)
+	if k.estimate.Value < k.gap && j.ranOneBuild(c) {
+		c.settleOneBuild()
+		return
+	}
+	more := c.Pairs > 0 && c.Pairs < j.Policy.MaxPairs && !c.nothingToGain(k)
 	switch {
+	case status == Improved && !c.shows(k.mirrored(), bars, more):
+		status, c.Reason = Unchanged, notShownBetter
+		if more && c.Pairs < pairsForAGain {
+			status, c.Reason = Suspect, ""
+		}
 	case harmless:
-	// Where history shows a regression already, the pairs need only agree.
-	case k.pValue() <= cutoff && (tight || !more), before == Regressed && k.pValue() <= budget:
+	case c.shows(k, bars, more):
 		status = Regressed
 	case more:
 		status = Suspect
-	case before == Regressed && k.estimate.Value >= k.gap && len(c.pairs) < confirming:
+	case before.Status == Regressed && k.estimate.Value >= k.gap && len(c.pairs) < confirming:
 		status, c.Reason = Regressed, "History shows it, and there are too few pairs with the base commit to overrule that."
 	case c.Pairs > 0:
 		status, c.Reason = Unstable, fmt.Sprintf("After %d pairs with the base commit, a change of %g%% is neither shown nor ruled out.", c.Pairs, c.rule.Tiers.Low)
 	default:
 		status, c.Reason = Unstable, fmt.Sprintf("There are too few measurements, or too much noise, to show or rule out %g%%.", c.rule.Tiers.Low)
 	}
-	j.settle(c, status, k, cutoff)
-	suspected := before == Regressed || c.inconclusive && (harmless || refuted)
-	c.reconsiderDisturbance(refuted)
-	if c.cleared = suspected && status != Regressed && status != Suspect; c.cleared && earlier != nil && (harmless || refuted) {
-		c.Reason = fmt.Sprintf("It is %+.3g%% from its history, but the base commit is about as slow on this runner.", earlier.Percent)
+	j.settle(c, status, k, bars.look)
+	c.reconsiderDisturbance()
+	if c.cleared = c.flagged && status != Suspect && k.estimate.Value < k.gap; c.cleared && before.Change != nil {
+		_, worse, _ := before.worseRange()
+		c.Reason = strings.TrimSpace(fmt.Sprintf("It is %s worse than its history, but the base commit is about as slow on this runner. %s", display.Percent(worse), c.Reason))
 	}
+}
+
+// clearedByHistory is false of a short history, whose level may be one unlucky run's.
+func (c *seriesCase) clearedByHistory() bool {
+	return c.Status == Unchanged && len(c.fit.Costs) >= fitting.ThinBelow
+}
+
+// shows reports whether a comparison with the base commit shows a change for the worse.
+func (c *seriesCase) shows(k comparison, bars evidenceBars, more bool) bool {
+	p := k.pValue()
+	switch {
+	case c.flagged && p <= bars.alone && !k.swapped:
+		return true
+	case more:
+		// Two pairs can agree by luck, and a wide interval could put the change in the wrong tier.
+		return p <= bars.look && c.Pairs >= confirming && k.margin <= max(k.gap, k.estimate.Value/2)
+	}
+	surelyHigh := k.estimate.Value-k.margin >= math.Abs(c.fit.Cost.Gap(k.level, c.rule.Tiers.High))
+	return p <= bars.last || p < 1 && surelyHigh
+}
+
+const (
+	// pairsForAGain is the most pairs spent on showing an improvement.
+	pairsForAGain = 6
+	// pairsForPrecision is the most spent on a series that looks harmless, once twice the threshold is ruled out.
+	pairsForPrecision = 28
+)
+
+// nothingToGain reports whether more pairs could hardly turn the gate red.
+func (c *seriesCase) nothingToGain(k comparison) bool {
+	worst := k.estimate.Value + k.margin
+	if c.rule.FailOn != Low && worst < c.fit.Cost.Gap(k.level, min(c.rule.Tiers.start(c.rule.FailOn), 1e9)) && c.Pairs >= confirming {
+		return true
+	}
+	return c.Pairs >= pairsForPrecision && k.estimate.Value < k.gap && worst < 2*k.gap
+}
+
+// pairsLookWorse reports whether the interval, or else every one of three pairs or more, says worse.
+func (c *seriesCase) pairsLookWorse(k comparison) bool {
+	notWorse := func(p pair) bool { return p.difference(c.fit.Cost).Value < k.gap }
+	return k.estimate.Value > k.margin || len(c.pairs) >= confirming && !slices.ContainsFunc(c.pairs, notWorse)
 }
 
 // inParallel calls work for each index below count, on all cores if there are enough to share.

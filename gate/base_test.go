@@ -40,17 +40,20 @@ func TestTheBaseCommitHasTheLastWord(t *testing.T) {
 		{"some of each", pairsOf(130, 120, 131, 120, 130, 120.5), 9, gate.Regressed, 8.5},
 		{"too noisy so far", pairsOf(130, 100, 130, 135, 140, 120), 9, gate.Suspect, 13.5},
 		{"too noisy, and no more pairs", pairsOf(130, 100, 130, 135, 140, 120), 3, gate.Unstable, 13.5},
-		{"noisy, but not 30%", pairsOf(104, 100, 100, 104, 100, 100), 9, gate.Unstable, 0},
+		{"noisy, but not 30%", pairsOf(104, 100, 100, 104, 100, 100), 3, gate.Unstable, 0},
 		{"too few pairs to overrule history", pairsOf(130, 100, 130, 128), 2, gate.Regressed, 14.9},
 		{"one run of the base", unnumbered, 0, gate.Regressed, 8.3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			for i := range c.pairs {
+				c.pairs[i].Host = "another"
+			}
 			v := judged(t, runsOf(steady(100, 12)...), append(runsOf(130, 130, 130), c.pairs...), gate.Policy{MaxAttempts: 3, MaxPairs: c.maxPairs})
 			f := v.Series[0]
 			if f.Status != c.status || math.Abs(f.Change.Percent-c.percent) > 0.5 || f.Basis != gate.FromPairs || !v.Baseline.Measured || v.Attempts != 3 {
 				t.Errorf("got %s %+v by %s in %d attempts", f.Status, f.Change, f.Basis, v.Attempts)
 			}
-			if cleared := c.status == gate.Unchanged || c.status == gate.Unstable; cleared != (note(v, "cleared_by_base") != "") {
+			if cleared := c.percent == 0; cleared != (note(v, "cleared_by_base") != "") {
 				t.Errorf("notes: %v", v.Notes)
 			}
 		})
@@ -65,11 +68,11 @@ func TestAddingPairsUntilTheAnswerIsClear(t *testing.T) {
 		for range comparisons {
 			next := heavyTailed(r, 0.06)
 			var values []float64
-			for pairs := 5; ; pairs = min(stats.NextPairs(pairs), limit) {
+			for pairs := 2; ; pairs = min(stats.NextPairs(pairs), limit) {
 				for len(values) < 2*pairs {
 					values = append(values, slowdown*math.Exp(next()), math.Exp(next()))
 				}
-				if v := judged(t, nil, pairsOf(values...), gate.Policy{MaxPairs: limit}); v.Outcome == gate.Fail {
+				if v := judged(t, nil, pairsOf(values...), gate.Policy{MaxPairs: limit}); v.Outcome == gate.Fail || v.Outcome == gate.Undecided {
 					red++
 					break
 				} else if v.Outcome == gate.Pass {

@@ -12,7 +12,8 @@ import (
 
 // decideBlocking settles whether a case turns the gate red.
 func (j *judge) decideBlocking(c *seriesCase) {
-	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding), c.Remeasure || c.Status == Suspect
+	j.markUndecided(c)
+	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding) || c.vanished && c.rule.FailOn != Never, c.Remeasure || c.Status == Suspect
 	c.unblock(Muted, j.mute(c))
 	c.unblock(Accepted, j.acceptance(c))
 }

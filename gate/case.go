@@ -8,6 +8,7 @@ import (
 
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
+	"gatehouse/internal/display"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
@@ -26,11 +27,12 @@ type seriesCase struct {
 	references []measurement
 	failure    *measurement // of this very series
 	screening
+	suspicion
 
-	fit       *fitting.Fit
-	byHistory float64 // its distance from main's level, as a cost
-	worse     float64 // in percent, for sorting
-	cleared   bool    // history said regressed, and the base commit is as slow
+	fit      *fitting.Fit
+	worse    float64 // in percent, for sorting
+	vanished bool    // it is missing from a suite that was run whole
+	cleared  bool    // history said regressed, and the base commit is as slow
 }
 
 // openCases makes a case of each gated series, and settles those that have
@@ -46,10 +48,14 @@ func (j *judge) openCases() {
 		// An attempt that failed may not know its unit or its direction.
 		first := current[max(slices.IndexFunc(current, measurement.worked), 0)]
 		c := j.newCase(m.testbed, first.run.Suite, first.Series, first.Unit, first.Better)
-		failed := j.firstFailure(c, current)
+		c.failZeros(current)
+		failed, restates := j.firstFailure(c, current), first.Restates
+		if c.hasPast() && c.past.Restates == "" {
+			restates = "" // a change cannot take its own series out of the gate
+		}
 		switch {
-		case j.Policy.OnlyShows(m.testbed, first.Series, first.Restates):
-			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: first.Restates}.Key()}
+		case j.Policy.OnlyShows(m.testbed, first.Series, restates):
+			id := seriesID{m.testbed, result.Series{Benchmark: first.Benchmark, Params: first.Params, Metric: restates}.Key()}
 			related[id] = append(related[id], first)
 			continue
 		case failed >= 0 && !c.hasPast():
@@ -83,10 +89,22 @@ func (j *judge) newCase(testbed, suite string, series result.Series, unit string
 	}
 	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
 		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: baselines.FormerNames(testbed, series, j.history[testbed].Decisions)}
-	if c.past != nil && c.Better == "" {
-		c.Better = c.past.Better
+	if c.past != nil {
+		// A change cannot turn its own gate round.
+		c.Better = cmp.Or(c.rule.Better, c.past.Better, better)
 	}
 	return c
+}
+
+// failZeros takes a time or a rate of zero or less for the failure that it is.
+func (c *seriesCase) failZeros(attempts []measurement) {
+	for i, m := range attempts {
+		if m.worked() && c.hasPast() && m.Unit == c.past.Unit && c.past.Impossible(*m.Value) {
+			failed := *m.Result
+			failed.Outcome, failed.Value, failed.Message = result.Failed, nil, "it reported "+display.Value(*m.Value, m.Unit)+", which no work can give"
+			attempts[i].Result = &failed
+		}
+	}
 }
 
 func (c *seriesCase) hasPast() bool { return c.past != nil && len(c.past.Values) > 0 }
@@ -102,8 +120,8 @@ func (c *seriesCase) take(m *measured, first measurement) {
 	case !c.hasPast():
 		c.Status = New
 	case c.past.Unit != c.Unit:
-		c.Status, c.Reason = New, fmt.Sprintf("Its history is in %q, which cannot be converted to %q.", c.past.Unit, c.Unit)
-		c.past = nil
+		c.Status, c.Reason = Unstable, fmt.Sprintf("It was measured in %q, which cannot be converted to %q.", c.past.Unit, c.Unit)
+		c.past, c.problem = nil, "To settle it, keep the old unit, or accept the change."
 	default:
 		others := slices.Concat(c.Values, valuesOf(c.references))
 		if c.past.Pin != nil {

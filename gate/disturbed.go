@@ -64,6 +64,7 @@ func (c *seriesCase) whyDisturbed() string { return "It was disturbed. " + c.Dis
 // settleDisturbed asks for another attempt at a series that has had no calm one, and else cannot tell.
 func (j *judge) settleDisturbed(t *seriesTest, more int, cutoff float64) {
 	status := Unstable
+	t.noteSuspicion()
 	if more > 0 && t.bad() > 0 && j.couldBlock(t, cutoff) {
 		status = Suspect
 	}
@@ -73,7 +74,6 @@ func (j *judge) settleDisturbed(t *seriesTest, more int, cutoff float64) {
 		t.Reason = t.whyDisturbed()
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
-	t.byHistory = t.estimate.Value
 	if t.bad() == 0 {
 		// Its noise would have hidden this much anyway, so it needs no more attention than a noisy series gets.
 		t.inconclusive, t.Disturbed = false, ""
@@ -133,11 +133,11 @@ func (j *judge) settleDisturbedPairs(c *seriesCase, k comparison, cutoff float64
 }
 
 // reconsiderDisturbance follows a fair comparison with the base commit.
-func (c *seriesCase) reconsiderDisturbance(refuted bool) {
+func (c *seriesCase) reconsiderDisturbance() {
 	if c.Status == Regressed && c.inconclusive && !c.comesWithChange {
 		c.Reason = "The runner was disturbed, but the base commit was faster under the same conditions."
 	}
-	if c.inconclusive = c.inconclusive && c.Status == Unstable && !refuted; !c.inconclusive {
+	if c.inconclusive = c.inconclusive && c.Status == Unstable && c.worse >= c.Threshold; !c.inconclusive {
 		c.Disturbed = ""
 	}
 }

@@ -86,7 +86,7 @@ func TestDisturbancesInBothDirections(t *testing.T) {
 		if f.Status != c.status || likeliest(v) != c.cause || v.Attempts != len(c.attempts) {
 			t.Errorf("%s: %s after %d attempts (%s), with the cause %q", name, f.Status, v.Attempts, f.Reason, likeliest(v))
 		}
-		if f.Status == gate.Unstable && (f.Disturbed == "" || note(v, "disturbed") == "" || !strings.HasPrefix(render.Headline(v), "Could not tell: 1 series disturbed")) {
+		if f.Status == gate.Unstable && (f.Disturbed == "" || note(v, "disturbed") == "" || !strings.HasPrefix(render.Headline(v), "Undecided: the time looks")) {
 			t.Errorf("%s passes quietly: %s", name, render.Headline(v))
 		}
 	}

@@ -4,55 +4,46 @@ import (
 	"slices"
 
 	"gatehouse/baselines"
+	"gatehouse/baselines/fitting"
 	"gatehouse/warehouse/result"
 )
 
-// JobFacts are what a CI job knows and the measurements do not show.
-type JobFacts struct {
-	SharedStore bool     // the baselines came from a store, whose address may be wrong
-	MergeQueue  bool     // the change is an entry of a merge queue
-	NotOnMain   []string // the suites that main never runs, which have no history to go by
-}
-
-// InDoubt reports whether measuring the base commit beside the change could settle a finding of Judge(in).
-func InDoubt(f Finding, in Input, job JobFacts) bool {
-	lacksRuns := func(b *baselines.Baseline) bool { return b.Testbed == f.Testbed && len(b.Runs) == 0 }
-	lacksBase := func(b *baselines.Baseline) bool { return b.Behind > 0 || b.ByTime }
+// InDoubt reports whether history has left a finding of Judge(in) uncleared, so that it
+// is to be measured beside the base commit. queued says that the change is in a merge queue.
+func InDoubt(f Finding, in Input, queued bool) bool {
+	rule, b := in.Policy.RuleFor(f.Testbed, f.Series), in.baselineOf(f.Testbed)
 	switch {
-	case f.Status == Regressed:
-		return f.Blocking
-	case f.Status == New && f.Value != nil:
-		return job.SharedStore && slices.ContainsFunc(in.Baselines, lacksRuns) || slices.Contains(job.NotOnMain, f.Suite)
-	case f.Status == Unstable && f.Disturbed != "" && f.Value != nil:
-		// A disturbance that lasts would meet the base commit too, and one that the change brings would not.
-		return true
-	case f.Change == nil || *f.Baseline <= 0:
+	case f.Excuse != "" || rule.FailOn == Never && !f.Blocking || b.Muted(f.Series, in.Now) != nil:
 		return false
-	case job.MergeQueue && slices.ContainsFunc(in.Baselines, lacksBase):
-		// A speed-up in the entry ahead would hide this one's slowdown.
+	case NeedsWholeSuite(f, in):
 		return true
+	case f.Value == nil:
+		return false // the base commit excuses no failure
+	case f.Blocking || f.Status == Suspect || f.Status == New || f.Status == Improved || f.BaselineRuns < fitting.ThinBelow:
+		return true
+	case queued && (b.Behind > 0 || b.ByTime):
+		return true // a speed-up in the entry ahead would hide this one's slowdown
+	case f.Change == nil:
+		return f.Status != Unchanged
 	}
-	return f.Status == Unstable && everyAttemptLooksWorse(f, in.Policy.RuleFor(f.Testbed, f.Series).Tiers.High)
+	_, worse, most := f.worseRange()
+	if f.Status == Unchanged {
+		return worse <= -f.Threshold // a runner that is faster today could hide a slowdown
+	}
+	return rule.FailOn == Low || f.Disturbed != "" || reaches(most, rule.Tiers.start(rule.FailOn))
 }
 
-// everyAttemptLooksWorse holds the attempts against the level, past the noise or else
-// severely so, and against a last run of main that has itself left the band.
-func everyAttemptLooksWorse(f Finding, severe float64) bool {
-	sign := 1.0 // makes worse positive
-	if f.Better == result.Higher {
-		sign = -1
+// NeedsWholeSuite reports whether only a whole run of the base commit can tell which series the change has lost.
+func NeedsWholeSuite(f Finding, in Input) bool {
+	ofSuite := func(run result.Run) bool { return run.Suite == f.Suite }
+	return f.Status == Missing || f.Status == New && !slices.ContainsFunc(in.baselineOf(f.Testbed).Runs, ofSuite)
+}
+
+func (in Input) baselineOf(testbed string) *baselines.Baseline {
+	for _, b := range in.Baselines {
+		if b.Testbed == testbed {
+			return b
+		}
 	}
-	allWorse := func(level, percent float64) bool {
-		return !slices.ContainsFunc(f.Values, func(value float64) bool { return sign*100*(value/level-1) < percent })
-	}
-	least := max(f.Threshold, severe)
-	if pastNoise := min(sign*f.Change.Low, sign*f.Change.High) > 0; pastNoise {
-		least = f.Threshold
-	}
-	last := *f.Baseline
-	if n := len(f.History.Values); n > 0 && f.History.Values[n-1] > 0 {
-		last = f.History.Values[n-1]
-	}
-	leftBand := f.Band != nil && (last < f.Band.Low || last > f.Band.High)
-	return allWorse(*f.Baseline, least) || leftBand && allWorse(last, f.Threshold)
+	return &baselines.Baseline{}
 }

@@ -3,49 +3,46 @@ package gate_test
 import (
 	"testing"
 
-	"gatehouse/baselines"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
 
-func TestWhatTheBaseCommitCouldSettle(t *testing.T) {
-	// unstable has a level of 100, and an interval that starts at low percent.
-	unstable := func(low float64, values ...float64) gate.Finding {
-		return gate.Finding{Status: gate.Unstable, Better: result.Lower, Threshold: 5, Baseline: new(100.0), Value: &values[0],
-			Values: values, Change: &gate.Change{Low: low, High: low + 20}}
-	}
-	disturbed, rate, passed, afterSpeedUp := unstable(-9, 100), unstable(-22, 92), unstable(-9, 100), unstable(-9, 100)
-	disturbed.Disturbed, rate.Better, passed.Status = "CPU steal was 30%.", result.Higher, gate.Unchanged
-	afterSpeedUp.Band, afterSpeedUp.History.Values = &gate.Band{Low: 95, High: 105}, []float64{100, 80}
-	added := gate.Finding{Status: gate.New, Testbed: "rig", Suite: "train", Value: new(1.0)}
-	empty, behind := baselines.Baseline{Testbed: "rig"}, baselines.Baseline{Behind: 1}
-
+func TestWhatHistoryDoesNotClearIsInDoubt(t *testing.T) {
+	calm, noisy := runsOf(steady(100, 12)...), runsOf(290, 150, 110, 180, 180, 130)
+	failOn := func(tier gate.Severity) []gate.Rule { return []gate.Rule{{FailOn: tier}} }
 	for name, c := range map[string]struct {
-		finding  gate.Finding
-		baseline baselines.Baseline
-		job      gate.JobFacts
-		want     bool
+		history, runs []result.Run
+		rules         []gate.Rule
+		decisions     []result.Decision
+		behind        int
+		queued        bool
+		doubt, whole  bool
 	}{
-		"a blocking regression":           {finding: gate.Finding{Status: gate.Regressed, Blocking: true}, want: true},
-		"a regression that is only shown": {finding: gate.Finding{Status: gate.Regressed}},
-		"new, with no store":              {finding: added, baseline: empty},
-		"new, with an empty store":        {added, empty, gate.JobFacts{SharedStore: true}, true},
-		"new, and another testbed empty":  {added, baselines.Baseline{Testbed: "other"}, gate.JobFacts{SharedStore: true}, false},
-		"new, and never run on main":      {added, empty, gate.JobFacts{NotOnMain: []string{"train"}}, true},
-		"disturbed":                       {finding: disturbed, want: true},
-		"queued on an unmeasured base":    {passed, behind, gate.JobFacts{MergeQueue: true}, true},
-		"queued on a measured base":       {passed, empty, gate.JobFacts{MergeQueue: true}, false},
-		"unmeasured base, not queued":     {finding: passed, baseline: behind},
-		"always worse, past the noise":    {finding: unstable(1, 107, 108), want: true},
-		"a lower rate, past the noise":    {finding: rate, want: true},
-		"once not worse":                  {finding: unstable(1, 107, 101)},
-		"worse within the noise":          {finding: unstable(-1, 107, 108)},
-		"severely worse within the noise": {finding: unstable(-1, 140, 150), want: true},
-		"worse than main's last run":      {finding: afterSpeedUp, want: true},
+		"steady and unchanged":          {history: calm, runs: runsOf(100)},
+		"slower":                        {history: calm, runs: runsOf(120), doubt: true},
+		"faster":                        {history: calm, runs: runsOf(80), doubt: true},
+		"near the threshold":            {history: calm, runs: runsOf(104.5), doubt: true},
+		"a noisy history":               {history: noisy, runs: runsOf(115), doubt: true},
+		"a short history":               {history: runsOf(100, 100), runs: runsOf(100), doubt: true},
+		"no history":                    {runs: runsOf(100), doubt: true, whole: true},
+		"a new benchmark":               {history: calm, runs: []result.Run{runOf(timing("other", 1), timing("step", 100))}, doubt: true},
+		"a benchmark gone":              {history: gridOf([]float64{1, 2}), runs: gridOf([]float64{1}), doubt: true, whole: true},
+		"a failure":                     {history: calm, runs: []result.Run{runOf(failure("step", result.Failed))}},
+		"far under the tier that fails": {history: calm, runs: runsOf(110), rules: failOn(gate.High)},
+		"close to the tier that fails":  {history: calm, runs: runsOf(119.5), rules: failOn(gate.High), doubt: true},
+		"never red":                     {history: noisy, runs: runsOf(900), rules: failOn(gate.Never)},
+		"muted":                         {history: noisy, runs: runsOf(115), decisions: []result.Decision{{Kind: result.Mute, Until: newYear}}},
+		"an unmeasured base":            {history: calm, runs: runsOf(100), behind: 1},
+		"queued on an unmeasured base":  {history: calm, runs: runsOf(100), behind: 1, queued: true, doubt: true},
 	} {
-		in := gate.Input{Baselines: []*baselines.Baseline{&c.baseline}, Policy: gate.Policy{Rules: []gate.Rule{{Tiers: gate.Tiers{High: 20}}}}}
-		if got := gate.InDoubt(c.finding, in, c.job); got != c.want {
-			t.Errorf("%s: in doubt is %t", name, got)
+		in := gate.Input{Runs: c.runs, Baselines: baselineOf(c.history, c.decisions...), Policy: gate.Policy{Rules: c.rules, MaxAttempts: 3, RanSuites: true}}
+		in.Baselines[0].Behind = c.behind
+		v, err := gate.Judge(in)
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if f := v.Series[0]; gate.InDoubt(f, in, c.queued) != c.doubt || gate.NeedsWholeSuite(f, in) != c.whole {
+			t.Errorf("%s: it is %s, and want in doubt %t and whole %t", name, f.Status, c.doubt, c.whole)
 		}
 	}
 }

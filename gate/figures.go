@@ -13,10 +13,16 @@ type comparison struct {
 	estimate stats.Estimate // of the distance from the level
 	margin   float64        // half the width of the interval
 	gap      float64        // the threshold
+	swapped  bool           // better and worse are
 }
 
 func (c *seriesCase) comparisonWith(basis Basis, level float64, estimate stats.Estimate, margin float64) comparison {
-	return comparison{basis, level, estimate, margin, c.fit.Cost.Gap(level, c.rule.Tiers.Low) - stats.Rounding}
+	return comparison{basis: basis, level: level, estimate: estimate, margin: margin, gap: c.fit.Cost.Gap(level, c.rule.Tiers.Low) - stats.Rounding}
+}
+
+func (k comparison) mirrored() comparison {
+	k.estimate.Value, k.swapped = -k.estimate.Value, true
+	return k
 }
 
 // pValue is the chance that noise alone looks this bad, or 1 under the threshold.

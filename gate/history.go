@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 )
@@ -97,8 +99,8 @@ func (t *seriesTest) seenOnMain(distance float64, attempts int) string {
 		return ""
 	}
 	f, cost := t.model, t.level+distance
-	noise, last := 2*f.Noise.Sigma, f.Costs[len(f.Costs)-1]
-	if last-f.Level > noise && cost < last+max(t.gap, noise) {
+	noise := 2 * f.Noise.Sigma
+	if t.lastRunWasAsSlow(distance) {
 		return "Main's last run was about as slow, or slower, so main may just have moved."
 	}
 	// A spell of good luck looks like an improvement for a few runs.
@@ -111,6 +113,28 @@ func (t *seriesTest) seenOnMain(distance float64, attempts int) string {
 		return fmt.Sprintf("Main itself was this slow on %d separate occasions in its last %d runs.", excursions, len(f.Costs))
 	}
 	return ""
+}
+
+func (t *seriesTest) lastRunWasAsSlow(distance float64) bool {
+	f := t.model
+	noise, last := 2*f.Noise.Sigma, f.Costs[len(f.Costs)-1]
+	return !t.moved && last-f.Level > noise && t.level+distance < last+max(t.gap, noise)
+}
+
+const notShownBetter = "It is no worse. It may be better, but the evidence is too weak to say so."
+
+// mirrored is the test with better and worse swapped, so that an improvement needs the evidence of a regression.
+func (t *seriesTest) mirrored() *seriesTest {
+	negated := func(costs []float64) []float64 {
+		costs = slices.Clone(costs)
+		floats.Scale(-1, costs)
+		return costs
+	}
+	model, m := *t.model, *t
+	model.Level, model.Costs, model.Residuals = -model.Level, negated(model.Costs), negated(model.Residuals)
+	m.model, m.level, m.estimate.Value, m.distances = &model, -t.level, -t.estimate.Value, negated(t.distances)
+	slices.Reverse(m.distances)
+	return &m
 }
 
 // excursions counts main's own moves to about this cost. One measurement could
@@ -169,8 +193,9 @@ func (j *judge) testAgainstHistory() {
 
 func (j *judge) decide(t *seriesTest, confirmed bool, more int, cutoff float64) {
 	status, harmless := t.harmless(t.comparison)
+	t.noteSuspicion()
 	switch {
-	case t.couldShowRegression(more) && j.couldBlock(t, cutoff):
+	case (t.couldShowRegression(more) || more > 0 && t.farWorse) && j.couldBlock(t, cutoff):
 		status = Suspect
 	case confirmed:
 		status = Regressed
@@ -183,13 +208,14 @@ func (j *judge) decide(t *seriesTest, confirmed bool, more int, cutoff float64) 
 		status, t.Reason = Unstable, "Main's last run was much faster than this, and may be the start of a new level."
 	case status == Improved && t.mainIsAlreadyThere():
 		status, t.Reason = Unchanged, "Main's last run was as fast, so main may just have moved."
+	case status == Improved && !t.mirrored().showsRegression(cutoff):
+		status, t.Reason = Unchanged, notShownBetter
 	}
 	if t.bad() > 0 && t.bad() < len(t.distances) && (status == Suspect || status == Unstable) {
 		// Attempts that disagree show more noise than the history did, until a majority outvotes the rest.
 		t.margin = max(t.margin, (t.distances[0]-t.distances[len(t.distances)-1])/2)
 	}
 	j.settle(t.seriesCase, status, t.comparison, cutoff)
-	t.byHistory = t.estimate.Value
 	if status == Unstable && t.bad() == 0 && t.Detectable >= t.Threshold+1 && t.Detectable < 100 {
 		t.Reason += fmt.Sprintf(" The smallest change that it can show is %.0f%%.", t.Detectable)
 	}
@@ -219,10 +245,10 @@ func (t *seriesTest) mainIsAlreadyThere() bool {
 func (t *seriesTest) whyUnstable(cutoff float64) string {
 	bad, attempts := t.bad(), len(t.distances)
 	switch {
-	case bad == 0 && t.margin < t.gap:
-		return fmt.Sprintf("It is too close to the threshold of %g%% to tell.", t.rule.Tiers.Low)
 	case bad == 0 && len(t.model.Costs) < fitting.ThinBelow:
 		return fmt.Sprintf("Its history is too short to rule out %g%%.", t.rule.Tiers.Low)
+	case bad == 0 && t.margin < t.gap:
+		return fmt.Sprintf("It is too close to the threshold of %g%% to tell.", t.rule.Tiers.Low)
 	case bad == 0:
 		return fmt.Sprintf("It varies too much from run to run to rule out %g%%.", t.rule.Tiers.Low)
 	}

@@ -31,6 +31,7 @@ type judge struct {
 	// history and reference hold, by testbed, the past on main and the base
 	// commit's runs, which stand in for a series that has no past.
 	history, reference map[string]*baselines.Baseline
+	replaced           map[seriesID]*replacement // by the old series
 	cases              []*seriesCase
 	ungated            []*seriesCase // that have no direction, and so no finding
 	telemetry          telemetryCache
@@ -59,12 +60,18 @@ func (j *judge) run() (*Verdict, error) {
 	}
 	j.gathered = gather(j.Runs)
 	j.begin()
+	if j.findReplacements(); len(j.replaced) > 0 {
+		j.takeOldNames()
+		j.gathered = gather(j.Runs)
+		j.begin()
+	}
 	if err := j.checkBaselinesLackRuns(); err != nil {
 		return nil, err
 	}
 	j.openCases()
 	j.testAgainstHistory()
 	j.testAgainstBase()
+	j.restoreNewNames()
 	for _, c := range j.cases {
 		j.decideBlocking(c)
 	}

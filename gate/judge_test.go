@@ -58,7 +58,7 @@ func TestStatusOfOneSeries(t *testing.T) {
 
 		{"zero throughout", []float64{0, 0, 0, 0, 0}, []float64{0}, 1, gate.Unchanged, "", ""},
 		{"up from zero", []float64{0, 0, 0, 0, 0}, []float64{3}, 1, gate.Regressed, gate.Low, ""},
-		{"down to zero", constant, []float64{0}, 1, gate.Improved, "", ""},
+		{"down to zero", constant, []float64{0}, 1, gate.Failed, "", "reported 0 s"},
 		{"negative and worse", steady(-100, 12), []float64{-75}, 1, gate.Regressed, gate.High, ""},
 		{"negative and the same", steady(-100, 12), []float64{-100}, 1, gate.Unchanged, "", ""},
 	} {
@@ -71,8 +71,10 @@ func TestStatusOfOneSeries(t *testing.T) {
 			if f.Status == gate.Unchanged && f.Change != nil && f.Change.High >= f.Threshold {
 				t.Errorf("it is unchanged, but %+v does not rule the threshold out", f.Change)
 			}
-			want := map[gate.Status]gate.Outcome{gate.Regressed: gate.Fail, gate.Suspect: gate.Remeasure}[c.status]
-			if want == "" {
+			want := map[gate.Status]gate.Outcome{gate.Regressed: gate.Fail, gate.Failed: gate.Fail, gate.Suspect: gate.Remeasure}[c.status]
+			if c.name == "a lucky spell on main" || c.name == "a known second mode" {
+				want = gate.Undecided
+			} else if want == "" {
 				want = gate.Pass
 			}
 			if v.Outcome != want || f.Remeasure != (want == gate.Remeasure) {

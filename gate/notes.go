@@ -55,13 +55,15 @@ func (j *judge) addNotes() {
 		}
 		j.noteHistories()
 	}
-	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, so the change is neither blamed nor cleared: %s. "+
-		"Measure again, or beside the base commit as `gatehouse ci` does.", j.cases, func(c *seriesCase) (detail string, ok bool) {
-		if ok = c.inconclusive && c.Status == Unstable; ok && c.Change != nil {
-			detail = fmt.Sprintf("%+.0f%%", c.Change.Percent)
-		}
-		return detail, ok
-	})
+	advice := "Measure again, or beside the base commit as `gatehouse ci` does."
+	if j.Policy.RanSuites {
+		advice = "Run the job again when the runner is quiet."
+	}
+	j.noteSeries("disturbed", "%d series looked worse while the runner was disturbed, so the change is neither blamed nor cleared: %s. "+advice,
+		j.cases, func(c *seriesCase) (string, bool) {
+			return "by " + display.Percent(c.worse), c.inconclusive && c.Status == Unstable && c.worse >= c.Threshold
+		})
+	j.noteReplacements()
 	j.noteSeries("never_worked", "%d series did not work, and did not in the baseline either: %s.", j.cases, func(c *seriesCase) (string, bool) {
 		return "", c.Value == nil && (c.Status == New || c.Status == Unstable)
 	})
@@ -89,6 +91,22 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 	}
 }
 
+func (j *judge) noteReplacements() {
+	var commands []string
+	j.noteSeries("replaced", "%d series came when a like one went, as in a rename, and had that one as its baseline: %s.", j.cases, func(c *seriesCase) (string, bool) {
+		if c.Replaces == nil {
+			return "", false
+		}
+		if command := "`" + baselines.RenameCommand(*c.Replaces, c.Series) + "`"; c.onMain && c.fit != nil && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+		return "(was " + c.Replaces.String() + ")", true
+	})
+	if len(commands) > 0 {
+		j.verdict.Notes[len(j.verdict.Notes)-1].Text += " To carry the history over, run " + listOf(commands, len(commands)) + "."
+	}
+}
+
 func whyUnused(u baselines.Unused) (text string) {
 	if len(u.Testbeds) > 0 {
 		text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds, len(u.Testbeds)))
@@ -106,7 +124,7 @@ func whyUnused(u baselines.Unused) (text string) {
 }
 
 func (j *judge) noteHistories() {
-	j.noteSeries("thin_history", "History is thin: %d series had under five baseline runs, so the noise is partly assumed (%s).", j.cases,
+	j.noteSeries("thin_history", "History is short: %d series had under five baseline runs, so the noise is partly assumed (%s).", j.cases,
 		func(c *seriesCase) (string, bool) {
 			return "", c.Basis == FromHistory && c.BaselineRuns < fitting.ThinBelow
 		})

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gatehouse/warehouse/result"
@@ -25,6 +26,9 @@ type Policy struct {
 	// doubt gives the outcome Remeasure.
 	MaxAttempts, MaxPairs int
 	ReportOnly            bool
+	// RanSuites says that the caller ran the suites itself and can run them at the
+	// base commit, as ci does. A series that is missing has then really gone, and blocks.
+	RanSuites bool
 }
 
 // Rule holds the settings for some series. A zero field is left as it was.
@@ -54,6 +58,11 @@ func (t Tiers) severity(percentWorse float64) Severity {
 		return Medium
 	}
 	return Low
+}
+
+// start is the percent worse at which a severity starts.
+func (t Tiers) start(s Severity) float64 {
+	return max(t.Low, map[Severity]float64{Medium: t.Medium, High: t.High, Critical: t.Critical, Never: math.Inf(1)}[s])
 }
 
 // reaches allows for the rounding of a percentage to six decimals.

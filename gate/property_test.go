@@ -78,7 +78,7 @@ func checkAgreesWithItself(t *rapid.T, v *gate.Verdict, policy gate.Policy) {
 		t.Fatalf("it asks for more than the policy allows: %+v", v.Series)
 	}
 	for _, f := range v.Series {
-		if f.Status == "" || f.Blocking != (f.Status == gate.Regressed || f.Status == gate.Failed) || (f.Severity != "") != (f.Status == gate.Regressed) {
+		if f.Status == "" || f.Blocking != (f.Status == gate.Regressed || f.Status == gate.Failed || f.Undecided) || (f.Severity != "") != (f.Status == gate.Regressed) {
 			t.Fatalf("its status and what follows from it differ: %+v", f)
 		}
 		if f.Status == gate.Unstable && f.Reason == "" || f.Status == gate.Suspect && !f.Remeasure {

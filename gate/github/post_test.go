@@ -121,7 +121,7 @@ func TestStates(t *testing.T) {
 		state, conclusion, says string
 	}{
 		"pass":        {gate.Unchanged, func(*gate.Verdict) {}, "success", "success", "No regressions"},
-		"noisy":       {gate.Unstable, func(*gate.Verdict) {}, "success", "neutral", "Could not tell"},
+		"noisy":       {gate.Unstable, func(*gate.Verdict) {}, "success", "neutral", "Could not judge"},
 		"no baseline": {gate.New, func(v *gate.Verdict) { v.Baseline.Runs = 0 }, "success", "neutral", "No baseline yet"},
 		"remeasure":   {gate.Suspect, func(v *gate.Verdict) { v.Outcome = gate.Remeasure }, "pending", "action_required", "Measure again"},
 		"report only": {gate.Regressed, func(v *gate.Verdict) { v.ReportOnly = true }, "success", "neutral", "report only"},

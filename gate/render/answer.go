@@ -1,10 +1,13 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"gatehouse/baselines/symptoms"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse/result"
@@ -29,6 +32,8 @@ func (s *Summary) Answer() (string, Tone) {
 	switch v.Outcome {
 	case gate.Fail:
 		answer, tone = s.failure(), Bad
+	case gate.Undecided:
+		answer, tone = s.undecided(), Bad
 	case gate.Remeasure:
 		answer, tone = s.doubt(), Pending
 	case gate.Pass:
@@ -65,9 +70,25 @@ func (s *Summary) doubt() string {
 	return answer
 }
 
+// undecided gives the size, since no row of a regression does.
+func (s *Summary) undecided() string {
+	open := s.matching(func(f *gate.Finding) bool { return f.Undecided && f.Blocking })
+	if len(open) == 0 {
+		return "Undecided"
+	}
+	answer := "Undecided: " + s.subject(open)
+	switch {
+	case !slices.ContainsFunc(open, func(f *gate.Finding) bool { return f.Change != nil }):
+		return answer + " cannot be compared"
+	case len(open) > 1:
+		return answer + " may be up to " + worstOf(open) + " worse"
+	}
+	return answer + " looks " + worstOf(open) + " worse"
+}
+
 func (s *Summary) pass() (string, Tone) {
 	problems, gaps := s.countProblems(), s.gaps(Any)
-	judged := s.counts[gate.Unchanged] + s.counts[gate.Improved]
+	cleared := s.matching(func(f *gate.Finding) bool { return f.Status == gate.Unchanged || f.Status == gate.Improved })
 	switch base := s.verdict.Baseline; {
 	case len(problems) > 0:
 		answer := "Passed with " + list(problems) + s.worst() + " (" + s.whyNotBlocking() + ")"
@@ -79,9 +100,20 @@ func (s *Summary) pass() (string, Tone) {
 		return "Nothing to measure: no suite is for this change", Good
 	case base.Runs == 0 && !base.Measured:
 		return "No baseline yet: nothing was compared", NoBaseline
-	case slices.ContainsFunc(s.Series, slowWhileDisturbed):
-		return s.disturbedAnswer(judged), Caution
-	case judged == 0:
+	}
+	fine := fmt.Sprintf("No regressions in %s series", display.Number(len(cleared)))
+	if open := s.matching(hasStatus(gate.Unstable)); outweighs(open, cleared) {
+		parts := []string{"Could not judge " + s.subject(open) + whyNotJudged(open)}
+		if others := s.gaps(func(f *gate.Finding) bool { return f.Status != gate.Unstable }); len(others) > 0 {
+			parts = append(parts, list(others))
+		}
+		if len(cleared) > 0 {
+			parts = append(parts, "no regressions in "+display.Count(len(cleared), "other series", "other series"))
+		}
+		return strings.Join(parts, "; "), Caution
+	}
+	switch {
+	case len(cleared) == 0:
 		if n := s.counts[gate.New]; n > 0 {
 			gaps = append(gaps, display.Number(n)+" series new")
 		}
@@ -90,33 +122,75 @@ func (s *Summary) pass() (string, Tone) {
 		}
 		return "Could not tell: " + list(gaps), Caution
 	case len(gaps) > 0:
-		return fmt.Sprintf("No regressions in %s series, but %s", display.Number(judged), list(gaps)), Caution
+		return fine + ", but " + list(gaps), Caution
 	}
-	return fmt.Sprintf("No regressions in %s series", display.Number(judged)), Good
+	return fine, Good
 }
 
-// slowWhileDisturbed matches a slowdown that passes only because the runner was disturbed.
+func (s *Summary) matching(match func(*gate.Finding) bool) []*gate.Finding {
+	return slices.DeleteFunc(slices.Clone(s.Series), func(f *gate.Finding) bool { return !match(f) })
+}
+
+// outweighs reports whether what was not judged matters more than what was cleared:
+// it is half of the timed series or more, or one of them was disturbed while it looked worse.
+func outweighs(open, cleared []*gate.Finding) bool {
+	timed := func(all []*gate.Finding) int {
+		return len(slices.DeleteFunc(slices.Clone(all), func(f *gate.Finding) bool { return !symptoms.Timed(f.Unit) }))
+	}
+	return len(open) > 0 && (len(cleared) == 0 || timed(open) >= max(timed(cleared), 1) || slices.ContainsFunc(open, slowWhileDisturbed))
+}
+
 func slowWhileDisturbed(f *gate.Finding) bool {
-	return f.Status == gate.Unstable && f.Disturbed != "" && f.Change != nil && display.Finite(f.Change.Percent) &&
+	return f.Disturbed != "" && f.Change != nil && display.Finite(f.Change.Percent) &&
 		magnitude(f) >= f.Threshold && (f.Change.Percent < 0) == (f.Better == result.Higher)
 }
 
-// disturbedAnswer puts such slowdowns first, however many other series are fine: the exit code does not show them.
-func (s *Summary) disturbedAnswer(judged int) string {
-	count, worst := 0, 0.0
-	for _, f := range s.Series {
-		if slowWhileDisturbed(f) {
-			count, worst = count+1, max(worst, magnitude(f))
+func whyNotJudged(open []*gate.Finding) string {
+	why := whyUnstable(open)
+	if slow := slices.DeleteFunc(slices.Clone(open), func(f *gate.Finding) bool { return !slowWhileDisturbed(f) }); len(slow) > 0 {
+		why = cmp.Or(why, display.Number(len(slow))+" disturbed") + ", and up to " + worstOf(slow) + " worse"
+	}
+	if why == "" {
+		return ""
+	}
+	return " (" + why + ")"
+}
+
+func worstOf(series []*gate.Finding) string {
+	worst := slices.MaxFunc(series, func(a, b *gate.Finding) int { return cmp.Compare(magnitude(a), magnitude(b)) })
+	return display.Percent(belowTier(magnitude(worst)))
+}
+
+// plainMetric matches the names that are harmless in any output, and so may stand in an answer.
+var plainMetric = regexp.MustCompile(`^[a-z][a-z0-9_]{0,29}$`)
+
+// subject names some series by their metric where they share one: "the step time", "the time of 3 series".
+func (s *Summary) subject(series []*gate.Finding) string {
+	metric, count := series[0].Metric, display.Number(len(series))+" series"
+	switch {
+	case !plainMetric.MatchString(metric) || display.Prose(display.Metric(metric)) != display.Metric(metric) || slices.ContainsFunc(series, func(f *gate.Finding) bool { return f.Metric != metric }):
+		return count
+	case len(s.matching(func(f *gate.Finding) bool { return f.Metric == metric })) == 1:
+		return "the " + display.Metric(metric)
+	}
+	return "the " + display.Metric(metric) + " of " + count
+}
+
+// gaps counts the matching series about which the gate has no answer.
+func (s *Summary) gaps(match func(*gate.Finding) bool) []string {
+	byLabel := map[string][]*gate.Finding{}
+	for _, f := range s.matching(match) {
+		byLabel[Label(f)] = append(byLabel[Label(f)], f)
+	}
+	var parts []string
+	for _, gap := range []struct{ label, words string }{
+		{"suspect", "in doubt"}, {"undecided", "undecided"}, {"unstable", notJudged(byLabel["unstable"])}, {"missing", "missing"}, {"unknown", "of unknown status"},
+	} {
+		if n := len(byLabel[gap.label]); n > 0 {
+			parts = append(parts, display.Number(n)+" series "+gap.words)
 		}
 	}
-	parts := []string{fmt.Sprintf("Could not tell: %s series disturbed, up to %s worse", display.Number(count), display.Percent(belowTier(worst)))}
-	if gaps := s.gaps(func(f *gate.Finding) bool { return !slowWhileDisturbed(f) }); len(gaps) > 0 {
-		parts = append(parts, list(gaps))
-	}
-	if judged > 0 {
-		parts = append(parts, fmt.Sprintf("no regressions in %s series", display.Number(judged)))
-	}
-	return strings.Join(parts, "; ")
+	return parts
 }
 
 func (s *Summary) whyNotBlocking() string {
@@ -144,25 +218,6 @@ func (s *Summary) countProblems() []string {
 	}
 	add(gate.Failed, "failure", "failures")
 	add(gate.Regressed, "regression", "regressions")
-	return parts
-}
-
-// gaps counts the matching series about which the gate has no answer.
-func (s *Summary) gaps(match func(*gate.Finding) bool) []string {
-	counts := map[string]int{}
-	for _, f := range s.Series {
-		if match(f) {
-			counts[Label(f)]++
-		}
-	}
-	var parts []string
-	for _, gap := range []struct{ label, words string }{
-		{"suspect", "in doubt"}, {"unstable", s.whyUnstable(match, "too noisy to judge")}, {"missing", "missing"}, {"unknown", "of unknown status"},
-	} {
-		if n := counts[gap.label]; n > 0 {
-			parts = append(parts, display.Number(n)+" series "+gap.words)
-		}
-	}
 	return parts
 }
 

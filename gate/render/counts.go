@@ -1,15 +1,13 @@
 package render
 
 import (
-	"fmt"
-	"slices"
-
+	"gatehouse/baselines/fitting"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 )
 
 // Counts covers the statuses that have no rows on the first screen:
-// "412 unchanged", "3 improved", "5 too noisy to see 5%".
+// "412 unchanged", "3 improved", "5 not judged (too noisy)".
 func (s *Summary) Counts() []string {
 	var counts []string
 	add := func(n int, words string) {
@@ -19,7 +17,9 @@ func (s *Summary) Counts() []string {
 	}
 	add(s.counts[gate.Unchanged], "unchanged")
 	add(s.counts[gate.Improved], "improved")
-	add(s.counts[gate.Unstable], s.tooNoisy())
+	unstable := s.matching(func(f *gate.Finding) bool { return f.Status == gate.Unstable && !f.Undecided })
+	add(s.counts[gate.Unstable]-len(unstable), "undecided")
+	add(len(unstable), notJudged(unstable))
 	add(s.counts[gate.New], "new")
 	add(s.counts[gate.Missing], "missing")
 	unknown := len(s.Series)
@@ -30,30 +30,30 @@ func (s *Summary) Counts() []string {
 	return counts
 }
 
-func (s *Summary) tooNoisy() string {
-	var thresholds []float64
-	for _, f := range s.Series {
-		if f.Status == gate.Unstable {
-			thresholds = append(thresholds, f.Threshold)
-		}
+func notJudged(unstable []*gate.Finding) string {
+	if why := whyUnstable(unstable); why != "" {
+		return "not judged (" + why + ")"
 	}
-	if thresholds = slices.Compact(thresholds); len(thresholds) == 1 && thresholds[0] > 0 && display.Finite(thresholds[0]) {
-		return s.whyUnstable(Any, fmt.Sprintf("too noisy to see %.3g%%", thresholds[0]))
-	}
-	return s.whyUnstable(Any, "too noisy to judge")
+	return "not judged"
 }
 
-// whyUnstable names noise only if no matching unstable series failed, was
-// disturbed, or changed by more than its noise and still could not be decided.
-func (s *Summary) whyUnstable(match func(*gate.Finding) bool, noisy string) string {
-	unstable := slices.DeleteFunc(slices.Clone(s.Series), func(f *gate.Finding) bool { return f.Status != gate.Unstable || !match(f) })
-	if !slices.ContainsFunc(unstable, func(f *gate.Finding) bool { return f.Disturbed == "" }) {
-		return "disturbed"
+// whyUnstable gives the reason in a word or two, if all the series have the same.
+func whyUnstable(unstable []*gate.Finding) (why string) {
+	for i, f := range unstable {
+		own := ""
+		switch {
+		case f.Disturbed != "":
+			own = "disturbed"
+		case f.Change == nil:
+		case f.Pairs == 0 && f.Basis == gate.FromHistory && f.BaselineRuns < fitting.ThinBelow:
+			own = "too little history"
+		case f.Change.Low*f.Change.High <= 0:
+			own = "too noisy"
+		}
+		if i > 0 && own != why {
+			return ""
+		}
+		why = own
 	}
-	if slices.ContainsFunc(unstable, func(f *gate.Finding) bool {
-		return f.Value == nil || f.Disturbed != "" || f.Change != nil && f.Change.Low*f.Change.High > 0 && magnitude(f) >= f.Threshold
-	}) {
-		return "undecided"
-	}
-	return noisy
+	return why
 }

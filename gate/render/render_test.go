@@ -12,6 +12,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
+	"gatehouse/warehouse/result"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -102,9 +103,9 @@ func TestHeadline(t *testing.T) {
 		{gatetest.New(one(gate.Unchanged, 0), one(gate.Improved, -9), one(gate.New, 0)), "No regressions in 2 series" + against},
 		{
 			gatetest.New(one(gate.Unchanged, 0), one(gate.Unstable, 1), one(gate.Missing, 0)),
-			"No regressions in 1 series, but 1 series too noisy to judge and 1 series missing" + against,
+			"Could not judge the step time of 1 series (too noisy); 1 series missing; no regressions in 1 other series" + against,
 		},
-		{gatetest.New(one(gate.Unstable, 1), one(gate.New, 0)), "Could not tell: 1 series too noisy to judge and 1 series new" + against},
+		{gatetest.New(one(gate.Unstable, 1), one(gate.New, 0)), "Could not judge the step time of 1 series (too noisy)" + against},
 		{gatetest.New(one("later", 0)), "Could not tell: 1 series of unknown status" + against},
 		{gatetest.New(), "Could not tell: nothing was judged" + against},
 		{gatetest.New(tolerated()), "Passed with 1 regression, worst: low (not blocking)" + against + " · confirmed 3 of 3 times"},
@@ -124,10 +125,10 @@ func TestHeadline(t *testing.T) {
 		},
 		{
 			gatetest.New(one(gate.Unchanged, 0), disturbed(60), disturbed(8)),
-			"Could not tell: 2 series disturbed, up to 60% worse; no regressions in 1 series" + against,
+			"Could not judge the step time of 2 series (disturbed, and up to 60% worse); no regressions in 1 other series" + against,
 		},
-		{gatetest.New(disturbed(60), one(gate.Unstable, 1)), "Could not tell: 1 series disturbed, up to 60% worse; 1 series too noisy to judge" + against},
-		{gatetest.New(one(gate.Unchanged, 0), disturbed(-20)), "No regressions in 1 series, but 1 series disturbed" + against},
+		{gatetest.New(disturbed(60), one(gate.Unstable, 1)), "Could not judge the step time of 2 series (1 disturbed, and up to 60% worse)" + against},
+		{gatetest.New(one(gate.Unchanged, 0), disturbed(-20)), "Could not judge the step time of 1 series (disturbed); no regressions in 1 other series" + against},
 		{nil, "Unknown outcome"},
 	} {
 		if got := render.Headline(c.verdict); got != c.want {
@@ -161,5 +162,30 @@ func TestAVerdictOfVersion1IsShownWhole(t *testing.T) {
 	v := gatetest.ReadVersion1(t)
 	for _, out := range []string{textOf(v, render.TextOptions{All: true}), render.Markdown(v, render.MarkdownOptions{})} {
 		gatetest.CheckShowsVersion1(t, strings.ReplaceAll(out, "`", ""))
+	}
+}
+
+func TestTheAnswerLeadsWithWhatMattersMost(t *testing.T) {
+	series := func(metric, unit string, status gate.Status, percent float64, runs int) gate.Finding {
+		return gate.Finding{Series: result.Series{Benchmark: "train", Metric: metric}, Unit: unit, Status: status, Basis: gate.FromHistory,
+			BaselineRuns: runs, Threshold: 5, Change: &gate.Change{Percent: percent, Low: percent - 20, High: percent + 20}}
+	}
+	memory, fine := series("peak_memory", "B", gate.Unchanged, 0, 9), series("load_time", "s", gate.Unchanged, 0, 9)
+	undecided := series("step_time", "s", gate.Unstable, 74, 9)
+	undecided.Undecided, undecided.Blocking = true, true
+	for want, findings := range map[string][]gate.Finding{
+		"Could not judge the step time (too noisy); no regressions in 1 other series":          {series("step_time", "s", gate.Unstable, 1, 9), memory},
+		"Could not judge the step time (too little history); no regressions in 1 other series": {series("step_time", "s", gate.Unstable, 1, 2), memory},
+		"Could not judge 1 series (too noisy)":                                                 {series("@all <b>", "s", gate.Unstable, 1, 9)},
+		"No regressions in 1 series, but 1 series not judged (too noisy)":                      {series("peak_memory", "B", gate.Unstable, 1, 9), fine},
+		"Undecided: the step time looks 74% worse":                                             {undecided, memory},
+	} {
+		v := &gate.Verdict{Outcome: gate.Pass, Series: findings, Baseline: gate.Baseline{Runs: 9}}
+		if findings[0].Undecided {
+			v.Outcome = gate.Undecided
+		}
+		if got, tone := render.Summarize(v).Answer(); got != want || tone == render.Good {
+			t.Errorf("got %q (%s), want %q", got, tone, want)
+		}
 	}
 }

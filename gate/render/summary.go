@@ -86,16 +86,18 @@ func hasStatus(status gate.Status) func(*gate.Finding) bool {
 
 // Pressing reports whether a finding belongs on the first screen.
 func Pressing(f *gate.Finding) bool {
-	return f.Blocking || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect ||
+	return f.Blocking || f.Undecided || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect ||
 		f.Status == gate.Unstable && f.Disturbed != ""
 }
 
-// Label is a regression's severity, or else the status. It never repeats a
+// Label is a regression's severity, "undecided", or else the status. It never repeats a
 // word that it does not know.
 func Label(f *gate.Finding) string {
 	switch {
 	case f.Status == gate.Regressed && severityRank(f.Severity) >= 0:
 		return string(f.Severity)
+	case f.Status == gate.Unstable && f.Undecided:
+		return "undecided"
 	case slices.Contains(gate.Statuses(), f.Status):
 		return string(f.Status)
 	}

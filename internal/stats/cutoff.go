@@ -36,7 +36,7 @@ func Cutoff(pValues, risks []float64, budget float64) float64 {
 
 // Looks is how often a growing number of pairs may be judged. Each look is a
 // chance of a false alarm, so the budget is split among them.
-const Looks = 10
+const Looks = 12
 
-// NextPairs is how many pairs to have at the next look. From five, ten looks reach 163.
-func NextPairs(pairs int) int { return pairs + max(pairs/2, 2) }
+// NextPairs is how many pairs to have at the next look. From two, twelve looks reach 141.
+func NextPairs(pairs int) int { return pairs + max(pairs/2, 1) }

@@ -71,7 +71,11 @@ func (m *Measurer) Bisect(ctx context.Context, s Search) (*Culprit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if whole.Status != gate.Regressed || whole.Change == nil {
+	if whole.Status == gate.Unstable && whole.Change != nil && !whole.Undecided {
+		return nil, fmt.Errorf("cannot tell whether %s is slower at %s: it is %s after %d pairs. Raise --pair-budget and --max-pairs, or use a quieter machine",
+			whole.Series, result.ShortCommit(commits[len(commits)-1]), render.ChangeWithInterval(whole.Change), whole.Pairs)
+	}
+	if whole.Status != gate.Regressed && !whole.Undecided || whole.Change == nil {
 		return nil, fmt.Errorf("on this machine %s is %s from %s to %s, so there is nothing to bisect: check the range, or look for a change of machine or driver",
 			whole.Series, whole.Status, result.ShortCommit(commits[0]), result.ShortCommit(commits[len(commits)-1]))
 	}
@@ -191,19 +195,26 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 		return gate.Finding{}, err
 	}
 	defer b.removeCheckout(ctx, change)
-	in := gate.Input{Policy: b.policy}
+	in, log := gate.Input{Policy: b.policy}, b.log
 	judge := func(maxPairs int) (*gate.Verdict, error) {
 		in.Policy.MaxPairs = maxPairs
 		v, err := gate.Judge(in)
 		if err == nil {
 			v.Series = slices.DeleteFunc(v.Series, func(f gate.Finding) bool { return !b.picks.Matches(f.Testbed, f.Series) })
 		}
+		if err == nil && maxPairs > 0 && len(v.Series) > 0 && v.Series[0].Status == gate.Suspect {
+			log.Printf("After %s it is %s.", display.Count(v.Series[0].Pairs, "pair", "pairs"), render.ChangeWithInterval(v.Series[0].Change))
+		}
 		return v, err
 	}
+	b.log.Printf("Measuring %s beside %s.", result.ShortCommit(commit), result.ShortCommit(base.commit))
 	restoreLog := b.silence()
-	pairs := pairing{Measurer: b.Measurer, change: change, base: base, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
-	err = pairs.until(ctx, b.only, firstPairs, judge)
+	pairs := pairing{Measurer: b.Measurer, change: change, base: base, in: &in, keep: func(runs ...result.Run) { in.Runs = append(in.Runs, runs...) }}
+	outOfTime, err := pairs.until(ctx, b.only, judge)
 	restoreLog()
+	if outOfTime {
+		b.log.Printf("The time for this commit ran out after %d pairs, so it is judged on those. --pair-budget allows more.", pairs.pairs)
+	}
 	if err != nil {
 		return gate.Finding{}, err
 	}

@@ -5,25 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gatehouse/gate"
-	"gatehouse/runners/suitefile"
 	"gatehouse/warehouse/result"
 )
 
 // changeCheck gathers the evidence on one change.
 type changeCheck struct {
 	*ciJob
-	change       *checkout
-	in           gate.Input
-	measured     []result.Run // by this job
-	accepted     []gate.Acceptance
-	redByHistory map[string]bool // as in pairing
+	change     *checkout
+	in         gate.Input
+	measured   []result.Run // by this job
+	accepted   []gate.Acceptance
+	looksWorse map[string]bool // as in pairing
 }
 
 func (r *changeCheck) decide(ctx context.Context) (*gate.Verdict, error) {
 	r.accepted = r.ownAcceptances(ctx)
+	if err := r.place.FetchBase(ctx); err != nil {
+		r.log.Warn(err)
+	}
 	judge := r.againstHistory
 	if *cmp.Or(r.settings.Flags.Paired, new(r.settings.File.Paired || r.storage.LacksHistory())) {
 		judge = r.againstBase
@@ -44,7 +47,7 @@ func (r *changeCheck) decide(ctx context.Context) (*gate.Verdict, error) {
 // loadHistory starts the gate's input from what has been measured so far.
 func (r *changeCheck) loadHistory(ctx context.Context, policy gate.Policy) (err error) {
 	r.in, err = r.judge.Input(ctx, slices.Clone(r.measured), policy)
-	r.in.Accepted = r.accepted
+	r.in.Accepted, r.in.Policy.RanSuites = r.accepted, true
 	return err
 }
 
@@ -61,6 +64,7 @@ func (r *changeCheck) add(runs ...result.Run) {
 	r.in.Runs, r.measured = append(r.in.Runs, runs...), append(r.measured, runs...)
 }
 
+// againstHistory lets history clear what it can, and the base commit judge the rest.
 func (r *changeCheck) againstHistory(ctx context.Context) (*gate.Verdict, error) {
 	var err error
 	r.attempt++
@@ -71,24 +75,66 @@ func (r *changeCheck) againstHistory(ctx context.Context) (*gate.Verdict, error)
 		return nil, err
 	}
 	v, err := r.verdict()
-	if err == nil {
-		v, err = r.measureAgain(ctx, v)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return r.lastCheck(ctx, v)
+	queued := r.place.Event.Name == "merge_group"
+	v, err = r.settleDoubts(ctx, v, func(f gate.Finding) (base string, inDoubt bool) {
+		return f.Pinned, gate.InDoubt(f, r.in, queued)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.measureAgain(ctx, v)
 }
 
-// measureAgain adds attempts until no series is in doubt, or none remain.
+// settleDoubts measures each series in doubt beside its base, which is the merge base if that is left empty.
+func (r *changeCheck) settleDoubts(ctx context.Context, v *gate.Verdict, doubt func(gate.Finding) (base string, inDoubt bool)) (*gate.Verdict, error) {
+	byBase := map[string]seriesBySuite{}
+	r.looksWorse = map[string]bool{}
+	for _, f := range v.Series {
+		r.looksWorse[f.Key()] = f.Blocking || f.Status == gate.Suspect
+		if base, inDoubt := doubt(f); inDoubt {
+			if byBase[base] == nil {
+				byBase[base] = seriesBySuite{}
+			}
+			byBase[base].add(f, r.in)
+			if gate.NeedsWholeSuite(f, r.in) {
+				byBase[base].addWhole(f.Suite)
+			}
+		}
+	}
+	if len(byBase) == 0 {
+		return v, nil
+	}
+	for _, base := range slices.Sorted(maps.Keys(byBase)) {
+		commit := cmp.Or(base, r.place.MergeBase(ctx, &r.measured[0]))
+		if commit == "" && r.place.Repo.Commit(ctx, "HEAD") == "" {
+			continue // outside a repository, or before its first commit, there is no base
+		}
+		r.log.Printf("Measuring the base commit on this runner, for %s that history has not cleared.", byBase[base])
+		err := r.pairWith(ctx, commit, byBase[base])
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err != nil {
+			r.log.Warn(err)
+			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
+		}
+	}
+	r.in.Policy.MaxPairs = 0
+	return r.verdict()
+}
+
+// measureAgain spends attempts on what the base commit could not settle, such as a disturbed time-out.
 func (r *changeCheck) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gate.Verdict, err error) {
-	for err == nil && v.Outcome == gate.Remeasure && r.attempt < r.in.Policy.MaxAttempts {
-		again := r.affordable(seriesWhere(v, func(f gate.Finding) bool { return f.Remeasure }))
+	for attempt := 2; err == nil && v.Outcome == gate.Remeasure && attempt <= r.in.Policy.MaxAttempts; attempt++ {
+		again := r.affordable(seriesWhere(v, r.in, func(f gate.Finding) bool { return f.Remeasure }))
 		if len(again) == 0 {
 			break
 		}
 		r.attempt++
-		r.log.Printf("Attempt %d of %d: measuring %d series again.", r.attempt, r.in.Policy.MaxAttempts, again.count())
+		r.log.Printf("Attempt %d of %d: measuring %s again.", attempt, r.in.Policy.MaxAttempts, again)
 		runs, failure := r.measure(ctx, r.change, again)
 		r.add(runs...)
 		if failure != nil {
@@ -104,49 +150,16 @@ func (r *changeCheck) measureAgain(ctx context.Context, v *gate.Verdict) (_ *gat
 	return v, err
 }
 
-// lastCheck measures the base commit beside the change, for the series that
-// are red or that history could neither confirm nor clear.
-func (r *changeCheck) lastCheck(ctx context.Context, v *gate.Verdict) (*gate.Verdict, error) {
-	facts := gate.JobFacts{SharedStore: r.storage.Address != "", MergeQueue: r.place.Event.Name == "merge_group"}
-	for _, suite := range r.change.suites {
-		if !suite.RunsOn(suitefile.OnMain, suitefile.Nightly) {
-			facts.NotOnMain = append(facts.NotOnMain, suite.Name)
-		}
-	}
-	var bases []string
-	r.redByHistory = map[string]bool{}
-	for _, f := range v.Series {
-		r.redByHistory[f.Key()] = f.Blocking
-		if gate.InDoubt(f, r.in, facts) && !slices.Contains(bases, f.Pinned) {
-			bases = append(bases, f.Pinned)
-		}
-	}
-	for _, pinned := range bases {
-		only := seriesWhere(v, func(f gate.Finding) bool { return gate.InDoubt(f, r.in, facts) && f.Pinned == pinned })
-		r.log.Printf("Measuring the base commit on this runner, for %d series.", only.count())
-		err := r.pairWith(ctx, cmp.Or(pinned, r.place.MergeBase(ctx, &r.measured[0])), only, checkPairs)
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if err != nil {
-			r.log.Warn(err)
-			r.note("base_check_failed", fmt.Sprintf("The base commit could not be measured on this runner, so the verdict rests on history: %.300s", err))
-		}
-	}
-	r.in.Policy.MaxPairs = 0
-	return r.verdict()
-}
-
 // againstBase needs no history: it measures everything on both sides.
 func (r *changeCheck) againstBase(ctx context.Context) (*gate.Verdict, error) {
-	if err := r.pairWith(ctx, r.place.OwnMergeBase(ctx), nil, firstPairs); err != nil {
+	if err := r.pairWith(ctx, r.place.OwnMergeBase(ctx), nil); err != nil {
 		return nil, err
 	}
 	r.in.Policy.MaxPairs = 0
 	return r.verdict()
 }
 
-func (r *changeCheck) pairWith(ctx context.Context, commit string, only seriesBySuite, first int) error {
+func (r *changeCheck) pairWith(ctx context.Context, commit string, only seriesBySuite) error {
 	if commit == "" {
 		return fmt.Errorf("git does not know where this change left %q: fetch the whole history, or pass --base", r.place.BaseBranch)
 	}
@@ -155,8 +168,8 @@ func (r *changeCheck) pairWith(ctx context.Context, commit string, only seriesBy
 		return err
 	}
 	defer r.removeCheckout(ctx, base)
-	pairs := pairing{Measurer: r.Measurer, change: r.change, base: base, keep: r.add, redByHistory: r.redByHistory}
-	return pairs.until(ctx, only, first, func(maxPairs int) (*gate.Verdict, error) {
+	pairs := pairing{Measurer: r.Measurer, change: r.change, base: base, keep: r.add, looksWorse: r.looksWorse, in: &r.in}
+	_, err = pairs.until(ctx, only, func(maxPairs int) (*gate.Verdict, error) {
 		if r.in.Now.IsZero() {
 			// Paired mode loads history only now, for its decisions and its charts.
 			if err := r.loadHistory(ctx, r.settings.Policy()); err != nil {
@@ -166,4 +179,5 @@ func (r *changeCheck) pairWith(ctx context.Context, commit string, only seriesBy
 		r.in.Policy.MaxPairs = maxPairs
 		return r.verdict()
 	})
+	return err
 }

@@ -57,29 +57,13 @@ func (r *changeCheck) confirm(ctx context.Context, stored []result.Run) (*gate.V
 		return nil, err
 	}
 	// A series that is pinned, or was last measured at this commit, has no range to blame.
-	doubts := func(status gate.Status) func(gate.Finding) bool {
-		return func(f gate.Finding) bool {
-			last := lastCommitOf(v, f)
-			return f.Status == status && (f.Blocking || f.Remeasure) && f.Pinned == "" && last != "" && !result.SameCommit(last, r.place.Commit)
-		}
-	}
-	if slices.ContainsFunc(v.Series, doubts(gate.Suspect)) {
-		if v, err = r.measureAgain(ctx, v); err != nil {
-			return nil, err
-		}
-	}
-	var bases []string
-	for _, f := range v.Series {
-		if doubts(gate.Regressed)(f) && !slices.Contains(bases, lastCommitOf(v, f)) {
-			bases = append(bases, lastCommitOf(v, f))
-		}
-	}
-	for _, base := range bases {
-		only := seriesWhere(v, func(f gate.Finding) bool { return doubts(gate.Regressed)(f) && lastCommitOf(v, f) == base })
-		r.log.Printf("Measuring %s on this runner, for %d series that look worse since.", result.ShortCommit(base), only.count())
-		if err := r.pairWith(ctx, base, only, checkPairs); err != nil {
-			return nil, err
-		}
+	_, err = r.settleDoubts(ctx, v, func(f gate.Finding) (last string, inDoubt bool) {
+		looksWorse := f.Value != nil && (f.Status == gate.Suspect || f.Blocking)
+		last = lastCommitOf(v, f)
+		return last, looksWorse && f.Pinned == "" && last != "" && !result.SameCommit(last, r.place.Commit)
+	})
+	if err != nil {
+		return nil, err
 	}
 	r.in.Policy.MaxAttempts, r.in.Policy.MaxPairs = 1, 0
 	return r.verdict()

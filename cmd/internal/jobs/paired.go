@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	firstPairs = 5 // the fewest from which the trimmed mean drops an outlier
-	checkPairs = 3 // enough where history has already spoken
+	firstPairs = 2 // the fewest that show how much pairs differ
 
 	defaultMaxPairs   = 120
 	defaultPairBudget = 15 * time.Minute
@@ -27,7 +26,8 @@ type pairing struct {
 	*Measurer
 	change, base *checkout
 	keep         func(...result.Run)
-	redByHistory map[string]bool // by series: history alone would make it red
+	in           *gate.Input
+	looksWorse   map[string]bool // by series, going by history
 	pairs        int
 	dropped      map[string]error // the suites that the base cannot run, and why; nil where that is no error
 }
@@ -36,52 +36,54 @@ type pairing struct {
 // and time. Only the series still in doubt are measured again.
 //
 // A suite that the base cannot run is an error, once the others are done.
-func (p *pairing) until(ctx context.Context, only seriesBySuite, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+func (p *pairing) until(ctx context.Context, only seriesBySuite, judge func(maxPairs int) (*gate.Verdict, error)) (outOfTime bool, err error) {
 	p.dropped = map[string]error{}
-	err := p.addPairs(ctx, only, first, judge)
+	outOfTime, err = p.addPairs(ctx, only, judge)
 	for _, suite := range p.change.suites {
 		err = errors.Join(err, p.dropped[suite.Name])
 	}
-	return err
+	return outOfTime, err
 }
 
-func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, first int, judge func(maxPairs int) (*gate.Verdict, error)) error {
+func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, judge func(maxPairs int) (*gate.Verdict, error)) (outOfTime bool, err error) {
 	limit := cmp.Or(p.settings.Flags.MaxPairs, p.settings.File.MaxPairs, defaultMaxPairs)
 	budget := cmp.Or(p.settings.Flags.PairBudget, p.settings.File.PairBudget, defaultPairBudget)
-	deadline := time.Now().Add(budget)
-	for target := min(first, limit); ; target = min(stats.NextPairs(target), limit) {
+	deadline, first := time.Now().Add(budget), min(firstPairs, limit)
+	if only.hasWhole() {
+		first = 1 // which shows what the suites have, so that the next can ask for less
+	}
+	for target := first; ; target = min(stats.NextPairs(target), limit) {
 		for p.pairs < target {
-			if p.pairs >= first && time.Now().After(deadline) {
+			if p.pairs >= firstPairs && time.Now().After(deadline) {
 				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
-				return nil
+				return true, nil
 			}
 			measured, err := p.measurePair(ctx, only)
 			if err != nil {
-				return err
+				return false, err
 			}
 			if !measured {
 				_, err := judge(0)
-				return err
+				return false, err
 			}
 		}
 		v, err := judge(limit)
 		if err != nil {
-			return err
+			return false, err
 		}
-		only = p.next(v)
-		if len(only) == 0 || p.pairs >= limit {
-			return nil
+		if only = p.next(v); len(only) == 0 || p.pairs >= limit {
+			return false, nil
 		}
-		p.log.Printf("After %d pairs, %s more.", p.pairs, display.Count(only.count(), "series needs", "series need"))
+		p.log.Printf("After %s, still in doubt: %s.", display.Count(p.pairs, "pair", "pairs"), only)
 	}
 }
 
-// next picks the series that need more pairs. Those that are red by history go
+// next picks the series that need more pairs. Those that history shows as worse go
 // first, or noisy ones would use up the budget and a real slowdown end as unstable.
 func (p *pairing) next(v *gate.Verdict) seriesBySuite {
 	open := func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 }
-	if first := seriesWhere(v, func(f gate.Finding) bool { return open(f) && p.redByHistory[f.Key()] }); len(first) > 0 {
+	if first := seriesWhere(v, *p.in, func(f gate.Finding) bool { return open(f) && p.looksWorse[f.Key()] }); len(first) > 0 {
 		return first
 	}
-	return seriesWhere(v, open)
+	return seriesWhere(v, *p.in, open)
 }

@@ -1,0 +1,163 @@
+package gate_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse/gate"
+	"gatehouse/warehouse/result"
+	"gatehouse/warehouse/result/signals"
+)
+
+func TestFarWorseAndNotClearedIsUndecided(t *testing.T) {
+	spiky := runsOf(slices.Concat(steady(100, 6), []float64{400}, steady(100, 6), []float64{400}, steady(100, 12))...)
+	disturbed := runsOf(1000)
+	disturbed[0].Results[0].Disturbed = "cpu load"
+	for name, c := range map[string]struct {
+		history, runs []result.Run
+		policy        gate.Policy
+		want          gate.Outcome
+		advice        string
+	}{
+		"like two old spikes":    {spiky, runsOf(300), gate.Policy{}, gate.Undecided, "gatehouse ci"},
+		"with attempts left":     {spiky, runsOf(300), gate.Policy{MaxAttempts: 2}, gate.Remeasure, ""},
+		"and then not again":     {spiky, runsOf(300, 100), gate.Policy{MaxAttempts: 2}, gate.Pass, ""},
+		"and three times over":   {spiky, runsOf(300, 300, 300), gate.Policy{MaxAttempts: 3}, gate.Fail, ""},
+		"under high":             {spiky, runsOf(115), gate.Policy{}, gate.Pass, ""},
+		"under what fails":       {spiky, runsOf(130), gate.Policy{Rules: []gate.Rule{{FailOn: gate.Critical}}}, gate.Pass, ""},
+		"within its usual noise": {runsOf(290, 150, 110, 180, 180, 130), runsOf(300), gate.Policy{}, gate.Pass, ""},
+		"as main's last run":     {runsOf(append(steady(100, 12), 300)...), runsOf(300), gate.Policy{}, gate.Pass, ""},
+		"disturbed":              {runsOf(steady(100, 8)...), disturbed, gate.Policy{}, gate.Undecided, "gatehouse ci"},
+		"with no base to run":    {spiky, runsOf(300), gate.Policy{RanSuites: true}, gate.Undecided, "once the base commit can be measured"},
+		"in every noisy pair":    {nil, pairsOf(140, 100, 320, 100, 150, 100, 290, 100, 145, 100), gate.Policy{MaxPairs: 5}, gate.Undecided, "max_pairs"},
+		"when the pairs end":     {nil, pairsOf(174, 100, 150, 100, 200, 100, 160, 100, 190, 100), gate.Policy{MaxPairs: 5}, gate.Fail, ""},
+	} {
+		v := judged(t, c.history, c.runs, c.policy)
+		if f := v.Series[0]; v.Outcome != c.want || f.Undecided != (c.want == gate.Undecided) || !strings.Contains(f.Reason, c.advice) {
+			t.Errorf("%s: got %s, with %s %+v: %s", name, v.Outcome, f.Status, f.Change, f.Reason)
+		}
+	}
+}
+
+func TestABaseThatRanTheChangesBuildClearsNothing(t *testing.T) {
+	canary := func(seconds float64) []result.Condition {
+		return []result.Condition{{Source: signals.Host, Signal: signals.Canary, Mean: seconds, Min: seconds, Max: seconds}}
+	}
+	for name, c := range map[string]struct {
+		today  func(*result.Run)
+		behind int
+		want   gate.Outcome
+	}{
+		"nothing differs":         {func(*result.Run) {}, 0, gate.Undecided},
+		"another host":            {func(run *result.Run) { run.Host = "other" }, 0, gate.Pass},
+		"a new driver":            {func(run *result.Run) { run.Environment["driver"] = "580" }, 0, gate.Pass},
+		"an upgraded package":     {func(run *result.Run) { run.Environment[result.PackagesKey] = "numpy==2.3" }, 0, gate.Pass},
+		"a slow canary":           {func(run *result.Run) { run.Conditions = canary(0.002) }, 0, gate.Pass},
+		"a slightly slow canary":  {func(run *result.Run) { run.Conditions = canary(0.0011) }, 0, gate.Undecided},
+		"a base with no runs yet": {func(*result.Run) {}, 2, gate.Pass},
+	} {
+		history, runs := runsOf(steady(100, 8)...), append(runsOf(300), pairsOf(300, 301, 299, 300, 300, 300)...)
+		for _, all := range [][]result.Run{history, runs} {
+			for i := range all {
+				all[i].Environment, all[i].Conditions = map[string]string{"driver": "570", result.PackagesKey: "numpy==2.1"}, canary(0.001)
+			}
+		}
+		for i := range runs {
+			c.today(&runs[i])
+		}
+		in := gate.Input{Runs: runs, Baselines: baselineOf(history), Policy: gate.Policy{MaxAttempts: 3, MaxPairs: 9, RanSuites: true}}
+		in.Baselines[0].Behind = c.behind
+		v, err := gate.Judge(in)
+		if err != nil || v.Outcome != c.want || strings.Contains(v.Series[0].Reason, "one build") != (c.want == gate.Undecided) {
+			t.Errorf("%s: got %+v, %v", name, v, err)
+		}
+	}
+}
+
+func TestAnImprovementNeedsTheEvidenceOfARegression(t *testing.T) {
+	lucky := slices.Concat(steady(100, 6), []float64{70}, steady(100, 6), []float64{70}, steady(100, 40))
+	for name, c := range map[string]struct {
+		history, runs []result.Run
+		want          gate.Status
+	}{
+		"past a steady history":    {runsOf(steady(100, 12)...), runsOf(70), gate.Improved},
+		"as fast as main has been": {runsOf(lucky...), runsOf(70), gate.Unchanged},
+		"in two pairs":             {nil, pairsOf(70, 100, 71, 100), gate.Suspect},
+		"in four pairs":            {nil, pairsOf(70, 100, 71, 100, 70, 101, 70, 100), gate.Improved},
+		"against one slow run":     {runsOf(400), append(runsOf(300), pairsOf(300, 100, 301, 100, 300, 101)...), gate.Regressed},
+	} {
+		if f := judged(t, c.history, c.runs, gate.Policy{MaxPairs: 9}).Series[0]; f.Status != c.want {
+			t.Errorf("%s: got %s %+v: %s", name, f.Status, f.Change, f.Reason)
+		}
+	}
+}
+
+func TestAChangeCannotLoosenItsOwnGate(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*result.Result)
+		want   gate.Status
+	}{
+		"by its direction":  {func(res *result.Result) { res.Better = result.Higher }, gate.Regressed},
+		"by restating":      {func(res *result.Result) { res.Restates = "other" }, gate.Regressed},
+		"by reporting zero": {func(res *result.Result) { res.Value = new(0.0) }, gate.Failed},
+		"or less":           {func(res *result.Result) { res.Value = new(-1.0) }, gate.Failed},
+		"by another unit":   {func(res *result.Result) { res.Unit = "cycles" }, gate.Unstable},
+	} {
+		runs := runsOf(300)
+		c.change(&runs[0].Results[0])
+		// A zero that once reached main makes no later one ordinary.
+		if f := judged(t, runsOf(append([]float64{0}, steady(100, 8)...)...), runs, gate.Policy{}).Series[0]; f.Status != c.want || !f.Blocking {
+			t.Errorf("%s: got %s, blocking %t", name, f.Status, f.Blocking)
+		}
+	}
+	if f := judged(t, runsOf(0, 0, 0, 0, 0, 0), runsOf(0), gate.Policy{}).Series[0]; f.Status != gate.Unchanged {
+		t.Errorf("a stall that is always zero is %s", f.Status)
+	}
+}
+
+func TestAVanishedBenchmarkBlocksWhereItsSuiteWasRun(t *testing.T) {
+	history := gridOf(slices.Repeat([][]float64{{100, 50}}, 6)...)
+	withBase := func(values ...float64) []result.Run {
+		runs := gridOf([]float64{100}, []float64{100}, values)
+		runs[1].Attempt, runs[2].Attempt, runs[2].Role = 2, 2, result.Reference
+		return runs
+	}
+	for name, c := range map[string]struct {
+		history, runs []result.Run
+		ran           bool
+		want          gate.Outcome
+	}{
+		"only some of main's files": {history, gridOf([]float64{100}), false, gate.Pass},
+		"from the suite":            {history, gridOf([]float64{100}), true, gate.Fail},
+		"which the base has":        {history, withBase(100, 50), true, gate.Fail},
+		"which main has removed":    {history, withBase(100), true, gate.Pass},
+		"with no history":           {nil, withBase(100, 50), true, gate.Fail},
+	} {
+		if v := judged(t, c.history, c.runs, gate.Policy{RanSuites: c.ran}); v.Outcome != c.want || v.Counts[gate.Missing] != 1 {
+			t.Errorf("%s: got %s with %v", name, v.Outcome, v.Counts)
+		}
+	}
+}
+
+func TestTurnsCancelWhatTheMachineDidToBoth(t *testing.T) {
+	var runs []result.Run
+	for pair, speeds := range [][]float64{{1, 3, 1, 2, 5, 1, 1}, {2, 2, 9, 1, 1, 4, 1}, {1, 1, 1, 7, 3, 3, 2}} {
+		both := pairsOf(1, 1)
+		for side := range both {
+			res := &both[side].Results[0]
+			for turn, speed := range speeds {
+				// One turn of the base meets a hiccup of its own, which moves its median far.
+				own := map[bool]float64{true: 3, false: 1}[side == 1 && turn == 5]
+				res.Samples = append(res.Samples, speed*own*[]float64{1.1, 1}[side]*(1+0.002*float64(turn*side%3)))
+			}
+			res.Value, both[side].Attempt, both[side].Environment = nil, pair+1, map[string]string{result.InTurnsKey: "yes"}
+			res.Normalize()
+		}
+		runs = append(runs, both...)
+	}
+	if f := judged(t, nil, runs, gate.Policy{MaxPairs: 9}).Series[0]; f.Status != gate.Regressed || math.Abs(f.Change.Percent-10) > 0.5 {
+		t.Errorf("got %s %+v", f.Status, f.Change)
+	}
+}
