@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -87,15 +88,12 @@ func MeasureInTurns(ctx context.Context, p Pair) (measured [2]Measured) {
 	watch.stop()
 	watch.leaveOut(ofBothSides)
 	for i, t := range tasks {
-		sides.Go(func() {
-			run, err := t.conclude(ctx, t.withTelemetry(found[i], watch), endings[i], errs[i])
-			if run.Environment != nil && pair.Met() {
-				run.Environment[result.InTurnsKey] = "true"
-			}
-			measured[i] = Measured{Run: run, Err: t.blame(err), SetUp: setups.done[i]}
-		})
+		run, err := t.conclude(ctx, t.withTelemetry(found[i], watch), endings[i], errs[i])
+		if run.Environment != nil && pair.Met() {
+			run.Environment[result.InTurnsKey] = "true"
+		}
+		measured[i] = Measured{Run: run, Err: t.blame(err), SetUp: setups.done[i]}
 	}
-	sides.Wait()
 	return measured
 }
 
@@ -132,8 +130,11 @@ func (t task) performInTurns(ctx context.Context, began time.Time) (result.Run, 
 		return result.Run{}, process.Ending{}, err
 	}
 	t.logf("measuring in turns")
+	versions := t.versions(ctx) // before the other side's setup installs its own
 	late := time.Since(began).Seconds()
 	run, ending, err := perform(ctx)
+	maps.Copy(versions, run.Environment)
+	run.Environment = versions
 	for i, r := range run.Results {
 		if r.Span != (result.Span{}) {
 			run.Results[i].Span = result.Span{From: r.Span.From + late, To: r.Span.To + late}

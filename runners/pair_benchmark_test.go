@@ -83,3 +83,14 @@ func logRatio(a, b []float64) float64 {
 	}
 	return stats.Median(ratios)
 }
+
+// BenchmarkCommandOverhead is what measuring adds to a command, and so twice to each of its pairs.
+func BenchmarkCommandOverhead(b *testing.B) {
+	suite := runners.Suite{Name: "nothing", Command: `printf 'benchmark,unit,value\nnothing,s,1\n'`}
+	options := runners.Options{Dir: b.TempDir(), Telemetry: runners.Telemetry{AdoptOrphans: true}}
+	for b.Loop() {
+		if _, err := runners.Measure(b.Context(), suite, options); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

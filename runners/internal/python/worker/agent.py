@@ -73,7 +73,8 @@ def listen(child: "subprocess.Popen[bytes]", listener: socket.socket, callers: l
     unfinished = b""
     while True:
         ended = child.poll() is not None
-        ready = selector.select(0 if ended else 0.1)
+        ending = bool(callers) and len(selector.get_map()) == 2  # all that have called have hung up
+        ready = selector.select(0 if ended else 0.002 if ending else 0.1)
         if ended and not ready:
             return
         for key, _ in ready:

@@ -28,7 +28,9 @@ def work(assignment: Assignment, folder: Path) -> None:
     channel.start_heartbeat()
     try:
         bench = set_up(assignment, channel, folder)
-        for case in assignment.cases:
+        for number, case in enumerate(assignment.cases):
+            if number:
+                gc.collect()
             measure(bench, case)
         channel.advance("its exit")
         bench.team.leave()
@@ -39,6 +41,7 @@ def work(assignment: Assignment, folder: Path) -> None:
         failure = {"outcome": outcome, "message": describe(error), "trace": trace}
         channel.send(failure=failure | {"setting": isinstance(error, BadSetting)}, report={"versions": versions()})
         os._exit(1)
+    gc.freeze()  # or the interpreter spends a second of its exit on collecting a framework's objects
     deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
     deadline.daemon = True
     deadline.start()
@@ -69,7 +72,6 @@ def measure(bench: Bench, case: Case) -> None:
         report = {"outcome": verdict.outcome, "message": str(verdict)}
     if bench.reports:
         bench.channel.send(report={"done": report, "versions": versions()})
-    gc.collect()
     bench.team.meet()  # so that no rank fails in the next case before this one is reported
 
 
