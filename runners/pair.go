@@ -101,15 +101,18 @@ func MeasureInTurns(ctx context.Context, p Pair) (measured [2]Measured) {
 var ofBothSides = []string{signals.OwnMemory, signals.GPUMemory, signals.Energy, signals.CPUWait}
 
 func sharing(tasks [2]task, setups pairSetups) turns.Options {
-	o := turns.Options{Shortest: shortestTurn, Overlap: true}
+	o := turns.Options{Shortest: shortestTurn, Overlap: turns.AllButSamples}
 	for i, t := range tasks {
 		onGPU := slices.ContainsFunc(t.cards(), func(card string) bool { return card != "" }) || strings.HasPrefix(t.Device, "cuda")
 		if onGPU {
 			o.Shortest = shortestGPUTurn
 		}
-		// Built-in suites time their loading too, and on a GPU the first steps choose kernels by timing them.
-		if t.Builtin != "" || onGPU || t.hasSetup() && (!setups.once || !setups.done[i]) {
-			o.Overlap = false
+		switch mayInstall := t.hasSetup() && (!setups.once || !setups.done[i]); {
+		case mayInstall, !t.inPython():
+			o.Overlap = turns.Nothing
+		case t.Builtin != "", onGPU:
+			// Built-in suites time their loading too, and on a GPU the first steps choose kernels by timing them.
+			o.Overlap = min(o.Overlap, turns.Imports)
 		}
 	}
 	return o

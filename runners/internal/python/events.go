@@ -8,7 +8,8 @@ import (
 
 // event is what a Python worker reports.
 type event struct {
-	Begun    bool              `json:"begun"` // the next case
+	Begun    bool              `json:"begun"`    // the next case
+	Imported bool              `json:"imported"` // its suite, and with that the framework
 	Step     *TrainingStep     `json:"step"`
 	Compute  []float64         `json:"compute"` // each rank's seconds outside collectives, in one step
 	Done     *caseReport       `json:"done"`

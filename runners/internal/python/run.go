@@ -137,6 +137,8 @@ func (m *Measurement) take(e event) {
 	switch {
 	case e.Begun:
 		m.begun = true
+	case e.Imported:
+		m.Side.Imported()
 	case e.Step != nil:
 		current.noteStep(*e.Step, now)
 		m.OnStep(current.Case, *e.Step)

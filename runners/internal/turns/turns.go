@@ -20,8 +20,18 @@ import (
 // Options say how the sides share the machine.
 type Options struct {
 	Shortest time.Duration // of a turn
-	Overlap  bool          // both may work at once while neither takes samples
+	Overlap  Overlap
 }
+
+// Overlap is what both sides may do at once.
+type Overlap int
+
+// Each includes those before it.
+const (
+	Nothing Overlap = iota
+	Imports         // all until a side says that it has Imported
+	AllButSamples
+)
 
 // Pair is two sides. Each must Enter and Leave once.
 type Pair struct {
@@ -35,7 +45,7 @@ type Pair struct {
 	idle    time.Time // since when no loops have been taking turns
 }
 
-// New gives the machine to side 0, and with Overlap to both.
+// New gives the machine to side 0, or to both if they may overlap.
 func New(o Options) *Pair {
 	p := &Pair{options: o, idle: time.Now()}
 	for i := range p.Sides {
@@ -120,6 +130,19 @@ func (s *Side) Launching(ctx context.Context) error {
 	return s.BeforeLaunch(ctx)
 }
 
+// Imported has the side wait for the machine, if it shared that only for its imports. It does not block.
+func (s *Side) Imported() {
+	if s == nil {
+		return
+	}
+	s.pair.mutex.Lock()
+	defer s.pair.mutex.Unlock()
+	if bothWork := len(s.pair.in(working)) == 2; bothWork && s.pair.options.Overlap == Imports {
+		s.state, s.resume = waiting, func() {}
+		s.pair.assign()
+	}
+}
+
 // Ended follows the workers' end, which may have come at any moment. It waits
 // until the side has the machine again, or ctx is cancelled.
 func (s *Side) Ended(ctx context.Context) {
@@ -196,7 +219,7 @@ func (p *Pair) advance() bool {
 	switch {
 	case len(p.in(working)) > 0:
 	case len(waiters) > 0:
-		if !p.options.Overlap {
+		if together := p.options.Overlap == AllButSamples || p.options.Overlap == Imports && waiters[0].state == entering; !together {
 			waiters = waiters[:1]
 		}
 		for _, s := range waiters {

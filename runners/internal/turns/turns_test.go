@@ -69,20 +69,33 @@ func TestSidesTakeTurnsAtTheCasesThatTheyShare(t *testing.T) {
 }
 
 func TestOverlappingSidesStillSampleOneAtATime(t *testing.T) {
-	got, _ := play(t, Options{Overlap: true}, "x", "x")
+	got, _ := play(t, Options{Overlap: AllButSamples}, "x", "x")
 	if !strings.HasSuffix(got, "x Ax Bx Bx Ax Ax Bx") || strings.Count(got, ".") != 2 {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestWhoMayBegin(t *testing.T) {
-	if err := New(Options{Overlap: true}).Sides[1].Enter(t.Context()); err != nil {
+	if err := New(Options{Overlap: Imports}).Sides[1].Enter(t.Context()); err != nil {
 		t.Errorf("the second side did not begin beside the first: %v", err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if second := New(Options{}).Sides[1]; second.Enter(cancelled) == nil || second.state != entering {
 		t.Error("the second side began before the first had paused")
+	}
+}
+
+func TestAfterTheImportsOneSideWorksAtATime(t *testing.T) {
+	pair := New(Options{Overlap: Imports})
+	first, second := pair.Sides[0], pair.Sides[1]
+	second.Imported()
+	first.Imported()
+	if first.state != working || second.state != waiting {
+		t.Errorf("the sides are in the states %d and %d", first.state, second.state)
+	}
+	if first.Leave(); second.state != working {
+		t.Error("the second side did not get the machine")
 	}
 }
 

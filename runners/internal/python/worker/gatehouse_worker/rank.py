@@ -64,6 +64,8 @@ def measure(bench: Bench, case: Case) -> None:
     bench.channel.advance("setting up")
     bench.channel.send(report={"begun": True})
     suite = importlib.import_module(f"{__package__}.suites.{case.suite}")
+    if bench.reports:
+        bench.channel.send(report={"imported": True})
     report: dict[str, object]
     try:
         figures = suite.measure(bench, case)
