@@ -17,6 +17,7 @@ import (
 	"gatehouse/native"
 	"gatehouse/native/bench"
 	"gatehouse/runners"
+	"gatehouse/runners/internal/workloads"
 	"gatehouse/warehouse/result"
 )
 
@@ -249,7 +250,7 @@ func TestBuiltInSuitesAndRanksTakeTurns(t *testing.T) {
 	for name, suite := range map[string]runners.Suite{
 		"native":   {Builtin: "operators", Quick: true, Choices: few},
 		"mpi":      {Builtin: "collectives", Quick: true, Choices: few, Group: native.Group{Ranks: []int{2}, Transport: "mpi", Collectives: []string{"all_reduce"}}},
-		"python":   {Builtin: "compression", Quick: true, Choices: few},
+		"python":   {Builtin: "distributed", Quick: true, Choices: few, Group: two, Workload: workloads.Settings{Modes: []string{"ddp"}}},
 		"torchrun": {Function: "work.py:step", Choices: few, Group: two},
 	} {
 		t.Run(name, func(t *testing.T) {
