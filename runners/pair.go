@@ -17,7 +17,7 @@ import (
 )
 
 // A turn is long enough for the switch not to count. A GPU's clocks and queues take longer to settle.
-const shortestTurn, shortestGPUTurn = 20 * time.Millisecond, 200 * time.Millisecond
+const shortestTurn, shortestGPUTurn = 10 * time.Millisecond, 200 * time.Millisecond
 
 // Side is one version of a suite.
 type Side struct {

@@ -75,13 +75,13 @@ func BenchmarkPair(b *testing.B) {
 	b.ReportMetric(stat.Mean(rounds, nil), "turns-rounds")
 }
 
-// logRatio compares sample with sample.
+// logRatio compares sample with sample, as the gate does.
 func logRatio(a, b []float64) float64 {
 	ratios := make([]float64, len(a))
 	for i := range a {
 		ratios[i] = math.Log(a[i] / b[i])
 	}
-	return stats.Median(ratios)
+	return stats.TrimmedMean(ratios, stats.Noise{Sigma: 0.01, Freedom: 1}).Value
 }
 
 // BenchmarkCommandOverhead is what measuring adds to a command, and so twice to each of its pairs.

@@ -90,7 +90,7 @@ func (s Schedule) minInTurns() int {
 	return min(s.MinInTurns, s.Min)
 }
 
-// ratioError is the largest standard error of any subject's log ratio.
+// ratioError is the largest standard error of any subject's log ratio, as the gate estimates it.
 func ratioError(a, b [][]float64) (worst float64) {
 	if len(a) != len(b) {
 		return math.Inf(1)
@@ -102,14 +102,9 @@ func ratioError(a, b [][]float64) (worst float64) {
 				ratios = append(ratios, math.Log(seconds/b[subject][i]))
 			}
 		}
-		if len(ratios) == 0 {
-			continue
+		if len(ratios) > 0 {
+			worst = max(worst, stats.TrimmedMean(ratios, stats.Noise{Sigma: tightRatio, Freedom: 1}).Error)
 		}
-		centre := stats.Median(ratios)
-		for i := range ratios {
-			ratios[i] -= centre
-		}
-		worst = max(worst, stats.Scale(ratios)/math.Sqrt(float64(len(ratios))))
 	}
 	return worst
 }
