@@ -68,5 +68,5 @@ func (c *seriesCase) settleOneBuild() {
 	c.Status, c.Severity, c.Pairs, c.pairs = Unstable, "", 0, nil
 	c.Reason = "The base commit is as slow here, yet far from its own stored runs, and nothing about the runner explains that. " +
 		"Both sides may have run one build."
-	c.problem = "To settle it, build or install the code in the suite's setup, so that each side runs its own."
+	c.problem = "To settle it, build or install the code in the suite's setup."
 }

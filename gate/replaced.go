@@ -113,12 +113,28 @@ func distanceBetween(old *baselines.Series, m measurement, many bool) (distance 
 	if !sameWork || (old.Restates == "") != (m.Restates == "") || symptoms.Timed(old.Unit) != symptoms.Timed(m.Unit) {
 		return 0, false
 	}
+	if isUnrelatedAndCheaper(old, m) {
+		return 0, false
+	}
 	a, b := old.Series.String(), m.Series.String()
 	if many {
 		// A prefix or a suffix for all is how many series get new names at once.
 		return float64(max(len(a), len(b))) / float64(min(len(a), len(b))), strings.Contains(m.Benchmark, old.Benchmark) || strings.Contains(old.Benchmark, m.Benchmark)
 	}
 	return float64(levenshtein.ComputeDistance(a, b)) / float64(max(len(a), len(b))), true
+}
+
+// isUnrelatedAndCheaper keeps an unrelated benchmark from passing for a great improvement in one that was removed.
+func isUnrelatedAndCheaper(old *baselines.Series, m measurement) bool {
+	const farCheaper = 0.8
+	if len(old.Values) == 0 || old.Unit != m.Unit || strings.Contains(m.Benchmark, old.Benchmark) || strings.Contains(old.Benchmark, m.Benchmark) {
+		return false
+	}
+	level := old.Values[len(old.Values)-1]
+	if old.Better == result.Higher {
+		return level < farCheaper**m.Value
+	}
+	return *m.Value < farCheaper*level
 }
 
 // closest is the nearest of the candidates offered so far.

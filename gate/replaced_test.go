@@ -86,3 +86,10 @@ func TestTheBaseCommitJudgesARenamedSeriesWithoutHistory(t *testing.T) {
 		t.Errorf("got %+v", v.Series)
 	}
 }
+
+func TestACheapNewBenchmarkDoesNotStandInForOneThatWent(t *testing.T) {
+	v := judged(t, runsOf(steady(100, 8)...), []result.Run{runOf(timing("other", 5))}, gate.Policy{RanSuites: true})
+	if v.Outcome != gate.Fail || v.Counts[gate.Missing] != 1 || v.Counts[gate.New] != 1 {
+		t.Errorf("got %s with %v", v.Outcome, v.Counts)
+	}
+}

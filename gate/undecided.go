@@ -38,9 +38,9 @@ func (j *judge) whatWouldSettle(c *seriesCase) string {
 	case j.comparing:
 		return "To settle it, give each side more runs."
 	case c.Pairs > 0:
-		return "To settle it, run the job again on a quieter runner, or raise max_pairs and pair_budget."
+		return "To settle it, use a quieter runner, or raise max_pairs and pair_budget."
 	case j.Policy.RanSuites:
 		return "To settle it, run the job again once the base commit can be measured here."
 	}
-	return "To settle it, measure it twice more and pass all three files, or have `gatehouse ci` measure the base commit beside it."
+	return "To settle it, judge three measurements together, or use `gatehouse ci`."
 }

@@ -24,9 +24,6 @@ type changeCheck struct {
 
 func (r *changeCheck) decide(ctx context.Context) (*gate.Verdict, error) {
 	r.accepted = r.ownAcceptances(ctx)
-	if err := r.place.FetchBase(ctx); err != nil {
-		r.log.Warn(err)
-	}
 	judge := r.againstHistory
 	if *cmp.Or(r.settings.Flags.Paired, new(r.settings.File.Paired || r.storage.LacksHistory())) {
 		judge = r.againstBase

@@ -132,7 +132,10 @@ func (p *Place) FetchBase(ctx context.Context) error {
 		return nil
 	}
 	if p.baseGuessed {
-		p.BaseBranch = cmp.Or(p.Repo.RemoteDefaultBranch(ctx), p.BaseBranch)
+		// A remote that is someone's checkout has whatever branch they are on for its default.
+		if named := p.Repo.RemoteDefaultBranch(ctx); named != "" && named != p.Branch {
+			p.BaseBranch = named
+		}
 	}
 	tipIsStated := p.Given.Base == "" && p.Event.BaseCommit != ""
 	found, err := p.Repo.FetchBranch(ctx, p.BaseBranch, func() bool {

@@ -37,6 +37,11 @@ func Open(ctx context.Context, folder Folder, getenv func(string) string, flags 
 	if err != nil {
 		return nil, nil, err
 	}
+	if flags.FetchBase {
+		if err := place.FetchBase(ctx); err != nil {
+			folder.Log.Warn(err) // history may do without it
+		}
+	}
 	own := !settings.useBase(ctx, place)
 	settings.untrusted = own && place.Event.FromFork
 	place.FileTestbed = settings.File.Testbed

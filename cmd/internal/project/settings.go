@@ -23,6 +23,8 @@ import (
 
 // Overrides are the flags and variables that outrank gatehouse.yaml. A zero field is not set.
 type Overrides struct {
+	FetchBase bool // before its settings are read, if the clone lacks it
+
 	Config                string // the file to read
 	Strictness            config.Strictness
 	MaxAttempts, MaxPairs int
