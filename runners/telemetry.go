@@ -112,8 +112,8 @@ func (t task) withTelemetry(run result.Run, w *watch) result.Run {
 	}
 	readings := slices.DeleteFunc(slices.Clone(w.readings), func(r result.Reading) bool { return leftOut(r.Source, r.Signal) })
 	conditions := slices.DeleteFunc(slices.Clone(w.conditions), func(c result.Condition) bool { return leftOut(c.Source, c.Signal) })
-	run.Time, run.Conditions = w.began.UTC(), append(conditions, result.Summarize(run.Telemetry)...)
-	run.Telemetry = append(readings, run.Telemetry...)
+	run.Time, run.Conditions = w.began.UTC(), slices.Concat(conditions, result.Summarize(run.Telemetry))
+	run.Telemetry = slices.Concat(readings, run.Telemetry)
 	slices.SortFunc(run.Conditions, func(a, b result.Condition) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Signal, b.Signal))
 	})
