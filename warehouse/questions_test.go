@@ -122,6 +122,48 @@ func TestAStepNamesAChangeOfHost(t *testing.T) {
 	expect(t, answer(t, stored(t, runs...), "SELECT changed FROM steps('moved')"), "[[host osprey → heron, nccl 2.27 → 2.28]]")
 }
 
+func TestPackagesAreComparedOneByOne(t *testing.T) {
+	t.Parallel()
+	type found = map[string]string
+	const key = result.PackagesKey
+	cases := []struct {
+		name          string
+		before, after found
+		want          string
+	}{
+		{"upgrade", found{key: "gone==1 numpy==2.1 py==1 same==1"}, found{key: "new==3 numpy==2.10 py==1 same==1"}, "gone 1 → none, new none → 3, numpy 2.1 → 2.10"},
+		{"first list", found{"nccl": "1"}, found{"nccl": "2", key: "numpy==2"}, "nccl 1 → 2"},
+		{"last list", found{"nccl": "1", key: "numpy==2"}, found{"nccl": "1"}, "<nil>"},
+		{"grid", found{key: "a==1 b==1, a==2 b==1"}, found{key: "a==1 b==1, a==3 b==1"}, "a 1, 2 → 1, 3"},
+		{"reported", found{"pytorch": "1", "vllm": "1", key: "torch==1 vllm==1"}, found{"pytorch": "2", "vllm": "2", key: "torch==2 vllm==2"}, "pytorch 1 → 2, vllm 1 → 2"},
+		{"bookkeeping", found{"nccl": "1"}, found{"nccl": "1", result.InTurnsKey: "yes", result.PartialKey: "why", result.VariablesKey: "yes"}, "<nil>"},
+	}
+	var runs []result.Run
+	for _, c := range cases {
+		for i, run := range nights(c.name, 10, 10, 10, 13, 13, 13) {
+			run.ID, run.Environment = fmt.Sprint(c.name, i), []found{c.before, c.after}[i/3]
+			runs = append(runs, run)
+		}
+	}
+	path := stored(t, runs...)
+	const joined = "SELECT string_agg(name || ' ' || coalesce(before, 'none') || ' → ' || coalesce(after, 'none'), ', ' ORDER BY name) FROM "
+	for _, c := range cases {
+		for _, query := range []string{"SELECT changed FROM steps('@')", joined + "environment_changes WHERE testbed = '@'", joined + "environment_between('@2', '@3')"} {
+			expect(t, answer(t, path, strings.ReplaceAll(query, "@", c.name)), "[["+c.want+"]]")
+		}
+	}
+}
+
+func TestDecisionsShowWhatARenameGivesAndAnAcceptancesBranch(t *testing.T) {
+	t.Parallel()
+	path := stored(t, fullRun("full", 2))
+	w := must(warehouse.Open(t.Context(), path))
+	must(w.Decide(t.Context(), result.Decision{Kind: result.Accept, Branch: "topic"}))
+	must(w.Decide(t.Context(), result.Decision{Kind: result.Rename, NewMetric: "latency", NewParams: result.Params{"batch": "8"}}))
+	must(0, w.Close())
+	expect(t, answer(t, path, "SELECT branch, new_metric, new_params.batch FROM decisions ORDER BY kind"), "[[topic <nil> <nil>] [<nil> latency 8]]")
+}
+
 func TestAnUnknownNameIsNoEmptyAnswer(t *testing.T) {
 	t.Parallel()
 	path := planted(t)

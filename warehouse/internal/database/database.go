@@ -31,6 +31,8 @@ type DB struct {
 	pool *sql.DB
 	lock *flock.Flock
 	path string
+	// copyDir is the temporary folder that holds the file, if that is a copy. Close removes it.
+	copyDir string
 }
 
 // Open waits for its turn and opens the file. A writer creates it; for a
@@ -38,13 +40,7 @@ type DB struct {
 func Open(ctx context.Context, path string, write bool) (*DB, error) {
 	db, err := open(ctx, path, write, migrations)
 	if errors.Is(err, errOutdated) {
-		if db, err = open(ctx, path, true, migrations); err != nil {
-			return nil, err
-		}
-		if err := db.Close(); err != nil {
-			return nil, err
-		}
-		return open(ctx, path, false, migrations)
+		return readOutdated(ctx, path, migrations)
 	}
 	return db, err
 }
@@ -61,7 +57,7 @@ func With(ctx context.Context, path string, write bool, work func(*DB) error) er
 	} else {
 		err = work(db)
 	}
-	if err == nil && db.park(ctx) {
+	if err == nil && db.copyDir == "" && db.park(ctx) {
 		return db.lock.Close()
 	}
 	return errors.Join(err, db.Close())
@@ -205,6 +201,9 @@ func (db *DB) Close() error {
 	err := errors.Join(db.Conn.Close(), db.pool.Close())
 	if db.lock != nil {
 		err = errors.Join(err, db.lock.Close())
+	}
+	if db.copyDir != "" {
+		err = errors.Join(err, os.RemoveAll(db.copyDir))
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -41,6 +43,37 @@ func (db *DB) version(ctx context.Context, newest int) (int, error) {
 		return 0, fmt.Errorf("its schema is version %d and this gatehouse knows up to %d: upgrade gatehouse", version, newest)
 	}
 	return version, nil
+}
+
+// readOutdated migrates the file for a reader. Where it cannot, as on a read-only disk, it reads a migrated copy.
+func readOutdated(ctx context.Context, path string, steps []string) (*DB, error) {
+	db, refusal := migrateAndRead(ctx, path, steps)
+	if refusal == nil || ctx.Err() != nil {
+		return db, refusal
+	}
+	dir, err := os.MkdirTemp("", "gatehouse-migrated-")
+	if err == nil {
+		copied := filepath.Join(dir, "copy.duckdb")
+		if err = Snapshot(ctx, path, copied); err == nil {
+			db, err = migrateAndRead(ctx, copied, steps)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot migrate it: %w; nor a copy of it: %w", refusal, err), os.RemoveAll(dir))
+	}
+	db.copyDir = dir
+	return db, nil
+}
+
+func migrateAndRead(ctx context.Context, path string, steps []string) (*DB, error) {
+	db, err := open(ctx, path, true, steps)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.Close(); err != nil {
+		return nil, err
+	}
+	return open(ctx, path, false, steps)
 }
 
 // upgrade copies the closed file aside, then migrates it.

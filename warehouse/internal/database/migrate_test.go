@@ -2,7 +2,9 @@ package database
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,6 +54,38 @@ func TestMigrating(t *testing.T) {
 	_, err := open(t.Context(), path, true, steps[:1])
 	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "upgrade gatehouse") || !bytes.Equal(before, after) {
 		t.Errorf("a newer file gave %v", err)
+	}
+}
+
+func TestAReaderThatCannotMigrateReadsACopy(t *testing.T) {
+	path, temporary := filepath.Join(t.TempDir(), "w.duckdb"), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	query(t, path, steps[:1], "SELECT 1")
+	// Permissions would not stop root, but a folder in the backup's place does.
+	if err := errors.Join(os.MkdirAll(path+".v1.backup/taken", 0o777), os.Chmod(path, 0o444)); err != nil {
+		t.Fatal(err)
+	}
+	db, err := readOutdated(t.Context(), path, steps)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var added int
+	if err := errors.Join(db.QueryRowContext(t.Context(), "SELECT added FROM storage.t").Scan(&added), db.Close()); err != nil || added != 8 {
+		t.Errorf("got %d, %v", added, err)
+	}
+	if left, _ := os.ReadDir(temporary); len(left) > 0 {
+		t.Errorf("it left %v behind", left)
+	}
+	if _, err := open(t.Context(), path, false, steps); !errors.Is(err, errOutdated) {
+		t.Errorf("the file itself gave %v", err)
+	}
+}
+
+func TestAReleasedMigrationNeverChanges(t *testing.T) {
+	for i, want := range []string{"4673306b3244bb8872205e0f7e3775789b2c79ed2036593ec569c1b0722a12c0"} {
+		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(migrations[i]))); got != want {
+			t.Errorf("migration %d has the checksum %s: restore it, and make the change in a new one", i+1, got)
+		}
 	}
 }
 

@@ -141,7 +141,7 @@ COMMENT ON COLUMN verdicts.branch IS 'Its branch';
 COMMENT ON COLUMN verdicts.pull_request IS 'The pull request''s number';
 COMMENT ON COLUMN verdicts.job IS 'The CI job';
 COMMENT ON COLUMN verdicts.time IS 'When it was stored';
-COMMENT ON COLUMN verdicts.outcome IS 'pass, fail, undecided or remeasure';
+COMMENT ON COLUMN verdicts.outcome IS 'pass, fail or remeasure';
 COMMENT ON COLUMN verdicts.severity IS 'The worst among its regressions: low, medium, high or critical';
 COMMENT ON COLUMN verdicts.runs IS 'The ids of the runs that were judged';
 COMMENT ON COLUMN verdicts.verdict IS 'All of it, as JSON';
