@@ -146,6 +146,21 @@ func TestExplorerInBrowser(t *testing.T) {
 		v.Expect(`text("main").includes("None was found")`)
 	})
 
+	t.Run("packages", func(t *testing.T) {
+		runs := []result.Run{links(1, 400, "2.27.5"), links(2, 400, "2.27.5"), links(3, 400, "2.27.5")}
+		runs[1].Environment[result.PackagesKey], runs[2].Environment[result.PackagesKey] = "numpy==2.1 same==1", "new==3 numpy==2.2 same==1"
+		v := visit(browser, t, serve(t, served(store(t, newPath(t), runs...)))+"#/run?run=links-2")
+		v.sees(".panel details:not([open]) summary", "Python packages (2)")
+		v.Expect(`!text("main").includes("numpy==")`)
+		const rows = "[aria-label=Differences] td"
+		v.goTo("#/compare?run=links-2&run=links-3")
+		v.sees(rows, "Run|commit|c0ffee2|c0ffee3|Package|numpy|2.1|2.2|Package|new|not installed|3")
+		v.goTo("#/compare?run=links-1&run=links-2")
+		v.sees(rows, "Run|commit|c0ffee1|c0ffee2")
+		v.goTo("#/compare?run=links-1&run=links-2&run=links-3")
+		v.sees("[aria-label=Differences] tr:last-child td", "Package|new|not recorded|not installed|3")
+	})
+
 	t.Run("an accepted slowdown", func(t *testing.T) {
 		path := store(t, newPath(t), upgraded()...)
 		decide(t, path, accepting(30))

@@ -202,7 +202,7 @@ func TestDamagedWarehouseIsNamed(t *testing.T) {
 
 func TestWithoutTheBundleTheTablesRemain(t *testing.T) {
 	run := links(1, 400, gatetest.Hostile)
-	run.Branch = gatetest.Hostile
+	run.Branch, run.Environment[result.PackagesKey] = gatetest.Hostile, "numpy==2.1 torch==2.6"
 	path, dir := store(t, newPath(t), run), t.TempDir()
 	if _, err := explorer.WriteSite(t.Context(), path, dir, page.Frame{}); err != nil {
 		t.Fatal(err)
@@ -214,7 +214,8 @@ func TestWithoutTheBundleTheTablesRemain(t *testing.T) {
 			t.Fatal(first)
 		}
 		both := first + ask(handler, http.MethodGet, "/"+link[1]).Body.String()
-		for text, want := range map[string]int{"The charts are missing": 2, "400 GB/s": 1, "8 GiB": 1, "&lt;img": 2, "<img": 0, "<script": 0} {
+		for text, want := range map[string]int{"The charts are missing": 2, "400 GB/s": 1, "8 GiB": 1, "&lt;img": 2, "<img": 0, "<script": 0,
+			"<td>numpy</td><td>2.1</td>": 1, "numpy==": 0} {
 			if got := strings.Count(both, text); got != want {
 				t.Errorf("%q appears %d times, want %d", text, got, want)
 			}

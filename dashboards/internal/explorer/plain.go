@@ -2,8 +2,6 @@ package explorer
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"gatehouse/dashboards/internal/page"
@@ -34,10 +32,6 @@ func plainRun(run *result.Run) []page.Sheet {
 		}
 		results.Rows = append(results.Rows, page.SheetRow{Cells: []string{r.Benchmark, r.Params.String(), display.Metric(r.Metric), value, r.Message}})
 	}
-	environment := page.Sheet{Title: "Environment", Columns: []string{"Name", "Value"}}
-	for _, name := range slices.Sorted(maps.Keys(run.Environment)) {
-		environment.Rows = append(environment.Rows, page.SheetRow{Cells: []string{name, run.Environment[name]}})
-	}
 	telemetry := page.Sheet{Title: "Telemetry", Columns: []string{"Source", "Signal", "Least", "Mean", "Most"}}
 	for _, s := range signalsOf(run, true) {
 		cells := []string{s.Source, s.Label}
@@ -46,5 +40,18 @@ func plainRun(run *result.Run) []page.Sheet {
 		}
 		telemetry.Rows = append(telemetry.Rows, page.SheetRow{Cells: cells})
 	}
-	return []page.Sheet{results, environment, telemetry}
+	environment, packages := environmentAndPackages(run)
+	sheets := []page.Sheet{results, sheetOfPairs("Environment", "Value", environment), telemetry}
+	if len(packages) > 0 {
+		sheets = append(sheets, sheetOfPairs("Python packages", "Version", packages))
+	}
+	return sheets
+}
+
+func sheetOfPairs(title, valueColumn string, rows pairs) page.Sheet {
+	sheet := page.Sheet{Title: title, Columns: []string{"Name", valueColumn}}
+	for _, row := range rows {
+		sheet.Rows = append(sheet.Rows, page.SheetRow{Cells: row[:]})
+	}
+	return sheet
 }

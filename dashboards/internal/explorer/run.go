@@ -33,6 +33,7 @@ type runDocument struct {
 	header
 	Devices     []result.Device `json:"devices,omitempty"`
 	Environment pairs           `json:"environment"`
+	Packages    pairs           `json:"packages,omitempty"`
 	Cases       []caseDocument  `json:"cases"`
 	Signals     []signal        `json:"signals"`
 }
@@ -68,7 +69,8 @@ type statistics struct {
 
 // documentOf leaves out the samples and most telemetry unless it is to be whole.
 func documentOf(run *result.Run, whole bool) runDocument {
-	document := runDocument{headerOf(run), run.Devices, pairsOf(run.Environment), []caseDocument{}, signalsOf(run, whole)}
+	environment, packages := environmentAndPackages(run)
+	document := runDocument{headerOf(run), run.Devices, environment, packages, []caseDocument{}, signalsOf(run, whole)}
 	var keys []string
 	cases := map[string][]*result.Result{}
 	for i := range run.Results {
@@ -89,6 +91,12 @@ func documentOf(run *result.Run, whole bool) runDocument {
 		document.Cases = append(document.Cases, c)
 	}
 	return document
+}
+
+// environmentAndPackages keeps Python's packages apart, since hundreds of them would bury the rest.
+func environmentAndPackages(run *result.Run) (environment, packages pairs) {
+	environment = slices.DeleteFunc(pairsOf(run.Environment), func(pair [2]string) bool { return pair[0] == result.PackagesKey })
+	return environment, pairsOf(result.Packages(run.Environment[result.PackagesKey]))
 }
 
 func resultOf(r *result.Result, whole bool) resultDocument {

@@ -87,6 +87,8 @@ export interface Signal {
 export interface Run extends Header {
   devices?: { model: string; host?: string; id?: string }[];
   environment: Pairs;
+  /** Python's, with their versions, if they were recorded. */
+  packages?: Pairs;
   cases: { benchmark: string; params: Pairs; pages: string[]; results: Result[] }[];
   signals: Signal[];
 }

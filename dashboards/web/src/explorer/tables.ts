@@ -78,9 +78,14 @@ export function configuration(cases: Case[], runs = unique(cases.map(({ run }) =
     const all = runs.flatMap(of).filter(([, value]) => value);
     return unique(all.map(([name]) => name)).map((name) => [name, listed(unique(all.filter(([other]) => other === name).map(([, value]) => value)))] as const);
   };
+  const environment = panel("Environment", merged((run) => [...hardwareOf(run), ...environmentOf(run)]));
+  const packages = merged((run) => run.packages ?? []);
+  if (packages.length > 0) {
+    environment.append(el("details", {}, el("summary", {}, `Python packages (${packages.length})`), facts(packages)));
+  }
   return el("div", { className: "charts" },
     panel("Settings", [["benchmark", listed(valuesOf(cases, "benchmark"))], ...settingsOf(cases), ...merged(otherSettingsOf)]),
-    panel("Environment", merged((run) => [...hardwareOf(run), ...environmentOf(run)])));
+    environment);
 }
 
 /** A row for each setting on which the runs disagree. */
@@ -90,18 +95,28 @@ export function differences(runs: Run[], cases: Case[]): Child {
     const kinds: [string, Iterable<[string, string]>][] = [
       ["Run", [["suite", run.suite], ["benchmark", listed(valuesOf(own, "benchmark"))], ["commit", run.commit ?? ""], ["branch", run.branch ?? ""], ["role", run.role]]],
       ["Setting", [...otherSettingsOf(run), ...settingsOf(own)]], ["Hardware", hardwareOf(run)], ["Environment", environmentOf(run)],
+      ["Package", run.packages ?? []],
     ];
     return new Map(kinds.flatMap(([kind, pairs]) => [...pairs].map(([name, value]) => [[kind, name].join(" "), value] as const)));
   });
-  const kinds = ["Run", "Setting", "Hardware", "Environment"];
+  const kinds = ["Run", "Setting", "Hardware", "Environment", "Package"];
   const kindOf = (row: string) => row.slice(0, row.indexOf(" "));
+  // A run that recorded no packages says nothing about them.
+  const known = (row: string, i: number) => kindOf(row) !== "Package" || runs[i]?.packages !== undefined;
   const rows = unique(described.flatMap((values) => [...values.keys()]))
-    .filter((row) => unique(described.map((values) => values.get(row) ?? "")).length > 1)
+    .filter((row) => unique(described.filter((_, i) => known(row, i)).map((values) => values.get(row) ?? "")).length > 1)
     .sort((a, b) => kinds.indexOf(kindOf(a)) - kinds.indexOf(kindOf(b)));
-  const cell = (row: string, value = "") => (value === "" ? el("span", { className: "muted" }, "not set") : row === "Run commit" ? commitLink(value) : value);
+  const cell = (row: string, i: number) => {
+    const value = described[i]?.get(row);
+    if (value) {
+      return row === "Run commit" ? commitLink(value) : value;
+    }
+    const absent = kindOf(row) === "Package" ? "not installed" : "not set";
+    return el("span", { className: "muted" }, known(row, i) ? absent : "not recorded");
+  };
   const columns: Column<string>[] = [
     { name: "Kind", className: "wide muted", cell: kindOf }, { name: "Name", cell: (row) => row.slice(kindOf(row).length + 1) },
-    ...runs.map((run, i) => ({ name: runName(run), cell: (row: string) => cell(row, described[i]?.get(row)) })),
+    ...runs.map((run, i) => ({ name: runName(run), cell: (row: string) => cell(row, i) })),
   ];
   return rows.length > 0 ? table("Differences", columns, rows) : el("p", { className: "notice" }, "These runs have the same commit, settings, hardware and environment.");
 }
