@@ -10,6 +10,8 @@ import (
 const (
 	// tightRatio is the standard error at which a pair's ratio is known well enough.
 	tightRatio = 0.01
+	// plainRatio is how many standard errors make a difference so plain that it needs no finer figure.
+	plainRatio = 6
 	// processNoise is about how far the ratio differs between pairs, however long each is
 	// sampled. It comes from the processes' memory layout, and only fresh pairs average it out.
 	processNoise = 0.02
@@ -80,7 +82,7 @@ func (t *Turns) enough() bool {
 	// Past this point, the same time spent on fresh pairs would tell more.
 	sampling := a.elapsed + b.elapsed - a.warmedAt - b.warmedAt
 	affordable := processNoise * math.Sqrt(sampling.Seconds()/max(t.StartUp, time.Millisecond).Seconds())
-	return ratioError(a.samples, b.samples) <= max(tightRatio, affordable)
+	return ratiosKnown(a.samples, b.samples, max(tightRatio, affordable))
 }
 
 func (s Schedule) minInTurns() int {
@@ -90,10 +92,10 @@ func (s Schedule) minInTurns() int {
 	return min(s.MinInTurns, s.Min)
 }
 
-// ratioError is the largest standard error of any subject's log ratio, as the gate estimates it.
-func ratioError(a, b [][]float64) (worst float64) {
+// ratiosKnown reports whether every subject's log ratio, as the gate estimates it, is plain or within this standard error.
+func ratiosKnown(a, b [][]float64, within float64) bool {
 	if len(a) != len(b) {
-		return math.Inf(1)
+		return false
 	}
 	for subject := range a {
 		var ratios []float64
@@ -102,9 +104,12 @@ func ratioError(a, b [][]float64) (worst float64) {
 				ratios = append(ratios, math.Log(seconds/b[subject][i]))
 			}
 		}
-		if len(ratios) > 0 {
-			worst = max(worst, stats.TrimmedMean(ratios, stats.Noise{Sigma: tightRatio, Freedom: 1}).Error)
+		if len(ratios) == 0 {
+			continue
+		}
+		if ratio := stats.TrimmedMean(ratios, stats.Noise{Sigma: tightRatio, Freedom: 1}); ratio.Error > max(within, math.Abs(ratio.Value)/plainRatio) {
+			return false
 		}
 	}
-	return worst
+	return true
 }

@@ -52,6 +52,7 @@ func TestWhoGoesNextAndWhenAPairStops(t *testing.T) {
 		"noise that both sides meet":    {usual, usual, time.Hour, shared, abba(4)},
 		"noise, and a slow start":       {usual, usual, time.Hour, noisy, abba(25)},
 		"noise, and a quick start":      {usual, usual, 2 * time.Second, noisy, abba(14)},
+		"noise, and a plain slowdown":   {usual, usual, time.Hour, func(side, n int) float64 { return noisy(side, n) * float64(1+side) }, abba(4)},
 		"short steps":                   {usual, usual, time.Hour, steady(0.004), "AAAA BBBB BBBB AAAA"},
 		"a loader on one side":          {usual, loader, time.Hour, steady(0.1), "AAAAA BBBBB BBBBB AAAAA"},
 		"min_iterations on one side":    {usual, Timing{MinIterations: 12}.For(false), time.Hour, steady(0.1), abba(6)},
