@@ -134,8 +134,10 @@ for _ in torch.utils.data.DataLoader(Batches(), num_workers=1):
     optimizer.step()
 `)
 	runs := inTurns(t, pair)
-	if ratio := wantAligned(t, runs); ratio < 1.3 {
-		t.Errorf("the slow loader's side took %.2f times as long: %v", ratio, runs[1].Results[0].Samples)
+	wantAligned(t, runs)
+	waits := find(t, runs[1], "data_time").Samples
+	if hidden := slices.DeleteFunc(slices.Clone(waits), func(seconds float64) bool { return seconds > 0.02 }); 3*len(hidden) > len(waits) {
+		t.Errorf("%d of the steps hardly waited for the slow loader: %v", len(hidden), waits)
 	}
 }
 
