@@ -123,22 +123,23 @@ func (c *seriesCase) shows(k comparison, bars evidenceBars, more bool) bool {
 const (
 	// pairsForAGain is the most pairs spent on showing an improvement.
 	pairsForAGain = 6
-	// pairsForPrecision is the most spent on a series that looks harmless, once twice the threshold is ruled out.
-	pairsForPrecision = 28
+	// A series that looks harmless gets no more pairs than these, once medium or else high is ruled out.
+	pairsUnderMedium, pairsUnderHigh = 9, 19
 )
 
 // nothingToGain reports whether more pairs could hardly turn the gate red.
 func (c *seriesCase) nothingToGain(k comparison) bool {
-	worst := k.estimate.Value + k.margin
-	if c.rule.FailOn != Low && worst < c.fit.Cost.Gap(k.level, min(c.rule.Tiers.start(c.rule.FailOn), 1e9)) && c.Pairs >= confirming {
-		return true
+	worst, relative := c.fit.Cost.Worse(k.level, k.level+k.estimate.Value+k.margin)
+	rulesOut := func(tier Severity, pairs int) bool {
+		return relative && c.Pairs >= pairs && worst < c.rule.Tiers.start(tier)
 	}
-	return c.Pairs >= pairsForPrecision && k.estimate.Value < k.gap && worst < 2*k.gap
+	looksHarmless := k.estimate.Value < k.gap/2
+	return rulesOut(c.rule.FailOn, confirming) || looksHarmless && (rulesOut(Medium, pairsUnderMedium) || rulesOut(High, pairsUnderHigh))
 }
 
 // pairsLookWorse reports whether the interval, or else every one of three pairs or more, says worse.
 func (c *seriesCase) pairsLookWorse(k comparison) bool {
-	notWorse := func(p pair) bool { return p.difference(c.fit.Cost).Value < k.gap }
+	notWorse := func(p pair) bool { return p.difference(c.fit.Cost, median).Value < k.gap }
 	return k.estimate.Value > k.margin || len(c.pairs) >= confirming && !slices.ContainsFunc(c.pairs, notWorse)
 }
 

@@ -161,3 +161,35 @@ func TestTurnsCancelWhatTheMachineDidToBoth(t *testing.T) {
 		t.Errorf("got %s %+v", f.Status, f.Change)
 	}
 }
+
+func TestFastSamplesStandInOnlyWhereTheyAgreeWithTheMedians(t *testing.T) {
+	// pairs gives each side nine samples, of which so many in each run are slow.
+	pairs := func(level, slow float64, slowAtChange, slowAtBase []int) (runs []result.Run) {
+		for pair := range slowAtChange {
+			both := pairsOf(1, 1)
+			for side, count := range []int{slowAtChange[pair], slowAtBase[pair]} {
+				res := &both[side].Results[0]
+				res.Samples = steady([]float64{level, 1}[side], 9)
+				for i := range count {
+					res.Samples[i] *= slow
+				}
+				res.Value, both[side].Attempt = nil, pair+1
+				res.Normalize()
+			}
+			runs = append(runs, both...)
+		}
+		return runs
+	}
+	for name, c := range map[string]struct {
+		runs []result.Run
+		want gate.Status
+	}{
+		"a busy machine":          {pairs(1, 1.5, []int{6, 0, 1}, []int{0, 5, 2}), gate.Unchanged},
+		"slow code on a busy one": {pairs(1.1, 1.5, []int{6, 0, 1}, []int{0, 5, 2}), gate.Regressed},
+		"most samples are slower": {pairs(1, 1.3, []int{7, 7, 7}, []int{0, 0, 0}), gate.Regressed},
+	} {
+		if f := judged(t, nil, c.runs, gate.Policy{MaxPairs: 9}).Series[0]; f.Status != c.want {
+			t.Errorf("%s: got %s %+v", name, f.Status, f.Change)
+		}
+	}
+}

@@ -24,6 +24,13 @@ func Quantile(values []float64, share float64) float64 {
 	return below*(1-part) + ascending[int(whole)+1]*part
 }
 
+// QuantileEstimate is Quantile with its standard error, which comes from ranks alone.
+func QuantileEstimate(values []float64, share float64) Estimate {
+	values, n := sorted(values), float64(len(values))
+	reach := math.Sqrt(share * (1 - share) / n)
+	return Estimate{Quantile(values, share), (Quantile(values, min(share+reach, 1)) - Quantile(values, max(share-reach, 0))) / 2, n - 1}
+}
+
 // Median is the middle of the values, and 0 if there are none.
 func Median(values []float64) float64 { return Quantile(values, 0.5) }
 

@@ -42,3 +42,18 @@ func TestQuantilesAreNumPys(t *testing.T) {
 		t.Error("the caller's values were sorted")
 	}
 }
+
+func TestAQuantilesErrorIsItsSpreadBetweenSamples(t *testing.T) {
+	random, estimates, claimed := rand.New(rand.NewPCG(5, 6)), []float64{}, 0.0
+	for range 500 {
+		values := make([]float64, 100)
+		for i := range values {
+			values[i] = random.ExpFloat64()
+		}
+		e := stats.QuantileEstimate(values, 0.25)
+		estimates, claimed = append(estimates, e.Value), claimed+e.Error/500
+	}
+	if actual := stats.NoiseOf(estimates).Sigma; math.Abs(claimed/actual-1) > 0.15 {
+		t.Errorf("it claims %g, and varies by %g", claimed, actual)
+	}
+}

@@ -84,7 +84,14 @@ func TestTheSidesOfAPairTakeTurnsAtGoingFirst(t *testing.T) {
 			order = append(order, run.Role)
 		}
 	}}
-	err := pairs.until(t.Context(), nil, 3, func(int) (*gate.Verdict, error) { return &gate.Verdict{}, nil })
+	pairs.in = &gate.Input{}
+	_, err := pairs.until(t.Context(), nil, func(int) (*gate.Verdict, error) {
+		step := gate.Finding{Suite: "own", Series: result.Series{Benchmark: "step", Metric: "time"}, Status: gate.Suspect, Pairs: pairs.pairs}
+		if step.Pairs == 3 {
+			step.Status = gate.Unchanged
+		}
+		return &gate.Verdict{Series: []gate.Finding{step}}, nil
+	})
 	if got := fmt.Sprint(order); err != nil || got != "[candidate reference reference candidate candidate reference]" {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -95,9 +102,9 @@ func TestSeriesThatAreRedByHistoryGetPairsFirst(t *testing.T) {
 		return gate.Finding{Suite: name, Series: result.Series{Benchmark: name}, Status: gate.Suspect, Pairs: 3}
 	}
 	v := &gate.Verdict{Series: []gate.Finding{open("noisy"), open("red")}}
-	pairs := pairing{redByHistory: map[string]bool{v.Series[1].Key(): true}}
+	pairs := pairing{in: &gate.Input{}, looksWorse: map[string]bool{v.Series[1].Key(): true}}
 	for _, want := range []string{"red", "noisy"} {
-		if next := pairs.next(v); next.count() != 1 || next.skips(want) {
+		if next, fewest := pairs.next(v); len(next) != 1 || fewest != 3 || next.skips(want) {
 			t.Errorf("next is %v, want %s", next, want)
 		}
 		v.Series[1].Status = gate.Regressed

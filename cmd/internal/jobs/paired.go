@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"gatehouse/gate"
@@ -48,12 +49,12 @@ func (p *pairing) until(ctx context.Context, only seriesBySuite, judge func(maxP
 func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, judge func(maxPairs int) (*gate.Verdict, error)) (outOfTime bool, err error) {
 	limit := cmp.Or(p.settings.Flags.MaxPairs, p.settings.File.MaxPairs, defaultMaxPairs)
 	budget := cmp.Or(p.settings.Flags.PairBudget, p.settings.File.PairBudget, defaultPairBudget)
-	deadline, first := time.Now().Add(budget), min(firstPairs, limit)
+	deadline, count := time.Now().Add(budget), min(firstPairs, limit)
 	if only.hasWhole() {
-		first = 1 // which shows what the suites have, so that the next can ask for less
+		count = 1 // which shows what the suites have, so that the next can ask for less
 	}
-	for target := first; ; target = min(stats.NextPairs(target), limit) {
-		for p.pairs < target {
+	for had := -1; ; {
+		for range count {
 			if p.pairs >= firstPairs && time.Now().After(deadline) {
 				p.note("pair_budget", fmt.Sprintf("Measuring beside the base commit stopped after %d pairs, when the pair_budget of %s ran out.", p.pairs, budget))
 				return true, nil
@@ -71,19 +72,32 @@ func (p *pairing) addPairs(ctx context.Context, only seriesBySuite, judge func(m
 		if err != nil {
 			return false, err
 		}
-		if only = p.next(v); len(only) == 0 || p.pairs >= limit {
+		total, fewest := 0, 0
+		for _, f := range v.Series {
+			total += f.Pairs
+		}
+		// A side that has stopped reporting a series would be asked for it for ever.
+		if only, fewest = p.next(v); len(only) == 0 || total == had {
 			return false, nil
 		}
-		p.log.Printf("After %s, still in doubt: %s.", display.Count(p.pairs, "pair", "pairs"), only)
+		count, had = min(stats.NextPairs(fewest), limit)-fewest, total
+		p.log.Printf("After %s, still in doubt: %s.", display.Count(fewest, "pair", "pairs"), only)
 	}
 }
 
-// next picks the series that need more pairs. Those that history shows as worse go
-// first, or noisy ones would use up the budget and a real slowdown end as unstable.
-func (p *pairing) next(v *gate.Verdict) seriesBySuite {
+// next picks the series that need more pairs, and gives the fewest that one of them has. Those that history
+// shows as worse go first, or noisy ones would use up the budget and a real slowdown end as unstable.
+func (p *pairing) next(v *gate.Verdict) (only seriesBySuite, fewest int) {
 	open := func(f gate.Finding) bool { return f.Status == gate.Suspect && f.Pairs > 0 }
-	if first := seriesWhere(v, *p.in, func(f gate.Finding) bool { return open(f) && p.looksWorse[f.Key()] }); len(first) > 0 {
-		return first
+	urgent := func(f gate.Finding) bool { return open(f) && p.looksWorse[f.Key()] }
+	pick := open
+	if slices.ContainsFunc(v.Series, urgent) {
+		pick = urgent
 	}
-	return seriesWhere(v, *p.in, open)
+	for _, f := range v.Series {
+		if pick(f) && (fewest == 0 || f.Pairs < fewest) {
+			fewest = f.Pairs
+		}
+	}
+	return seriesWhere(v, *p.in, pick), fewest
 }
