@@ -2,6 +2,7 @@ package bench
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"gatehouse/internal/stats"
@@ -17,6 +18,8 @@ const (
 	processNoise = 0.02
 	// fewestTurns of each side fit within Max, however short the rounds are.
 	fewestTurns = 4
+	// fewestCycles of ABBA show how they scatter.
+	fewestCycles = 4
 )
 
 // InTurns is the schedule of a side of a pair, whose first rounds are as cold as the other's.
@@ -32,7 +35,8 @@ type Turns struct {
 	Shortest time.Duration // a turn has as many rounds as take this long
 	StartUp  time.Duration // what it would cost to come this far with fresh processes
 
-	exchanges int // of a turn each
+	exchanges int   // of a turn each
+	cycles    []int // the sample with which each ABBA begins
 }
 
 // Next says whose turn it is, and for how many rounds. After none, both get their rule's Stop.
@@ -47,6 +51,9 @@ func (t *Turns) Next() (side, rounds int) {
 		return 0, 0
 	}
 	side = t.exchanges % 2
+	if side == 0 {
+		t.cycles = append(t.cycles, a.taken())
+	}
 	t.exchanges++
 	most := min(a.schedule.Max, b.schedule.Max)
 	needed := min(max(a.schedule.Turn, b.schedule.Turn), (most+1)/2, most-a.taken())
@@ -82,7 +89,7 @@ func (t *Turns) enough() bool {
 	// Past this point, the same time spent on fresh pairs would tell more.
 	sampling := a.elapsed + b.elapsed - a.warmedAt - b.warmedAt
 	affordable := processNoise * math.Sqrt(sampling.Seconds()/max(t.StartUp, time.Millisecond).Seconds())
-	return ratiosKnown(a.samples, b.samples, max(tightRatio, affordable))
+	return t.ratiosKnown(max(tightRatio, affordable))
 }
 
 func (s Schedule) minInTurns() int {
@@ -92,18 +99,14 @@ func (s Schedule) minInTurns() int {
 	return min(s.MinInTurns, s.Min)
 }
 
-// ratiosKnown reports whether every subject's log ratio, as the gate estimates it, is plain or within this standard error.
-func ratiosKnown(a, b [][]float64, within float64) bool {
+// ratiosKnown reports whether every subject's log ratio is plain or within this standard error.
+func (t *Turns) ratiosKnown(within float64) bool {
+	a, b := t.Sides[0].samples, t.Sides[1].samples
 	if len(a) != len(b) {
 		return false
 	}
 	for subject := range a {
-		var ratios []float64
-		for i, seconds := range a[subject] {
-			if seconds > 0 && b[subject][i] > 0 { // a subject that has failed takes no time
-				ratios = append(ratios, math.Log(seconds/b[subject][i]))
-			}
-		}
+		ratios := t.logRatios(a[subject], b[subject])
 		if len(ratios) == 0 {
 			continue
 		}
@@ -112,4 +115,19 @@ func ratiosKnown(a, b [][]float64, within float64) bool {
 		}
 	}
 	return true
+}
+
+// logRatios has one for each ABBA, once there are enough, and else one for each sample. A round after a
+// switch finds the caches cold. That slows A and B alternately, which is no noise, and cancels within an ABBA.
+func (t *Turns) logRatios(a, b []float64) (ratios []float64) {
+	var sum, count float64
+	for i := range a {
+		if a[i] > 0 && b[i] > 0 { // a subject that has failed takes no time
+			sum, count = sum+math.Log(a[i]/b[i]), count+1
+		}
+		if ends := len(t.cycles) < fewestCycles || i+1 == len(a) || slices.Contains(t.cycles, i+1); ends && count > 0 {
+			ratios, sum, count = append(ratios, sum/count), 0, 0
+		}
+	}
+	return ratios
 }

@@ -35,8 +35,10 @@ func TestWhoGoesNextAndWhenAPairStops(t *testing.T) {
 	steady := func(seconds float64) func(int, int) float64 {
 		return func(side, _ int) float64 { return seconds * (1 + float64(side)/4) }
 	}
-	// The second side is 10% off, up and down by turns.
-	noisy := func(side, n int) float64 { return 0.1 * (1 + 0.1*float64(side*(n%2*2-1))) }
+	// The second side is 10% off, up and down from one ABBA to the next.
+	noisy := func(side, n int) float64 { return 0.1 * (1 + 0.1*float64(side*(n/2%2*2-1))) }
+	// A round is slower after the other side's.
+	cold := func(side, n int) float64 { return 0.1 + 0.01*float64((side+n+1)%2) }
 	// The machine is twice as slow for both in every other round.
 	shared := func(_, n int) float64 { return 0.1 * float64(1+n%2) }
 	usual, loader := Timing{}.For(false), Timing{}.For(false)
@@ -48,19 +50,20 @@ func TestWhoGoesNextAndWhenAPairStops(t *testing.T) {
 		seconds func(side, n int) float64
 		want    string
 	}{
-		"a steady ratio":                {usual, usual, time.Hour, steady(0.1), abba(4)},
-		"noise that both sides meet":    {usual, usual, time.Hour, shared, abba(4)},
-		"noise, and a slow start":       {usual, usual, time.Hour, noisy, abba(25)},
-		"noise, and a quick start":      {usual, usual, 2 * time.Second, noisy, abba(14)},
-		"noise, and a plain slowdown":   {usual, usual, time.Hour, func(side, n int) float64 { return noisy(side, n) * float64(1+side) }, abba(4)},
-		"short steps":                   {usual, usual, time.Hour, steady(0.004), "AAAA BBBB BBBB AAAA"},
-		"a loader on one side":          {usual, loader, time.Hour, steady(0.1), "AAAAA BBBBB BBBBB AAAAA"},
-		"min_iterations on one side":    {usual, Timing{MinIterations: 12}.For(false), time.Hour, steady(0.1), abba(6)},
-		"iterations on one side":        {Timing{Iterations: 3}.For(false), usual, time.Hour, noisy, "A B B A A B"},
-		"max_time":                      {usual, Timing{MaxTime: 4 * time.Second}.For(false), time.Hour, steady(1), "A B B A"},
-		"max_time used up by warm-up":   {usual, Timing{MaxTime: time.Second}.For(false), time.Hour, steady(1), "A B"},
-		"a subject that takes no time":  {Timing{Iterations: 32}.For(false), usual, time.Hour, steady(0), abba(4)},
-		"a quick schedule's one second": {Timing{}.For(true), Timing{}.For(true), time.Hour, noisy, abba(4)},
+		"a steady ratio":                   {usual, usual, time.Hour, steady(0.1), abba(4)},
+		"noise that both sides meet":       {usual, usual, time.Hour, shared, abba(4)},
+		"noise, and a slow start":          {usual, usual, time.Hour, noisy, abba(25)},
+		"noise, and a quick start":         {usual, usual, 2 * time.Second, noisy, abba(18)},
+		"noise, and a plain slowdown":      {usual, usual, time.Hour, func(side, n int) float64 { return noisy(side, n) * float64(1+side) }, abba(4)},
+		"caches that a switch leaves cold": {usual, usual, time.Hour, cold, abba(4)},
+		"short steps":                      {usual, usual, time.Hour, steady(0.004), "AAAA BBBB BBBB AAAA"},
+		"a loader on one side":             {usual, loader, time.Hour, steady(0.1), "AAAAA BBBBB BBBBB AAAAA"},
+		"min_iterations on one side":       {usual, Timing{MinIterations: 12}.For(false), time.Hour, steady(0.1), abba(6)},
+		"iterations on one side":           {Timing{Iterations: 3}.For(false), usual, time.Hour, noisy, "A B B A A B"},
+		"max_time":                         {usual, Timing{MaxTime: 4 * time.Second}.For(false), time.Hour, steady(1), "A B B A"},
+		"max_time used up by warm-up":      {usual, Timing{MaxTime: time.Second}.For(false), time.Hour, steady(1), "A B"},
+		"a subject that takes no time":     {Timing{Iterations: 32}.For(false), usual, time.Hour, steady(0), abba(4)},
+		"a quick schedule's one second":    {Timing{}.For(true), Timing{}.For(true), time.Hour, noisy, abba(4)},
 	} {
 		if got := takeTurns(Turns{Shortest: 20 * time.Millisecond, StartUp: c.startUp}, [2]Schedule{c.a, c.b}, c.seconds); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
