@@ -80,7 +80,7 @@ func (j *judge) settleDisturbed(t *seriesTest, more int, cutoff float64) {
 	}
 }
 
-// screenPairs drops the pairs whose two sides did not meet like conditions.
+// screenPairs drops the pairs in which one side alone was disturbed, and slowed by it.
 // A disturbance from outside falls on either side alike, so one that keeps to
 // the change's side is the change's own, and those pairs count.
 func (j *judge) screenPairs(c *seriesCase) {
@@ -90,14 +90,16 @@ func (j *judge) screenPairs(c *seriesCase) {
 	var even []pair
 	var onChange, onBase int
 	evidence, leastSlowdown := "", math.Inf(1)
+	usualBase := j.calmBaseLevel(c)
+	gap := c.fit.Cost.Gap(c.fit.Level, c.Threshold)
 	for _, p := range c.pairs {
 		change, base := j.telemetry.beside(p.change, p.base, "at the base commit"), j.telemetry.beside(p.base, p.change, "with the change")
-		slowdown := math.Exp(c.fit.Cost.Of(*p.change.Value) - c.fit.Cost.Of(*p.base.Value))
+		slowdown := math.Exp(p.difference(c.fit.Cost, fastSamples).Value)
 		leastSlowdown = min(leastSlowdown, slowdown)
 		switch {
-		case change.couldExplain(slowdown):
+		case change.couldExplain(slowdown) && math.Log(slowdown) >= gap:
 			onChange, evidence = onChange+1, change.evidence
-		case base.evidence != "" && change.evidence == "":
+		case base.evidence != "" && change.evidence == "" && c.fit.Cost.Of(*p.base.Value) >= usualBase+gap:
 			onBase, evidence = onBase+1, base.evidence
 		default:
 			even = append(even, p)
@@ -110,11 +112,28 @@ func (j *judge) screenPairs(c *seriesCase) {
 	farSlowerInEveryPair := leastSlowdown > symptoms.AnyDisturbance && onChange < len(c.pairs) && len(c.pairs) >= confirming
 	switch {
 	case c.comesWithChange, evidence == "", farSlowerInEveryPair:
-	case len(even) < confirming:
+	case len(even) < 2:
 		c.tooFewEven, c.baseDisturbed, c.Disturbed = true, onBase > 0, evidence
 	default:
 		c.pairs, c.unevenPairs = even, len(c.pairs)-len(even)
 	}
+}
+
+// calmBaseLevel is the cost of the base commit when nothing disturbs it, or -Inf if nothing tells.
+func (j *judge) calmBaseLevel(c *seriesCase) float64 {
+	var calm []float64
+	for _, p := range c.pairs {
+		if j.telemetry.beside(p.base, p.change, "with the change").evidence == "" {
+			calm = append(calm, c.fit.Cost.Of(*p.base.Value))
+		}
+	}
+	switch {
+	case len(calm) > 0:
+		return stats.Median(calm)
+	case c.onMain:
+		return c.fit.Level
+	}
+	return math.Inf(-1)
 }
 
 // settleDisturbedPairs settles a series that the base commit could not be fairly compared with.
