@@ -7,7 +7,8 @@
 // reached in these steps, each in the file named:
 //
 //  1. Each series' attempts are gathered, and paired with the base commit's
-//     where that was measured too (gather.go).
+//     where that was measured too (gather.go). One that came when a like one
+//     went takes that one's place (replaced.go).
 //  2. Series that failed, are missing or are new are settled (case.go, absent.go).
 //  3. Attempts that look worse and were disturbed are set aside (disturbed.go).
 //  4. The rest are compared with main's level. A series is regressed only if its
@@ -15,10 +16,13 @@
 //     strong for a suite of this size (history.go) and beyond the spikes that
 //     main's own runs have had (spikes.go).
 //  5. A series too noisy for that is compared with those that move with it (peers.go).
-//  6. The base commit, measured on the same runner, has the last word (base.go).
-//  7. Mutes and acceptances keep a series from blocking (blocking.go).
+//  6. The base commit, measured on the same runner, has the last word (base.go,
+//     pairs.go), unless both sides can only have run one build (onebuild.go).
+//  7. A series that looks far worse and that nothing cleared is undecided
+//     (undecided.go). Mutes and acceptances keep a series from blocking (blocking.go).
 //  8. The findings are sorted and counted (assemble.go), with notes and likely causes.
 //
+// [InDoubt] says which series to measure beside the base commit.
 // Where doubt remains and the [Policy] allows more measurements, the outcome is
 // [Remeasure]: measure the series so marked, and judge all the runs again.
 // docs/method.md gives the reasons and the error rates.

@@ -19,8 +19,8 @@ func ciCommand() *cli.Command {
 		Name: "ci", ArgsUsage: "[SUITE...]",
 		Usage: "do a CI job's whole work: measure, store, judge, report and post",
 		Description: `It measures the suites whose when and paths fit the job. On a mainline branch it stores them, and keeps an
-issue for each regression. Anywhere else it also judges, measures doubtful series again, and checks a
-regression against the base commit on this runner before going red. It writes .gatehouse/report.html and
+issue for each regression. Anywhere else it also judges: history clears what it can, and the rest is
+measured beside the base commit on this runner. It writes .gatehouse/report.html and
 .gatehouse/verdict.json, and in GitHub Actions posts with GITHUB_TOKEN.
 
    gatehouse ci

@@ -87,7 +87,7 @@ func (r *changeCheck) againstHistory(ctx context.Context) (*gate.Verdict, error)
 
 // settleDoubts measures each series in doubt beside its base, which is the merge base if that is left empty.
 func (r *changeCheck) settleDoubts(ctx context.Context, v *gate.Verdict, doubt func(gate.Finding) (base string, inDoubt bool)) (*gate.Verdict, error) {
-	byBase := map[string]seriesBySuite{}
+	byBase, lacksHistory := map[string]seriesBySuite{}, false
 	r.looksWorse = map[string]bool{}
 	for _, f := range v.Series {
 		r.looksWorse[f.Key()] = f.Blocking || f.Status == gate.Suspect
@@ -98,6 +98,7 @@ func (r *changeCheck) settleDoubts(ctx context.Context, v *gate.Verdict, doubt f
 			byBase[base].add(f, r.in)
 			if gate.NeedsWholeSuite(f, r.in) {
 				byBase[base].addWhole(f.Suite)
+				lacksHistory = lacksHistory || f.Status == gate.New
 			}
 		}
 	}
@@ -113,6 +114,9 @@ func (r *changeCheck) settleDoubts(ctx context.Context, v *gate.Verdict, doubt f
 		err := r.pairWith(ctx, commit, byBase[base])
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		}
+		if err != nil && lacksHistory && commit != "" {
+			return nil, err // a pass would rest on nothing
 		}
 		if err != nil {
 			r.log.Warn(err)

@@ -54,8 +54,7 @@ type ciJob struct {
 
 // CI does a CI job's measuring, or takes the files in Results for it. On a
 // mainline branch it stores the runs and gives no verdict. Elsewhere it judges
-// them, measures doubtful series again, and checks a would-be regression against
-// the base commit on this runner. The CIResult holds beside an error too.
+// them, and measures beside the base commit whatever history has not cleared. The CIResult holds beside an error too.
 func (m *Measurer) CI(ctx context.Context, request CIRequest) (CIResult, error) {
 	if slices.Contains([]string{"pull_request_target", "workflow_run", "issue_comment"}, m.place.Event.Name) {
 		return CIResult{}, fmt.Errorf("the event %s has secrets and checks out the base branch, so it cannot measure a change: use pull_request, and `gatehouse respond` here", m.place.Event.Name)
