@@ -52,7 +52,7 @@ func (j *judge) addCauses() {
 }
 
 func (j *judge) evidence(c *seriesCase) cause.Evidence {
-	e := cause.Evidence{Series: c.Series, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
+	e := cause.Evidence{Series: c.Series, Cleared: c.cleared, Regressed: c.Status == Regressed, AlwaysDisturbed: c.past.AlwaysDisturbed}
 	switch {
 	case c.failure != nil:
 		e.After, e.Failure = []result.Run{*c.failure.run}, c.failure.Outcome

@@ -3,8 +3,6 @@ package gate
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
@@ -64,8 +62,12 @@ func (p pair) difference(cost stats.Cost, quantile float64) stats.Estimate {
 	case min(len(change), len(base)) < fewestSamples || !p.change.isMedian() || !p.base.isMedian():
 		return stats.Estimate{Value: cost.Of(*p.change.Value) - cost.Of(*p.base.Value)}
 	case p.change.run.Environment[result.InTurnsKey] != "" && len(change) == len(base):
-		floats.Sub(change, base)
-		return stats.TrimmedMean(change, stats.Noise{Sigma: fitting.LeastNoise, Freedom: 1})
+		// A step after a switch finds the caches cold, which slows the sides alternately and cancels within two.
+		var differences []float64
+		for i := 1; i < len(change); i += 2 {
+			differences = append(differences, (change[i-1]+change[i]-base[i-1]-base[i])/2)
+		}
+		return stats.TrimmedMean(differences, stats.Noise{Sigma: fitting.LeastNoise, Freedom: 1})
 	}
 	after, before := stats.QuantileEstimate(change, quantile), stats.QuantileEstimate(base, quantile)
 	return stats.Estimate{Value: after.Value - before.Value, Error: max(math.Hypot(after.Error, before.Error), fitting.LeastNoise)}

@@ -143,14 +143,14 @@ func TestAVanishedBenchmarkBlocksWhereItsSuiteWasRun(t *testing.T) {
 
 func TestTurnsCancelWhatTheMachineDidToBoth(t *testing.T) {
 	var runs []result.Run
-	for pair, speeds := range [][]float64{{1, 3, 1, 2, 5, 1, 1}, {2, 2, 9, 1, 1, 4, 1}, {1, 1, 1, 7, 3, 3, 2}} {
+	for pair, speeds := range [][]float64{{1, 3, 1, 2, 5, 1, 1, 2, 1, 4}, {2, 2, 9, 1, 1, 4, 1, 1, 3, 1}, {1, 1, 1, 7, 3, 3, 2, 1, 5, 2}} {
 		both := pairsOf(1, 1)
 		for side := range both {
 			res := &both[side].Results[0]
 			for turn, speed := range speeds {
 				// One turn of the base meets a hiccup of its own, which moves its median far.
 				own := map[bool]float64{true: 3, false: 1}[side == 1 && turn == 5]
-				res.Samples = append(res.Samples, speed*own*[]float64{1.1, 1}[side]*(1+0.002*float64(turn*side%3)))
+				res.Samples = append(res.Samples, speed*own*[]float64{1.1, 1}[side]*[]float64{1.08, 1}[(turn+side)%2]) // every other step is cold
 			}
 			res.Value, both[side].Attempt, both[side].Environment = nil, pair+1, map[string]string{result.InTurnsKey: "yes"}
 			res.Normalize()

@@ -28,6 +28,7 @@ func (t task) prepare(ctx context.Context) (measurement, error) {
 			return nil, err
 		}
 	}
+	t.Python = t.orInWorkspace(t.Python) // after the setup, which may make a venv
 	return t.engine().prepare(ctx)
 }
 

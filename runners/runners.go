@@ -65,6 +65,7 @@ func Check(ctx context.Context, s Suite, o Options) error {
 		err = t.checkLinks()
 	}
 	if err == nil && !t.needsSetup() {
+		t.Python = t.orInWorkspace(t.Python)
 		err = t.engine().check(ctx)
 	}
 	return t.blame(err)

@@ -11,7 +11,7 @@ type advice struct {
 
 var adviceFor = map[string]advice{
 	symptoms.CPULoad:        {"machine", "other load on the machine", suggestive, "Find what else runs on this runner, or give the job cores of its own."},
-	symptoms.CPUSteal:       {"machine", "other guests of the hypervisor", suggestive, "Use dedicated cores, or measure with `gatehouse ci --paired`."},
+	symptoms.CPUSteal:       {"machine", "other guests of the hypervisor", suggestive, "Use dedicated cores."},
 	symptoms.CPUQuota:       {"machine", "the container's CPU quota", suggestive, "Raise the quota, or use fewer threads."},
 	symptoms.CPUClock:       {"machine", "a lower CPU clock", hint, "Check the frequency governor and the cooling."},
 	symptoms.MemoryPressure: {"machine", "a shortage of memory", suggestive, "Find what holds the host's memory, and turn swap off."},

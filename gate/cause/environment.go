@@ -26,9 +26,11 @@ func (e Evidence) fromEnvironment() (found []ranked) {
 			settings = append(settings, change)
 		}
 	}
-	next := "Measure the base commit in this environment, as `gatehouse ci` does, to tell that from the change itself."
+	next := "Measure the base commit in this environment, to tell that from the change itself."
 	if e.Paired {
 		next = "That comes with the change: measure it once more without."
+	} else if e.Cleared {
+		next = "The base commit is as slow with it, so expect main to follow."
 	}
 	add := func(code, summary string, changes []baselines.EnvironmentChange) {
 		if len(changes) > 0 {

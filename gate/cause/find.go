@@ -19,6 +19,8 @@ type Evidence struct {
 	// Paired says that Before is the base commit, measured in alternation on the
 	// same runner. What keeps to one side of that comes with the change.
 	Paired bool
+	// Cleared says that the base commit proved as slow on the same runner.
+	Cleared bool
 	// Regressed says that no disturbance accounts for the slowdown.
 	Regressed bool
 	// Failure is the outcome of a series that did not work, and empty for one that is slower.

@@ -43,7 +43,7 @@ func (e Evidence) fromPattern() (found []ranked) {
 	if len(canary.slower) > 1 && len(canary.unchanged) == 0 && !e.Paired {
 		found = append(found, ranked{Cause{Kind: "machine", Code: "canary", Summary: "the machine", Figures: figuresOf(canary),
 			Evidence: "The built-in C operators are slower too, and they run none of the repository's code.",
-			Next:     "Look for other load on this runner, or a change to its clocks. `gatehouse ci` clears the change by measuring the base commit here too."}, runner})
+			Next:     "Look for other load on this runner, or a change to its clocks."}, runner})
 	}
 	if collectives.hasSubject {
 		found = append(found, bySize(collectives, e.Series)...)
