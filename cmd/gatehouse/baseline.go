@@ -77,7 +77,7 @@ func decisionCommands() (commands []*cli.Command) {
 		{kind: result.Accept, operands: "[BENCHMARK]", required: []string{"reason"}, fill: fillAcceptance,
 			flags: append(selectorFlags(), valueFlag("up-to", "the largest slowdown accepted, in `PERCENT`"),
 				valueFlag("shown", "all that a red verdict showed, as the `WORD` that it printed, in place of a benchmark and --up-to"),
-				pullRequestFlag(), valueFlag("branch", "only on this `BRANCH`, where there is no pull request"), valueFlag("commit", "only at this `COMMIT`")),
+				pullRequestFlag(), valueFlag("only-branch", "only on this `BRANCH`, where there is no pull request"), valueFlag("only-commit", "only at this `COMMIT`")),
 			usage: "let one intended slowdown through, in a pull request or already on main", example: `accept train --up-to 12% --reason "larger vocabulary"`},
 		{kind: result.Mute, operands: "BENCHMARK", required: []string{"until", "reason"},
 			flags: append(selectorFlags(), valueFlag("until", "the `TIME` from which it is gated again, such as 2027-03-01")),

@@ -58,7 +58,7 @@ func wantError(t *testing.T, line string, parts ...string) {
 func leastLine(name string, command *cli.Command) string {
 	required, _, _ := strings.Cut(command.ArgsUsage, "[")
 	return name + strings.Repeat(" x", len(strings.Fields(required))) + " " + map[string]string{
-		"baseline accept": "--up-to 5% --reason x", "baseline mute": "--until 2999-01-01 --reason x", "baseline exclude": "--host x",
+		"baseline accept": "x --up-to 5% --reason x", "baseline mute": "--until 2999-01-01 --reason x", "baseline exclude": "--host x",
 		"prune": "--older-than 1d", "post": "x", "profile": "true",
 	}[name]
 }

@@ -24,8 +24,8 @@ func folderOf(c *cli.Context) project.Folder { return project.NewFolder(".", c.A
 
 // labelsAndOverrides reads the flags that outrank git, CI and gatehouse.yaml.
 func labelsAndOverrides(c *cli.Context) (project.Labels, project.Overrides, error) {
-	given := project.Labels{Commit: c.String("commit"), Branch: c.String("branch"), Base: c.String("base"),
-		Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role"))}
+	given := project.Labels{Commit: cmp.Or(c.String("commit"), c.String("only-commit")), Branch: cmp.Or(c.String("branch"), c.String("only-branch")),
+		Base: c.String("base"), Testbed: c.String("testbed"), Suite: c.String("suite"), Role: result.Role(c.String("role"))}
 	flags := project.Overrides{Config: c.String("config"), ReportOnly: optional(c, "report-only"), Paired: optional(c, "paired")}
 	err := cmp.Or(parse(c, "pull-request", &given.PullRequest), parseTime(c, "time", &given.Time), parseStrictness(c, &flags.Strictness),
 		parse(c, "max-attempts", &flags.MaxAttempts), parse(c, "max-pairs", &flags.MaxPairs), parse(c, "pair-budget", &flags.PairBudget),

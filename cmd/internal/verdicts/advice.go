@@ -33,9 +33,9 @@ func (j *Judge) scopeFlags(v *gate.Verdict) []string {
 	case v.PullRequest != 0:
 		return []string{"--pull-request", strconv.Itoa(v.PullRequest)}
 	case v.Branch != "" && !mainline:
-		return []string{"--branch", v.Branch}
+		return []string{"--only-branch", v.Branch}
 	case v.Commit != "":
-		return []string{"--commit", v.Commit}
+		return []string{"--only-commit", v.Commit}
 	}
 	return nil
 }
