@@ -176,7 +176,8 @@ func TestPacketLossIsNamedOnItsLink(t *testing.T) {
 		enginetest.Missing(t, string(out))
 	}
 	unshare := enginetest.OwnNetwork(t, "ip link add near type veth peer name far; nft add table inet probe")
-	v := b.verdict(0, unshare+` sh "$FILES/lossy_link.sh"`)
+	// gate cannot measure again, so it neither blames nor clears so large a slowdown.
+	v := b.verdict(exitUndecided, unshare+` sh "$FILES/lossy_link.sh"`)
 	if f := v.Series[0]; f.Status != gate.Unstable || f.Disturbed == "" {
 		t.Errorf("the series is %s: %s", f.Status, f.Reason)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"runtime/debug"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/formats"
@@ -32,6 +33,8 @@ func (rd *Reader) readInBulk(ctx context.Context, s *source) {
 	switch {
 	case err == nil:
 		s.runs = s.table.Runs
+		// With the rows on disk the heap is small, so twice the default costs little memory and halves the collections.
+		debug.SetGCPercent(200)
 	case !errors.Is(err, formats.ErrReadWhole):
 		s.err = err
 	default:
