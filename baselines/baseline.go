@@ -24,9 +24,12 @@ type Baseline struct {
 	ByTime  bool // some runs were picked by time, since git did not know their commits
 	Shallow bool // because the clone is shallow
 	Behind  int  // commits from the merge base back to the newest run
-	Unused  Unused
+	// Unplaced says that git does not know the newest run's commit, so Behind means nothing.
+	Unplaced bool
+	Unused   Unused
 
-	byKey map[string][]*Series // one for each unit
+	byKey      map[string][]*Series // one for each unit
+	lastCommit map[string]string    // by suite
 }
 
 // Series is one series' past. Its Track holds only the runs in which it worked
@@ -61,16 +64,16 @@ type Anchor struct {
 // New builds a baseline from runs that are already picked and in order.
 func New(testbed string, history result.History, decisions []result.Decision) *Baseline {
 	b := &Baseline{Testbed: testbed, Runs: history.Runs, Decisions: InForce(decisions), byKey: map[string][]*Series{}}
-	lastCommit := map[string]string{}
+	b.lastCommit = map[string]string{}
 	for _, run := range b.Runs {
-		lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
+		b.lastCommit[run.Suite] = cmp.Or(run.Commit, run.ID)
 	}
 	origins := symptomOrigins(history)
 	for _, track := range renamedTracks(testbed, history.Tracks, b.Decisions) {
 		last := len(track.Runs) - 1
 		run := b.Runs[track.Runs[last]]
 		s := &Series{Track: track, Suite: run.Suite,
-			Current: cmp.Or(run.Commit, run.ID) == lastCommit[run.Suite]}
+			Current: cmp.Or(run.Commit, run.ID) == b.lastCommit[run.Suite]}
 		failed := func(value float64) bool { return math.IsNaN(value) || value <= 0 && s.Impossible(value) }
 		if s.Broken = failed(track.Values[last]); slices.ContainsFunc(track.Values, failed) {
 			s.drop(func(i int) bool { return failed(track.Values[i]) })
@@ -167,4 +170,19 @@ func (s *Series) Impossible(value float64) bool {
 		}
 	}
 	return 4*zeros < len(s.Values) || zeros == 1 && len(s.Values) > 1
+}
+
+// HasSuite reports whether any run is of this suite.
+func (b *Baseline) HasSuite(suite string) bool {
+	_, has := b.lastCommit[suite]
+	return has
+}
+
+// RanAtBase reports whether the suite has a run at the merge base itself. If not,
+// main may have got faster since, or gained a benchmark.
+func (b *Baseline) RanAtBase(suite string) bool {
+	if !b.HasSuite(suite) || b.Behind > 0 || b.Unplaced {
+		return false
+	}
+	return b.lastCommit[suite] == b.lastCommit[b.Runs[len(b.Runs)-1].Suite]
 }

@@ -59,7 +59,8 @@ func Load(ctx context.Context, source Source, q Query) (*Baseline, error) {
 	b.Branch, b.ByTime, b.Shallow, b.Unused = q.Branch, byTime, ancestry.Shallow, unused
 	b.Unused.NotBefore = len(eligible) - len(line)
 	if len(line) > 0 {
-		b.Behind = ancestry.Depth[line[len(line)-1].Commit]
+		depth, placed := ancestry.Depth[line[len(line)-1].Commit]
+		b.Behind, b.Unplaced = depth, !placed
 	}
 
 	if released := upToRelease(line, ancestry); len(released) > 0 && len(released) < len(line) {

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"gatehouse/baselines"
@@ -90,20 +92,46 @@ func (j *judge) unexplained(failure measurement) *seriesCase {
 	return c
 }
 
-// expectedSeries are main's, and the base commit's of each suite that main has not run.
+// expectedSeries are main's, and the base commit's of each suite that main has not run at that commit.
+// Where main has such a series under another suite's name, as after an ingest, the base's name holds.
 func expectedSeries(history, base *baselines.Baseline) []*baselines.Series {
-	onMain := map[string]bool{}
-	for _, run := range history.Runs {
-		onMain[run.Suite] = true
-	}
-	expected := slices.Clone(history.Series)
+	var expected []*baselines.Series
+	moved := map[*baselines.Series]bool{}
 	for _, s := range base.Series {
-		if !onMain[s.Suite] && history.Find(s.Series, s.Unit) == nil {
-			// Only the first pair is of the whole suite, so the last says nothing of what is current.
-			current := *s
-			current.Current = true
-			expected = append(expected, &current)
+		if history.RanAtBase(s.Suite) || isOfAPin(s, base, history) {
+			continue
+		}
+		past := history.Find(s.Series, s.Unit)
+		moved[past] = true
+		// Only the first pair is of the whole suite, so the last says nothing of what is current.
+		current := *cmp.Or(past, s)
+		current.Suite, current.Current = s.Suite, true
+		expected = append(expected, &current)
+	}
+	return append(slices.DeleteFunc(slices.Clone(history.Series), func(s *baselines.Series) bool { return moved[s] }), expected...)
+}
+
+// isOfAPin reports whether a series was last measured at a pinned commit, which may have had series that main has dropped.
+func isOfAPin(s *baselines.Series, base, history *baselines.Baseline) bool {
+	return len(s.Runs) > 0 && slices.ContainsFunc(history.Decisions, func(d result.Decision) bool {
+		return d.Kind == result.Pin && d.Commit == base.Runs[s.Runs[len(s.Runs)-1]].Commit
+	})
+}
+
+// withMainsSuite gives a file's run the name of the one suite that has its series on main, if main has none of its own name.
+func withMainsSuite(run result.Run, b *baselines.Baseline) result.Run {
+	if b.HasSuite(run.Suite) {
+		return run
+	}
+	suites := map[string]bool{}
+	for _, res := range run.Results {
+		if past := b.Find(res.Series, res.Unit); past != nil {
+			suites[past.Suite] = true
 		}
 	}
-	return expected
+	if names := slices.Collect(maps.Keys(suites)); len(names) == 1 {
+		run.ID, _ = run.Identity()
+		run.Suite = names[0]
+	}
+	return run
 }

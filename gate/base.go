@@ -56,7 +56,7 @@ type evidenceBars struct {
 func (j *judge) decideByBase(c *seriesCase, k comparison, bars evidenceBars) {
 	status, harmless := c.harmless(k)
 	before := c.Finding
-	if c.clearedByHistory() && k.estimate.Value < k.gap && !harmless {
+	if j.clearedByHistory(c) && k.estimate.Value < k.gap && !harmless {
 		return // more pairs would only buy precision
 	}
 	c.Reason, c.Pairs = "", 0
@@ -101,9 +101,10 @@ func (j *judge) decideByBase(c *seriesCase, k comparison, bars evidenceBars) {
 	}
 }
 
-// clearedByHistory is false of a short history, whose level may be one unlucky run's.
-func (c *seriesCase) clearedByHistory() bool {
-	return c.Status == Unchanged && len(c.fit.Costs) >= fitting.ThinBelow
+// clearedByHistory is false of a short history, whose level may be one unlucky run's, and in ci of one that ends before the base.
+func (j *judge) clearedByHistory(c *seriesCase) bool {
+	stale := j.Policy.RanSuites && c.Pinned == "" && !c.baseline.RanAtBase(c.Suite)
+	return c.Status == Unchanged && len(c.fit.Costs) >= fitting.ThinBelow && !stale
 }
 
 // shows reports whether a comparison with the base commit shows a change for the worse.

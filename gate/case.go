@@ -82,10 +82,9 @@ func (j *judge) openCases() {
 func (j *judge) newCase(testbed, suite string, series result.Series, unit string, better result.Direction) *seriesCase {
 	c := &seriesCase{rule: j.Policy.RuleFor(testbed, series), baseline: j.history[testbed], onMain: true}
 	c.past = c.baseline.Find(series, unit)
-	if !c.hasPast() {
-		if base := j.reference[testbed].Find(series, unit); base != nil {
-			c.baseline, c.past, c.onMain = j.reference[testbed], base, false
-		}
+	// Main may have changed the unit since its last run.
+	if base := j.reference[testbed].Find(series, unit); base != nil && (!c.hasPast() || c.past.Unit != unit && base.Unit == unit) {
+		c.baseline, c.past, c.onMain = j.reference[testbed], base, false
 	}
 	c.Finding = Finding{Testbed: testbed, Suite: suite, Series: series, Unit: unit,
 		Better: cmp.Or(c.rule.Better, better), Threshold: c.rule.Tiers.Low, FormerNames: baselines.FormerNames(testbed, series, j.history[testbed].Decisions)}

@@ -1,16 +1,13 @@
 package gate
 
 import (
-	"slices"
-
 	"gatehouse/baselines"
 	"gatehouse/baselines/fitting"
-	"gatehouse/warehouse/result"
 )
 
 // InDoubt reports whether history has left a finding of Judge(in) uncleared, so that it
-// is to be measured beside the base commit. queued says that the change is in a merge queue.
-func InDoubt(f Finding, in Input, queued bool) bool {
+// is to be measured beside the base commit.
+func InDoubt(f Finding, in Input) bool {
 	rule, b := in.Policy.RuleFor(f.Testbed, f.Series), in.baselineOf(f.Testbed)
 	switch {
 	case f.Excuse != "" || rule.FailOn == Never && !f.Blocking || b.Muted(f.Series, in.Now) != nil:
@@ -21,8 +18,6 @@ func InDoubt(f Finding, in Input, queued bool) bool {
 		return false // the base commit excuses no failure
 	case f.Blocking || f.Status == Suspect || f.Status == New || f.Status == Improved || f.BaselineRuns < fitting.ThinBelow:
 		return true
-	case queued && (b.Behind > 0 || b.ByTime):
-		return true // a speed-up in the entry ahead would hide this one's slowdown
 	case f.Change == nil:
 		return f.Status != Unchanged
 	}
@@ -33,10 +28,9 @@ func InDoubt(f Finding, in Input, queued bool) bool {
 	return rule.FailOn == Low || f.Disturbed != "" || reaches(most, rule.Tiers.start(rule.FailOn))
 }
 
-// NeedsWholeSuite reports whether only a whole run of the base commit can tell which series the change has lost.
+// NeedsWholeSuite reports whether only a whole run of the base commit can tell what the change has lost or slowed.
 func NeedsWholeSuite(f Finding, in Input) bool {
-	ofSuite := func(run result.Run) bool { return run.Suite == f.Suite }
-	return f.Status == Missing || f.Status == New && !slices.ContainsFunc(in.baselineOf(f.Testbed).Runs, ofSuite)
+	return f.Status == Missing || f.Value != nil && f.Pinned == "" && !in.baselineOf(f.Testbed).RanAtBase(f.Suite)
 }
 
 func (in Input) baselineOf(testbed string) *baselines.Baseline {

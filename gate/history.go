@@ -110,6 +110,9 @@ func (t *seriesTest) seenOnMain(distance float64, attempts int) string {
 		}
 	}
 	if excursions := t.excursions(cost, attempts); excursions >= max(attempts, 2) {
+		if cost > slices.Max(f.Costs)+t.gap {
+			return fmt.Sprintf("Main had %d slow spells in its last %d runs, though none this slow.", excursions, len(f.Costs))
+		}
 		return fmt.Sprintf("Main itself was this slow on %d separate occasions in its last %d runs.", excursions, len(f.Costs))
 	}
 	return ""
@@ -206,6 +209,10 @@ func (j *judge) decide(t *seriesTest, confirmed bool, more int, cutoff float64) 
 		status, t.Reason = Unstable, t.whyUnstable(cutoff)
 	case t.undoesAGain():
 		status, t.Reason = Unstable, "Main's last run was much faster than this, and may be the start of a new level."
+		if fresh := t.againstNewGain(); fresh != nil {
+			t = fresh
+			t.Reason = "Compared with main's last two runs, which are much faster than all before them."
+		}
 	case status == Improved && t.mainIsAlreadyThere():
 		status, t.Reason = Unchanged, "Main's last run was as fast, so main may just have moved."
 	case status == Improved && !t.mirrored().showsRegression(cutoff):

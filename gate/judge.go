@@ -53,8 +53,11 @@ func (j *judge) run() (*Verdict, error) {
 	for _, b := range j.Baselines {
 		hasPast := func(series result.Series) bool { return b.Find(series, "") != nil }
 		for i, run := range j.Runs {
-			if run.Testbed == b.Testbed {
-				j.Runs[i] = baselines.Renamed(run, b.Decisions, hasPast)
+			if run.Testbed != b.Testbed {
+				continue
+			}
+			if j.Runs[i] = baselines.Renamed(run, b.Decisions, hasPast); !j.Policy.RanSuites {
+				j.Runs[i] = withMainsSuite(j.Runs[i], b)
 			}
 		}
 	}

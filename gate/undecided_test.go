@@ -21,18 +21,21 @@ func TestFarWorseAndNotClearedIsUndecided(t *testing.T) {
 		want          gate.Outcome
 		advice        string
 	}{
-		"like two old spikes":    {spiky, runsOf(300), gate.Policy{}, gate.Undecided, "gatehouse ci"},
-		"with attempts left":     {spiky, runsOf(300), gate.Policy{MaxAttempts: 2}, gate.Remeasure, ""},
-		"and then not again":     {spiky, runsOf(300, 100), gate.Policy{MaxAttempts: 2}, gate.Pass, ""},
-		"and three times over":   {spiky, runsOf(300, 300, 300), gate.Policy{MaxAttempts: 3}, gate.Fail, ""},
-		"under high":             {spiky, runsOf(115), gate.Policy{}, gate.Pass, ""},
-		"under what fails":       {spiky, runsOf(130), gate.Policy{Rules: []gate.Rule{{FailOn: gate.Critical}}}, gate.Pass, ""},
-		"within its usual noise": {runsOf(290, 150, 110, 180, 180, 130), runsOf(300), gate.Policy{}, gate.Pass, ""},
-		"as main's last run":     {runsOf(append(steady(100, 12), 300)...), runsOf(300), gate.Policy{}, gate.Pass, ""},
-		"disturbed":              {runsOf(steady(100, 8)...), disturbed, gate.Policy{}, gate.Undecided, "gatehouse ci"},
-		"with no base to run":    {spiky, runsOf(300), gate.Policy{RanSuites: true}, gate.Undecided, "once the base commit can be measured"},
-		"in every noisy pair":    {nil, pairsOf(140, 100, 320, 100, 150, 100, 290, 100, 145, 100), gate.Policy{MaxPairs: 5}, gate.Undecided, "max_pairs"},
-		"when the pairs end":     {nil, pairsOf(174, 100, 150, 100, 200, 100, 160, 100, 190, 100), gate.Policy{MaxPairs: 5}, gate.Fail, ""},
+		"like two old spikes":      {spiky, runsOf(300), gate.Policy{}, gate.Undecided, "gatehouse ci"},
+		"with attempts left":       {spiky, runsOf(300), gate.Policy{MaxAttempts: 2}, gate.Remeasure, ""},
+		"and then not again":       {spiky, runsOf(300, 100), gate.Policy{MaxAttempts: 2}, gate.Pass, ""},
+		"and three times over":     {spiky, runsOf(300, 300, 300), gate.Policy{MaxAttempts: 3}, gate.Fail, ""},
+		"far past frequent spikes": {runsOf(slices.Concat(slices.Repeat(append(steady(100, 4), 150), 3), steady(100, 7))...), runsOf(200), gate.Policy{}, gate.Undecided, "none this slow"},
+		"undoing main's new gain":  {runsOf(append(steady(100, 12), 50, 50)...), runsOf(100), gate.Policy{}, gate.Undecided, "last two runs"},
+		"after one lucky run":      {runsOf(append(steady(100, 12), 50)...), runsOf(100), gate.Policy{}, gate.Pass, ""},
+		"under high":               {spiky, runsOf(115), gate.Policy{}, gate.Pass, ""},
+		"under what fails":         {spiky, runsOf(130), gate.Policy{Rules: []gate.Rule{{FailOn: gate.Critical}}}, gate.Pass, ""},
+		"within its usual noise":   {runsOf(290, 150, 110, 180, 180, 130), runsOf(300), gate.Policy{}, gate.Pass, ""},
+		"as main's last run":       {runsOf(append(steady(100, 12), 300)...), runsOf(300), gate.Policy{}, gate.Pass, ""},
+		"disturbed":                {runsOf(steady(100, 8)...), disturbed, gate.Policy{}, gate.Undecided, "gatehouse ci"},
+		"with no base to run":      {spiky, runsOf(300), gate.Policy{RanSuites: true}, gate.Undecided, "once the base commit can be measured"},
+		"in every noisy pair":      {nil, pairsOf(140, 100, 320, 100, 150, 100, 290, 100, 145, 100), gate.Policy{MaxPairs: 5}, gate.Undecided, "max_pairs"},
+		"when the pairs end":       {nil, pairsOf(174, 100, 150, 100, 200, 100, 160, 100, 190, 100), gate.Policy{MaxPairs: 5}, gate.Fail, ""},
 	} {
 		v := judged(t, c.history, c.runs, c.policy)
 		if f := v.Series[0]; v.Outcome != c.want || f.Undecided != (c.want == gate.Undecided) || !strings.Contains(f.Reason, c.advice) {

@@ -218,7 +218,7 @@ func TestMatrixOnEnterpriseServer(t *testing.T) {
 	s.exited(s.Push(p, "notes.txt=text"), 0, 0)
 	s.exited(s.Rerun(), 0, 0)
 	s.commentsAre(p, "gatehouse (a100)", "gatehouse (h100)")
-	s.has(s.Statuses(p.Head), "{success gatehouse (a100) No baseline yet", "{success gatehouse (h100) No baseline yet", "https://github.example/team/project/actions/runs/1/attempts/2")
+	s.has(s.Statuses(p.Head), "{success gatehouse (a100) No regressions in 2 series", "{success gatehouse (h100) No regressions in 2 series", "https://github.example/team/project/actions/runs/1/attempts/2")
 	s.is(s.sql("SELECT count(DISTINCT job) FROM runs"), "4")
 
 	s.exited(s.PushMain("version=1"), 0, 0)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"gatehouse/baselines"
 	"gatehouse/gate"
 	"gatehouse/warehouse/result"
 )
@@ -75,9 +76,8 @@ func (r *changeCheck) againstHistory(ctx context.Context) (*gate.Verdict, error)
 	if err != nil {
 		return nil, err
 	}
-	queued := r.place.Event.Name == "merge_group"
 	v, err = r.settleDoubts(ctx, v, func(f gate.Finding) (base string, inDoubt bool) {
-		return f.Pinned, gate.InDoubt(f, r.in, queued)
+		return f.Pinned, gate.InDoubt(f, r.in)
 	})
 	if err != nil {
 		return nil, err
@@ -98,7 +98,8 @@ func (r *changeCheck) settleDoubts(ctx context.Context, v *gate.Verdict, doubt f
 			byBase[base].add(f, r.in)
 			if gate.NeedsWholeSuite(f, r.in) {
 				byBase[base].addWhole(f.Suite)
-				lacksHistory = lacksHistory || f.Status == gate.New
+				hasSuite := func(b *baselines.Baseline) bool { return b.Testbed == f.Testbed && b.HasSuite(f.Suite) }
+				lacksHistory = lacksHistory || f.Status == gate.New && !slices.ContainsFunc(r.in.Baselines, hasSuite)
 			}
 		}
 	}
