@@ -31,7 +31,7 @@ func (j *judge) addAbsent(failures []measurement) {
 			case suites[past.Suite] && c.Better != "":
 				c.Status, c.vanished = Missing, j.Policy.RanSuites && j.baseStillHas(testbed, past)
 				if c.vanished {
-					c.Reason = "The suite no longer reports it. If it was removed on purpose, accept that."
+					c.Reason = "The suite no longer reports it."
 				}
 				c.showLevel()
 			default:

@@ -16,6 +16,12 @@ func (j *judge) decideBlocking(c *seriesCase) {
 	c.Blocking, c.Remeasure = c.rule.blocks(&c.Finding) || c.vanished && c.rule.FailOn != Never, c.Remeasure || c.Status == Suspect
 	c.unblock(Muted, j.mute(c))
 	c.unblock(Accepted, j.acceptance(c))
+	switch {
+	case c.Blocking && c.Undecided:
+		c.Reason = strings.TrimSpace(c.Reason + " " + j.whatWouldSettle(c))
+	case c.Blocking && c.vanished:
+		c.Reason += " If it was removed on purpose, accept that."
+	}
 }
 
 // mutedOrAccepted words the decision that keeps a series from turning the gate red, if there is one.

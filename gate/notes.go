@@ -85,7 +85,7 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 			"Fetch the whole history (fetch-depth: 0).")
 	case b.ByTime:
 		j.note("by_time", "The baseline was picked by time, since there is no git history for its commits.")
-	case b.Behind > 0:
+	case b.Behind > 0 && len(j.reference[b.Testbed].Runs) == 0:
 		j.note("base_not_measured", "The base commit has no run. The newest baseline run is %s before it, and a change since then shows here too.",
 			display.Count(b.Behind, "commit", "commits"))
 	}
@@ -93,12 +93,15 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 
 func (j *judge) noteReplacements() {
 	var commands []string
-	j.noteSeries("replaced", "%d series came when a like one went, as in a rename, and had that one as its baseline: %s.", j.cases, func(c *seriesCase) (string, bool) {
+	j.noteSeries("replaced", "%d series had a similar one that is gone as its baseline, as after a rename: %s.", j.cases, func(c *seriesCase) (string, bool) {
 		if c.Replaces == nil {
 			return "", false
 		}
 		if command := "`" + baselines.RenameCommand(*c.Replaces, c.Series) + "`"; c.onMain && c.fit != nil && !slices.Contains(commands, command) {
 			commands = append(commands, command)
+		}
+		if c.Replaces.Benchmark == c.Benchmark && c.Replaces.Metric == c.Metric {
+			return "(its parameters changed)", true // which the name in prose may leave out
 		}
 		return "(was " + c.Replaces.String() + ")", true
 	})

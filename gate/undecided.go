@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"gatehouse/baselines/fitting"
 	"gatehouse/internal/stats"
@@ -50,13 +48,13 @@ func (t *seriesTest) againstNewGain() *seriesTest {
 func (j *judge) markUndecided(c *seriesCase) {
 	looksHigh := c.farWorse && reaches(c.worse, max(c.rule.Tiers.High, c.rule.Tiers.start(c.rule.FailOn)))
 	cannotCompare := c.fit == nil && c.problem != "" && c.rule.FailOn != Never
-	if c.Undecided = c.Status == Unstable && (looksHigh || cannotCompare); c.Undecided {
-		c.Reason = strings.TrimSpace(c.Reason + " " + cmp.Or(c.problem, j.whatWouldSettle(c)))
-	}
+	c.Undecided = c.Status == Unstable && (looksHigh || cannotCompare)
 }
 
 func (j *judge) whatWouldSettle(c *seriesCase) string {
 	switch {
+	case c.problem != "":
+		return c.problem
 	case j.comparing:
 		return "To settle it, give each side more runs."
 	case c.Pairs > 0:

@@ -184,13 +184,20 @@ func (s *Summary) gaps(match func(*gate.Finding) bool) []string {
 	}
 	var parts []string
 	for _, gap := range []struct{ label, words string }{
-		{"suspect", "in doubt"}, {"undecided", "undecided"}, {"unstable", notJudged(byLabel["unstable"])}, {"missing", "missing"}, {"unknown", "of unknown status"},
+		{"suspect", "in doubt"}, {"undecided", undecidedWords(byLabel["undecided"])}, {"unstable", notJudged(byLabel["unstable"])}, {"missing", "missing"}, {"unknown", "of unknown status"},
 	} {
 		if n := len(byLabel[gap.label]); n > 0 {
 			parts = append(parts, display.Number(n)+" series "+gap.words)
 		}
 	}
 	return parts
+}
+
+func undecidedWords(findings []*gate.Finding) string {
+	if slices.ContainsFunc(findings, func(f *gate.Finding) bool { return f.Excuse != gate.Accepted }) {
+		return "undecided"
+	}
+	return "undecided (accepted)"
 }
 
 func (s *Summary) whyNotBlocking() string {
