@@ -33,7 +33,7 @@ func TestWhatHistoryDoesNotClearIsInDoubt(t *testing.T) {
 		"never red":                     {history: noisy, runs: runsOf(900), rules: failOn(gate.Never)},
 		"muted":                         {history: noisy, runs: runsOf(115), decisions: []result.Decision{{Kind: result.Mute, Until: newYear}}},
 		"an unmeasured base":            {history: calm, runs: runsOf(100), behind: 1, doubt: true, whole: true},
-		"a suite that main knows by another name":    {history: inSuite("imported", calm), runs: runsOf(100), doubt: true, whole: true},
+		"a suite that main knows by another name":    {history: imported(calm), runs: runsOf(100), doubt: true, whole: true},
 		"a suite that main ran earlier than another": {history: append(slices.Clone(calm), result.Run{Suite: "other", Commit: "newer", Testbed: calm[0].Testbed}), runs: runsOf(100), doubt: true, whole: true},
 	} {
 		in := gate.Input{Runs: c.runs, Baselines: baselineOf(c.history, c.decisions...), Policy: gate.Policy{Rules: c.rules, MaxAttempts: 3, RanSuites: true}}
@@ -48,10 +48,10 @@ func TestWhatHistoryDoesNotClearIsInDoubt(t *testing.T) {
 	}
 }
 
-func inSuite(suite string, runs []result.Run) []result.Run {
+func imported(runs []result.Run) []result.Run {
 	runs = slices.Clone(runs)
 	for i := range runs {
-		runs[i].Suite = suite
+		runs[i].Suite = "imported"
 	}
 	return runs
 }
@@ -72,8 +72,8 @@ func TestTheBaseTellsWhatHistoryDoesNotKnow(t *testing.T) {
 	}{
 		"a speed-up on main is undone":           {runsOf(steady(100, 12)...), append(runsOf(100), pairsOf(100, 50, 101, 50, 100, 51)...), 1, gate.Fail},
 		"a benchmark that main added is lost":    {gridOf([]float64{1}), []result.Run{runOf(kept), base(kept, timing("b1", 2))}, 1, gate.Fail},
-		"an ingested benchmark is lost":          {inSuite("imported", both), []result.Run{runOf(kept), base(kept, timing("b1", 2))}, 0, gate.Fail},
-		"an ingested one was never in the suite": {inSuite("imported", both), []result.Run{runOf(kept), base(kept)}, 0, gate.Pass},
+		"an ingested benchmark is lost":          {imported(both), []result.Run{runOf(kept), base(kept, timing("b1", 2))}, 0, gate.Fail},
+		"an ingested one was never in the suite": {imported(both), []result.Run{runOf(kept), base(kept)}, 0, gate.Pass},
 		"main changed the unit":                  {runsOf(steady(100, 12)...), []result.Run{runOf(inOps), base(inOps)}, 1, gate.Pass},
 	} {
 		in := gate.Input{Runs: c.runs, Baselines: baselineOf(c.history), Policy: gate.Policy{RanSuites: true}}
@@ -86,7 +86,7 @@ func TestTheBaseTellsWhatHistoryDoesNotKnow(t *testing.T) {
 
 func TestAFileIsOfTheSuiteThatHasItsSeriesOnMain(t *testing.T) {
 	history := gridOf(slices.Repeat([][]float64{{1, 2}}, 8)...)
-	v := judged(t, history, inSuite("imported", []result.Run{runOf(timing("b0", 1), timing("b1_all", 6))}), gate.Policy{})
+	v := judged(t, history, imported([]result.Run{runOf(timing("b0", 1), timing("b1_all", 6))}), gate.Policy{})
 	if f := v.Series[0]; v.Outcome != gate.Fail || f.Replaces == nil || f.Replaces.Benchmark != "b1" {
 		t.Errorf("got %s, with %+v", v.Outcome, f)
 	}

@@ -143,8 +143,8 @@ func TestACPUHogDoesNotTurnAnInnocentChangeRed(t *testing.T) {
 	if !b.disturbed("'candidate'") {
 		t.Error("the hogs left no mark on the stored results")
 	}
-	if v.Attempts < 2 || !has(v.Causes, "cpu_load") {
-		t.Errorf("after %d attempts the causes are %+v", v.Attempts, v.Causes)
+	if v.Series[0].Pairs < 2 || !has(v.Causes, "cpu_load") {
+		t.Errorf("after %d pairs the causes are %+v", v.Series[0].Pairs, v.Causes)
 	}
 }
 
