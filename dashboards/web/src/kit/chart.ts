@@ -12,7 +12,7 @@ const waiting = new WeakMap<Element, () => Plot>();
 const drawn = new Map<Element, Plot>();
 
 const resizes = new ResizeObserver((entries) => {
-  entries.forEach(({ target }) => drawn.get(target)?.refresh());
+  entries.forEach(({ target }) => drawn.get(target)?.resize());
 });
 
 const visibility = new IntersectionObserver(

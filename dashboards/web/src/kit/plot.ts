@@ -46,6 +46,14 @@ export class Plot {
     frame.addEventListener("keydown", this.step, { signal });
   }
 
+  /** An observer also reports the size that a chart starts with, which must not clear the point being read. */
+  resize(): void {
+    const { width, height } = this.size();
+    if (width !== this.plot.width || height !== this.plot.height) {
+      this.refresh();
+    }
+  }
+
   /** Follows a change of size or of colour scheme. */
   refresh(): void {
     this.show(undefined);
