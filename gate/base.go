@@ -109,9 +109,12 @@ func (j *judge) clearedByHistory(c *seriesCase) bool {
 
 // shows reports whether a comparison with the base commit shows a change for the worse.
 func (c *seriesCase) shows(k comparison, bars evidenceBars, more bool) bool {
-	p := k.pValue()
+	p, alone := k.pValue(), bars.alone
+	if more && c.Pairs > confirming {
+		alone /= stats.Looks // history's word counts once, and noise gets a new chance at every look
+	}
 	switch {
-	case c.flagged && p <= bars.alone && !k.swapped:
+	case c.flagged && p <= alone && !k.swapped:
 		return true
 	case more:
 		// Two pairs can agree by luck, and a wide interval could put the change in the wrong tier.

@@ -196,3 +196,12 @@ func TestFastSamplesStandInOnlyWhereTheyAgreeWithTheMedians(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryDoesNotLowerTheBarAtEveryLook(t *testing.T) {
+	runs := append(runsOf(120), pairsOf(100, 100, 116, 100, 102, 100, 114, 100, 104, 100, 112, 100, 106, 100, 110, 100)...)
+	for maxPairs, want := range map[int]gate.Status{40: gate.Suspect, 8: gate.Regressed} {
+		if f := judged(t, runsOf(steady(100, 12)...), runs, gate.Policy{MaxPairs: maxPairs}).Series[0]; f.Status != want {
+			t.Errorf("with at most %d pairs it is %s %+v", maxPairs, f.Status, f.Change)
+		}
+	}
+}
