@@ -94,6 +94,7 @@ func suiteOf(members []*baselines.Standing, now time.Time) Suite {
 	}
 	for i, days := range Spans {
 		span := time.Duration(days) * day
+		// A figure needs history for three quarters of its span, and a run within it.
 		if last := len(index) - 1; now.Sub(began) >= span*3/4 && now.Sub(s.Last) < span {
 			cost := index[last] - index[max(last-days, 0)]
 			s.Changes[i] = &Trend{Worse: worse(cost), Steady: math.Abs(worse(cost)) < steadyBelow || math.Abs(cost) < 2*noise}

@@ -136,7 +136,9 @@ func describeSteps(logger Node, nodes []Node) *Steps {
 	levels := values(timed)
 	steps := &Steps{Node: logger.Name, Median: stats.Median(levels), P95: stats.Quantile(levels, 0.95), Slow: []SlowPeriod{}}
 	usual := stats.Quantile(levels, 0.25)
-	limit := max(0.15*usual, 5*noise(levels))
+	// A slow step exceeds the lower quartile both by this share and by so many times the steps' noise.
+	const leastShare, timesNoise = 0.15, 5
+	limit := max(leastShare*usual, timesNoise*noise(levels))
 	for _, span := range episodes(timed, track[0].Seconds, func(value float64) bool { return value-usual > limit }) {
 		period := SlowPeriod{Span: span}
 		period.Step, _ = track.Mean(span)
