@@ -65,7 +65,7 @@ func findOrigins(all []result.Run, runs []int, marked []bool, origins map[int]or
 	}
 }
 
-// habitual says that too few runs were calm to make a baseline of their own.
+// mostlyDisturbed says that too few runs were calm to make a baseline of their own.
 func mostlyDisturbed(disturbed, runs int) bool { return 4*disturbed > 3*runs }
 
 // leaveOutDisturbed drops the runs whose conditions stand out, and then the

@@ -25,5 +25,5 @@
 // [InDoubt] says which series to measure beside the base commit.
 // Where doubt remains and the [Policy] allows more measurements, the outcome is
 // [Remeasure]: measure the series so marked, and judge all the runs again.
-// docs/method.md gives the reasons and the error rates.
+// docs/method.md has a worked example and the error rates.
 package gate

@@ -6,7 +6,8 @@
 // left after each one's peers (peers.go), and finds how much evidence is enough by replaying main's own past (bar.go).
 //
 // All figures are costs, as in package fitting: up is worse, and 0.01 is about 1%.
-// docs/method.md has a picture, and says how the constants were chosen.
+// docs/method.md has a worked example, and the histories that the constants were tuned on. Its "left out in turn"
+// chose ageing, bumpWidth and the least bar anew, from 27 combinations.
 package forecast
 
 import (

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -48,12 +49,18 @@ func (p *picture) curve(left float64, colour string, width func(cost float64) fl
 	fmt.Fprintf(p, `L%.0f %.0f"/>`+"\n", left, pictureTop)
 }
 
-func drawPicture() string {
-	const runsLeft, densityLeft, evidenceLeft, right, perEvidence = 56.0, 410.0, 630.0, 870.0, 21.0
+// manualsRuns are the costs of the series in the manual's worked example.
+func manualsRuns() []float64 {
 	random, costs := rand.New(rand.NewPCG(3, 3)), make([]float64, 60)
 	for i := range costs {
 		costs[i] = 0.008*random.NormFloat64() + map[int]float64{8: 0.3, 17: 0.19, 29: 0.19, 30: 0.19, 43: 0.19, 55: 0.19}[i]
 	}
+	return costs
+}
+
+func drawPicture() string {
+	const runsLeft, densityLeft, evidenceLeft, right, perEvidence = 56.0, 410.0, 630.0, 870.0, 21.0
+	costs := manualsRuns()
 	f, gap, p := From(costs), math.Log(1.05), &picture{}
 	p.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 880 416" font-family="sans-serif" font-size="13">` + "\n")
 	p.WriteString(`<rect width="880" height="416" fill="#fff"/>` + "\n")
@@ -109,5 +116,29 @@ func TestTheManualsPictureIsTheModels(t *testing.T) {
 	}
 	if stored, err := os.ReadFile(path); err != nil || string(stored) != drawPicture() {
 		t.Errorf("%s is out of date (%v): run this test with -redraw, and check the manual's figures", path, err)
+	}
+}
+
+func TestTheManualsExampleIsTheModels(t *testing.T) {
+	s := Series{Forecast: From(manualsRuns()), Gap: math.Log(1.05)}
+	for run := range s.costs {
+		s.Runs = append(s.Runs, run)
+	}
+	for _, row := range []struct {
+		ms                  float64
+		afterOne, afterMany Answer
+		farWorse            bool
+	}{{101, Expected, Expected, false}, {110, Weak, Slower, false}, {121, Expected, Expected, true}, {130, Slower, Slower, true}} {
+		cost := s.Level + math.Log(row.ms/100)
+		for count, want := range map[int]Answer{1: row.afterOne, Confirming: row.afterMany} {
+			attempts := Attempts{Runs: s.Runs[:count], Costs: slices.Repeat([]float64{cost}, count)}
+			got, farWorse := NewModel([]Series{s}).Weigh([]Attempts{attempts}, 0, 0.05)[0].Answer, s.FarWorse(attempts.Costs, math.Log(1.2))
+			if got != want || farWorse != row.farWorse {
+				t.Errorf("%g ms in %d attempts: answer %d and far worse %t, unlike docs/method.md", row.ms, count, got, farWorse)
+			}
+		}
+	}
+	if low, _ := s.Band(0.95, math.Inf(1)); math.Round(100*math.Exp(low-s.Level)) != 97 {
+		t.Errorf("main is rarely faster than %.1f ms, unlike docs/method.md", 100*math.Exp(low-s.Level))
 	}
 }

@@ -1,6 +1,6 @@
 // Package symptoms finds what was out of the ordinary on a machine while it
 // measured, and tells a disturbance from outside from what the measured code brought
-// on itself. docs/method.md lists the rules.
+// on itself. docs/method.md lists the causes.
 package symptoms
 
 import (

@@ -2,7 +2,7 @@
 //
 // gate.Judge hands [Find] the [Evidence], and gets each likely [Cause] from telemetry
 // (telemetry.go), from what changed around the code (environment.go), and from which
-// series slowed down together (pattern.go). docs/method.md lists the rules.
+// series slowed down together (pattern.go). docs/method.md lists the causes.
 package cause
 
 import (
