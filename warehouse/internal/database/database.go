@@ -31,6 +31,8 @@ type DB struct {
 	pool *sql.DB
 	lock *flock.Flock
 	path string
+	// file is a writer's own descriptor, for the journal. It is closed last, since that drops DuckDB's lock too.
+	file *os.File
 	// copyDir is the temporary folder that holds the file, if that is a copy. Close removes it.
 	copyDir string
 }
@@ -39,8 +41,8 @@ type DB struct {
 // reader, a missing file is an error that wraps fs.ErrNotExist.
 func Open(ctx context.Context, path string, write bool) (*DB, error) {
 	db, err := open(ctx, path, write, migrations)
-	if errors.Is(err, errOutdated) {
-		return readOutdated(ctx, path, migrations)
+	if errors.Is(err, errNeedsWriter) {
+		return readAfterWriter(ctx, path, migrations)
 	}
 	return db, err
 }
@@ -58,7 +60,7 @@ func With(ctx context.Context, path string, write bool, work func(*DB) error) er
 		err = work(db)
 	}
 	if err == nil && db.copyDir == "" && db.park(ctx) {
-		return db.lock.Close()
+		return db.unlock()
 	}
 	return errors.Join(err, db.Close())
 }
@@ -113,7 +115,10 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 			return nil, fmt.Errorf("cannot create it: %w", Explain(err))
 		}
 	}
-	db, err := connect(ctx, path, write)
+	if !write && wasInterrupted(path) {
+		return nil, errNeedsWriter
+	}
+	db, err := connectWhole(ctx, path, write)
 	if err != nil {
 		return nil, err
 	}
@@ -124,16 +129,14 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 	if err == nil && version == len(steps) {
 		return db, nil
 	}
-	if err == nil && write {
-		_, err = db.Exec(ctx, "CHECKPOINT") // so that the backup needs no log
-	} else if write {
-		_, _ = db.Exec(ctx, "PRAGMA disable_checkpoint_on_shutdown") // a file that is refused stays as it is
+	if err == nil {
+		err = db.checkpoint(ctx) // so that the backup needs no log, while a file that is refused stays as it is
 	}
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := errors.Join(err, db.disconnect()); err != nil {
 		return nil, err
 	}
 	if !write {
-		return nil, errOutdated
+		return nil, errNeedsWriter
 	}
 	return upgrade(ctx, path, version, steps)
 }
@@ -141,7 +144,7 @@ func openLocked(ctx context.Context, path string, write bool, steps []string) (*
 // create builds the file under another name, so that a kill never leaves half of one.
 func create(ctx context.Context, path string, steps []string) error {
 	temporary := path + ".new"
-	if err := removeAll(temporary, temporary+".wal", path+".wal"); err != nil {
+	if err := removeAll(temporary, temporary+".wal", path+".wal", path+journalSuffix); err != nil {
 		return err
 	}
 	db, err := connect(ctx, temporary, true)
@@ -172,6 +175,25 @@ func Empty(ctx context.Context) (*DB, error) {
 	return &DB{Conn: conn, pool: pool}, nil
 }
 
+// connectWhole connects to a file that exists. A writer first mends what an interrupted checkpoint left.
+func connectWhole(ctx context.Context, path string, write bool) (db *DB, err error) {
+	if !write {
+		return connect(ctx, path, false)
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	if err = restoreTornBlocks(file); err == nil {
+		db, err = connect(ctx, path, true)
+	}
+	if err != nil {
+		return nil, errors.Join(Explain(err), file.Close())
+	}
+	db.file = file
+	return db, nil
+}
+
 // connect attaches the file to an empty database. As the driver's address, a
 // path with "#", "%" or "?" in it would be read as a URL.
 func connect(ctx context.Context, path string, write bool) (*DB, error) {
@@ -198,12 +220,28 @@ func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''"
 
 // Close closes the file and lets the next process in.
 func (db *DB) Close() error {
-	err := errors.Join(db.Conn.Close(), db.pool.Close())
-	if db.lock != nil {
-		err = errors.Join(err, db.lock.Close())
-	}
+	_ = db.checkpoint(context.Background()) // on a full disk, the next writer does it
+	err := db.disconnect()
 	if db.copyDir != "" {
 		err = errors.Join(err, os.RemoveAll(db.copyDir))
+	}
+	return err
+}
+
+func (db *DB) disconnect() error {
+	err := errors.Join(db.Conn.Close(), db.pool.Close())
+	if db.file != nil {
+		err = errors.Join(err, restoreTornBlocks(db.file)) // after a checkpoint that failed, so that readers need no writer
+	}
+	return errors.Join(err, db.unlock())
+}
+
+func (db *DB) unlock() (err error) {
+	if db.file != nil {
+		err, db.file = db.file.Close(), nil
+	}
+	if db.lock != nil {
+		err = errors.Join(err, db.lock.Close())
 	}
 	return err
 }

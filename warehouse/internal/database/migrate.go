@@ -32,7 +32,7 @@ var migrations = func() (steps []string) {
 	return steps
 }()
 
-var errOutdated = errors.New("the schema is out of date")
+var errNeedsWriter = errors.New("its schema is out of date, or a write to it was interrupted")
 
 func (db *DB) version(ctx context.Context, newest int) (int, error) {
 	var version int
@@ -45,9 +45,9 @@ func (db *DB) version(ctx context.Context, newest int) (int, error) {
 	return version, nil
 }
 
-// readOutdated migrates the file for a reader. Where it cannot, as on a read-only disk, it reads a migrated copy.
-func readOutdated(ctx context.Context, path string, steps []string) (*DB, error) {
-	db, refusal := migrateAndRead(ctx, path, steps)
+// readAfterWriter migrates or mends the file for a reader. Where it cannot, as on a read-only disk, it does so to a copy.
+func readAfterWriter(ctx context.Context, path string, steps []string) (*DB, error) {
+	db, refusal := writeThenRead(ctx, path, steps)
 	if refusal == nil || ctx.Err() != nil {
 		return db, refusal
 	}
@@ -55,17 +55,17 @@ func readOutdated(ctx context.Context, path string, steps []string) (*DB, error)
 	if err == nil {
 		copied := filepath.Join(dir, "copy.duckdb")
 		if err = Snapshot(ctx, path, copied); err == nil {
-			db, err = migrateAndRead(ctx, copied, steps)
+			db, err = writeThenRead(ctx, copied, steps)
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot migrate it: %w; nor a copy of it: %w", refusal, err), os.RemoveAll(dir))
+		return nil, errors.Join(fmt.Errorf("cannot bring it up to date: %w; nor a copy of it: %w", refusal, err), os.RemoveAll(dir))
 	}
 	db.copyDir = dir
 	return db, nil
 }
 
-func migrateAndRead(ctx context.Context, path string, steps []string) (*DB, error) {
+func writeThenRead(ctx context.Context, path string, steps []string) (*DB, error) {
 	db, err := open(ctx, path, true, steps)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func upgrade(ctx context.Context, path string, version int, steps []string) (*DB
 	if err := durable.Copy(path, backup+".new", backup); err != nil {
 		return nil, fmt.Errorf("cannot back it up before migrating: %w", Explain(err))
 	}
-	db, err := connect(ctx, path, true)
+	db, err := connectWhole(ctx, path, true)
 	if err != nil {
 		return nil, err
 	}

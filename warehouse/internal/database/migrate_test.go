@@ -33,7 +33,7 @@ func TestMigrating(t *testing.T) {
 	}
 	query(t, path, steps[:1], "SELECT 1")
 
-	if _, err := open(t.Context(), path, false, steps); !errors.Is(err, errOutdated) {
+	if _, err := open(t.Context(), path, false, steps); !errors.Is(err, errNeedsWriter) {
 		t.Errorf("a reader of an old schema got %v", err)
 	}
 	if _, err := open(t.Context(), path, true, append(steps[:2:2], "not SQL")); err == nil || !strings.Contains(err.Error(), "version 3") {
@@ -65,7 +65,7 @@ func TestAReaderThatCannotMigrateReadsACopy(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(path+".v1.backup/taken", 0o777), os.Chmod(path, 0o444)); err != nil {
 		t.Fatal(err)
 	}
-	db, err := readOutdated(t.Context(), path, steps)
+	db, err := readAfterWriter(t.Context(), path, steps)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +76,7 @@ func TestAReaderThatCannotMigrateReadsACopy(t *testing.T) {
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("it left %v behind", left)
 	}
-	if _, err := open(t.Context(), path, false, steps); !errors.Is(err, errOutdated) {
+	if _, err := open(t.Context(), path, false, steps); !errors.Is(err, errNeedsWriter) {
 		t.Errorf("the file itself gave %v", err)
 	}
 }

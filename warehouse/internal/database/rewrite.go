@@ -18,7 +18,10 @@ func (db *DB) Shrink(ctx context.Context) error {
 		err = removeAll(temporary, temporary+".wal")
 	}
 	if err == nil {
-		_, err = db.Exec(ctx, "CHECKPOINT; ATTACH "+Quote(temporary)+" AS smaller (TYPE duckdb, "+storageVersion+
+		err = db.checkpoint(ctx) // or its log would be replayed on the copy
+	}
+	if err == nil {
+		_, err = db.Exec(ctx, "ATTACH "+Quote(temporary)+" AS smaller (TYPE duckdb, "+storageVersion+
 			"); COPY FROM DATABASE "+catalog+" TO smaller; CHECKPOINT smaller; DETACH smaller; USE memory; DETACH "+catalog)
 	}
 	if err == nil {
@@ -41,8 +44,10 @@ func Snapshot(ctx context.Context, path, to string) error {
 		return err
 	}
 	defer lock.Close()
-	if err := durable.Copy(path+".wal", to+".new", to+".wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, suffix := range []string{".wal", journalSuffix} {
+		if err := durable.Copy(path+suffix, to+".new", to+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return durable.Copy(path, to+".new", to)
 }

@@ -15,6 +15,9 @@ var spares sync.Map // of *sql.DB, by the path that it last had attached
 
 // park lets go of the file but not of the engine, and reports whether it could.
 func (db *DB) park(ctx context.Context) bool {
+	if db.checkpoint(context.WithoutCancel(ctx)) != nil {
+		return false
+	}
 	if _, err := db.ExecContext(ctx, "USE memory; DETACH "+catalog); err != nil {
 		return false
 	}
@@ -45,7 +48,7 @@ func engineFor(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	db.path = path
-	if _, err := db.Exec(ctx, "SET temp_directory = "+Quote(path+".tmp")); err != nil {
+	if _, err := db.Exec(ctx, noOwnCheckpoints+"; SET temp_directory = "+Quote(path+".tmp")); err != nil {
 		_ = db.Close()
 		return nil, err
 	}
