@@ -15,20 +15,18 @@ import (
 //
 // Series that differ in nothing but a secret stay apart: in the run's order, the second gets ***2, and so on.
 func MaskRun(run, before *result.Run) {
-	known := *learnt()
-	for name, value := range run.Environment {
-		if holds(name, value) && !isPlain(value) {
-			known = knowledge{slices.Concat(known.names, spellings(value)), slices.Concat(known.output, spellings(value))}
-		}
-	}
+	known := learnt().with(run.Environment)
 	run.Environment, _ = known.names.maskMap(run.Environment)
 	for _, text := range []*string{&run.ID, &run.Suite, &run.Branch, &run.Testbed, &run.Job, &run.Host} {
 		*text = known.names.mask(*text)
 	}
-	rivals := map[string][]string{} // the cases as they were, by the key that they have when masked
+	rivals := Rivals{}
 	for i := range run.Results {
 		res := &run.Results[i]
-		res.Message, res.Disturbed = known.output.mask(res.Message), known.output.mask(res.Disturbed)
+		if res.Message != "" {
+			res.Message = known.with(res.Params).output.mask(res.Message)
+		}
+		res.Disturbed = known.output.mask(res.Disturbed)
 		res.Unit, res.Restates = known.names.mask(res.Unit), known.names.mask(res.Restates)
 		if before == nil || i >= len(before.Results) || !res.Shares(&before.Results[i].Series) {
 			known.names.maskSeries(&res.Series, rivals)
@@ -36,7 +34,41 @@ func MaskRun(run, before *result.Run) {
 	}
 }
 
-func (known values) maskSeries(s *result.Series, rivals map[string][]string) {
+// with adds the secrets that some entries hold.
+func (known knowledge) with(entries map[string]string) knowledge {
+	for name, value := range entries {
+		if holds(name, value) && !isPlain(value) {
+			known = knowledge{slices.Concat(known.names, spellings(value)), slices.Concat(known.output, spellings(value))}
+		}
+	}
+	return known
+}
+
+// Rivals keeps apart what differs in nothing but a secret. It lists the texts as they were, by what they are when masked.
+type Rivals map[string][]string
+
+// numbering returns what turns *** into ***2 for the second of the rivals, and so on.
+func (r Rivals) numbering(was, is string) func(string) string {
+	if !slices.Contains(r[is], was) {
+		r[is] = append(r[is], was)
+	}
+	place := slices.Index(r[is], was)
+	if place == 0 {
+		return strings.Clone
+	}
+	return strings.NewReplacer(Masked, Masked+strconv.Itoa(place+1)).Replace
+}
+
+// MaskValue masks what a key holds, and keeps it apart from the key's other values.
+func (r Rivals) MaskValue(name, value string) string {
+	masked := MaskValue(name, value)
+	if masked == value {
+		return value
+	}
+	return r.numbering(value, name+"="+masked)(masked)
+}
+
+func (known values) maskSeries(s *result.Series, rivals Rivals) {
 	params, changed := known.maskMap(s.Params)
 	masked := result.Series{Benchmark: known.mask(s.Benchmark), Params: params, Metric: known.mask(s.Metric)}
 	if !changed && masked.Benchmark == s.Benchmark && masked.Metric == s.Metric {
@@ -47,15 +79,8 @@ func (known values) maskSeries(s *result.Series, rivals map[string][]string) {
 	if was.Metric == is.Metric {
 		was.Metric, is.Metric = "", ""
 	}
-	place := slices.Index(rivals[is.Key()], was.Key())
-	if place < 0 {
-		place, rivals[is.Key()] = len(rivals[is.Key()]), append(rivals[is.Key()], was.Key())
-	}
-	if *s = masked; place == 0 {
-		return
-	}
-	number := strings.NewReplacer(Masked, Masked+strconv.Itoa(place+1)).Replace
-	s.Benchmark, s.Metric, s.Params = number(s.Benchmark), number(s.Metric), nil
+	number := rivals.numbering(was.Key(), is.Key())
+	*s = result.Series{Benchmark: number(masked.Benchmark), Metric: number(masked.Metric)}
 	if params != nil {
 		s.Params = result.Params{}
 	}

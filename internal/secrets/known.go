@@ -15,6 +15,9 @@ import (
 // shortestValue keeps a placeholder such as "x" from being blanked out of every word.
 const shortestValue = 6
 
+// shortestRandom is the least that looksRandom takes.
+const shortestRandom = 16
+
 // knowledge is never changed, but replaced.
 type knowledge struct{ names, output values }
 
@@ -43,7 +46,7 @@ func learn(more knowledge) {
 func Add(secret string) { learn(knowledge{names: spellings(secret)}) }
 
 var (
-	variable       = regexp.MustCompile(`^([\w.-]+)=`)
+	variable       = regexp.MustCompile(`^[\w.-]+$`)
 	commitVariable = regexp.MustCompile(`^\w*(?:SHA|COMMIT|REVISION)\w*=([\da-f]{7,64})$`)
 )
 
@@ -58,8 +61,8 @@ func Learn(texts ...string) {
 		for _, s := range findShapes(text) {
 			found = append(found, text[s.from:s.to])
 		}
-		if name := variable.FindStringSubmatch(text); name != nil && holds(name[1], text[len(name[0]):]) {
-			found = append(found, text[len(name[0]):])
+		if name, value, _ := strings.Cut(text, "="); variable.MatchString(name) && (holds(name, value) || isPlainToken(name, value)) {
+			found = append(found, value)
 		}
 	}
 	var more knowledge
@@ -73,6 +76,11 @@ func Learn(texts ...string) {
 		}
 	}
 	learn(more)
+}
+
+// isPlainToken is true of a word or number that a variable calls a token. As a parameter, it would be a setting.
+func isPlainToken(name, value string) bool {
+	return len(value) >= shortestToken && isPlain(value) && IsName(name)
 }
 
 func isFile(value string) bool {
@@ -90,6 +98,16 @@ func spellings(secret string) (all values) {
 	}
 	quoted := strconv.Quote(secret)
 	all = values{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret))}
+	// Within a longer text, such as "user:secret", its base64 depends on where it starts.
+	for skip := range 3 {
+		if rest := secret[skip:]; len(rest) >= shortestValue {
+			all = append(all, base64.RawStdEncoding.EncodeToString([]byte(rest[:len(rest)/3*3])))
+		}
+	}
+	// A message may cut it short.
+	if start := secret[:min(len(secret), shortestRandom)]; looksRandom(start) {
+		all = append(all, start)
+	}
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); looksRandom(line) {
 			all = append(all, line)

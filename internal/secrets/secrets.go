@@ -49,8 +49,12 @@ func (known values) mask(text string) string {
 			if i < 0 {
 				break
 			}
-			at += i + len(value)
-			spans = append(spans, span{at - len(value), at})
+			// The rest of the word goes too, since only the start of a spelling may be known.
+			from := at + i
+			for at = from + len(value); at < len(text) && isAlphanumeric(text[at]); {
+				at++
+			}
+			spans = append(spans, span{from, at})
 		}
 	}
 	if spans == nil {

@@ -1,6 +1,7 @@
 package secrets_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ func TestSecretsAreMaskedByNameAndShape(t *testing.T) {
 		`https://bot:§@example.invalid/a`, `https://§@example.invalid/a`, `https://example.invalid/?a=1&sig=§&b=2`, `curl -u me:§ x`,
 		`WANDB_KEY=§`, `HF_TOKEN_STAGING: §`, `PGPASSWORD='§' psql`, `Namespace(hf_token='§', seed=0)`,
 		`401 for ‹hf_›§`, `‹ghp_›§ expired`, `a\n‹sk-proj-›§`, `‹glpat-›§`, `‹eyJhbGciOiJI.eyJzdWIiOiIx.›§`, `https://hooks.slack.com/services/‹T0/B0/›§`,
+		"\x1b[31m‹hf_›§\x1b[0m", "\x1b[1mtoken\x1b[0m=§", `next%3D‹hf_›§`, `  wandb_api_key .......... §`, "--api-key\t§", `| api_key | § |`, `<token>§</token>`,
+		`environ['HF_TOKEN'] = '§'`, `api_key=['§']`, `{"name":"HF_TOKEN","value":"§"}`, `login me password §`, `Authorization: ApiKey §`, `DB_PW=§`, `MY_CREDS=§`, `SECRETKEY=§`,
+		`wandb login --relogin §`, `docker login -u me -p § nvcr.io`, `sshpass -p § ssh -p 22 h`, `mysql -uroot -p§`, "curl -s \\\n -ume:§", `?a=1&X-Amz-Signature=§`,
 		"‹-----BEGIN RSA PRIVATE KEY-----\n›§‹\n-----END RSA PRIVATE KEY-----›!",
 	} {
 		text := strings.NewReplacer("§", random, "‹", "", "›", "").Replace(template)
@@ -52,6 +56,9 @@ func TestOrdinaryDataStays(t *testing.T) {
 		"pass=backward forward_pass=flash_attention_v2", "--token $HF_TOKEN --password ${DB_PASS} --use-auth-token --batch-size=12345",
 		"Invalid password: please try again", `{"password": 123456, "key": "aten::scaled_dot_product"}`, "at::Key::operator()", "docker run -u 1000:1000 x",
 		"ssh://git@example.invalid:22/a@b", "unexpected token: identifier", "tokens=123456789012 path=/a/" + random, "bearer authentication",
+		"decode_token=16384x4096 time/token: 12.345ms/it BenchmarkPassword: 12345ns/op token=0.012345678901234567890", "--token data/train.bin --hf-token /run/secrets/hf",
+		"signature=sm90_xmma_gemm_bf16bf16_tilesize128x128x64 model_key=Qwen2ForCausalLM72B", "docker://ubuntu:22.04@sha256:" + commit, "python -u train.py:main_fn",
+		"[BenchmarkToken](https://example.invalid/commit/" + commit + ")", "token at " + commit, "mysqld -port 3306", `"token\n` + random + `"`,
 	} {
 		if got := secrets.Mask(text); got != text {
 			t.Errorf("%s\nbecame %s", text, got)
@@ -67,6 +74,33 @@ func TestWhatIsLearntIsMaskedAnywhere(t *testing.T) {
 	err := secrets.MaskError(fmt.Errorf("open sesame/1, open+sesame%%2F1, b3BlbiBzZXNhbWUvMQ, pw-in-url, from-a-flag, B%s: %w", random, fs.ErrExist))
 	if want := "***, ***, ***, ***, ***, ***: file already exists"; err.Error() != want || !errors.Is(err, fs.ErrExist) {
 		t.Error(err)
+	}
+}
+
+func TestTokensWithDashesAreFoundByTheirPrefix(t *testing.T) {
+	if got := secrets.Mask("glpat-Zq7wX2r-T9mKp_4LvB8n AIzaZq7wX2rT9m-Kp4LvB8nYc_3HdJ6sGf1AeU5"); got != "*** ***" {
+		t.Error(got)
+	}
+}
+
+func TestAKnownValueIsFoundCutOrEncoded(t *testing.T) {
+	const value = "p4LvB8nYc3HdJ6sGf1AeU5oZq7wX2rT9"
+	secrets.Learn("CUT_TOKEN="+value, "PLAIN_TOKEN=swordfish")
+	if got := secrets.MaskOutput(fmt.Sprintf("%.30q is no swordfish", value)); got != `"***" is no ***` {
+		t.Error(got)
+	}
+	for _, user := range []string{"me:", "you:", "them:"} {
+		encoded := base64.RawStdEncoding.EncodeToString([]byte(user + value))
+		if got := secrets.Mask(encoded); len(got) > len("dGhlbTpw***") {
+			t.Errorf("%s became %s", encoded, got)
+		}
+	}
+}
+
+func TestAMessageLosesTheSecretOfItsParameter(t *testing.T) {
+	run := result.Run{Results: []result.Result{{Series: result.Series{Params: result.Params{"password": "only-here-1"}}, Message: "refused only-here-1"}}}
+	if secrets.MaskRun(&run, nil); run.Results[0].Message != "refused ***" {
+		t.Error(run.Results[0].Message)
 	}
 }
 
