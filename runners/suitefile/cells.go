@@ -25,8 +25,16 @@ type Cell struct {
 	Runner   runners.Suite
 }
 
-// String lists the settings in the order of the axes.
-func (c Cell) String() string { return describe(c.Settings) }
+// String lists the settings in the order of the axes, without their secrets.
+func (c Cell) String() string {
+	shown := slices.Clone(c.Settings)
+	for i, setting := range shown {
+		if value := c.Params[setting.Axis]; strings.Contains(value, secrets.Masked) {
+			shown[i].Value = value
+		}
+	}
+	return describe(shown)
+}
 
 func describe(settings []Setting) string {
 	pairs := make([]string, len(settings))
@@ -52,10 +60,13 @@ func (s Suite) Cells() ([]Cell, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := make([]Cell, len(combinations))
+	list, rivals := make([]Cell, len(combinations)), secrets.Rivals{}
 	for i, settings := range combinations {
 		if list[i], err = s.cell(settings); err != nil {
 			return nil, err
+		}
+		for axis, value := range list[i].Params {
+			list[i].Params[axis] = rivals.MaskValue(axis, value)
 		}
 	}
 	return list, nil
@@ -195,7 +206,7 @@ func (s Suite) cell(settings []Setting) (Cell, error) {
 		maps.Copy(free, s.Params)
 	}
 	for _, setting := range settings {
-		c.Params[setting.Axis] = secrets.MaskValue(setting.Axis, s.seriesValue(setting))
+		c.Params[setting.Axis] = s.seriesValue(setting)
 		if _, taken := s.Params[setting.Axis]; taken {
 			return c, s.blameSetting(setting, fmt.Errorf("%q is both an axis and one of the suite's params: keep one", setting.Axis))
 		}

@@ -73,6 +73,13 @@ func TestAMatrixExpands(t *testing.T) {
 	}
 }
 
+func TestCellsThatDifferInASecretStayApart(t *testing.T) {
+	_, cells := cellsOf(t, "command: x\nmatrix: {API_TOKEN: [made-up-one, made-up-two], n: [1, 2]}")
+	if got := fmt.Sprint(cells, cells[3].Params, " ", cells[3].Runner.Env["API_TOKEN"]); got != "[API_TOKEN=*** n=1 API_TOKEN=*** n=2 API_TOKEN=***2 n=1 API_TOKEN=***2 n=2] API_TOKEN=***2 n=2 made-up-two" {
+		t.Error(got)
+	}
+}
+
 func TestAnAxisIsAKeyWhereTheSuiteHasThatKey(t *testing.T) {
 	_, cells := cellsOf(t, "builtin: training\nbatches: [1, 2]\nmatrix: {batches: [8], type: [bf16], limit_vram_gb: [2], OMP_NUM_THREADS: [3]}")
 	c := cells[0]

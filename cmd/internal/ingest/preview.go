@@ -10,6 +10,7 @@ import (
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
+	"gatehouse/internal/secrets"
 	"gatehouse/warehouse/result"
 )
 
@@ -43,7 +44,7 @@ func listRuns(w io.Writer, format string, sources []source) error {
 	var rows [][]any
 	for _, s := range sources {
 		for _, run := range s.runs {
-			rows = append(rows, []any{s.path, s.format, run.Time.UTC().Format(time.RFC3339), result.ShortCommit(run.Commit), run.Testbed, len(run.Results)})
+			rows = append(rows, []any{secrets.Mask(s.path), s.format, run.Time.UTC().Format(time.RFC3339), result.ShortCommit(run.Commit), run.Testbed, len(run.Results)})
 		}
 	}
 	return display.WriteTable(w, format, []string{"file", "format", "time", "commit", "testbed", "results"}, rows)
@@ -54,7 +55,7 @@ func (rd *Reader) listResults(w io.Writer, format string, sources []source) erro
 	for _, s := range sources {
 		for _, run := range s.runs {
 			for _, res := range run.Results {
-				rows = append(rows, rd.previewRow(s.path, &run, &res, format == "table"))
+				rows = append(rows, rd.previewRow(secrets.Mask(s.path), &run, &res, format == "table"))
 			}
 		}
 		rd.log.Printf("%s: read as %s: %s.", s.path, s.format, project.Summarize(rd.policy, s.runs...))
