@@ -103,7 +103,7 @@ func (p Tab) Expect(condition string) {
 	const helpers = `const all = s => [...document.querySelectorAll(s)].filter(e => e.checkVisibility()), text = s => all(s)[0]?.textContent ?? "";`
 	if _, err := chromedp.Run(p.Ctx, chromedp.PollFunction[chromedp.Void]("() => {"+helpers+"return "+condition+"}", chromedp.WithPollingTimeout(90*time.Second))); err != nil {
 		shown, _ := chromedp.Run(p.Ctx, chromedp.Evaluate[string](`location.hash + "\n" + document.body.innerText.slice(0, 2500)`))
-		p.t.Fatalf("%s: %v\n%s", condition, err, shown)
+		p.t.Fatalf("%.1000s: %v\n%s", condition, err, shown)
 	}
 }
 

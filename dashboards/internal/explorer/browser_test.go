@@ -98,6 +98,7 @@ func TestExplorerInBrowser(t *testing.T) {
 
 	t.Run("true figures", func(t *testing.T) { checkFigures(browser, t) })
 	t.Run("a chart's tools", func(t *testing.T) { useTools(browser, t) })
+	t.Run("a long curve", func(t *testing.T) { readLongCurve(browser, t) })
 	t.Run("new runs", func(t *testing.T) { awaitNewRuns(browser, t) })
 
 	t.Run("promised addresses", func(t *testing.T) { openPromisedAddresses(t, visit(browser, t, live)) })

@@ -43,7 +43,7 @@ var (
 	collectiveName   = regexp.MustCompile(`all.?reduce|all.?gather|reduce.?scatter|all.?to.?all|send.?recv`)
 	collectiveMetric = regexp.MustCompile(`^(bus|alg|algorithm)_?(bw|bandwidth)`)
 	trainingMetric   = regexp.MustCompile(`(^|[_.])(step_time|train|training)($|_)`)
-	lossMetric       = regexp.MustCompile(`(^|[_.])loss$`)
+	lossMetric       = regexp.MustCompile(`(^|[_./])loss($|/)`)
 	evaluationPhase  = regexp.MustCompile(`^(eval|valid|predict|test)`)
 	inferenceMetric  = regexp.MustCompile(`ttft|tpot|time_to_first_token|time_per_token|^itl_|prefill|decode_|forward_latency|^output_t|^infer`)
 )
@@ -82,7 +82,7 @@ func pagesOf(s result.Series, measures []measure) []string {
 	}
 	infers = infers || pages == nil && (has("scenario") && named("offline", "stream") || counts("tokens/s", "images/s", "queries/s"))
 	switch {
-	case named("serving", "service"), has("scenario") && named("server", "interactive"), infers && has(loadParams...):
+	case named("serving", "service"), has("scenario") && named("server", "interactive"), infers && has(loadParams...), has("backend") && hasMetric(measures, "ttft_p50"):
 		pages = append(pages, serving)
 	case infers:
 		pages = append(pages, inference)
@@ -90,6 +90,10 @@ func pagesOf(s result.Series, measures []measure) []string {
 		pages = append(pages, operators)
 	}
 	return append(pages, sweeps)
+}
+
+func hasMetric(measures []measure, names ...string) bool {
+	return slices.ContainsFunc(measures, func(m measure) bool { return slices.Contains(names, m.metric) })
 }
 
 // timesTraining is false of timm's infer_step_time.
@@ -141,6 +145,9 @@ func tagsOf(s result.Series, measures []measure) tags {
 	if n := devicesOf(s.Params); n > 0 {
 		t.Devices = []int{n}
 	}
+	if slices.Contains(t.Pages, serving) {
+		t.loads = []string{loadOf(s, impliedBy(s, measures, t.Pages))}
+	}
 	return t
 }
 
@@ -163,27 +170,29 @@ var loadParams = []string{"concurrency", "rate", "request_rate", "qps"}
 
 // impliedBy returns the parameters that a case's series leave out. A tool's default is no part of a series' name,
 // but it is a point of a sweep: llama-bench starts from an empty context, and vLLM and SGLang send all requests at once.
-func impliedBy(suite string, s result.Series, pages []string) pairs {
-	if suite == "llama-bench" && s.Params["depth"] == "" {
+// It goes by the parameters that their readers give, since the suite and the benchmark are the user's to name.
+func impliedBy(s result.Series, measures []measure, pages []string) pairs {
+	if s.Params["weights"] != "" && s.Params["gpu_layers"] != "" && s.Params["depth"] == "" {
 		return pairs{{"depth", "0"}}
 	}
-	limited := slices.ContainsFunc(loadParams, func(name string) bool { return s.Params[name] != "" })
-	statesItsSettings := (suite == "vllm" || suite == "sglang") && s.Params["backend"] != ""
-	if statesItsSettings && !limited && slices.Contains(pages, serving) {
+	statesItsSettings := s.Params["backend"] != "" && hasMetric(measures, "ttft_p50", "output_throughput")
+	if statesItsSettings && slices.Contains(pages, serving) && s.Params["rate"]+s.Params["request_rate"]+s.Params["qps"] == "" {
 		return pairs{{"rate", "inf"}}
 	}
 	return nil
 }
 
-// loadOf words how hard a server was driven, and is empty for other work.
-func loadOf(suite string, s result.Series, pages []string) string {
-	var load []string
-	for _, pair := range append(pairsOf(s.Params), impliedBy(suite, s, pages)...) {
-		if slices.Contains(loadParams, pair[0]) {
-			load = append(load, pair[0]+" "+pair[1])
+// loadOf words how hard a server was driven: by what a case states, and else by what that implies.
+func loadOf(s result.Series, implied pairs) string {
+	words := func(params pairs) (load []string) {
+		for _, pair := range params {
+			if slices.Contains(loadParams, pair[0]) {
+				load = append(load, pair[0]+" "+pair[1])
+			}
 		}
+		return load
 	}
-	return strings.Join(load, ", ")
+	return cmp.Or(strings.Join(words(pairsOf(s.Params)), ", "), strings.Join(words(implied), ", "))
 }
 
 // nameOf says what a run measured, with which tool or suite, and at which load.

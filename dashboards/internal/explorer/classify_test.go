@@ -32,6 +32,7 @@ func TestCasesAreKnownByWhatTheySay(t *testing.T) {
 		"BenchmarkConstraints strain:s packet_losses: server_hit:%": "[] [] [] []",
 		"training/gpt dp_shard=4 tp=2 loss:":                        "[training] [] [gpt] [8]",
 		"training/gpt phase=eval mean_loss:":                        "[inference] [] [gpt] []",
+		"board Loss/train:":                                         "[training] [] [] []",
 		"timm infer_step_time:s":                                    "[inference] [] [] []",
 		"--- time:s":                                                "[] [] [] []",
 	} {
@@ -52,15 +53,13 @@ func TestCasesAreKnownByWhatTheySay(t *testing.T) {
 	}
 }
 
-func TestThinningKeepsEndsAndSpikes(t *testing.T) {
-	x, y := make([]float64, 100_000), make([]float64, 100_000)
-	for i := range x {
-		x[i] = float64(i)
-	}
-	y[12_345], y[77_777] = 9, -9
-	c := thinned("step", x, y, 100)
-	if len(c.X) > 102 || !slices.IsSorted(c.X) || c.X[0] != 0 || c.X[len(c.X)-1] != 99_999 || c.X[slices.Index(c.Y, 9)] != 12_345 || slices.Min(c.Y) != -9 {
-		t.Errorf("got %v", c)
+func TestALoadIsNamedWhateverTheSuiteAndBenchmark(t *testing.T) {
+	for want, params := range map[string]result.Params{
+		"rate inf": {"backend": "vllm"}, "rate 4": {"backend": "vllm", "rate": "4"}, "concurrency 8": {"backend": "vllm", "concurrency": "8"}, "": {"mode": "serving"},
+	} {
+		if got := tagsOf(result.Series{Benchmark: "chat", Params: params}, []measure{{"ttft_p50", "s"}}).loads; !slices.Equal(got, []string{want}) {
+			t.Errorf("%v: got %q, want %q", params, got, want)
+		}
 	}
 }
 

@@ -87,8 +87,10 @@ func misleading(t *testing.T) []result.Run {
 		wideGrid(8),
 	}
 	for i, rate := range []string{"1", "4", "16", `"inf"`} {
-		runs = append(runs, ingested(t, 9+i, fmt.Sprint("rate-", i), "serve.json",
-			fmt.Sprintf(`{"backend": "vllm", "model_id": "m", "request_rate": %s, "output_throughput": %d, "median_ttft_ms": %d}`, rate, 100*(i+1), 10*(i+1))))
+		run := ingested(t, 9+i, fmt.Sprint("rate-", i), "serve.json",
+			fmt.Sprintf(`{"backend": "vllm", "model_id": "m", "request_rate": %s, "output_throughput": %d, "median_ttft_ms": %d}`, rate, 100*(i+1), 10*(i+1)))
+		run.Suite = "nightly"
+		runs = append(runs, run)
 	}
 	many := runOn(0, "many", "many")
 	for i := range 70 {
@@ -123,7 +125,7 @@ func checkFigures(browser context.Context, t *testing.T) {
 	v.goTo("#/runs?q=trial-1")
 	v.sees(".name", "kernel · tiles · trial 1")
 	v.goTo("#/runs?kind=serving")
-	v.sees(".name", "m · vllm · rate inf|m · vllm · rate 16|m · vllm · rate 4|m · vllm · rate 1")
+	v.sees(".name", "m · nightly · rate inf|m · nightly · rate 16|m · nightly · rate 4|m · nightly · rate 1")
 }
 
 func checkTiles(v visitor) {
@@ -182,8 +184,8 @@ func checkOverlays(v visitor) {
 	v.Expect(`text(".slice").includes("phase=train") && !text(".slice .caution")`)
 
 	v.goTo("#/compare?run=H100&run=rate-0&run=GH200")
-	v.sees("p.caution", "“m · vllm · rate 1 · serve.json · 8x H100” shares no metric with the other runs. The table below has its results.")
-	v.sees("figure:first-child .missing", "Not shown: m · vllm · rate 1 · serve.json · 8x H100 (no time).")
+	v.sees("p.caution", "“m · nightly · rate 1 · serve.json · 8x H100” shares no metric with the other runs. The table below has its results.")
+	v.sees("figure:first-child .missing", "Not shown: m · nightly · rate 1 · serve.json · 8x H100 (no time).")
 	v.goTo("#/communication?run=H100&run=titan")
 	v.sees(".chips .caution", "has no results of this kind")
 }
@@ -229,6 +231,42 @@ func useTools(browser context.Context, t *testing.T) {
 	press("Log x")
 	v.reads(kb.Home+strings.Repeat(kb.ArrowRight, 10), `2 · step 10 · =train("a") · smoothed from 1`)
 	v.Expect(`parseFloat(all(".ring")[0].style.translate) > all(".u-over")[0].clientWidth / 2`)
+
+	// Whoever opens the address sees the same chart.
+	v.Expect(`all(".tools input")[0].dispatchEvent(new Event("change"))`)
+	v.Press(".canvas", kb.Home+"+")
+	v.Expect(`location.hash === "#/training?hide.loss-by-step=train%2Fb&x.loss-by-step=log&smooth.loss-by-step=0.5&zoom.loss-by-step=0_20"`)
+	v.Do(chromedp.Reload())
+	v.reads(kb.End+kb.ArrowDown, `2 · step 20 · =train("a") · smoothed from 1`)
+	v.sees("figure:first-child :is(.legend [aria-pressed=false], .tools [aria-pressed=true], .tools button:first-child)", "train/b|Reset zoom|Log x")
+	v.goTo("#/training?zoom.loss-by-step=90_99&smooth.loss-by-step=7&x.loss-by-step=time")
+	v.reads(kb.End, `1 · step 40 · =train("a")`)
+}
+
+// readLongCurve has a curve of 50,000 steps that never repeats a value, with a spike at one of them.
+func readLongCurve(browser context.Context, t *testing.T) {
+	loss := measured("train/long", nil, "loss", 1, "")
+	for step := range 50_000 {
+		loss.Curve.X, loss.Curve.Y = append(loss.Curve.X, float64(step)), append(loss.Curve.Y, 1+float64(step)/1e9)
+	}
+	loss.Curve.Y[12_345] = 9
+	path, dir := store(t, newPath(t), runOn(1, "long", "s", loss)), t.TempDir()
+	if _, err := explorerOf(path).WriteSite(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	rows := []string{"series,step,loss,note"}
+	for step, y := range loss.Curve.Y {
+		rows = append(rows, fmt.Sprintf("train/long,%d,%.12g,", step, y))
+	}
+	for _, address := range []string{serve(t, served(path)), "file://" + dir + "/index.html"} {
+		v := visit(browser, t, address+"#/training")
+		v.reads(kb.End, "1 · step 49,999 · train/long")
+		v.Expect(`(frame => { for (let i = 0; i < 2500 && !text("figure output").startsWith("9"); i++) frame.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowLeft"})); return true })(all(".canvas")[0])`)
+		v.sees("figure output", "9 · step 12,345 · train/long")
+		v.downloads(rows...)
+		v.goTo("#/training?zoom.loss-by-step=12000_13000")
+		v.reads(kb.Home+kb.ArrowRight, "1 · step 12,001 · train/long")
+	}
 }
 
 func awaitNewRuns(browser context.Context, t *testing.T) {
@@ -242,8 +280,15 @@ func awaitNewRuns(browser context.Context, t *testing.T) {
 
 	v.goTo("#/communication")
 	v.reads("+"+kb.Home, "113 GB/s · 16 KiB · nccl/all_reduce")
-	store(t, path, links(3, 200, ""))
-	v.sees(".news, .tiles li:first-child b", "300 GB/s|Show the new results")
-	v.Press(".news", kb.Enter)
+	withPackages := links(3, 200, "")
+	withPackages.Environment[result.PackagesKey] = "numpy==2.1"
+	store(t, path, withPackages)
 	v.sees(".news, .tiles li:first-child b", "200 GB/s")
+	v.reads(kb.Home, "75 GB/s · 16 KiB · nccl/all_reduce")
+
+	v.Expect(`all("details")[0].open = true`)
+	store(t, path, links(4, 100, ""))
+	v.sees(".news, .tiles li:first-child b", "200 GB/s|Show the new results")
+	v.Press(".news", kb.Enter)
+	v.sees(".news, .tiles li:first-child b", "100 GB/s")
 }

@@ -96,9 +96,6 @@ func (l *library) add(history result.History, order map[string]int) {
 		own, lineage := tagsOf(tracks[0].Series, measures), lineageOf(tracks[0].Series)
 		for run := range worked {
 			found[run].include(own)
-			if slices.Contains(own.Pages, serving) {
-				found[run].loads = append(found[run].loads, loadOf(entries[run].Suite, tracks[0].Series, own.Pages))
-			}
 			at := caseID{entries[run].Suite, entries[run].Testbed, lineage}
 			if entries[run].supersedes(l.latest[at].run) {
 				l.latest[at] = caseInRun{entries[run], tracks[0].Series, worked[run]}
@@ -125,6 +122,7 @@ func (t *tags) include(more tags) {
 	t.Frameworks = append(t.Frameworks, more.Frameworks...)
 	t.Models = append(t.Models, more.Models...)
 	t.Devices = append(t.Devices, more.Devices...)
+	t.loads = append(t.loads, more.loads...)
 }
 
 func (l *library) share(suite string, t tags) *tags {

@@ -61,9 +61,13 @@ type resultDocument struct {
 	Statistic  string           `json:"statistic,omitempty"`
 	Span       result.Span      `json:"span,omitzero"`
 	Statistics *statistics      `json:"statistics,omitempty"`
-	Samples    *curve           `json:"samples,omitempty"`
-	Warmup     *curve           `json:"warmup,omitempty"`
+	Samples    *samples         `json:"samples,omitempty"`
 	Curve      *curve           `json:"curve,omitempty"`
+}
+
+type samples struct {
+	Warmup  figures `json:"warmup"`
+	Counted figures `json:"counted"`
 }
 
 type statistics struct {
@@ -93,7 +97,7 @@ func documentOf(run *result.Run, whole bool) runDocument {
 			measures, c.Results = append(measures, measure{r.Metric, r.Unit}), append(c.Results, resultOf(r, whole))
 		}
 		c.Pages = pagesOf(series, measures)
-		c.Implied = impliedBy(run.Suite, series, c.Pages)
+		c.Implied = impliedBy(series, measures, c.Pages)
 		document.Cases = append(document.Cases, c)
 	}
 	return document
@@ -107,7 +111,7 @@ func environmentAndPackages(run *result.Run) (environment, packages pairs) {
 
 func resultOf(r *result.Result, whole bool) resultDocument {
 	document := resultDocument{Metric: r.Metric, Unit: r.Unit, Better: r.Better, Restates: r.Restates, Outcome: r.Outcome,
-		Message: r.Message, Disturbed: r.Disturbed, Value: r.Value, Span: r.Span, Curve: thinned(r.Curve.Axis, r.Curve.X, r.Curve.Y, 1000)}
+		Message: r.Message, Disturbed: r.Disturbed, Value: r.Value, Span: r.Span, Curve: curveOf(r.Curve.Axis, r.Curve.X, r.Curve.Y)}
 	switch {
 	case len(r.Samples) > 1:
 		document.Statistics = &statistics{r.Spread(), figures{slices.Min(r.Samples), stats.Median(r.Samples), stat.Mean(r.Samples, nil), slices.Max(r.Samples)}}
@@ -116,14 +120,15 @@ func resultOf(r *result.Result, whole bool) resultDocument {
 	}
 	document.Statistic = statisticOf(r, document.Statistics)
 	if whole && len(r.Samples) > 1 {
-		document.Warmup, document.Samples = numbered(1-len(r.Warmup), r.Warmup), numbered(1, r.Samples)
+		document.Samples = &samples{r.Warmup, r.Samples}
 	}
 	return document
 }
 
 // statisticOf says which statistic of its samples or its curve a result's value is. It is empty for a tool's own figure.
 func statisticOf(r *result.Result, of *statistics) string {
-	is := func(figure float64) bool { return r.Value != nil && math.Abs(*r.Value-figure) <= 1e-9*math.Abs(figure) }
+	// A tool rounds its samples and their mean separately.
+	is := func(figure float64) bool { return r.Value != nil && math.Abs(*r.Value-figure) <= 1e-6*math.Abs(figure) }
 	samples, points := len(r.Samples), len(r.Curve.Y)
 	switch {
 	case samples > 1 && is(of.Summary[1]):
@@ -140,14 +145,6 @@ func statisticOf(r *result.Result, of *statistics) string {
 		return "over " + strconv.Itoa(of.Samples) + " samples"
 	}
 	return ""
-}
-
-func numbered(first int, values []float64) *curve {
-	numbers := make([]float64, len(values))
-	for i := range numbers {
-		numbers[i] = float64(first + i)
-	}
-	return thinned("", numbers, values, 300)
 }
 
 // pairs stand for a map, because a JavaScript object has names of its own, such as "constructor".

@@ -3,7 +3,6 @@ package explorer
 import (
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -18,7 +17,7 @@ type shapedRun struct {
 	Run   runDocument `json:"run"`   // without cases
 	Shape string      `json:"shape"` // the name of a document
 	// Values has one for each result. Those that differ from the shape in more than that are in Whole.
-	Values values                 `json:"values"`
+	Values figures                `json:"values"`
 	Whole  map[int]resultDocument `json:"whole,omitempty"`
 }
 
@@ -50,12 +49,12 @@ func (s *shapes) divide(run *result.Run) (shapedRun, error) {
 	}
 	rest := *run
 	rest.Results = nil
-	shaped := shapedRun{documentOf(&rest, true), known.name, make(values, len(run.Results)), map[int]resultDocument{}}
+	shaped := shapedRun{documentOf(&rest, true), known.name, make(figures, len(run.Results)), map[int]resultDocument{}}
 	for i := range run.Results {
 		whole := resultOf(&run.Results[i], true)
 		bare := whole
-		if bare.Value = nil; bare == known.bare[i] {
-			shaped.Values[i] = whole.Value
+		if bare.Value = nil; bare == known.bare[i] && whole.Value != nil {
+			shaped.Values[i] = *whole.Value
 		} else {
 			shaped.Whole[i] = whole
 		}
@@ -75,7 +74,7 @@ func (s *shapes) of(run *result.Run) (*shape, error) {
 		plain.Value = new(float64(i))
 		fresh.results = append(fresh.results, plain)
 	}
-	cases, err := json.Marshal(documentOf(&result.Run{Suite: run.Suite, Results: fresh.results}, true).Cases)
+	cases, err := json.Marshal(documentOf(&result.Run{Results: fresh.results}, true).Cases)
 	if err != nil {
 		return nil, err
 	}
@@ -98,19 +97,10 @@ func (s *shape) fits(run *result.Run) bool {
 	return true
 }
 
-// values are written with 12 digits, which leaves out the rounding errors of a change of unit. Whole numbers stay exact.
-type values []*float64
+// roughFigures have the six digits that a chart can show. A trend repeats its runs' values, and in full would double them.
+type roughFigures figures
 
-func (v values) MarshalJSON() ([]byte, error) {
-	return listOf(v, func(text []byte, value *float64) []byte {
-		if value != nil && *value == math.Trunc(*value) {
-			return appendFigure(text, *value, -1)
-		} else if value != nil {
-			return appendFigure(text, *value, 12)
-		}
-		return append(text, "null"...)
-	}), nil
-}
+func (f roughFigures) MarshalJSON() ([]byte, error) { return figuresWith(figures(f), 6), nil }
 
 // differences are written each as its distance from the one before, so that a stretch of neighbours compresses to nothing.
 type differences []int
@@ -133,7 +123,8 @@ type shortTrend struct {
 
 type shortTrack struct {
 	*trackDocument
-	Runs differences `json:"runs"`
+	Runs   differences  `json:"runs"`
+	Values roughFigures `json:"values"`
 }
 
 // places counts the index's runs from the oldest, so that a new run moves no other.
@@ -160,7 +151,7 @@ func (p places) shorten(t *trendDocument) shortTrend {
 		}
 	}
 	for i := range t.Tracks {
-		short.Tracks[i] = shortTrack{&t.Tracks[i], t.Tracks[i].Runs}
+		short.Tracks[i] = shortTrack{&t.Tracks[i], t.Tracks[i].Runs, roughFigures(t.Tracks[i].Values)}
 	}
 	return short
 }

@@ -54,7 +54,7 @@ func signalsOf(run *result.Run, whole bool) []signal {
 		for _, point := range tracks[signals.Key{Source: c.Source, Signal: c.Signal}] {
 			seconds, values = append(seconds, math.Round(1000*point.Seconds)/1000), append(values, factor*point.Value)
 		}
-		s.Curve = thinned("", seconds, values, 300)
+		s.Curve = curveOf("", seconds, values)
 		list = append(list, s)
 	}
 	return list

@@ -14,6 +14,7 @@ import { trendsPage } from "./explorer/pages/trends";
 import { tuningPage } from "./explorer/pages/tuning";
 import { nearest } from "./explorer/search";
 import { address, type Page, View } from "./explorer/view";
+import { keepAdjustmentsIn } from "./kit/adjust";
 import { type Child, el, fill, find } from "./kit/dom";
 
 /** Each entry of the menu leads to the first of its pages. */
@@ -75,6 +76,7 @@ async function show(): Promise<void> {
   const [view, before] = [new View(location.hash), current];
   const moved = view.page !== before?.page;
   current = view;
+  keepAdjustmentsIn(view);
   if (moved) {
     forget();
     find(document, ".bar nav", HTMLElement).replaceChildren(...menu.map(([name, own]) =>
@@ -113,12 +115,12 @@ function refresh(): void {
 const news = el("button", { className: "button primary news", hidden: true, onclick: refresh }, "Show the new results");
 document.body.append(news);
 
-// A page that was zoomed or unfolded is not drawn again until its reader asks. One of chosen runs does not change.
+// A page that was unfolded is not drawn again until its reader asks. One of chosen runs does not change.
 watch((latest) => {
   if (latest === revision || main.ariaBusy === "true" || (revision && current?.page !== "runs" && current?.get("run"))) {
     return;
   }
-  if (main.querySelector(".adjusted, details[open]")) {
+  if (main.querySelector(".extended, details[open]")) {
     news.hidden = false;
   } else {
     refresh();

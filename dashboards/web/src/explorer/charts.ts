@@ -120,8 +120,6 @@ function asBars(cases: Case[], items: Found[]): Child {
 
 export const pointsOf = (curve: Curve | undefined): Point[] => curve?.x.map((x, i) => ({ x, y: curve.y[i] ?? null })) ?? [];
 
-export const thinnedNote = (...curves: (Curve | undefined)[]): string => (curves.some((curve) => curve?.of) ? "thinned to each stretch’s extremes" : "");
-
 /** A metric over each case’s steps or time. */
 export function curves(cases: Case[], pick: Picker): Child[] {
   const [lines, most] = [new Lines(cases), roomFor(cases, mostLines)];
@@ -136,7 +134,7 @@ export function curves(cases: Case[], pick: Picker): Child[] {
     const uneven = Math.max(...ends) > 50 * Math.min(...ends);
     return result && drawn.flatMap(({ points }) => points).length > 1 && chart({
       title: `${capital(labelOf(result)).replace(/ by size$/, "")} by ${axis}`, lines: drawn.slice(0, most),
-      note: [thinnedNote(...items.map((item) => item.result.curve)), noteOn(result, drawn.length, most)].filter(Boolean).join(" · "),
+      note: noteOn(result, drawn.length, most),
       missing: missingFrom(cases, items, result, (other) => (other.curve ? `by ${stepsOf(other)}` : "one figure, and no curve")),
       x: axis === "size" ? { label: axis, unit: "B", scale: "log" } : { label: axis, scale: uneven ? "log" : "linear" },
       y: { label: labelOf(result), unit: result.unit, scale: result.metric.endsWith("loss") ? "linear" : "auto", zero: result.unit.includes("/") },

@@ -53,7 +53,7 @@ export interface Index {
   runs: Listed[];
   tags: Tags[];
   collections: Collection[];
-  trends: { key: string; testbed: string; benchmark: string; formerly?: string[] }[];
+  trends: { key: string; testbed: string; benchmark: string; formerly?: string[]; repeated?: boolean }[];
   /** Changes with the runs and the decisions. */
   revision: string;
 }
@@ -62,8 +62,6 @@ export interface Curve {
   axis?: string;
   x: number[];
   y: number[];
-  /** The number of points that are stored, where these are fewer. */
-  of?: number;
 }
 
 export interface Metric {
@@ -82,8 +80,7 @@ export interface Result extends Metric {
   statistic?: string;
   span?: { from: number; to: number };
   statistics?: { samples: number; outliers: number; cv: number; summary?: [least: number, median: number, mean: number, most: number] };
-  samples?: Curve;
-  warmup?: Curve;
+  samples?: { warmup: number[]; counted: number[] };
   curve?: Curve;
 }
 

@@ -5,7 +5,7 @@ import { count, day, moment } from "../kit/units";
 import { capital, labelOf } from "./cases";
 import { link } from "./controls";
 import type { State, Step, Track } from "./data";
-import { groupBy, isOrdered, type Placed, shown, valuesOf, varying } from "./dimensions";
+import { groupBy, isOrdered, type Placed, shown, unique, valuesOf, varying } from "./dimensions";
 import { changeCell, changedWith, commitsOf, morePressing, stateCell, stateMark } from "./steps";
 import { address } from "./view";
 
@@ -68,7 +68,8 @@ export function answer(rows: Row[], tracks: Track[]): Child {
       open.length > mostInAnswer && el("p", { className: "muted" }, `The table of steps has ${open.length - mostInAnswer} more.`));
   }
   const [next] = [...chartedFirst.filter(({ step }) => !step.fix), ...chartedFirst.sort((a, b) => b.step.at.time - a.step.at.time)];
-  const why = tracks.some(({ standing }) => standing?.threshold) ? "No open regression."
+  const why = Math.max(...unique(tracks.map(({ onMain }) => onMain))) === 1 ? "It has been measured on main only once."
+    : tracks.some(({ standing }) => standing?.threshold) ? "No open regression."
     : tracks.some(({ standing }) => standing) ? "This metric is not gated, so no steps are looked for." : "It has not been measured on main, where steps are looked for.";
   return el("div", { className: "card answer" }, el("p", {}, el("b", {}, why)), next && sentence(next));
 }

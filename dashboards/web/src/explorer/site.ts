@@ -15,7 +15,7 @@ interface ShapedRun {
   run: Run;
   /** Names cases in which a result's value is its index in the two below. */
   shape: string;
-  values: (number | null)[];
+  values: number[];
   whole?: Record<number, Result>;
 }
 

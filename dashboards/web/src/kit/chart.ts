@@ -75,7 +75,7 @@ const footnote = (missing: string | undefined): Child => missing && el("p", { cl
 /** Beyond this, the range of an axis would overflow. */
 const drawable = (value: number | null) => value === null || Math.abs(value) < 1e100;
 
-/** A figure of lines or dots, with its axes, its key, a readout and its tools. It has the class "adjusted" once they were used. */
+/** A figure of lines or dots, with its axes, its key, a readout and its tools. */
 export function chart(given: Chart): HTMLElement {
   const spec = { ...given, lines: given.lines.map((line) => ({ ...line, points: line.points.filter(({ x, y }) => drawable(x) && drawable(y)) })) };
   const figure = el("figure", { className: "chart" }, caption(spec.title, spec.note));
@@ -86,11 +86,10 @@ export function chart(given: Chart): HTMLElement {
   const frame = el("div", { className: "canvas", tabIndex: 0, role: "application", ariaLabel: `${spec.title}. The arrow keys step through the points and the lines.` });
   const readout = el("output");
   const adjustments = new Adjustments(spec, () => {
-    figure.classList.add("adjusted");
     erase(frame);
     draw(frame);
   });
-  figure.append(frame, legend(spec, adjustments.toggle), el("div", { className: "foot" }, footnote(spec.missing), readout, adjustments.tools()));
+  figure.append(frame, legend(spec, adjustments), el("div", { className: "foot" }, footnote(spec.missing), readout, adjustments.tools()));
   waiting.set(frame, () => new Plot(frame, readout, adjustments));
   visibility.observe(frame);
   return figure;

@@ -14,12 +14,14 @@ function written(cell: Cell): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+export const slug = (title: string): string => title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80);
+
 export function downloadButton(title: string, rows: () => Cell[][]): HTMLElement {
   const onclick = () => {
     // The mark at the start tells Excel that it is UTF-8.
-    const file = new Blob(["\uFEFF", ...rows().map((row) => `${row.map(written).join(",")}\r\n`)], { type: "text/csv" });
+    const file = new Blob(["\uFEFF", rows().map((row) => `${row.map(written).join(",")}\r\n`).join("")], { type: "text/csv" });
     const href = URL.createObjectURL(file);
-    el("a", { href, download: `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.csv` }).click();
+    el("a", { href, download: `${slug(title)}.csv` }).click();
     setTimeout(() => { URL.revokeObjectURL(href); }, 60_000);
   };
   return el("button", { onclick, title: "Download the data, in base units" }, "CSV");

@@ -11,6 +11,8 @@ export interface Point {
   label?: string | undefined;
   /** Added to the readout. */
   note?: string | undefined;
+  /** Its y before it was smoothed. */
+  raw?: number;
   /** Where a click or Enter leads. */
   href?: string | undefined;
 }

@@ -1,4 +1,5 @@
 // Lines differ in shape and dashes as well as in colour.
+import type { Adjustments } from "./adjust";
 import { el } from "./dom";
 import type { Chart, Line } from "./figure";
 
@@ -61,7 +62,7 @@ const stroked = (d: string, dash: number[] = []) => ({ d, fill: "none", stroke: 
 const filled = (d: string) => ({ d, fill: "currentColor" });
 
 /** Where there are several lines, the key of each hides and shows it. */
-export function legend({ lines, bands = [], rules = [] }: Chart, toggle: (name: string, shown: boolean) => void): HTMLElement {
+export function legend({ lines, bands = [], rules = [] }: Chart, { hidden, toggle }: Adjustments): HTMLElement {
   const keys = new Map<string, SVGElement>();
   lines.forEach((line, position) => {
     const { tone, shape, dash, joined } = lookOf(line, position);
@@ -74,7 +75,7 @@ export function legend({ lines, bands = [], rules = [] }: Chart, toggle: (name: 
   keys.delete("");
   const switchable = new Set(lines.length > 1 ? lines.map(({ name }) => name) : []);
   const key = (name: string, picture: SVGElement) => {
-    const button = el("button", { ariaPressed: "true", title: "Hide or show this line", onclick: () => {
+    const button = el("button", { ariaPressed: String(!hidden.has(name)), title: "Hide or show this line", onclick: () => {
       button.ariaPressed = String(button.ariaPressed !== "true");
       toggle(name, button.ariaPressed === "true");
     } }, picture, name);

@@ -6,6 +6,7 @@ import { color, el } from "./dom";
 import { type Area, drawBackground, drawLabels, drawShapes, font, type Spot } from "./drawing";
 import { type Chart, xsOf, ysOf } from "./figure";
 import { lookOf } from "./looks";
+import { thinned } from "./thin";
 
 const letterWidth = 6.6;
 const leastDrag = 8;
@@ -31,9 +32,10 @@ export class Plot {
     private readonly readout: HTMLElement,
     private readonly adjustments: Adjustments,
   ) {
-    const chart = (this.chart = adjustments.chart());
-    this.x = fit(chart.x, xsOf(chart), "x");
-    this.y = fit(chart.y, ysOf(chart), "y");
+    const whole = adjustments.chart();
+    this.x = fit(whole.x, xsOf(whole), "x");
+    this.y = fit(whole.y, ysOf(whole), "y");
+    const chart = (this.chart = { ...whole, lines: whole.lines.map((line) => thinned(line, this.x, this.y)) });
     if (chart.lines.some(({ points }) => points.some(({ failure }) => failure))) {
       this.y.range[1] += 0.1 * (this.y.range[1] - this.y.range[0]); // a lane for the failures
     }
@@ -156,7 +158,8 @@ export class Plot {
   private describe({ line, point }: Spot): string {
     const { label, unit, scale, categories } = this.chart.x;
     const where = (unit || categories || scale === "time" ? "" : `${label} `) + this.x.describe(point.x);
-    return [point.y === null ? point.failure : this.y.describe(point.y), where, line.name, point.label, point.note].filter(Boolean).join(" · ");
+    const raw = point.raw !== undefined && `smoothed from ${this.y.describe(point.raw)}`;
+    return [point.y === null ? point.failure : this.y.describe(point.y), where, line.name, point.label, raw, point.note].filter(Boolean).join(" · ");
   }
 
   private readonly point = ({ clientX, clientY }: PointerEvent): void => {

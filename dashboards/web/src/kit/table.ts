@@ -25,7 +25,7 @@ export function table<Row>(label: string, columns: Column<Row>[], given: Row[], 
   const body = el("tbody");
   const more = el("button", { className: "button", onclick: () => {
     extend(Math.max(page, body.rows.length));
-    body.classList.add("adjusted");
+    body.classList.add("extended");
   } });
   const headings = columns.map((column) => {
     const onclick = () => {

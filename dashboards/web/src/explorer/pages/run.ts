@@ -6,7 +6,7 @@ import { betterNote, capital, type Case, casesOf, exactly, labelOf } from "../ca
 import { controls, field, grid, heading, link, section, select } from "../controls";
 import type { Run, Signal } from "../data";
 import { describe, telling, unique, varying } from "../dimensions";
-import { curves, type Found, pointsOf, remarkOn, signalChart, thinnedNote } from "../charts";
+import { curves, type Found, remarkOn, signalChart } from "../charts";
 import { overview } from "../kindpage";
 import { pageButtons } from "../kinds";
 import { loadRuns, PageError } from "../load";
@@ -70,9 +70,11 @@ function detail(view: View, rows: Row[]): Child {
     return null;
   }
   const { one, result } = row;
-  const lines = [{ name: "counted", points: pointsOf(result.samples) }, { name: "warm-up", points: pointsOf(result.warmup), tone: "muted" }];
+  const { warmup = [], counted = [] } = result.samples ?? {};
+  const numbered = (values: number[], first: number) => values.map((y, i) => ({ x: first + i, y }));
+  const lines = [{ name: "counted", points: numbered(counted, 1) }, { name: "warm-up", points: numbered(warmup, 1 - warmup.length), tone: "muted" }];
   const samples = result.samples && chart({
-    title: `${capital(labelOf(result))} of each sample`, note: [thinnedNote(result.samples), betterNote(result)].filter(Boolean).join(" · "), lines: lines.filter(({ points }) => points.length > 0).map((line) => ({ ...line, style: "dots" })),
+    title: `${capital(labelOf(result))} of each sample`, note: betterNote(result), lines: lines.filter(({ points }) => points.length > 0).map((line) => ({ ...line, style: "dots" })),
     rules: result.value === null ? [] : [{ name: "the result", y: result.value }], x: { label: "sample" }, y: { label: labelOf(result), unit: result.unit, scale: "auto" },
   });
   return el("div", { className: "stack" }, controls(select(view, "result", "result", drawable.map(titleOf), titleOf(row))), grid([samples, ...curves([one], exactly(result.metric))]));

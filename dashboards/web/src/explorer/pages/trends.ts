@@ -31,7 +31,7 @@ export const trendsPage: Page = async (view, index) => {
   const benchmarks = unique(index.trends.map(({ benchmark }) => benchmark));
   const asked = view.get("benchmark");
   const renamed = benchmarks.includes(asked) ? undefined : index.trends.find(({ formerly }) => formerly?.includes(asked));
-  const benchmark = renamed?.benchmark ?? view.named("benchmark", benchmarks);
+  const benchmark = renamed?.benchmark ?? view.named("benchmark", benchmarks, index.trends.find(({ repeated }) => repeated)?.benchmark);
   const places = index.trends.filter((trend) => trend.benchmark === benchmark);
   const testbed = view.named("testbed", places.map((place) => place.testbed));
   const place = places.find((one) => one.testbed === testbed);
