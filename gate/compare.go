@@ -41,7 +41,7 @@ func Compare(before, after []result.Run, policy Policy) (*Verdict, error) {
 	}
 	v.Testbeds = testbeds
 	if len(testbeds) > 1 {
-		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds, len(testbeds)) + "), so a change need not come from the code."})
+		v.Notes = append(v.Notes, Note{"testbeds_differ", "The runs are from different hardware (" + listOf(testbeds) + "), so a change need not come from the code."})
 	}
 	return v, nil
 }

@@ -35,7 +35,7 @@ func (j *judge) noteSeries(code, format string, cases []*seriesCase, applies fun
 		}
 	}
 	if count > 0 {
-		j.note(code, format, count, listOf(described, count))
+		j.note(code, format, count, display.List(described, mostListed, count))
 	}
 }
 
@@ -106,19 +106,19 @@ func (j *judge) noteReplacements() {
 		return "(was " + c.Replaces.String() + ")", true
 	})
 	if len(commands) > 0 {
-		j.verdict.Notes[len(j.verdict.Notes)-1].Text += " To carry the history over, run " + listOf(commands, len(commands)) + "."
+		j.verdict.Notes[len(j.verdict.Notes)-1].Text += " To carry the history over, run " + listOf(commands) + "."
 	}
 }
 
 func whyUnused(u baselines.Unused) (text string) {
 	if len(u.Testbeds) > 0 {
-		text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds, len(u.Testbeds)))
+		text += fmt.Sprintf(" Runs on other hardware (%s) are never compared with it.", listOf(u.Testbeds))
 	}
 	if u.NotBefore > 0 {
 		text += fmt.Sprintf(" It has %s, but none at or before this change's base.", display.Count(u.NotBefore, "mainline run", "mainline runs"))
 	}
 	if len(u.Branches) > 0 {
-		text += fmt.Sprintf(" It has %s on %s, not stored as mainline.", display.Count(u.NotMainline, "run", "runs"), listOf(u.Branches, len(u.Branches)))
+		text += fmt.Sprintf(" It has %s on %s, not stored as mainline.", display.Count(u.NotMainline, "run", "runs"), listOf(u.Branches))
 	}
 	if u.Excluded > 0 {
 		text += fmt.Sprintf(" It has %s on a host or card that is excluded: see `gatehouse baseline log`.", display.Count(u.Excluded, "mainline run", "mainline runs"))
@@ -195,11 +195,4 @@ func riseInVariance(c *seriesCase) (string, bool) {
 
 const mostListed = 3
 
-// listOf gives the first few names of so many.
-func listOf(names []string, total int) string {
-	list := strings.Join(names[:min(len(names), mostListed)], ", ")
-	if total > mostListed {
-		list += fmt.Sprintf(" and %d more", total-mostListed)
-	}
-	return list
-}
+func listOf(names []string) string { return display.List(names, mostListed, len(names)) }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gatehouse/internal/paths"
 )
 
 // searchPaths are the variables that list where code is found.
@@ -28,13 +30,13 @@ func (t task) checkouts() (_ checkouts, differ bool) {
 	if t.Workspace == "" {
 		return checkouts{}, false
 	}
-	given := checkouts{resolved(t.Workspace), resolved(t.Dir)}
+	given := checkouts{paths.Resolved(t.Workspace), paths.Resolved(t.Dir)}
 	if given.workspace == given.temporary {
 		return checkouts{}, false
 	}
 	// Both may be the same subfolder of their repository.
 	for c := given; ; c = (checkouts{filepath.Dir(c.workspace), filepath.Dir(c.temporary)}) {
-		if exists(filepath.Join(c.temporary, ".git")) {
+		if paths.Exists(filepath.Join(c.temporary, ".git")) {
 			return c, true
 		}
 		if filepath.Base(c.workspace) != filepath.Base(c.temporary) {
@@ -55,12 +57,12 @@ func (t task) preferOwnCode(variables map[string]string) {
 		}
 		var entries []string
 		for _, entry := range filepath.SplitList(variables[name]) {
-			own := resolved(t.inDir(entry))
+			own := paths.Resolved(t.inDir(entry))
 			if twin, found := c.inTemporary(own); found {
 				entries = append(entries, twin) // even if it is missing, since a setup may build it
 			}
 			entries = append(entries, entry)
-			if twin, found := c.inWorkspace(own); found && !exists(own) {
+			if twin, found := c.inWorkspace(own); found && !paths.Exists(own) {
 				entries = append(entries, twin)
 			}
 		}
@@ -76,8 +78,8 @@ func (t task) preferOwnCode(variables map[string]string) {
 
 // orInWorkspace returns the workspace's file in place of one that a temporary checkout lacks, such as an untracked venv's Python.
 func (t task) orInWorkspace(path string) string {
-	if c, differ := t.checkouts(); differ && filepath.IsAbs(path) && !exists(path) {
-		if twin, found := c.inWorkspace(resolved(path)); found && exists(twin) {
+	if c, differ := t.checkouts(); differ && filepath.IsAbs(path) && !paths.Exists(path) {
+		if twin, found := c.inWorkspace(paths.Resolved(path)); found && paths.Exists(twin) {
 			return twin
 		}
 	}
@@ -98,20 +100,20 @@ func (c checkouts) inWorkspace(path string) (twin string, found bool) {
 }
 
 func moved(path, from, to string) (string, bool) {
-	relative, err := filepath.Rel(from, path)
-	return filepath.Join(to, relative), err == nil && filepath.IsLocal(relative)
+	relative, inside := paths.Within(from, path)
+	return filepath.Join(to, relative), inside
 }
 
 // writeImportHook writes the hook, and beside it the two roots and the modules that only the workspace's commit has.
 func (c checkouts) writeImportHook(folder string) error {
 	hook := filepath.Join(folder, "sitecustomize.py")
-	if exists(hook) {
+	if paths.Exists(hook) {
 		return nil
 	}
 	list := exec.Command("git", "ls-files", "-z", "--recurse-submodules", "--", "*.py")
 	list.Dir = c.workspace
 	tracked, _ := list.Output() // without git, all that the checkout lacks passes for untracked
-	added := slices.DeleteFunc(strings.Split(string(tracked), "\x00"), func(name string) bool { return exists(filepath.Join(c.temporary, name)) })
+	added := slices.DeleteFunc(strings.Split(string(tracked), "\x00"), func(name string) bool { return paths.Exists(filepath.Join(c.temporary, name)) })
 	err := errors.Join(os.MkdirAll(folder, 0o777),
 		os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o666),
 		os.WriteFile(filepath.Join(folder, "paths"), []byte(strings.Join(append([]string{c.workspace, c.temporary}, added...), "\x00")), 0o666))
@@ -119,20 +121,4 @@ func (c checkouts) writeImportHook(folder string) error {
 		return err
 	}
 	return os.WriteFile(hook, []byte(importHook), 0o666)
-}
-
-// resolved is absolute and has no symlink, even where its end does not exist.
-func resolved(path string) string {
-	path, _ = filepath.Abs(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	} else if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

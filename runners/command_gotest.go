@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/paths"
 	"gatehouse/runners/internal/process"
 	"gatehouse/warehouse/result"
 )
@@ -55,11 +56,11 @@ export GATEHOUSE_GO GOFLAGS="${GOFLAGS-} $GATEHOUSE_GO_EXEC"
 	// What follows go test in the command may well miss the other benchmarks' results.
 	failure := succeed(ctx, t.job(process.Command{Args: shell(prologue + t.Command)}), "the command")
 	switch {
-	case exists(filepath.Join(folder, "done")):
+	case paths.Exists(filepath.Join(folder, "done")):
 		return profiled, nil
 	case failure != nil:
 		return Profiled{}, failure
-	case exists(filepath.Join(folder, "log")):
+	case paths.Exists(filepath.Join(folder, "log")):
 		return Profiled{}, fmt.Errorf("go test did not run %s", r.Series.Benchmark)
 	}
 	return Profiled{}, errNoGoTest

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"gatehouse/internal/paths"
 	"gatehouse/internal/stats"
 	"gatehouse/native/bench"
 	"gatehouse/warehouse/result"
@@ -52,7 +53,7 @@ func Profile(ctx context.Context, p Pair, r ProfileRequest) (both [2]Profiled, _
 		}
 		o := &p.Sides[i].Options
 		o.Only, o.Live, o.Telemetry = []result.Series{r.Series}, nil, Telemetry{Off: true}
-		o.recording = &bench.Recording{Checkout: resolved(r.Roots[i]), Folder: folders[i], Steps: stepsToRecord(r.Measured), Limit: r.Within / 4, Heap: r.OfMemory}
+		o.recording = &bench.Recording{Checkout: paths.Resolved(r.Roots[i]), Folder: folders[i], Steps: stepsToRecord(r.Measured), Limit: r.Within / 4, Heap: r.OfMemory}
 	}
 	tasks, errs := p.tasks()
 	if err := cmp.Or(errs[0], errs[1]); err != nil {

@@ -65,3 +65,12 @@ func Hint(word string, known []string) string {
 	}
 	return "use one of " + strings.Join(known, ", ")
 }
+
+// List joins the first few names, and counts the rest of the total: "a, b and 3 more".
+func List(names []string, most, total int) string {
+	list := strings.Join(names[:min(len(names), most)], ", ")
+	if total > most {
+		list += fmt.Sprintf(" and %d more", total-most)
+	}
+	return list
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gatehouse/internal/durable"
+	"gatehouse/internal/paths"
 
 	"github.com/gofrs/flock"
 )
@@ -49,16 +50,11 @@ func (s shim) path(r Runner) (string, error) {
 	return filepath.Abs(filepath.Join(folder, "shims", fmt.Sprintf("%s-%x.so", s.engine, hash.Sum(nil)[:12])))
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // compiled returns the cached shim, and calls compile first if there is none.
 // Jobs that share the cache take turns, and a library appears whole or not at all.
 func (s shim) compiled(ctx context.Context, r Runner, compile func(sourceDir, library string) error) (string, error) {
 	path, err := s.path(r)
-	if err != nil || exists(path) {
+	if err != nil || paths.Exists(path) {
 		return path, err
 	}
 	unusable := func(err error) (string, error) {
@@ -72,7 +68,7 @@ func (s shim) compiled(ctx context.Context, r Runner, compile func(sourceDir, li
 		return unusable(err)
 	}
 	defer lock.Close()
-	if exists(path) {
+	if paths.Exists(path) {
 		return path, nil
 	}
 

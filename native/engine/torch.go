@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"gatehouse/internal/paths"
 )
 
 // Torch is an installed PyTorch.
@@ -57,7 +59,7 @@ func (r Runner) FindTorch(python Python, source fs.FS) (Torch, error) {
 	t.shim = shim{"PyTorch", source, slices.Concat(build, t.flags)}
 
 	cached, err := t.shim.path(r)
-	if err == nil && t.compile == nil && !exists(cached) {
+	if err == nil && t.compile == nil && !paths.Exists(cached) {
 		err = fmt.Errorf("%w: the PyTorch suites need a C++ compiler; name one in CXX, or install it with: apt-get install g++", ErrNoEngine)
 	}
 	return t, err

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gatehouse/internal/paths"
 	"gatehouse/warehouse/result/calltree"
 )
 
@@ -53,7 +54,7 @@ func (s *sources) find(file string) source {
 	case path.IsAbs(file):
 		resolved, _ := filepath.EvalSymlinks(s.root)
 		for _, root := range []string{s.root, resolved} {
-			if within, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(within) {
+			if within, inside := paths.Within(root, file); inside {
 				return source{file: within}
 			}
 		}

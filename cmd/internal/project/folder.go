@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"gatehouse/internal/durable"
+	"gatehouse/internal/paths"
 )
 
 // Folder is the working folder, from which the user's paths start.
@@ -93,7 +94,7 @@ func (f Folder) Abs(path string) string {
 
 // Shown is a path as short as the user would type it.
 func (f Folder) Shown(path string) string {
-	if short, err := filepath.Rel(f.Dir, path); err == nil && filepath.IsLocal(short) {
+	if short, inside := paths.Within(f.Dir, path); inside {
 		return short
 	}
 	return path

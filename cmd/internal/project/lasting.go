@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+
+	"gatehouse/internal/paths"
 )
 
 // fleetingPlace is a folder whose files end with a CI job.
@@ -58,7 +60,7 @@ func takesOneJob(v variables) bool {
 
 // whyLost says why the next job will not find a file at this absolute path, or is empty if it may.
 func (j CIJob) whyLost(path string) string {
-	path = resolved(path)
+	path = paths.Resolved(path)
 	for _, place := range j.fleeting {
 		if place.wholeDisk && sameDisk(place.folder, path) || !place.wholeDisk && holds(place.folder, path) {
 			return place.why
@@ -71,29 +73,15 @@ func (j CIJob) whyLost(path string) string {
 }
 
 func holds(folder, path string) bool {
-	inside, err := filepath.Rel(resolved(folder), path)
-	return filepath.IsAbs(folder) && err == nil && filepath.IsLocal(inside)
-}
-
-// resolved follows the links in as much of a path as exists.
-func resolved(path string) string {
-	existing := nearestExisting(path)
-	if target, err := filepath.EvalSymlinks(existing); err == nil {
-		return filepath.Join(target, strings.TrimPrefix(path, existing))
-	}
-	return path
+	_, inside := paths.Within(paths.Resolved(folder), path)
+	return filepath.IsAbs(folder) && inside
 }
 
 func nearestExisting(path string) string {
-	for !exists(path) && path != filepath.Dir(path) {
+	for !paths.Exists(path) && path != filepath.Dir(path) {
 		path = filepath.Dir(path)
 	}
 	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func sameDisk(folder, path string) bool {

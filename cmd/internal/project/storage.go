@@ -14,6 +14,7 @@ import (
 
 	"gatehouse/baselines/symptoms"
 	"gatehouse/gate"
+	"gatehouse/internal/paths"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
 )
@@ -57,9 +58,9 @@ func NewStorage(flags StorageFlags, settings *Settings, place *Place) *Storage {
 	default:
 		s.Path = filepath.Join(settings.Root, cmp.Or(file.DB, filepath.Join(OwnFolder, "results.duckdb")))
 	}
-	inside, err := filepath.Rel(settings.Root, s.Path)
-	s.Writable = !fork || err == nil && filepath.IsLocal(inside)
-	s.lost, s.found = place.CI.whyLost(s.Path), exists(s.Path)
+	_, inCheckout := paths.Within(settings.Root, s.Path)
+	s.Writable = !fork || inCheckout
+	s.lost, s.found = place.CI.whyLost(s.Path), paths.Exists(s.Path)
 	s.EndsWithJob = s.lost != "" && cmp.Or(flags.DB, file.DB) == "" // one that was named may be saved by a later step
 	return s
 }

@@ -175,10 +175,8 @@ func suggest(key, given string, candidates []series, valueOf func(series) string
 		return fmt.Sprintf("did you mean the %s %q?", key, nearest), true
 	case len(values) == 0:
 		return fmt.Sprintf("none has the %s %q", key, given), false
-	case len(values) > mostSuggested:
-		values = append(values[:mostSuggested], fmt.Sprintf("and %d more", len(values)-mostSuggested))
 	}
-	return fmt.Sprintf("none has the %s %q, so use one of %s", key, given, strings.Join(values, ", ")), false
+	return fmt.Sprintf("none has the %s %q, so use one of %s", key, given, display.List(values, mostSuggested, len(values))), false
 }
 
 func notJudged(rule result.Selector, example series) Warning {

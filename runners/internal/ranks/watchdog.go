@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gatehouse/internal/display"
 )
 
 const (
@@ -140,13 +142,10 @@ func (w *watchdog) those(pass func(*rank) bool) []*rank {
 func names(ranks []*rank) string {
 	const most = 8
 	var list []string
-	for _, r := range ranks[:min(len(ranks), most)] {
+	for _, r := range ranks {
 		list = append(list, cmp.Or(r.name, "it"))
 	}
-	if len(ranks) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), len(ranks)-most)
-	}
-	return strings.Join(list, ", ")
+	return display.List(list, most, len(list))
 }
 
 func (r *rank) place() string {
