@@ -142,6 +142,31 @@ func TestKillsDuringASync(t *testing.T) {
 	}
 }
 
+func TestKillsAmidEachWrite(t *testing.T) {
+	for _, args := range [][]string{{"ingest", "third.json"}, {"sync", "--fetch-only", "--store=store"}, {"delete", "first"}} {
+		t.Run(args[0], func(t *testing.T) {
+			d := newDepot(t)
+			d.run("ingest", "--db=before/w", d.file("first", 3), d.file("second", 3))
+			d.run("ingest", "--db=other", d.file("third", 3))
+			d.run("sync", "--db=other", "--store=store")
+			args = append(args, "--db=now/w")
+			kills := killtest.TearEachWrite(t, func() *exec.Cmd {
+				if err := errors.Join(os.RemoveAll(d.path("now")), os.CopyFS(d.path("now"), os.DirFS(d.path("before")))); err != nil {
+					t.Fatal(err)
+				}
+				return d.command(args...)
+			}, func() {
+				if d.wholeRuns("now/w") == 0 {
+					t.Fatal("the runs are gone")
+				}
+			})
+			if want := map[bool]int64{true: 1, false: 3}[args[0] == "delete"]; kills < 3 || d.wholeRuns("now/w") != want {
+				t.Errorf("after %d kills there are %d runs", kills, d.wholeRuns("now/w"))
+			}
+		})
+	}
+}
+
 // squeezed runs gatehouse with $1 KiB left on a file system of its own.
 const squeezed = `mount -t tmpfs -o size=32m tmpfs small && cp -R disk/. small || exit 9
 	head -c $(($(df -k --output=avail small | tail -1) - $1))K /dev/zero >small/filler
