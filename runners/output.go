@@ -3,15 +3,14 @@ package runners
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
+
+	"gatehouse/runners/internal/process"
 )
 
 // outputFiles are the files in which a command reports.
@@ -54,15 +53,15 @@ func (o outputFiles) setAside() (restore func(), err error) {
 		return nil, err
 	}
 	var moved []string
-	keeper, pipe := restoreAfterKill(paths)
+	cancel := func() {}
+	if len(paths) > 0 {
+		cancel = process.AfterKill(restoreScript, append([]string{asideSuffix}, paths...)...)
+	}
 	restore = func() {
 		for _, path := range moved {
 			putBack(path)
 		}
-		if keeper != nil {
-			_ = pipe.Close()
-			_ = keeper.Wait()
-		}
+		cancel()
 	}
 	for _, path := range paths {
 		if err := os.Rename(path, path+asideSuffix); err != nil {
@@ -83,21 +82,7 @@ func putBack(path string) {
 }
 
 // What a killed command has written is unfinished, so the earlier file takes its place again.
-const restoreScript = `read -r never; for path; do [ ! -e "$path$0" ] || mv -f -- "$path$0" "$path"; done`
-
-// restoreAfterKill starts a shell that sleeps until the pipe closes, and then puts back what is still aside. It is nil if none is needed, or can be had.
-func restoreAfterKill(paths []string) (keeper *exec.Cmd, pipe io.Closer) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	keeper = exec.Command("/bin/sh", append([]string{"-c", restoreScript, asideSuffix}, paths...)...)
-	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of a signal to our group
-	pipe, err := keeper.StdinPipe()
-	if err != nil || keeper.Start() != nil {
-		return nil, nil
-	}
-	return keeper, pipe
-}
+const restoreScript = `for path; do [ ! -e "$path$0" ] || mv -f -- "$path$0" "$path"; done`
 
 // borrow is setAside for a run whose files are not to stay.
 func (o outputFiles) borrow() (restore func(), err error) {

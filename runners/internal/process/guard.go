@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -27,6 +28,34 @@ const (
 	guardScript   = `read -r leader; read -r over || exec "$0" "$leader"`
 )
 
+// lifeline is a pipe that this process and its guards hold open, so its end means that they and all their commands are gone.
+// Both ends are nil where no pipe can be had.
+var lifeline = sync.OnceValues(func() (watched, held *os.File) {
+	watched, held, _ = os.Pipe()
+	return watched, held
+})
+
+// detachedShell is out of reach of a signal to our group.
+func detachedShell(script string, args ...string) *exec.Cmd {
+	shell := exec.Command("/bin/sh", append([]string{"-c", script}, args...)...)
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return shell
+}
+
+// AfterKill runs a shell script, with arguments from $0 on, if this process dies before cancel is called.
+// The script starts once the commands that this process left are gone too. It does not where no shell can be started.
+func AfterKill(script string, args ...string) (cancel func()) {
+	shell := detachedShell("read -r never; "+script, args...)
+	watched, _ := lifeline()
+	if shell.Stdin = watched; watched == nil || shell.Start() != nil {
+		return func() {}
+	}
+	return func() {
+		_ = shell.Process.Kill()
+		_ = shell.Wait()
+	}
+}
+
 // newGuard returns a guard that only marks, where no shell can be started.
 func newGuard() *guard {
 	// The name differs, so that the marks of a gatehouse within a gatehouse add up.
@@ -35,9 +64,9 @@ func newGuard() *guard {
 	if err != nil {
 		return g
 	}
-	shell := exec.Command("/bin/sh", "-c", guardScript, program)
-	shell.Env, shell.Dir = append(os.Environ(), sweepVariable+"="+g.mark), "/"
-	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of a signal to our group
+	_, held := lifeline()
+	shell := detachedShell(guardScript, program)
+	shell.Env, shell.Dir, shell.ExtraFiles = append(os.Environ(), sweepVariable+"="+g.mark), "/", []*os.File{held}
 	if pipe, err := shell.StdinPipe(); err == nil && shell.Start() == nil {
 		g.shell, g.pipe, g.since = shell, pipe, startOf(shell.Process.Pid)
 	}
