@@ -22,11 +22,20 @@ func Fill(path string, fill func(io.Writer) error) error {
 
 // Spool is Fill for a place that cannot be renamed to, such as a pipe: use gets the content only once it is whole.
 func Spool(fill func(io.Writer) error, use func(io.Reader) error) error {
-	file, err := os.CreateTemp("", "gatehouse-output-")
+	file, err := Unnamed(fill)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	return use(file)
+}
+
+// Unnamed fills a temporary file, and returns it ready for reading. It has no name, so not even a kill leaves it behind.
+func Unnamed(fill func(io.Writer) error) (*os.File, error) {
+	file, err := os.CreateTemp("", "gatehouse-spool-")
+	if err != nil {
+		return nil, err
+	}
 	if err = os.Remove(file.Name()); err == nil {
 		err = fill(file)
 	}
@@ -34,9 +43,9 @@ func Spool(fill func(io.Writer) error, use func(io.Reader) error) error {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		return err
+		return nil, errors.Join(err, file.Close())
 	}
-	return use(file)
+	return file, nil
 }
 
 func copying(content io.Reader) func(io.Writer) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"slices"
 	"unicode/utf8"
@@ -70,6 +71,11 @@ func (o Options) LongJSON(name, path string) (*LongJSON, error) {
 	return l, nil
 }
 
+// MayBeLongJSON reports whether a file that starts so is worth a call of LongJSON.
+func MayBeLongJSON(start []byte) bool {
+	return bytes.Contains(start, []byte(`"results"`)) && bytes.Contains(start, []byte(`"benchmark"`))
+}
+
 func hasTooMany(lists []runLists) bool {
 	return slices.ContainsFunc(lists, func(run runLists) bool { return run.results.count > repeats.MaxSeries })
 }
@@ -95,7 +101,7 @@ func (l *LongJSON) Whole(runs []result.Run) iter.Seq2[result.Run, error] {
 				ok = reader.load(file, readings) && decodeStrictly(reader.text, &run.Telemetry) && utf8.Valid(reader.text)
 			}
 			if !ok && whole == nil {
-				if whole, err = l.in.options.Read(l.in.name, file); err == nil && len(whole) != len(runs) {
+				if whole, err = l.in.options.Read(l.in.name, io.NewSectionReader(file, 0, math.MaxInt64)); err == nil && len(whole) != len(runs) {
 					err = fmt.Errorf("%s changed while it was being read", l.in.name)
 				}
 			}
@@ -130,7 +136,7 @@ func outlineOf(r io.Reader) (outline string, lists []runLists, isPlain bool) {
 	chunk := make([]byte, 256<<10)
 	for {
 		n, err := io.ReadFull(r, chunk)
-		mayBeOwn := o.offset > 0 || bytes.Contains(chunk[:n], []byte(`"results"`)) && bytes.Contains(chunk[:n], []byte(`"benchmark"`))
+		mayBeOwn := o.offset > 0 || MayBeLongJSON(chunk[:n])
 		if !mayBeOwn || !o.scan(chunk[:n]) {
 			return "", nil, false
 		}

@@ -1,14 +1,18 @@
 package ingest
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
+	"math"
 	"os"
 	"runtime/debug"
 
 	"gatehouse/cmd/internal/project"
+	"gatehouse/internal/durable"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/formats/bulk"
 	"gatehouse/warehouse/result"
@@ -23,14 +27,14 @@ type longFile interface {
 	Whole(runs []result.Run) iter.Seq2[result.Run, error]
 }
 
-func (rd *Reader) openLong(ctx context.Context, s *source) error {
-	if long, err := rd.options(s).LongJSON(s.path, rd.folder.Abs(s.path)); err == nil {
+func (rd *Reader) openLong(ctx context.Context, s *source, path string) error {
+	if long, err := rd.options(s).LongJSON(s.name(), path); err == nil {
 		s.table, s.runs = long, long.Runs
 		return nil
 	} else if !errors.Is(err, formats.ErrReadWhole) {
 		return err
 	}
-	file, err := project.OpenFile(rd.folder.Abs(s.path), s.path)
+	file, err := project.OpenFile(path, s.path)
 	if err != nil {
 		return err
 	}
@@ -44,12 +48,26 @@ func (rd *Reader) openLong(ctx context.Context, s *source) error {
 
 // readInBulk leaves the results of a large table or of gatehouse's JSON on disk, and reads any other file whole.
 func (rd *Reader) readInBulk(ctx context.Context, s *source) {
-	info, err := os.Stat(rd.folder.Abs(s.path))
-	if s.path == "-" || err != nil || !info.Mode().IsRegular() || info.Size() < bulkFrom {
+	input, err := rd.folder.OpenInput(s.path)
+	if err != nil {
 		rd.readSource(s)
 		return
 	}
-	switch err = rd.openLong(ctx, s); {
+	defer input.Close()
+	path := rd.folder.Abs(s.path)
+	info, err := os.Stat(path)
+	isFile := s.path != "-" && err == nil && info.Mode().IsRegular()
+	if err := s.copyLongJSON(input, isFile); err != nil {
+		s.err = text.InFile(s.name(), err)
+		return
+	}
+	if s.copy != nil {
+		path = fmt.Sprint("/dev/fd/", s.copy.Fd())
+	} else if !isFile || info.Size() < bulkFrom {
+		rd.readSource(s)
+		return
+	}
+	switch err = rd.openLong(ctx, s, path); {
 	case err == nil:
 		// With the rows on disk the heap is small, so twice the default costs little memory and halves the collections.
 		debug.SetGCPercent(200)
@@ -63,10 +81,44 @@ func (rd *Reader) readInBulk(ctx context.Context, s *source) {
 	}
 }
 
+// copyLongJSON unpacks to a temporary file what looks like a long file of gatehouse's JSON, if that is gzipped or comes
+// from a pipe. It is read twice, and not in order.
+func (s *source) copyLongJSON(input io.Reader, isFile bool) error {
+	unzipped, zipped, err := text.Unzip(input)
+	if isFile && (!zipped || err != nil) {
+		return nil // it can be opened again
+	} else if err != nil {
+		return err
+	}
+	content := bufio.NewReaderSize(unzipped, bulkFrom)
+	head, err := content.Peek(bulkFrom) // a stream that has failed fails again when it is read
+	if err != nil || !formats.MayBeLongJSON(head) {
+		if !isFile {
+			s.content = content
+		}
+		return nil
+	}
+	s.copy, err = durable.Unnamed(func(w io.Writer) error {
+		_, err := content.WriteTo(w)
+		return err
+	})
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("cannot unzip: the file is cut off: copy it again")
+	case err != nil:
+		return fmt.Errorf("cannot unpack it under TMPDIR: %w", err)
+	}
+	s.content = io.NewSectionReader(s.copy, 0, math.MaxInt64)
+	return nil
+}
+
 func closeTables(sources []source) {
 	for _, s := range sources {
 		if table, ok := s.table.(*bulk.Table); ok {
 			table.Close()
+		}
+		if s.copy != nil {
+			_ = s.copy.Close() // it was only read
 		}
 	}
 }

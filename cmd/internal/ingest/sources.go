@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatehouse/cmd/internal/project"
 	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
@@ -30,17 +30,27 @@ func (rd *Reader) NameAlike(paths []string) {
 
 // source is a file of results.
 type source struct {
-	path   string // as the user would type it; "-" is standard input
-	named  bool   // by the user, and not found in a folder or by a glob
-	format string
-	runs   []result.Run
-	table  longFile // which has the runs' results, if the file was read in bulk
-	opened []string // the other files that its format referred to
+	path    string // as the user would type it; "-" is standard input
+	named   bool   // by the user, and not found in a folder or by a glob
+	format  string
+	runs    []result.Run
+	table   longFile  // which has the runs' results, if the file was read in bulk
+	copy    *os.File  // of a long file that is gzipped or a pipe
+	content io.Reader // in place of the file, if that has been read from
+	opened  []string  // the other files that its format referred to
 	// unnamed says that its benchmark is named after its tool, for want of a model.
 	unnamed  bool
 	reread   bool // its format is one of the rereadSuites
 	warnings []fileWarning
 	err      error
+}
+
+// name is what messages call it.
+func (s *source) name() string {
+	if s.path == "-" {
+		return "standard input"
+	}
+	return s.path
 }
 
 // noteFile lets a run be found by its file. The folders further up would tell only of this machine.
@@ -134,8 +144,8 @@ func (rd *Reader) options(s *source) formats.Options {
 }
 
 func (rd *Reader) readSource(s *source) {
-	if s.path == "-" {
-		s.runs, s.err = rd.options(s).Read("standard input", rd.folder.Stdin)
+	if s.content != nil {
+		s.runs, s.err = rd.options(s).Read(s.name(), s.content)
 		return
 	}
 	if !s.named && isProjectFile(s.path) {
@@ -146,12 +156,12 @@ func (rd *Reader) readSource(s *source) {
 		s.err = notResults{fmt.Errorf("%s: by its name it holds the details of a result that another file sums up", s.path)}
 		return
 	}
-	var file *os.File
-	if file, s.err = project.OpenFile(rd.folder.Abs(s.path), s.path); s.err != nil {
+	var file io.ReadCloser
+	if file, s.err = rd.folder.OpenInput(s.path); s.err != nil {
 		return
 	}
 	defer file.Close()
-	s.runs, s.err = rd.options(s).Read(s.path, file)
+	s.runs, s.err = rd.options(s).Read(s.name(), file)
 	if !s.named && isDocument(s.path) {
 		skipPlainDocument(s)
 	}
