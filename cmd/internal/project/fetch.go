@@ -42,9 +42,10 @@ func (s *Storage) FetchVerdicts(ctx context.Context, since time.Time) error {
 	return needingStore(s.fleet.link.FetchVerdicts(ctx, since))
 }
 
-// Follow keeps fetching all that is in the store, until stop is called.
-func (s *Storage) Follow(ctx context.Context) (stop func(), err error) {
+// Follow keeps fetching all that is in the store, until stop is called. It calls caughtUp after each attempt.
+func (s *Storage) Follow(ctx context.Context, caughtUp func()) (stop func(), err error) {
 	if s.Address == "" {
+		caughtUp()
 		return func() {}, nil
 	}
 	said := map[string]bool{}
@@ -66,11 +67,11 @@ func (s *Storage) Follow(ctx context.Context) (stop func(), err error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup
-	following.Go(func() { s.keepFetching(ctx, link) })
+	following.Go(func() { s.keepFetching(ctx, link, caughtUp) })
 	return func() { cancel(); following.Wait() }, nil
 }
 
-func (s *Storage) keepFetching(ctx context.Context, link *warehouse.Link) {
+func (s *Storage) keepFetching(ctx context.Context, link *warehouse.Link, caughtUp func()) {
 	for failing := false; ctx.Err() == nil; {
 		fetched, _, err := link.Sync(ctx, warehouse.SyncOptions{FetchOnly: true})
 		s.tellOfProjects(link)
@@ -80,6 +81,7 @@ func (s *Storage) keepFetching(ctx context.Context, link *warehouse.Link) {
 			s.log.Printf("Fetched %s.", Describe(fetched))
 		}
 		failing = err != nil
+		caughtUp()
 		select {
 		case <-ctx.Done():
 		case <-time.After(freshFor):

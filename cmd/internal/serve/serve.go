@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
+	"time"
 
 	"gatehouse/cmd/internal/project"
 	"gatehouse/dashboards"
@@ -32,7 +34,8 @@ func Run(ctx context.Context, log project.Log, storage *project.Storage, o Optio
 		return fmt.Errorf("--listen: %w", err)
 	}
 	defer listener.Close()
-	stop, err := storage.Follow(ctx)
+	fetched := make(chan struct{})
+	stop, err := storage.Follow(ctx, sync.OnceFunc(func() { close(fetched) }))
 	if err != nil {
 		return err
 	}
@@ -47,7 +50,7 @@ func Run(ctx context.Context, log project.Log, storage *project.Storage, o Optio
 
 	routes := http.NewServeMux()
 	routes.Handle("/", o.Explorer.Handler())
-	routes.Handle("GET /metrics", o.Metrics)
+	routes.Handle("GET /metrics", onceFetched(fetched, 3*time.Second, o.Metrics))
 	server := newServer(guard(routes, append([]string{own, o.Address}, o.Hosts...)))
 	server.BaseContext = func(net.Listener) context.Context { return ctx }
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -55,6 +58,19 @@ func Run(ctx context.Context, log project.Log, storage *project.Storage, o Optio
 		return err
 	}
 	return nil
+}
+
+// onceFetched fails until the store has been read, since the figures of an empty cache would pass for no regressions.
+func onceFetched(fetched <-chan struct{}, patience time.Duration, metrics http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-fetched:
+			metrics.ServeHTTP(w, r)
+		case <-time.After(patience):
+			w.Header().Set("Retry-After", "5")
+			http.Error(w, "the store is still being fetched: try again in a moment", http.StatusServiceUnavailable)
+		}
+	}
 }
 
 func announce(log project.Log, storage *project.Storage, address *net.TCPAddr, hostname string) {
