@@ -124,6 +124,14 @@ func TestAnExportThatLacksAnyFileIsRefused(t *testing.T) {
 	expect(t, must(warehouse.Import(t.Context(), restored, folder)), filled)
 }
 
+func TestAnExportThatWasKilledCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	path, folder := stored(t), t.TempDir()
+	must(0, os.MkdirAll(filepath.Join(folder, ".gatehouse-unfinished-X", "v1"), 0o777))
+	must(warehouse.Export(t.Context(), path, folder))
+	expect(t, fmt.Sprint(must(os.ReadDir(folder))), "[d v1/]")
+}
+
 func TestALinkToAMissingDiskIsNoNewWarehouse(t *testing.T) {
 	t.Parallel()
 	link := filepath.Join(t.TempDir(), "w")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gatehouse/internal/durable"
 	"gatehouse/warehouse/internal/batch"
@@ -19,16 +20,22 @@ func linkToFolder(path, folder string) *fleet.Link {
 	return &fleet.Link{Path: path, Address: folder, Store: objects.Folder(folder), Warn: func(error) {}}
 }
 
+const draftPrefix = ".gatehouse-unfinished-"
+
 // Export writes the whole warehouse at path as Parquet files, laid out as in a
 // store. The folder must be new or empty, and is filled all at once.
 func Export(ctx context.Context, path, folder string) (Tally, error) {
 	switch entries, err := os.ReadDir(folder); {
+	case len(entries) == 1 && strings.HasPrefix(entries[0].Name(), draftPrefix): // of an export that was killed
+		if err := os.RemoveAll(filepath.Join(folder, entries[0].Name())); err != nil {
+			return Tally{}, err
+		}
 	case len(entries) > 0:
 		return Tally{}, fmt.Errorf("%s is not empty: export to a new folder", folder)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return Tally{}, fmt.Errorf("an export is a folder: name a new one (%w)", err)
 	}
-	draft := filepath.Join(folder, "."+rand.Text()+objects.Unfinished)
+	draft := filepath.Join(folder, draftPrefix+rand.Text())
 	if err := os.MkdirAll(filepath.Join(draft, batch.Version), 0o777); err != nil {
 		return Tally{}, err
 	}

@@ -114,6 +114,8 @@ func (s *spooledRows) write(ctx context.Context, to io.Writer, layout *display.L
 		return err
 	}
 	defer file.Close()
+	// A reader that stops early, as head does, ends this process before anything deferred is done.
+	_ = os.RemoveAll(filepath.Dir(s.path))
 	columns := make([]spooledColumn, len(s.types))
 	for i, sqlType := range s.types {
 		columns[i] = spooledColumn{layout: layout, at: i, sqlType: sqlType, isNumber: sqlType == "DOUBLE" || strings.Contains(sqlType, "INT"), known: map[string][]byte{}}

@@ -2,6 +2,7 @@ package warehouse_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +39,22 @@ func TestAStreamedAnswerIsTheSameAsAWholeOne(t *testing.T) {
 		err := warehouse.WriteQuery(t.Context(), &got, "csv", path, query)
 		expect(t, fmt.Sprint(err != nil, got.Len()), "true 0")
 	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(text []byte) (int, error) { return f(text) }
+
+func TestAnAnswerHasNoFileThatABrokenPipeCouldLeave(t *testing.T) {
+	path, temporary := filepath.Join(t.TempDir(), "w.duckdb"), t.TempDir()
+	fill(t, path)
+	t.Setenv("TMPDIR", temporary)
+	left := -1
+	must(0, warehouse.WriteQuery(t.Context(), writerFunc(func(text []byte) (int, error) {
+		left = len(must(os.ReadDir(temporary)))
+		return len(text), nil
+	}), "csv", path, "FROM results"))
+	expect(t, left, 0)
 }
 
 func TestEachRunGivesWhatRunsGives(t *testing.T) {
