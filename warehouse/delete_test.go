@@ -125,6 +125,10 @@ func projectsStayApart(t *testing.T, address string) {
 	b.sync()
 	b.holds("b1 b2 early")
 	expect(t, fmt.Sprint(a.OtherProjects(), a.warnings), "[team/b] []")
+	if warehouse.IsExport(address) {
+		_, err := warehouse.Import(t.Context(), stored(t), address)
+		expect(t, strings.Contains(fmt.Sprint(err), "several projects"), true)
+	}
 }
 
 func filesUnderAnOlderDayAreFound(t *testing.T, address string) {

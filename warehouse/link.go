@@ -179,23 +179,7 @@ type Project = batch.Project
 func (l *Link) BelongTo(project func() Project) { l.fleet.Project = sync.OnceValue(project) }
 
 // OtherProjects names those whose new files were passed over.
-func (l *Link) OtherProjects() (names []string) {
-	for _, met := range l.fleet.Met {
-		if l.fleet.OwnProject().Differs(met) && !slices.Contains(names, met.String()) {
-			names = append(names, met.String())
-		}
-	}
-	return names
-}
+func (l *Link) OtherProjects() []string { return l.fleet.OtherProjects() }
 
 // MixedProjects names two different projects whose files were both taken in, for want of knowing this one, or is nil.
-func (l *Link) MixedProjects() []string {
-	for _, a := range l.fleet.Met {
-		for _, b := range l.fleet.Met {
-			if a.Differs(b) && l.fleet.OwnProject() == (Project{}) {
-				return []string{a.String(), b.String()}
-			}
-		}
-	}
-	return nil
-}
+func (l *Link) MixedProjects() []string { return l.fleet.MixedProjects() }

@@ -111,7 +111,11 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 				if err != nil {
 					return err
 				}
-				loaded, err := batch.Load(ctx, db, l.loadable(all), nil)
+				good := l.loadable(all)
+				if err := l.checkOneProject(good); err != nil {
+					return err
+				}
+				loaded, err := batch.Load(ctx, db, good, nil)
 				remove(all)
 				if err != nil {
 					return err
@@ -127,6 +131,17 @@ func (l *Link) Import(ctx context.Context) (added Tally, taken string, err error
 		return nil
 	})
 	return added, taken, err
+}
+
+// checkOneProject keeps the import of a shared store from mixing its projects' benchmarks.
+func (l *Link) checkOneProject(batches []*batch.Local) error {
+	for _, b := range batches {
+		l.meet(b.Project)
+	}
+	if mixed := l.MixedProjects(); mixed != nil {
+		return fmt.Errorf("it holds several projects, such as %s: take this one's with `gatehouse sync --fetch-only --store FOLDER`", strings.Join(mixed, " and "))
+	}
+	return nil
 }
 
 func allWhole(all []*fetched) error {

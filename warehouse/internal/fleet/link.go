@@ -35,18 +35,9 @@ type Link struct {
 	Started bool
 	// Project, if it is set, says whose uploads these are. The batches of other projects are passed over.
 	Project func() batch.Project
-	// Met lists the projects whose batches were new, this one's too.
-	Met []batch.Project
 
+	met         []batch.Project      // whose batches were new, this one's too
 	listedWhole map[string]time.Time // when each folder last was
-}
-
-// OwnProject is zero if there is none.
-func (l *Link) OwnProject() batch.Project {
-	if l.Project == nil {
-		return batch.Project{}
-	}
-	return l.Project()
 }
 
 // Tally counts what was moved, by the table of its head.

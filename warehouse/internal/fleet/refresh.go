@@ -255,16 +255,6 @@ func (l *Link) recordBatches(ctx context.Context, db *database.DB, batches []*ba
 	return loaded.Added, err
 }
 
-func (l *Link) isOfAnother(b *batch.Local) bool {
-	if b.Project == (batch.Project{}) {
-		return false
-	}
-	if !slices.Contains(l.Met, b.Project) {
-		l.Met = append(l.Met, b.Project)
-	}
-	return l.OwnProject().Differs(b.Project)
-}
-
 func remove(all []*fetched) {
 	for _, f := range all {
 		f.Remove()

@@ -77,7 +77,7 @@ func (l *Link) uploadOne(ctx context.Context, dir string, conditions map[string]
 	var b *batch.Local
 	err = database.With(ctx, l.Path, false, func(db *database.DB) (err error) {
 		if plans, err = allPlans(ctx, db, conditions); len(plans) > 0 {
-			plans[0].Project = l.OwnProject()
+			plans[0].Project = l.ownProject()
 			b, err = batch.Write(ctx, db, plans[0], dir)
 		}
 		return err
