@@ -76,6 +76,6 @@ func (s *Storage) Delete(ctx context.Context, runs []result.Run, reason string) 
 	if err != nil {
 		return fmt.Errorf("%w\nThe store may still hold what is deleted here: once that is mended, delete the same ids again", err)
 	}
-	s.log.Printf("The store holds none of it. Other runners drop their copies when they next use it.")
+	s.log.Printf("They are gone from the store too, but for what later verdicts quote. Other runners drop their copies when they next use it.")
 	return nil
 }
