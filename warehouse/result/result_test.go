@@ -15,6 +15,7 @@ func TestUnits(t *testing.T) {
 		"GB/s": "1.5e+09 B/s bandwidth higher", "Gb/sec": "1.875e+08 B/s bandwidth higher", "Gbps": "1.875e+08 B/s bandwidth higher",
 		"MiB": "1.572864e+06 B bytes lower", "TFLOPS": "1.5e+12 FLOP/s FLOP/s higher", "TFLOPs/s": "1.5e+12 FLOP/s FLOP/s higher",
 		"tokens / min": "0.025 tokens/s tokens/s higher", "tokens/s/GPU": "1.5 tokens/s/GPU tokens/s/GPU higher",
+		"ms.": "0.0015 s time lower", "ｍｓ": "0.0015 s time lower", "[㎳]": "0.0015 s time lower", "ｔｏｋｅｎｓ／sec.": "1.5 tokens/s tokens/s higher",
 		"%": "1.5 % % ", "": "1.5  value ", "ms/s": "0.0015 s/s s/s ",
 	} {
 		res := result.Result{Unit: unit, Value: new(1.5)}
@@ -27,6 +28,14 @@ func TestUnits(t *testing.T) {
 	}
 	if us, ms := result.ParseUnit("us").ToBase(4123.7), result.ParseUnit("ms").ToBase(4.1237); us != ms {
 		t.Errorf("%v differs from %v", us, ms)
+	}
+}
+
+func TestGarbledUnit(t *testing.T) {
+	for text, want := range map[string]string{"Âµs": "Âµs", "latency_î¼s": "î¼s", "碌s/op": "碌s", "?sec": "?sec", "µs": "", "μs/op": "", "耗时s": "", "cafés": ""} {
+		if got := result.GarbledUnit(text); got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
 	}
 }
 

@@ -2,8 +2,13 @@ package result
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // Unit converts values from a tool's unit to the base unit in which they are
@@ -64,15 +69,14 @@ var baseUnits = func() map[string]Unit {
 
 // ParseUnit reads a unit such as "ms", "GiB/s", "ns/op" or "tokens/sec".
 func ParseUnit(text string) Unit {
+	if !isASCII(text) {
+		text = width.Fold.String(text)
+	}
 	parts := strings.Split(strings.ReplaceAll(text, " per ", "/"), "/")
 	total := scale{factor: 1}
 	for i, part := range parts {
 		part = strings.TrimSpace(part)
-		known, ok := baseUnits[part]
-		if !ok {
-			known, ok = baseUnits[strings.ToLower(part)]
-		}
-		switch {
+		switch known, ok := knownUnit(part); {
 		case !ok:
 			parts[i] = part
 		case i == 0:
@@ -85,6 +89,37 @@ func ParseUnit(text string) Unit {
 	}
 	// "TFLOPS/s" is a common spelling of TFLOP/s.
 	return Unit{strings.Replace(strings.Join(parts, "/"), "FLOP/s/s", "FLOP/s", 1), total}
+}
+
+// knownUnit also takes a word as people type it: "ms.", "[ms]", "MS", "K B" or "㎳".
+func knownUnit(word string) (Unit, bool) {
+	if known, ok := baseUnits[word]; ok {
+		return known, true
+	}
+	word = strings.ReplaceAll(strings.Trim(norm.NFKC.String(word), ".()[]"), " ", "")
+	known, ok := baseUnits[word]
+	if !ok {
+		known, ok = baseUnits[strings.ToLower(word)]
+	}
+	return known, ok
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// garbledMicro matches what a wrong encoding makes of "µs", such as "Âµs", "碌s" or "?s".
+var garbledMicro = regexp.MustCompile(`(?:^|[_/ (\[])((?:[^\x00-\x7f\p{Han}]|[?碌渭]){1,4}s(?:ec)?)(?:$|[/)\]])`)
+
+// GarbledUnit returns the word in a unit, or in a metric's name, that was "µs" before it met a wrong encoding, or "".
+func GarbledUnit(text string) string {
+	if isASCII(text) && !strings.Contains(text, "?") {
+		return ""
+	}
+	if match := garbledMicro.FindStringSubmatch(text); match != nil && ParseUnit(match[1]).Base != "s" {
+		return match[1]
+	}
+	return ""
 }
 
 // ToBase converts one value to the base unit.
