@@ -36,14 +36,16 @@ var (
 	// As in "p99 Request Latency (ms)".
 	aiperfTitle = regexp.MustCompile(`(?i)^(?:(p\d+|avg|max|min)\.? )?(.*?)(?: \(([^()]*)\))?$`)
 	// Both name a run's folder like "model-openai-chat-concurrency8".
-	aiperfFolder = regexp.MustCompile(`(concurrency|request_rate)(\d+(?:\.\d+)?)`)
-	aiperfUnits  = strings.NewReplacer("per sec", "/s", "requests/sec", "requests/s", "tokens/sec", "tokens/s")
+	aiperfFolder    = regexp.MustCompile(`(concurrency|request_rate)(\d+(?:\.\d+)?)`)
+	aiperfExport    = regexp.MustCompile(`[^/\s]+/profile_export`)
+	genaiThroughput = regexp.MustCompile(`(?m)^([\w ]+ throughput) \(per sec\): (\S+)\n`)
+	aiperfUnits     = strings.NewReplacer("per sec", "/s", "requests/sec", "requests/s", "tokens/sec", "tokens/s")
 )
 
 func newAIPerfResult(in *input) *servingResult {
 	s := newServingResult()
 	s.open, s.about.Suite = true, "genai-perf"
-	if in.hasFolded("Benchmark Duration") || in.has("aiperf", "benchmark_duration", "was_cancelled") {
+	if in.hasFolded("Benchmark Duration") || in.has("aiperf", "AIPerf", "benchmark_duration", "was_cancelled") {
 		s.about.Suite = "aiperf"
 	}
 	return s
@@ -138,12 +140,17 @@ func (s *servingResult) readAIPerfSettings(config jsontree.Value) {
 	}
 }
 
+// aiperfNames returns the column that names the metrics, or -1. genai-perf prints another title than it saves.
+func aiperfNames(columns []string) int {
+	return slices.IndexFunc(columns, func(column string) bool { return column == "metric" || column == "statistic" })
+}
+
 func isAIPerfHeader(columns []string) bool {
-	return slices.Contains(columns, "metric") && slices.Contains(columns, "avg") && slices.Contains(columns, "p99")
+	return aiperfNames(columns) >= 0 && slices.Contains(columns, "avg") && slices.Contains(columns, "p99")
 }
 
 func isAIPerfTable(in *input) bool {
-	return in.hasFolded("Request Latency") && in.hasFolded("p99") && in.table(isAIPerfHeader) != nil
+	return in.hasFolded("Latency") && in.hasFolded("p99") && strings.Contains(strings.ToLower(in.content), "request latency") && in.table(isAIPerfHeader) != nil
 }
 
 // tablesIn reads each of a file's tables up to the next one's header.
@@ -190,34 +197,63 @@ func eachNumber(t *table.Table, wanted func(column string) bool, use func(row ta
 	return nil
 }
 
+// parseAIPerfTable reads the saved CSV, or a log with the printed tables of one run or several.
 func parseAIPerfTable(in *input) ([]result.Run, error) {
-	tables, err := tablesIn(in, func(columns []string) bool { return slices.Contains(columns, "metric") })
+	tables, err := tablesIn(in, func(columns []string) bool { return aiperfNames(columns) >= 0 })
 	if err != nil {
 		return nil, err
 	}
-	s := newAIPerfResult(in)
+	var (
+		all   []*servingResult
+		runs  gather.Runs
+		names = namer{input: in}
+	)
 	for _, t := range tables {
-		err := eachNumber(t, func(column string) bool { return column == "value" || aiperfStatistic.MatchString(column) }, func(row table.Row, i int, value float64) {
-			title := aiperfTitle.FindStringSubmatch(strings.Join(strings.Fields(row.Cell(t.Index("metric"))), " "))
-			name := title[2] + " " + row.Cell(t.Index("gpu")) + row.Cell(t.Index("gpu_index"))
-			s.addAIPerf(gather.Word(name), strings.Replace(t.Columns[i], "value", "avg", 1), title[3], value)
-			s.addDevice(row.Cell(t.Index("gpu_name")), row.Cell(t.Index("gpu_uuid")))
-		})
-		if err != nil {
+		isLatency := func(row table.Row) bool {
+			return strings.HasPrefix(gather.Word(row.Cell(aiperfNames(t.Columns))), "request_latency")
+		}
+		if len(all) == 0 || all[len(all)-1].figures["avg_e2el_ms"] > 0 && slices.ContainsFunc(t.Rows, isLatency) {
+			all = append(all, newAIPerfResult(in))
+			all[len(all)-1].readAIPerfFolder(path.Base(path.Dir(in.name)))
+		}
+		if err := all[len(all)-1].readAIPerfTable(t); err != nil {
 			return nil, err
 		}
 	}
-	// The throughputs stand in the second table.
 	last, cut := endsWithinNumber(in)
-	if _, whole := s.figures["request_throughput"]; !whole || cut && strings.Contains(last, "Throughput") {
-		s.failure = "the file is cut off"
+	for _, s := range all {
+		// The throughputs stand last.
+		if _, whole := s.figures["request_throughput"]; !whole || cut && strings.Contains(last, "Throughput") {
+			s.failure = "the file is cut off"
+		}
+		s.record(&runs, &names)
 	}
-	for _, match := range aiperfFolder.FindAllStringSubmatch(path.Base(path.Dir(in.name)), 2) {
+	return runs.List(in.warn), nil
+}
+
+func (s *servingResult) readAIPerfTable(t *table.Table) error {
+	// Under a printed table stand the paths of the run's files, over as many lines as they need.
+	if folder := aiperfExport.FindString(strings.ReplaceAll(t.Body(), "\n", "")); folder != "" {
+		s.readAIPerfFolder(folder)
+	}
+	// Early versions of genai-perf print the throughputs there too.
+	for _, match := range genaiThroughput.FindAllStringSubmatch(t.Body(), 2) {
+		if value, ok := gather.Number(match[2]); ok {
+			s.addAIPerf(gather.Word(match[1]), "avg", "", value)
+		}
+	}
+	return eachNumber(t, func(column string) bool { return column == "value" || aiperfStatistic.MatchString(column) }, func(row table.Row, i int, value float64) {
+		title := aiperfTitle.FindStringSubmatch(strings.Join(strings.Fields(row.Cell(aiperfNames(t.Columns))), " "))
+		name := title[2] + " " + row.Cell(t.Index("gpu")) + row.Cell(t.Index("gpu_index"))
+		s.addAIPerf(gather.Word(name), strings.Replace(t.Columns[i], "value", "avg", 1), title[3], value)
+		s.addDevice(row.Cell(t.Index("gpu_name")), row.Cell(t.Index("gpu_uuid")))
+	})
+}
+
+func (s *servingResult) readAIPerfFolder(name string) {
+	for _, match := range aiperfFolder.FindAllStringSubmatch(name, 2) {
 		s.metadata.Params[strings.TrimPrefix(match[1], "request_")] = result.ParamValue(match[2])
 	}
-	var runs gather.Runs
-	s.record(&runs, &namer{input: in})
-	return runs.List(in.warn), nil
 }
 
 var unfinishedNumber = regexp.MustCompile(`,\d*(\.\d?)?$`)

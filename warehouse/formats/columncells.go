@@ -96,3 +96,35 @@ func (f *roleFinder) namesRuns() bool {
 		return other == "commit" || other == "time"
 	})
 }
+
+// holdsChecks accepts a column such as "correctness", whose every cell says that its row passed or failed.
+func (f *roleFinder) holdsChecks(at int) bool {
+	return !slices.ContainsFunc(f.Rows, func(row table.Row) bool {
+		return !isGap(row.Cell(at)) && !isSuccess(row.Cell(at)) && !isFailure(row.Cell(at)) && !isFailedCheck(row.Cell(at))
+	})
+}
+
+// holdsUnlimited accepts a column with "inf", which is how load generators write a rate with no limit.
+func (f *roleFinder) holdsUnlimited(at int) bool {
+	return slices.ContainsFunc(f.Rows, func(row table.Row) bool { return strings.EqualFold(row.Cell(at), "inf") })
+}
+
+// describesWinner is true, in a tuner's table, of the column that names the kernel it picked and of those to its right.
+// The next run may pick another, and has to be judged against this one. A table that lists several for one problem compares them.
+func (f *roleFinder) describesWinner(at int) bool {
+	pick := slices.IndexFunc(f.Titles[:at+1], heading.IsPick)
+	if pick <= 0 {
+		return false
+	}
+	problems := map[string]bool{}
+	for _, row := range f.Rows {
+		var settings []string
+		for _, c := range f.columns[:pick] {
+			if c.role == roleParam || slices.Contains(plainColumns, c.role) {
+				settings = append(settings, row.Cell(c.at))
+			}
+		}
+		problems[strings.Join(settings, "\n")] = true
+	}
+	return len(problems) == len(f.Rows) && !problems[""]
+}

@@ -116,13 +116,15 @@ func (f *roleFinder) isSettingAfterAll(at int) bool {
 	return f.heading(at).Kind == heading.Measure && heading.IsOption(f.Titles[at]) && f.numberKind(at) == chosenNumbers
 }
 
-// wasFound is true of a column such as "gpu_power", or "avg_batch_size" with fractions, whose heading has a setting's word.
+// wasFound is true of a column such as "gpu_power", whose heading has a setting's word.
+// So it is of "avg_batch_size", if it has fractions or stands among the measurements.
 func (f *roleFinder) wasFound(at int) bool {
 	if !heading.IsFound(f.Titles[at]) && !heading.TakesNoFractions(f.Titles[at]) {
 		return false
 	}
 	values, ok := f.values(at)
-	return ok && (heading.IsFound(f.Titles[at]) || slices.ContainsFunc(values, isFraction))
+	isMeasuredAverage := heading.IsAverage(f.Titles[at]) && !f.followsParameter(at)
+	return ok && (heading.IsFound(f.Titles[at]) || isMeasuredAverage || slices.ContainsFunc(values, isFraction))
 }
 
 // holdsUnixTimes accepts times since 1970, in the column's unit. Without one they have to lie close together.
@@ -141,6 +143,19 @@ func (f *roleFinder) holdsUnixTimes(c tableColumn) bool {
 		least, most = least/1000, most/1000
 	}
 	return least > earliest && (unit.Base == "s" || most < latest && most < 1.02*least)
+}
+
+// countsUp accepts the clock of a monitor's log: a time that rises with every row, in a table that varies no setting.
+func (f *roleFinder) countsUp(c tableColumn) bool {
+	const fewestRows = 8 // samples fall in this order once in 40,000 times
+	varied := func(other tableColumn) bool {
+		return (other.role == roleParam || slices.Contains(plainColumns, other.role)) && f.varies(other.at)
+	}
+	if c.at > 0 || len(f.Rows) < fewestRows || result.ParseUnit(c.unit).Base != "s" && c.name != "time" || slices.ContainsFunc(f.columns, varied) {
+		return false
+	}
+	values, ok := f.values(c.at)
+	return ok && slices.IsSorted(values) && len(slices.Compact(values)) == len(f.Rows)
 }
 
 // setAsideIncidentals has time stamps, lengths of the test and shares of a total shown beside the first real measurement,
@@ -164,7 +179,7 @@ func (f *roleFinder) setAsideIncidentals() bool {
 		case c.role == roleShown:
 			aside = append(aside, c)
 		case c.role != roleMeasure || c.restates != "":
-		case c.inferred && (h.IsIncidental() || hasSpeed && h.IsLength() || f.holdsUnixTimes(*c)):
+		case c.inferred && (h.IsIncidental() || hasSpeed && h.IsLength() || f.holdsUnixTimes(*c) || f.countsUp(*c)):
 			aside = append(aside, c)
 		case lead == nil || lead.better == "" && c.better != "":
 			lead = c

@@ -45,6 +45,7 @@ type tableColumn struct {
 	doubtful bool // whether it may be a parameter after all
 	declared bool // whether a known header or its title says that it is a parameter
 	counts   bool // whether they are whole numbers
+	checks   bool // whether its cells say "pass" or "fail"
 	numbers  table.Numbers
 }
 
@@ -172,6 +173,10 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		f.byNumbers(c)
 	case h.Kind == heading.Setting:
 		c.role = roleParam
+	case h.Kind != heading.Measure && h.Kind != heading.Aside && !long && f.describesWinner(c.at):
+		if c.role = roleUnknown; !holdsText {
+			c.role = roleShown
+		}
 	case h.Kind == heading.Aside && (!long || f.captured):
 		// Rows that differ in their index are repeats, but text may name a case.
 		c.role = roleIgnore
@@ -182,7 +187,7 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		c.role = roleParam
 	case long:
 		c.role = roleUnknown
-	case f.isSettingAfterAll(c.at):
+	case f.isSettingAfterAll(c.at), h.IsLoad() && f.followsParameter(c.at) && f.holdsUnlimited(c.at):
 		c.role = roleParam
 	case h.Kind == heading.Measure, h.Kind == heading.Statistic && (f.has("unit") || f.in.layout.Unit != ""), isTimeOrRate(f.unitInCells(c.at)):
 		c.role, c.name = roleMeasure, ""

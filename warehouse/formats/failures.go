@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gatehouse/warehouse/result"
@@ -12,7 +13,7 @@ import (
 // failureWords are what people write in place of a value.
 var failureWords = map[string]result.Outcome{
 	"failed": result.Failed, "fail": result.Failed, "failure": result.Failed, "error": result.Failed, "err": result.Failed,
-	"crashed": result.Failed, "crash": result.Failed, "killed": result.Failed, "nan": result.Failed, "dnf": result.Failed,
+	"crashed": result.Failed, "crash": result.Failed, "killed": result.Failed, "dnf": result.Failed,
 	"#div/0!": result.Failed, "#value!": result.Failed, "#ref!": result.Failed, "#num!": result.Failed,
 	"oom": result.OutOfMemory, "wrong": result.Wrong, "timeout": result.TimedOut, "timed out": result.TimedOut,
 	"skipped": result.Skipped, "skip": result.Skipped, "n/a": result.Skipped, "na": result.Skipped, "#n/a": result.Skipped,
@@ -21,6 +22,10 @@ var failureWords = map[string]result.Outcome{
 
 var (
 	outOfMemory = regexp.MustCompile(`\boom\b|out ?of ?memory`)
+	// As in "NaN", "-inf", "nan%" and "nan ± nan ms".
+	notFinite = regexp.MustCompile(`^[-+]?(nan|inf|infinity|∞)(%|x|[mnuµ]?s| .*±.*| ±.*| [^ ]*[s%])?$`)
+	// As in "Benchmark failed" and "RuntimeError".
+	saysFailed = regexp.MustCompile(`(^|[^a-z])(failed|crashed)($|[^a-z])|[a-z]error$|^error_|❌`)
 	// A failure with its reason, as in "failed: no device" or "Timeout (600 s)".
 	withReason = regexp.MustCompile(`^([a-z ]+?) ?[:(]`)
 )
@@ -30,6 +35,9 @@ func failureIn(cell string) (result.Outcome, bool) {
 	outcome, ok := failureWords[cell]
 	if ok {
 		return outcome, true
+	}
+	if (strings.Contains(cell, "nan") || strings.Contains(cell, "inf") || strings.Contains(cell, "∞")) && notFinite.MatchString(cell) {
+		return result.Failed, true
 	}
 	if (strings.Contains(cell, "oom") || strings.Contains(cell, "memory")) && outOfMemory.MatchString(cell) {
 		return result.OutOfMemory, true
@@ -49,20 +57,32 @@ func isFailure(cell string) bool {
 
 // outcomeIn reads a cell of the outcome column. Result.Check refuses a word that it does not know.
 func outcomeIn(cell string) result.Outcome {
-	switch cell = strings.ToLower(cell); cell {
-	case "", "ok", "pass", "passed", "success", "succeeded", "done", "completed":
+	if cell = strings.ToLower(cell); cell == "" || isSuccess(cell) {
 		return result.OK
 	}
 	if outcome, ok := failureIn(cell); ok {
 		return outcome
 	}
+	if saysFailed.MatchString(cell) {
+		return result.Failed
+	}
 	return result.Outcome(cell)
+}
+
+func isSuccess(cell string) bool {
+	return slices.Contains([]string{"ok", "pass", "passed", "success", "succeeded", "done", "completed", "✅", "✓"}, strings.ToLower(cell))
+}
+
+// isFailedCheck accepts the words that stand opposite "pass", but not "nan" or "error", which may be a setting's value.
+func isFailedCheck(cell string) bool {
+	return slices.Contains([]string{"fail", "failed", "❌", "✗"}, strings.ToLower(cell))
 }
 
 // failureFlags are the columns that tell of a failure in another way than by naming it.
 // Each is set for those that say "no" or nothing when all is well.
 var failureFlags = map[string]bool{"success": false, "succeeded": false, "ok": false, "passed": false,
-	"error": true, "error_message": true, "error_msg": true, "exception": true, "failed": true, "failure": true, "oom": true,
+	"error": true, "error_message": true, "error_messages": true, "error_msg": true, "err_msg": true, "error_type": true, "failure_reason": true,
+	"fail_reason": true, "exception": true, "failed": true, "failure": true, "oom": true,
 	"exit_code": true, "exit_status": true, "returncode": true, "return_code": true}
 
 // flaggedFailure reads a cell in one of the failureFlags.

@@ -9,6 +9,7 @@ import (
 	"gatehouse/warehouse/formats/internal/heading"
 	"gatehouse/warehouse/formats/internal/jsontree"
 	"gatehouse/warehouse/formats/internal/table"
+	"gatehouse/warehouse/result"
 	"gatehouse/warehouse/text"
 )
 
@@ -58,13 +59,16 @@ func isMeasureTitle(title string) bool {
 
 // statesUnits accepts a table whose headings are bare but whose first rows show times or rates.
 func statesUnits(t *table.Table) bool {
-	isTimed := func(cell string) bool {
-		_, unit := table.Figure(cell)
-		return isTimeOrRate(unit) && looksMeasured.MatchString(cell)
-	}
+	const mostTitleLines = 4
+	standsAlone := t.HeaderLine <= mostTitleLines || t.IsRuled()
 	// The lines of a log have their times one below the other, with no header, as those of `go test` do.
 	return !slices.ContainsFunc(t.Titles, looksMeasured.MatchString) && !slices.Contains(t.Titles, "ok") && !slices.Contains(t.Titles, "?") &&
-		(t.Units != nil || t.HeaderLine == 1 && slices.ContainsFunc(t.FirstRow(), isTimed))
+		(t.Units != nil || standsAlone && slices.ContainsFunc(t.FirstRow(), isTimed))
+}
+
+func isTimed(cell string) bool {
+	_, unit := table.Figure(cell)
+	return isTimeOrRate(unit) && looksMeasured.MatchString(cell)
 }
 
 var sentence = regexp.MustCompile(`: |[{}=]|(\S+ ){8}`)
@@ -75,7 +79,7 @@ func hasRows(t *table.Table) bool {
 	failed := slices.ContainsFunc(row, isFailure)
 	filled := len(slices.DeleteFunc(slices.Clone(t.Titles), func(title string) bool { return title == "" }))
 	return filled >= 2 && (len(row) >= filled && len(row) <= len(t.Titles)+1 && slices.ContainsFunc(row, table.IsFigure) || failed) &&
-		!slices.ContainsFunc(t.Titles, sentence.MatchString) && !isLogLine(t.Titles, row)
+		(t.IsRuled() || !slices.ContainsFunc(t.Titles, sentence.MatchString) && !slices.ContainsFunc(t.Titles, isTimed) && !isLogLine(t.Titles, row))
 }
 
 var figures = regexp.MustCompile(`[-+]?\d[\d.]*(?:e[-+]?\d+)?`)
@@ -89,6 +93,32 @@ func isLogLine(titles, row []string) bool {
 		}
 	}
 	return 2*alike > len(titles)
+}
+
+// readPrintedTables gives a file in no known format a second reading, with its boxes and aligned columns as cells.
+// Many a log has such a table that holds no results, such as that of ps, so a failure leaves the file an unknown one.
+func readPrintedTables(in *input, unknown error) ([]result.Run, error) {
+	content := table.WithTabs(in.log())
+	if content == in.log() {
+		return nil, unknown
+	}
+	var warnings []error
+	again := newInput(in.name, content, in.options)
+	again.warn = func(warning error) { warnings = append(warnings, warning) }
+	runs, err := again.read()
+	isOfSpeed := func(res result.Result) bool {
+		return isTimeOrRate(res.Unit) || heading.IsPace(res.Metric) || res.Metric == result.SuiteMetric
+	}
+	switch {
+	case err != nil:
+		return nil, unknownKind{err}
+	case len(in.layout.Columns) == 0 && !slices.ContainsFunc(runs[0].Results, isOfSpeed):
+		return nil, unknown
+	}
+	for _, warning := range warnings {
+		in.warn(warning)
+	}
+	return runs, nil
 }
 
 // unknownFormat is the error for a file that no format recognises.

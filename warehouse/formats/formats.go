@@ -41,7 +41,7 @@ var plainTable = format{"a table", "imported", startsAsPlainTable, parseTable}
 // The first format that recognises a file reads it.
 var formats = []format{
 	{"a log, by its pattern", "imported", matchesOwnPattern, parseByPatterns},
-	{"AIPerf and genai-perf CSV", "aiperf", isAIPerfTable, parseAIPerfTable},
+	{"AIPerf and genai-perf tables", "aiperf", isAIPerfTable, parseAIPerfTable},
 	{"genai-perf's analysis", "genai-perf", isGenAIAnalysis, parseGenAIAnalysis},
 	plainTable,
 	ownJSON,
@@ -52,7 +52,7 @@ var formats = []format{
 	{"InfiniMetrics JSON", "infinimetrics", isInfiniMetrics, parseInfiniMetrics},
 	{"nvbench JSON", "nvbench", isNVBench, parseNVBench},
 	{"nvbench CSV", "nvbench", isNVBenchCSV, parseNVBenchCSV},
-	{"nsys stats CSV", "nsys", isNsysStats, parseNsysStats},
+	{"nsys stats", "nsys", isNsysStats, parseNsysStats},
 	{"ncu CSV", "ncu", isNCU, parseNCU},
 	{"nccl-tests and rccl-tests JSON", "nccl-tests", isNCCLJSON, parseNCCLJSON},
 	{"vLLM and SGLang serving JSON", "vllm", isServingJSON, parseServingJSON},
@@ -164,7 +164,11 @@ func (o Options) parse(name, content string) ([]result.Run, error) {
 	if parts := sections(in); parts != nil {
 		return o.readParts(name, parts)
 	}
-	return in.read()
+	runs, err := in.read()
+	if errors.Is(err, ErrUnknownFormat) {
+		return readPrintedTables(in, err)
+	}
+	return runs, err
 }
 
 var errNoResults = errors.New("the file holds no results: check that the benchmark ran to its end")

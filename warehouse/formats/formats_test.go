@@ -200,7 +200,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"benchmark,unit,valeu\n":                          `file:1: unknown column "valeu": did you mean "value"?`,
 		"benchmark,unit,value,unit\n":                     `file:1: the column "unit" appears twice`,
 		head + "a,ms,1\nb,ms,\n":                          `file:3: the value "" is not a number`,
-		head + "a,ms,inf\n":                               `file:2: the value "inf" is not a number`,
+		head + "a,ms,0x10\n":                              `file:2: the value "0x10" is not a number`,
 		head + "a,ms,1,5\n":                               "file:2: the row has 4 cells",
 		head + "\"a,ms,1\nb,ms,2\n":                       "file:2: a quote opens here",
 		head + ",ms,1\n":                                  "file:2: the benchmark has no name",

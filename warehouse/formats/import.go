@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gatehouse/internal/display"
+	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
 )
 
@@ -75,7 +76,7 @@ func layoutFor(name string, layouts []Import) Import {
 		merged.Unit, merged.Decimal = cmp.Or(l.Unit, merged.Unit), cmp.Or(l.Decimal, merged.Decimal)
 		maps.Copy(merged.Params, l.Params)
 		for title, column := range l.Columns {
-			merged.Columns[strings.ToLower(strings.TrimSpace(title))] = column
+			merged.Columns[table.ColumnName(title)] = column
 		}
 		if len(l.Patterns) > 0 {
 			merged.Files, merged.Patterns, merged.Failure = l.Files, l.Patterns, l.Failure
@@ -84,8 +85,12 @@ func layoutFor(name string, layouts []Import) Import {
 	return merged
 }
 
-// adjust gives a result the layout's parameters and direction.
+// adjust gives a result the layout's parameters and direction. Every reader's results pass through it,
+// so it also refuses a garbled unit, which would start another series.
 func (l Import) adjust(res *result.Result) error {
+	if word := cmp.Or(result.GarbledUnit(res.Unit), result.GarbledUnit(res.Metric)); word != "" {
+		return fmt.Errorf(`%s has the unit %q, which looks like "µs" after a wrong encoding: write "us"`, res.Benchmark, word)
+	}
 	if l.Better != "" && res.Restates == "" {
 		res.Better = result.Direction(l.Better)
 	}

@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -64,5 +65,14 @@ sum,0,NVIDIA H100,,,No,90,0.8,0.01,0.75,0.01,,,,F32,96,192
 		csv + "sum,0,NVIDIA H100,,,No,90,0.8,0.01,0.7": want + "|nvbench suite: failed" + shown})
 	if got := read(t, csv)[0].Devices; len(got) != 1 || got[0].Model != "NVIDIA H100" {
 		t.Errorf("the devices are %v", got)
+	}
+}
+
+func TestNsysPrintsWhatItSaves(t *testing.T) {
+	const saved = "Time (%),Total Time (ns),Instances,Name\n100.0,500,2,\"gemm<float, 8>\"\n"
+	const printed = " ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):\n\n Time (%)  Total Time (ns)  Instances        Name     \n" +
+		" --------  ---------------  ---------  ---------------\n    100.0              500          2  gemm<float, 8>\n"
+	if got, want := lines(read(t, printed)), lines(read(t, saved)); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -19,8 +19,9 @@ type tableRuns struct {
 	in        *input
 	runs      []*tableRun
 	byKey     map[runKey]*tableRun
-	sheet     sheet // the one being read
-	byTitle   bool  // whether a table's title is a parameter
+	sheet     sheet       // the one being read
+	outline   pageOutline // of that sheet
+	byTitle   bool        // whether a table's title is a parameter
 	ambiguity ambiguity
 }
 
@@ -55,7 +56,7 @@ type rowReader struct {
 	shown, flags, versions    []tableColumn
 	byMetric                  map[string]metricHeading // what the names of metrics say
 	leadMetric                string                   // the first in a long table that is not incidental
-	lastTitle                 [2]string                // as written, and as a name
+	lastTitle                 knownTitle
 	merged                    mergedCells
 	times                     map[string]time.Time
 	benchmark                 string // of rows that name none
@@ -96,7 +97,7 @@ func (r *tableRuns) prepare(roles *roleFinder) (t *rowReader, err error) {
 		}
 		switch c.role {
 		case roleParam:
-			c.counts = heading.Counts(c.name)
+			c.counts, c.checks = heading.Counts(c.name), c.inferred && t.index["value"] < 0 && roles.holdsChecks(c.at)
 			t.params = append(t.params, c)
 		case roleFlag:
 			t.flags = append(t.flags, c)
@@ -154,7 +155,10 @@ func (t *rowReader) resultsOf(run *tableRun, row table.Row, keep func(result.Res
 		if c.counts {
 			value = t.Count(row, c.at)
 		}
-		if value != "" {
+		if c.checks && isFailedCheck(value) {
+			// Without the parameter, the failure stands for the series that has passed so far.
+			shared.Outcome, shared.Message = result.Failed, t.Titles[c.at]+": "+value
+		} else if value != "" {
 			shared.Params = withParam(shared.Params, c.name, value)
 		}
 	}

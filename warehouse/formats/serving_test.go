@@ -81,6 +81,20 @@ func TestAIPerfsOtherLayouts(t *testing.T) {
 	}
 }
 
+func TestAIPerfsPrintedTables(t *testing.T) {
+	const printed = "NVIDIA AIPerf | LLM Metrics\n┃ Metric ┃ avg ┃ p99 ┃\n┡━━╇━━╇━━┩\n│ Request Latency │ 1,500.00 │ 1,600.00 │\n│ (ms) │ │ │\n" +
+		"│ Request Throughput (requests/sec) │ %d.00 │ N/A │\n└──┴──┴──┘\nCSV Export: artifacts/m-chat-concurr\nency%[1]d/profile_export_aiperf.csv\n"
+	want := []string{"serving/aiperf concurrency=2 request_throughput: 2 requests/s", "serving/aiperf concurrency=2 latency_mean: 1.5 s",
+		"serving/aiperf concurrency=8 request_throughput: 8 requests/s", "serving/aiperf concurrency=8 latency_mean: 1.5 s"}
+	if diff := cmp.Diff(want, lines(read(t, fmt.Sprintf(printed, 2)+fmt.Sprintf(printed, 8)))); diff != "" {
+		t.Error(diff)
+	}
+	const early = "┃ Statistic ┃ avg ┃ p99 ┃\n│ Request latency (ms) │ 500.00 │ 600.00 │\n└──┴──┴──┘\nRequest throughput (per sec): 2.00\n"
+	if got := lines(read(t, early)); !slices.Contains(got, "serving/genai-perf request_throughput: 2 requests/s") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTrtexecBeforeVersion8(t *testing.T) {
 	const log = "&&&& RUNNING TensorRT.trtexec # trtexec --loadEngine=net.plan\n[I] Host Latency\n[I] median: 4.5 ms (end to end 9 ms)\n" +
 		"[I] percentile: 5 ms at 99% (end to end 10 ms at 99%)\n[I] throughput: 0 qps\n[I] GPU Compute\n[I] median: 4 ms\n"

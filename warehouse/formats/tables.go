@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gatehouse/warehouse/formats/internal/table"
 	"gatehouse/warehouse/result"
@@ -61,7 +62,7 @@ func readSheets(in *input, sheets []sheet) (runs []result.Run, err error) {
 }
 
 func (r *tableRuns) readSheet(s sheet) error {
-	r.sheet = s
+	r.sheet, r.outline = s, headingsOf(s.content)
 	first := findTable(r.in, s.content)
 	isFirst := func(t *table.Table) bool {
 		return t.HeaderLine == first.HeaderLine && slices.Equal(t.Titles, first.Titles)
@@ -77,7 +78,7 @@ func (r *tableRuns) readSheet(s sheet) error {
 			}
 			if !warned && next.HeaderLine != first.HeaderLine && (hasRows(next) || next.IsRuled()) {
 				warned = true
-				r.in.warn(text.Errorf(next.HeaderLine, "left out a table whose headings name no measurement: to read it, %s", flagsFor(r.in, next)))
+				r.in.warn(leftOutTable(next, flagsFor(r.in, next)))
 			}
 		}
 		if t == nil {
@@ -88,11 +89,20 @@ func (r *tableRuns) readSheet(s sheet) error {
 		if err == nil {
 			err = r.read(roleFinder{Table: t, in: r.in})
 		}
+		// One table of a report may hold only shares or counts.
+		if question, ok := errors.AsType[noMeasurementError](err); ok && len(r.runs) > 0 {
+			r.in.warn(leftOutTable(t, question.flags))
+			err = nil
+		}
 		if err != nil || rest == nil {
 			return err
 		}
 		candidates = rest
 	}
+}
+
+func leftOutTable(t *table.Table, flags string) error {
+	return text.Errorf(t.HeaderLine, "left out a table whose headings name no measurement: to read it, %s", flags)
 }
 
 // settingsHeader heads a list of settings, whose "value" is no measurement.
@@ -140,15 +150,20 @@ var passingRemark = regexp.MustCompile(`(?i)\b(run|trial|rep|repeat|iter|iterati
 
 // titleOf names the table that a row is of, or returns "".
 func (t *rowReader) titleOf(row table.Row) string {
-	if row.Title != t.lastTitle[0] {
-		if t.lastTitle = [2]string{row.Title, row.Title}; passingRemark.MatchString(row.Title) {
-			t.lastTitle[1] = ""
-		}
+	section := t.outline.sectionAt(row.Line)
+	if last := &t.lastTitle; !last.known || last.written != row.Title || last.section != section {
+		parts := slices.DeleteFunc(slices.Compact(append(t.outline.path(section), row.Title)), passingRemark.MatchString)
+		parts = slices.DeleteFunc(slices.Insert(parts, 0, t.sheet.name), func(part string) bool { return part == "" })
+		*last = knownTitle{true, section, row.Title, strings.Join(parts, "/")}
 	}
-	if t.sheet.name != "" && t.lastTitle[1] != "" {
-		return t.sheet.name + "/" + t.lastTitle[1]
-	}
-	return cmp.Or(t.sheet.name, t.lastTitle[1])
+	return t.lastTitle.name
+}
+
+// knownTitle is the name that was last worked out, and from what.
+type knownTitle struct {
+	known         bool
+	section       int
+	written, name string
 }
 
 // checkTitle keeps two tables' results from being taken for samples of one benchmark.

@@ -90,6 +90,69 @@ func TestStampsLengthsAndSharesAreNotJudged(t *testing.T) {
 	})
 }
 
+func TestAHeadingsUnitOutranksItsWords(t *testing.T) {
+	for title, want := range map[string]string{
+		"BW (ms)": "s lower", "Speed (s/it)": "s/it lower", "Mem@BW (MiB)": "B lower", "Peak (MiB)": "B lower", "fwd_ms_mean": "s lower", "延迟（ms）": "s lower",
+		"time_per_token_s": "s lower", "first_token_s": "s lower", "step_s": "s lower", "frames_s": "frames/s higher", "tokens_s_p50": "tokens/s higher",
+		"TTFT speedup": " higher", "free_memory_gb": "B higher", "bw_gb": "B higher",
+	} {
+		res := read(t, "model,"+title+"\na,1.5\n")[0].Results[0]
+		if got := res.Unit + " " + string(res.Better); got != want || res.Restates != "" {
+			t.Errorf("%s: got %+v", title, res)
+		}
+	}
+}
+
+func TestWhatWasFoundNamesNoSeries(t *testing.T) {
+	expectJudged(t, map[string]string{
+		"M,kernelId,splitK,time_s,kernelName\n8,6,2,5,a\n16,7,2,6,b\n": "m=8 time: 5 s|m=16 time: 6 s +kernelid +splitk",
+		"M,kernelId,time_s,kernelName\n8,6,5,a\n8,7,6,b\n":             "kernelname=a m=8 time: 5 s|kernelname=b m=8 time: 6 s +kernelid",
+		"batch,time_s,avg_output_len\n8,5,1024\n":                      "batch=8 time: 5 s +avg_output_len",
+		"batch,time_s,check\n8,5,pass\n16,1,FAIL\n":                    "batch=8 check=pass time: 5 s|batch=16 time: failed",
+		"batch,time_s,error_messages\n8,5,\n16,1,no answer\n":          "batch=8 time: 5 s|batch=16 time: failed",
+		"batch,time_s,status\n8,5,SUCCESS\n16,1,Benchmark Failed\n":    "batch=8 time: 5 s|batch=16 time: failed",
+		"elapsed_s,mem_gb\n1,2\n2,2\n3,2\n4,2\n5,2\n6,2\n7,2\n8,2\n":   "mem: 2e+09 B +elapsed",
+	})
+}
+
+func TestCellsAsScriptsPrintThem(t *testing.T) {
+	expectJudged(t, map[string]string{
+		"| op | MFU |\n|---|---|\n| a | 45% |\n| b | nan% |\n":   "op=a mfu: 45 %|op=b mfu: failed",
+		"op,time_s\na,inf\nb,nan ± nan\nc,５\nd,2 s (40%)\n":      "op=a time: failed|op=b time: failed|op=c time: 5 s|op=d time: 2 s",
+		"op,speedup,power [W]\na,2×,300 W\n":                     "op=a speedup: 2 |op=a power: 300 W",
+		"qps,ttft_s\n1,5\ninf,9\n":                               "qps=1 ttft: 5 s|qps=inf ttft: 9 s",
+		"Results\n\n| op | chunks=2 |\n|---|---|\n| a | 5 s |\n": "op=a chunks_2: 5 s",
+	})
+	for _, content := range []string{"benchmark,unit,value\na,Âµs,1\n", "op,latency_Âµs\na,1\n", `{"results": [{"benchmark": "a", "unit": "?s", "value": 1}]}`} {
+		if _, err := formats.Read("file", strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), "after a wrong encoding") {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
+func TestTablesPrintedForPeople(t *testing.T) {
+	const want = "batch=8 model=gpt 2 step_time: 5 s|batch=16 model=gpt 2 step_time: oom"
+	expectJudged(t, map[string]string{
+		"Warming up\nmodel  batch  Step time (s)\n---------------------------\ngpt 2      8              5\ngpt 2     16            OOM\n\nDone\n": want,
+		"model  batch  Step time (s)\n-----  -----  -------------\ngpt 2      8              5\ngpt 2     16            OOM\n":                     want,
+		"   model  batch  step_time_s\n0  gpt 2      8            5\n1  gpt 2     16          OOM\n":                                               want,
+		"┏━━┳━━┳━━┓\n┃ model ┃ batch ┃ Step ┃\n┃ ┃ ┃ time (s) ┃\n┡━━╇━━╇━━┩\n│ gpt │ 8 │ 5 │\n│ 2 │ │ │\n│ gpt 2 │ 16 │ OOM │\n└──┴──┴──┘\n":       want,
+		"batch  fwd_s  bwd_s\n    8      1      2\n   16             4\n":                                                                          "batch=8 fwd: 1 s|batch=8 bwd: 2 s|batch=16 bwd: 4 s",
+	})
+	for _, content := range []string{"USER   PID  %MEM\nroot     1   0.5\n", "op  time_s\na   5\nb   soon\n"} {
+		if _, err := formats.Read("file", strings.NewReader(content)); !errors.Is(err, formats.ErrUnknownFormat) {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
+func TestAPagesHeadingsTellItsTablesApart(t *testing.T) {
+	const table = "### Latency\n| batch | time_s |\n|---|---|\n| 8 | %d |\n\n"
+	expectJudged(t, map[string]string{
+		fmt.Sprintf("# Report\n## Prefill\n"+table+"## Decode\n"+table, 5, 3): "batch=8 table=Prefill/Latency time: 5 s|batch=8 table=Decode/Latency time: 3 s",
+	})
+}
+
 func TestOneQuestionHasAllTheFlags(t *testing.T) {
 	for content, want := range map[string]string{
 		"N,Triton,Torch\n256.0,12.345,9.871\n":                             "pass --column 'Triton=UNIT' --column 'Torch=UNIT', with",
@@ -122,6 +185,7 @@ func TestEveryTableOfAFileIsRead(t *testing.T) {
 		first + "\nbenchmark,unit,value\nload,s,2\n":                                 "batch=8 time: 5 s|load time: 2 s",
 		"# A100\n" + first + "\n# H100\nbatch,time_s\n8,3\n":                         "batch=8 table=A100 time: 5 s|batch=8 table=H100 time: 3 s",
 		"A100,\n" + first + ",\nH100,\nbatch,time_s\n8,3\n":                          "batch=8 table=A100 time: 5 s|batch=8 table=H100 time: 3 s",
+		first + "\nop,Time (%)\na,40\n":                                              "batch=8 time: 5 s",
 		"Run 1\n" + first + "Run 2\nbatch,time_s\n8,3\n":                             "batch=8 time: 4 s",
 		"# small\n" + first + "# large\nbatch,time_s\n64,3\n":                        "batch=8 time: 5 s|batch=64 time: 3 s",
 		"benchmark,unit,value\na,s,1\n\nlatency,ms,oom\n\nlatency 2,ms,-\nb,s,2\n":   "a time: 1 s|latency time: oom|latency 2 time: skipped|b time: 2 s",

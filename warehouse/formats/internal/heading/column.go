@@ -24,13 +24,14 @@ var (
 
 	longFlops = strings.NewReplacer("teraflop", "tflop", "gigaflop", "gflop")
 
+	pick       = regexp.MustCompile(`^(libtype|(kernel|sol|solution|algo|tactic)_?(id|idx|index)|(best|chosen|selected|winning)_(config|kernel|algo|algorithm|tactic))$`)
 	hump       = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	moment     = regexp.MustCompile(`(^|_)(timestamp|time_stamp|ts|unix|epoch_time)(_|$)|^((test|run|job|benchmark)_)?((start|begin|end|stop|finish)(ed|ped)?|created)(_time|_at)?$|^time_(start|end)$`)
 	testLength = regexp.MustCompile(`^(total_)?(test|bench|benchmark|benchmarking|experiment|measurement|job|warmup)_(duration|time|runtime|elapsed)$`)
 	anyLength  = regexp.MustCompile(`^((total|run)_)?(duration|elapsed)(_time)?$`)
 )
 
-// OfColumn is Read for a table, whose measurements may also be headed "avgLatencyMs" or "t/s (total)".
+// OfColumn is Read for a table, whose measurements may also be headed "avgLatencyMs", "fwd_ms_mean" or "t/s (total)".
 func OfColumn(title string) Heading {
 	h := Read(title)
 	if match := bracketed.FindStringSubmatch(title); match != nil && h.Better == "" && h.Unit != "%" {
@@ -41,9 +42,15 @@ func OfColumn(title string) Heading {
 			return outer
 		}
 	}
-	if h.Kind == Unclear {
+	if h.Kind == Unclear && h.Unit == "" {
 		if parted := Read(longFlops.Replace(strings.ToLower(partHumps(title)))); parted.Kind == Measure {
 			return parted
+		}
+		if name := words(title); len(name) > 1 && IsAverage(name[len(name)-1]) {
+			if inner := Read(strings.Join(name[:len(name)-1], "_")); inner.Kind == Measure {
+				inner.Name += "_" + name[len(name)-1]
+				return inner
+			}
 		}
 	}
 	return h
@@ -76,6 +83,9 @@ func TakesNoFractions(title string) bool {
 
 // IsTally reports whether a title has a word for what a run counts or comes upon, such as "calls" or "id".
 func IsTally(title string) bool { return hasWord(title, isTally) }
+
+// IsPick reports whether a title is that of the kernel that a tuner picked.
+func IsPick(title string) bool { return pick.MatchString(Whole(title)) }
 
 // IsKnob reports whether a title is that of a setting which is often a fraction.
 func IsKnob(title string) bool { return hasWord(title, isKnob) || Whole(title) == "top_p" }

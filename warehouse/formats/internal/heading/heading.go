@@ -40,18 +40,21 @@ func set(words string) func(string) bool {
 }
 
 var (
-	isHigher = set(`throughput thrpt tput bandwidth bw algbw busbw goodput speed speedup accuracy acc mfu hfu efficiency
-		qps rps tps fps iops flops gflops tflops`)
+	isHigher = set(`throughput thrpt tput bandwidth bw algbw busbw goodput speed accuracy acc mfu hfu efficiency
+		qps rps tps fps iops flops gflops tflops gops tops`)
 	isTime   = set("latency lat time duration elapsed runtime walltime ttft tpot itl e2el")
 	isPace   = set("latency duration elapsed runtime step throughput ttft tpot")
+	isGain   = set("speedup saved savings improvement")
 	isMemory = set("memory mem vram rss")
+	isSpare  = set("free available")
+	isHeld   = set("peak allocated reserved")
 	isCost   = set("loss perplexity ppl")
 	// These make a setting even of "target_latency_ms".
 	isDemand  = set("target timeout limit budget threshold slo sla capacity interval fraction")
 	isSetting = set(`batch batchsize bs mbs gbs seq seqlen sequence len length ctx context size shape dim dims hidden heads layers width height depth
 		gpu gpus ngpus node nodes nnodes rank ranks world thread threads nthreads worker workers procs processes cores replicas clients concurrency
 		tp pp dp ep cp model mode precision dtype bits quant quantization backend device framework engine algo algorithm layout dataset lr isl osl`)
-	isDimension   = set("m n k b request_rate learning_rate max_tokens max_new_tokens num_prompts gpu_memory_utilization gpu_mem_util")
+	isDimension   = set("m n k b request_rate learning_rate max_tokens max_new_tokens num_prompts num_requests gpu_memory_utilization gpu_mem_util")
 	isMessageSize = set("msg message buffer block chunk payload")
 	isSpread      = set("std stdev stddev sd stderr sem variance var cv ci iqr mad deviation")
 	isAside       = set(`id index idx row rep repeat repetition trial sample iter iteration step epoch seed attempt
@@ -59,7 +62,8 @@ var (
 		run_id job_id uuid build_id warmup_iters warmup_steps num_warmup repeats repetitions`)
 	isCount     = set(`batch batchsize bs mbs gbs seq seqlen len length ctx context size hidden tokens isl osl m n k gpus ranks threads concurrency prompts requests`)
 	isStatistic = regexp.MustCompile(`^(mean|avg|average|median|min|max|p\d+)$`).MatchString
-	isRateOf    = set("tok toks token tokens sample samples img imgs image images req reqs requests op ops it iter iters step steps items kb mb gb tb kib mib gib")
+	isRateOf    = set(`tok toks token tokens sample samples img imgs image images req reqs requests ops it iters steps items
+		seq seqs sequences sentences frames queries examples elements bytes kb mb gb tb kib mib gib flop flops gflop gflops tflop tflops`)
 	// These are units to result.ParseUnit, but mostly something else in a heading.
 	isNoSuffix = set("min h b bit bits pb")
 
@@ -96,7 +100,7 @@ func Read(title string) Heading {
 	has := func(is func(string) bool) bool { return slices.ContainsFunc(name, is) }
 	byUnit := result.ParseUnit(unit).Better()
 	switch {
-	case has(isHigher) && !has(isTime):
+	case has(isGain), has(isMemory) && has(isSpare), has(isHigher) && !has(isTime) && !isCostByUnit(name, unit):
 		h.Better = result.Higher
 	case byUnit == "" && (has(isTime) || has(isMemory) || has(isCost)):
 		h.Better = result.Lower
@@ -108,7 +112,7 @@ func Read(title string) Heading {
 		h.Kind = Setting
 	case has(isSpread), unit == "" && isAside(h.Name), extreme && !has(isMemory) && !bytes && (h.Better != "" || len(name) == 1):
 		h.Kind = Aside
-	case named, byUnit != "" && !bytes:
+	case named, byUnit != "" && !bytes, bytes && has(isHeld):
 		h.Kind = Measure
 	case bytes && (h.Name == "size" && strings.HasPrefix(strings.ToLower(unit), "b") || has(isMessageSize)):
 		h.Kind = Setting
@@ -121,6 +125,15 @@ func Read(title string) Heading {
 		h.Kind = Statistic
 	}
 	return h
+}
+
+// isCostByUnit is true of "Speed (ms)", and of "BW (ms)" and "BW memory (MiB)", which are of the backward pass.
+// But "throughput_cells_s" and "bw_gb" are rates whose unit was cut short.
+func isCostByUnit(name []string, unit string) bool {
+	parsed := result.ParseUnit(unit)
+	endsRate := unit == "s" && !slices.Contains(name, "bw") && !slices.Contains(name, "speed") ||
+		parsed.Base == "B" && (!slices.ContainsFunc(name, isMemory) || !strings.EqualFold(unit, "MiB"))
+	return parsed.Better() == result.Lower && !endsRate
 }
 
 // splitUnit reads "Latency (ms)", "latency_ms", "tokens/s" and "tokens_per_sec".
@@ -141,7 +154,7 @@ func splitUnit(title string) (name []string, unit string) {
 	}
 	last := name[len(name)-1]
 	switch {
-	case len(name) > 1 && (last == "s" || last == "sec") && isRateOf(name[len(name)-2]):
+	case (last == "s" || last == "sec") && endsInCount(name[:len(name)-1]):
 		return name, name[len(name)-2] + "/s"
 	case isNoSuffix(last), last != "%" && result.ParseUnit(last).Better() == "":
 		return name, ""
@@ -151,6 +164,12 @@ func splitUnit(title string) (name []string, unit string) {
 		return name[:len(name)-2], last
 	}
 	return name[:len(name)-1], last
+}
+
+// endsInCount tells what stands before the "s" of "output_tokens_s", a rate, from that of "time_per_token_s" and "first_token_s".
+func endsInCount(name []string) bool {
+	isOfTime := func(word string) bool { return isTime(word) || word == "per" || word == "first" }
+	return len(name) > 0 && isRateOf(name[len(name)-1]) && !slices.ContainsFunc(name, isOfTime)
 }
 
 // inLowerCase leaves the capitals that tell "GB" from "Gb".

@@ -10,10 +10,12 @@ import (
 
 const writtenNumber = `[-+−]?\d(?:[\d.,'’\x{202f}\x{2009}]| \d)*(?:[eE][-+]?\d+)?`
 
-// numberWithUnit matches a number with its unit, its spread or both, as in "12.5 ms ± 0.3 ms".
-var numberWithUnit = regexp.MustCompile(`^(` + writtenNumber + `) ?([\pL%][\pL/]*)?(?: ?(?:±|\+/?-) ?[\d.,]+ ?([\pL%][\pL/]*)?)?$`)
+const writtenUnit = ` ?([\pL%×°][\pL/]*)?`
 
-// Figure parts a cell into its number and the unit that follows it, if any, and drops a spread.
+// numberWithUnit matches a number with its unit, its spread or a second figure, as in "12.5 ms ± 0.3 ms" and "0.32 s (28%)".
+var numberWithUnit = regexp.MustCompile(`^(` + writtenNumber + `)` + writtenUnit + `(?: ?(?:±|\+/?-) ?[\d.,]+` + writtenUnit + `)?(?: \([-+−±]? ?[\d.,]+ ?[%x×]\))?$`)
+
+// Figure parts a cell into its number and the unit that follows it, if any, and drops what comes after.
 // Any other cell comes back as it is.
 func Figure(cell string) (number, unit string) {
 	if cell == "" || len(cell) > 80 || isDigit(cell[len(cell)-1]) && !strings.Contains(cell, "±") && strings.IndexByte(cell[1:], '+') < 0 {
@@ -28,7 +30,7 @@ func Figure(cell string) (number, unit string) {
 		unit = match[3]
 	}
 	// A speed-up is written "1.5x".
-	if unit == "x" && strings.ContainsAny(match[1], ".,") {
+	if unit == "×" || unit == "x" && strings.ContainsAny(match[1], ".,") {
 		return match[1], ""
 	}
 	if unit != "" && !isUnit(unit) {
@@ -45,8 +47,11 @@ func IsFigure(cell string) bool {
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
+// neutralUnits do not say which way is better.
+var neutralUnits = []string{"%", "W", "mW", "kW", "J", "mJ", "kJ", "Wh", "Hz", "MHz", "GHz", "°C"}
+
 func isUnit(word string) bool {
-	return word == "%" || len(word) < 40 && !strings.Contains(word, " ") && result.ParseUnit(word).Better() != ""
+	return slices.Contains(neutralUnits, word) || len(word) < 40 && !strings.Contains(word, " ") && result.ParseUnit(word).Better() != ""
 }
 
 // unitsIn returns a unit or "" for each column if the cells are a row of units, and else nil.

@@ -52,13 +52,13 @@ func candidatesBelow(start int, title, content string, cleaned bool) iter.Seq[*T
 					}
 				}
 			}
-			title = cmp.Or(asTitle(bare), title)
+			title = cmp.Or(AsTitle(bare), title)
 		}
 	}
 }
 
-// asTitle returns a line without the marks that set a title off, and the empty cells after it.
-func asTitle(line string) string { return strings.Trim(line, " \t\n#*=-+_:,;|\"") }
+// AsTitle returns a line without the marks that set a title off, and the empty cells after it.
+func AsTitle(line string) string { return strings.Trim(line, " \t\n#*=-+_:,;|\"") }
 
 // IsRuled reports whether a rule stands under the header, as in Markdown.
 func (t *Table) IsRuled() bool {

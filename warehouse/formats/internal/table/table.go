@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"gatehouse/warehouse/text"
 )
 
@@ -59,9 +61,21 @@ func (r Row) Cell(column int) string {
 func New(titles []string, line int) *Table {
 	t := &Table{Titles: titles, Columns: make([]string, len(titles)), HeaderLine: line}
 	for i := range titles {
-		t.Columns[i] = strings.ToLower(titles[i])
+		titles[i] = plainTitle(titles[i])
+		t.Columns[i] = ColumnName(titles[i])
 	}
 	return t
+}
+
+// ColumnName spells a title as Columns does.
+func ColumnName(title string) string { return strings.ToLower(plainTitle(strings.TrimSpace(title))) }
+
+// plainTitle narrows the full-width brackets that a Chinese or Japanese keyboard puts around a unit.
+func plainTitle(title string) string {
+	if at := strings.LastIndexAny(title, "（［"); at >= 0 && !strings.HasPrefix(title, "param.") {
+		return title[:at] + width.Fold.String(title[at:])
+	}
+	return title
 }
 
 func newReader(content string, delimiter rune) *csv.Reader {
@@ -81,6 +95,9 @@ func (t *Table) Delimiter() rune {
 	}
 	return t.delimiter
 }
+
+// Body returns the text below the header.
+func (t *Table) Body() string { return t.body }
 
 // IsEmpty reports whether nothing follows the header.
 func (t *Table) IsEmpty() bool { return strings.TrimSpace(t.body) == "" }
@@ -238,13 +255,13 @@ func (t *Table) takeTitle(above string, others *[]Row) string {
 		above = strings.TrimSuffix(above, "\n")
 		line := above[strings.LastIndexByte(above, '\n')+1:]
 		above = above[:len(above)-len(line)]
-		title, last := asTitle(line), len(t.Rows)-1
+		title, last := AsTitle(line), len(t.Rows)-1
 		switch {
 		case title == "":
 			continue
-		case len(*others) > 0 && asTitle((*others)[len(*others)-1].Cells[0]) == title:
+		case len(*others) > 0 && AsTitle((*others)[len(*others)-1].Cells[0]) == title:
 			*others = (*others)[:len(*others)-1]
-		case last > 0 && asTitle(t.Rows[last].Cells[0]) == title && t.Rows[last].Line > t.Rows[last-1].Line+1:
+		case last > 0 && AsTitle(t.Rows[last].Cells[0]) == title && t.Rows[last].Line > t.Rows[last-1].Line+1:
 			t.Rows = t.Rows[:last]
 		case !strings.HasPrefix(line, "#"):
 			return ""
@@ -260,6 +277,10 @@ func trim(cells []string, delimiter rune) (filled int) {
 		cell = strings.TrimSpace(cell)
 		if delimiter == '|' {
 			cell = withoutEmphasis(cell)
+		}
+		// Every full-width digit starts with these two bytes.
+		if strings.HasPrefix(cell, "\xef\xbc") && IsFigure(width.Fold.String(cell)) {
+			cell = width.Fold.String(cell)
 		}
 		// An apostrophe keeps a spreadsheet from taking text for a formula.
 		if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
@@ -279,5 +300,5 @@ func isRule(cells []string) bool {
 }
 
 func (t *Table) repeatsHeader(cells []string) bool {
-	return slices.EqualFunc(cells, t.Titles, strings.EqualFold)
+	return slices.EqualFunc(cells, t.Titles, func(cell, title string) bool { return strings.EqualFold(plainTitle(cell), title) })
 }
