@@ -97,6 +97,7 @@ func TestExplorerInBrowser(t *testing.T) {
 	t.Run("finding and comparing", func(t *testing.T) { findAndCompare(visit(browser, t, live+"#/runs")) })
 
 	t.Run("true figures", func(t *testing.T) { checkFigures(browser, t) })
+	t.Run("lists, foreign metrics and crowds", func(t *testing.T) { checkLayouts(browser, t) })
 	t.Run("a chart's tools", func(t *testing.T) { useTools(browser, t) })
 	t.Run("a long curve", func(t *testing.T) { readLongCurve(browser, t) })
 	t.Run("new runs", func(t *testing.T) { awaitNewRuns(browser, t) })
@@ -110,6 +111,9 @@ func TestExplorerInBrowser(t *testing.T) {
 			v.goTo("#/" + view)
 			v.Expect(`document.documentElement.scrollWidth <= 360`)
 		}
+		v = visit(browser, t, serve(t, served(store(t, newPath(t), upgraded()...))))
+		v.Do(chromedp.EmulateViewport(360, 800))
+		v.Expect(`all("td").length > 0 && all("td").every(e => e.clientWidth > 300 && e.getBoundingClientRect().right <= 360)`)
 	})
 
 	t.Run("empty and astray", func(t *testing.T) {

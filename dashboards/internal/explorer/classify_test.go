@@ -64,7 +64,7 @@ func TestALoadIsNamedWhateverTheSuiteAndBenchmark(t *testing.T) {
 }
 
 func TestAValueIsKnownAsTheStatisticThatItIs(t *testing.T) {
-	for value, want := range map[float64]string{2: "median of 3", 35.0 / 3: "mean of 3", 4: "geometric mean of 3", 96.0 / 49: "harmonic mean of 3", 1: "over 3 samples"} {
+	for value, want := range map[float64]string{2: "median of 3", 35.0 / 3: "mean of 3", 11.66667: "mean of 3", 4: "geometric mean of 3", 96.0 / 49: "harmonic mean of 3", 1: "over 3 samples"} {
 		if got := resultOf(&result.Result{Value: &value, Samples: []float64{1, 2, 32}}, false).Statistic; got != want {
 			t.Errorf("%v: got %q, want %q", value, got, want)
 		}

@@ -92,11 +92,7 @@ func misleading(t *testing.T) []result.Run {
 		run.Suite = "nightly"
 		runs = append(runs, run)
 	}
-	many := runOn(0, "many", "many")
-	for i := range 70 {
-		many.Results = append(many.Results, measured(fmt.Sprint("parse", i), nil, "time", 1, "ms"))
-	}
-	return slices.Concat(append(runs, many), constrained(13))
+	return slices.Concat(runs, constrained(13))
 }
 
 // tilesAre expects each tile's name, figure, case and statistic.
@@ -116,8 +112,6 @@ func checkFigures(browser context.Context, t *testing.T) {
 	v := visit(browser, t, serve(t, served(store(t, newPath(t), misleading(t)...))))
 	checkTiles(v)
 	checkOverlays(v)
-	v.goTo("#/run?run=many")
-	v.sees("figcaption", "Timethe first 60 of 70 series · lower is better")
 	for query, want := range map[string]string{"q=whisper": "trainer", "q=MI300X": "titan", "q=titan.txt": "titan", "devices=8": "titan", "q=rate%3Dinf": "rate-3"} {
 		v.goTo("#/runs?" + query)
 		v.sees(runs, want)

@@ -127,8 +127,10 @@ func resultOf(r *result.Result, whole bool) resultDocument {
 
 // statisticOf says which statistic of its samples or its curve a result's value is. It is empty for a tool's own figure.
 func statisticOf(r *result.Result, of *statistics) string {
-	// A tool rounds its samples and their mean separately.
-	is := func(figure float64) bool { return r.Value != nil && math.Abs(*r.Value-figure) <= 1e-6*math.Abs(figure) }
+	near := func(figure, tolerance float64) bool {
+		return r.Value != nil && math.Abs(*r.Value-figure) <= tolerance*math.Abs(figure)
+	}
+	is := func(figure float64) bool { return near(figure, 1e-9) }
 	samples, points := len(r.Samples), len(r.Curve.Y)
 	switch {
 	case samples > 1 && is(of.Summary[1]):
@@ -139,6 +141,8 @@ func statisticOf(r *result.Result, of *statistics) string {
 		return "harmonic mean of " + strconv.Itoa(samples)
 	case samples > 1 && is(stat.GeometricMean(r.Samples, nil)):
 		return "geometric mean of " + strconv.Itoa(samples)
+	case samples > 1 && near(of.Summary[2], 1e-6): // a tool rounds its samples and their mean separately
+		return "mean of " + strconv.Itoa(samples)
 	case points > 1 && r.Unit == "B" && is(slices.Max(r.Curve.Y)):
 		return "the most at any " + cmp.Or(r.Curve.Axis, "step")
 	case of != nil:

@@ -52,7 +52,7 @@ type trend struct {
 	Testbed   string   `json:"testbed"`
 	Benchmark string   `json:"benchmark"`
 	Formerly  []string `json:"formerly,omitempty"`
-	Repeated  bool     `json:"repeated,omitempty"` // some series was measured more than once
+	Length    int      `json:"length"` // of its longest series, in runs
 
 	series map[trackID]*renamedTrack
 	newest *entry
@@ -80,7 +80,7 @@ func (l *library) trends() []*trend {
 		if k.Benchmark != name.Benchmark {
 			t.Formerly = distinct(append(t.Formerly, k.Benchmark))
 		}
-		t.Repeated = t.Repeated || len(k.runs) > 1
+		t.Length = max(t.Length, len(k.runs))
 		id.series = name.Key()
 		t.series[id] = cmp.Or(t.series[id], &renamedTrack{Series: name})
 		t.series[id].parts = append(t.series[id].parts, k)

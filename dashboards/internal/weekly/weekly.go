@@ -199,15 +199,18 @@ func (w Wording) tiles() []Tile {
 			runners++
 		}
 	}
-	return []Tile{
+	tiles := []Tile{
 		events("regressions", "Open regressions", w.Account.Open(), render.Bad),
 		events("fixed", "Fixed", w.Fixed, render.Good),
 		counted("accepted", "Accepted", len(w.Accepted), "", "slowdowns"),
 		events("improvements", "Improvements", w.Improvements, render.Good),
 		counted("drift", "Drifting", len(w.Drifting), render.Caution, "slowly getting worse"),
 		counted("silent", "Gone silent", series+runners, render.Caution, display.Number(series)+" series, "+display.Count(runners, "runner", "runners")),
-		{ID: "gate", Name: "Gate went red", Figure: percent(w.Gate.RedJobs, w.Gate.Jobs), Note: display.Number(w.Gate.RedJobs) + " of " + display.Count(w.Gate.Jobs, "job", "jobs")},
 	}
+	if g := w.Gate; g.Jobs > 0 {
+		tiles = append(tiles, Tile{ID: "gate", Name: "Gate went red", Figure: percent(g.RedJobs, g.Jobs), Note: display.Number(g.RedJobs) + " of " + display.Count(g.Jobs, "job", "jobs")})
+	}
+	return tiles
 }
 
 const none = "–"

@@ -36,6 +36,12 @@ export function casesOf(runs: Run[], why: "latest" | "chosen" | "compared" = "la
 /** The dimensions that vary inside some run. */
 export const withinRuns = (cases: Case[]): string[] => unique([...groupBy(cases, ({ run }) => run.key).values()].flatMap(varying));
 
+/** The dimensions in which runs differ as wholes. To narrow one down would hide a run. */
+export function betweenRuns(cases: Case[]): string[] {
+  const within = withinRuns(cases);
+  return varying(cases).filter((name) => !within.includes(name));
+}
+
 const failedCell = ({ results }: Stored) => results.find(({ metric, value }) => metric === "suite" && value === null);
 
 /** A cell that failed whole has one result, under its suite's name. It is given the cases of the cell that is most like it. */
@@ -85,7 +91,8 @@ export function metricsOf(cases: Case[]): string[] {
   return unique([...results.filter(({ restates }) => !restates), ...results].map(({ metric }) => metric));
 }
 
-export const labelOf = ({ metric }: Pick<Metric, "metric">): string => spoken(metric);
+export const labelOf = ({ metric }: Pick<Metric, "metric">): string => (/^[num]s$/.test(metric) ? "time" : spoken(metric));
 export const metricOptions = (metrics: string[]) => metrics.map((metric) => [metric, labelOf({ metric })] as const);
-export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** A metric that is named after its unit, such as "s/step", keeps its case. */
+export const capital = (text: string): string => (/^\w{1,2}\//.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1));
 export const betterNote = ({ better }: Metric): string => (better ? `${better} is better` : "");

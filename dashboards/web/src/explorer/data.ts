@@ -53,7 +53,7 @@ export interface Index {
   runs: Listed[];
   tags: Tags[];
   collections: Collection[];
-  trends: { key: string; testbed: string; benchmark: string; formerly?: string[]; repeated?: boolean }[];
+  trends: { key: string; testbed: string; benchmark: string; formerly?: string[]; length: number }[];
   /** Changes with the runs and the decisions. */
   revision: string;
 }

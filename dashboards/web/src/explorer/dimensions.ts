@@ -78,7 +78,7 @@ export function shown(dimension: string, value: string): string {
 }
 
 export const spoken = (name: string): string =>
-  name.replaceAll("_", " ").replace(/\b(ttft|tpot|itl|mfu|vram|gpu|cpu|p2p|tp)(?=s?\b)/g, (word) => word.toUpperCase());
+  name.replaceAll("_", " ").replace(/\b(ttft|tpot|itl|mfu|vram|gpu|cpu|p2p|tp|e2e|h2d|d2h|tflops)(?=s?\b)/g, (word) => word.toUpperCase());
 
 export function describe(item: Placed, dimensions: string[]): string {
   const part = (name: string) => (isParameter(name) ? `${name}=${shown(name, at(item, name))}` : at(item, name));
@@ -91,8 +91,9 @@ export function telling(items: Placed[], dimensions: string[]): string[] {
   const first = ["run", "benchmark"];
   // One that some items lack would leave those without a name.
   const common = dimensions.filter((name) => items.every((item) => at(item, name)));
+  const isShort = (name: string) => items.every((item) => at(item, name).length <= 40);
   let groups = 1;
-  for (const name of unique([...first.filter((name) => dimensions.includes(name)), ...common, ...dimensions])) {
+  for (const name of unique([...first.filter((name) => dimensions.includes(name)), ...common.filter(isShort), ...common, ...dimensions])) {
     const more = countOf(items, [...kept, name]);
     // Results from other hardware are always named as such.
     if (more > groups || (name === "testbed" && !kept.includes("run") && countOf(items, [name]) > 1)) {
@@ -119,6 +120,21 @@ export function axesOf(items: Placed[], preferred: string[]): string[] {
   };
   const names = varying(items).filter((name) => !["rev", "root", "device"].includes(name) && swept(name));
   return unique([...preferred.filter((name) => names.includes(name)), ...names.sort((a, b) => countOf(items, [b]) - countOf(items, [a]))]);
+}
+
+/** The likeliest axis along which there are lines to see, and not mostly lone points. It is empty if there is none. */
+export function sweptAxis(items: Placed[], preferred: string[]): string {
+  return axesOf(items, preferred).find((x) => {
+    const placed = items.filter((item) => at(item, x));
+    return placed.length >= (isList(placed) ? 2 : 1.25) * countOf(placed, splitting(placed, x));
+  }) ?? "";
+}
+
+/** Whether the items are a list of named things, such as kernels or models, and no grid. To narrow that down would leave one or two. */
+export function isList(items: Placed[]): boolean {
+  const size = countOf(items, dimensionsOf(items).filter((name) => name !== "run"));
+  const names = countOf(items, ["benchmark"]) > 1 ? ["benchmark"] : varying(items).filter((name) => isParameter(name) && !isOrdered(items, name));
+  return size > 12 && names.some((name) => 2 * countOf(items, [name]) > size);
 }
 
 export function axisOf(items: Placed[], dimension: string, label = spoken(dimension)): { axis: Axis; place: (item: Placed) => number } {

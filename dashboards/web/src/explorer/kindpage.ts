@@ -1,27 +1,33 @@
 // What the pages about one kind of work have in common.
-import { type Child, el } from "../kit/dom";
+import type { Child } from "../kit/dom";
 import { type Tile, tiles } from "../kit/table";
-import { count } from "../kit/units";
-import { type Case, worked } from "./cases";
-import { controls, empty, grid, heading, link, section, select, trendLinks } from "./controls";
-import { at, axesOf, countOf, splitting, spoken, unique } from "./dimensions";
-import { narrow } from "./facets";
-import { signalChart } from "./charts";
+import { type Case, exactly, metricsOf, type Picker } from "./cases";
+import { controls, empty, grid, heading, link, section, trendLinks } from "./controls";
+import type { Metric } from "./data";
+import { isList, spoken, unique } from "./dimensions";
+import { against, curves, signalChart, withoutRepeats } from "./charts";
 import { gpuMemorySignal } from "./parts";
+import { sliceOf } from "./slice";
 import { sourceOf } from "./source";
 import { caseTable, configuration } from "./tables";
 import { Tiles } from "./tiles";
-import { address, none, type Page, type View } from "./view";
+import { address, type Page, type View } from "./view";
 
 export interface Kind {
   title: string;
   beside?(view: View): Child;
   /** The dimensions to plot against, the likeliest first. */
   along: string[];
+  /** What the dimension "size" is called here. */
+  size?: string;
   /** In rows. The first stands above the charts, and the others below. */
   tiles(of: Tiles): Tile[][];
-  /** The dimension x is empty where there is none to plot against. */
-  charts(cases: Case[], x: string): Child[];
+  /** The curves to draw first. Any other that the cases have comes after them. */
+  curves?: Picker[];
+  /** What to draw against a dimension, or as bars. */
+  values: Picker[];
+  /** Further charts. The dimension x is empty where there is none to plot against. */
+  more?(cases: Case[], x: string): Child[];
   /** What appears here, and the commands that make some. */
   advice: [string, ...string[]];
 }
@@ -45,38 +51,36 @@ export const kindPage = (kind: Kind): Page => async (view, index) => {
   ];
 };
 
-/** The tiles and charts of as many cases as can be read, and the lists that choose others. */
+const [mostCurves, mostOthers] = [12, 4];
+
+/** The judged metrics that play no known part. Beside some that do, only the times are worth a chart. */
+function otherMetrics(kind: Kind, cases: Case[]): Picker[] {
+  const known = new Set(cases.flatMap((one) => [...kind.values, ...(kind.curves ?? [])].map((pick) => pick(one)?.metric)));
+  const judged = cases.flatMap(({ results }) => results).filter(({ metric, better, restates }) => better && !restates && metric !== "suite");
+  const timesOnly = judged.some(({ metric }) => known.has(metric));
+  const isPlainTime = ({ metric, unit }: Metric) => unit === "s" && !/_p[\d.]+$/.test(metric); // percentiles have charts of their own
+  return unique(judged.filter((result) => !known.has(result.metric) && (!timesOnly || isPlainTime(result))).map(({ metric }) => metric)).slice(0, mostOthers).map(exactly);
+}
+
+/** The tiles and charts of one kind of work. */
 export function overview(kind: Kind, view: View, all: Case[], spared: string[] = []): { cases: Case[]; lists: Child[]; figures: Child[] } {
-  const xOf = (cases: Case[]) => (view.get("x") === none ? "" : view.among("x", axesOf(cases, kind.along)));
-  // Where benchmarks have axes of their own, a chart along any one would leave most cases out.
-  const scattered = (some: Case[]) => {
-    const x = xOf(some);
-    const mayChoose = !view.get("in.benchmark") && !spared.includes("benchmark") && countOf(some, ["benchmark"]) > 1;
-    return mayChoose && x !== "" && !view.get("x") && 2 * some.filter((one) => at(one, x)).length < some.length;
-  };
-  const { items: cases, lists, notice } = narrow(view, all, {
-    worked, spared, first: scattered(all) ? ["benchmark"] : [],
-    free: (some) => [xOf(some)],
-    crowded(some) {
-      const x = xOf(some);
-      const placed = some.filter((one) => !x || at(one, x));
-      const curved = some.some(({ results }) => results.some(({ curve }) => curve));
-      return scattered(some) || countOf(placed, splitting(placed, x)) > (x || curved ? 8 : 40);
-    },
-  });
-  const [x, axes] = [xOf(cases), axesOf(cases, kind.along)];
-  const others = cases.filter((one) => x && !at(one, x)).length;
-  // A chosen run stays, so that each chart can say why it lacks it.
-  const charted = cases.filter((one) => !x || at(one, x) || one.chosen);
-  const [above, ...below] = kind.tiles(new Tiles(view, cases, all, x)).map(tiles);
+  const { cases, charted, x, lists, notice, leftOut } = sliceOf(view, all, kind.along, spared);
+  const [others, of] = [otherMetrics(kind, cases), new Tiles(view, cases, all, x)];
+  const rows = kind.tiles(of);
+  // The quickest of a list of kernels is no headline.
+  const [above, ...below] = (rows.flat().length > 0 || isList(cases) ? rows : [others.flatMap((pick) => of.best(pick))]).map(tiles);
+  const byStep = withoutRepeats(charted, [...(kind.curves ?? []), ...metricsOf(charted).map(exactly)], "curves").slice(0, mostCurves);
+  const xLabel = x === "size" && kind.size ? kind.size : spoken(x);
   return {
-    cases,
-    lists: [...lists, axes.length > 0 && select(view, "x", "against", [...axes.map((name) => [name, spoken(name)] as const), [none, "nothing: bars"]], x || none)],
+    cases, lists,
     figures: [
       notice, above,
-      grid([...kind.charts(charted, x), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal)]),
-      others > 0 && el("p", { className: "muted" }, `The charts leave out ${count(others, "case")} with no ${spoken(x)}. `, link(view.with({ x: none }), "Show all as bars")),
-      ...below,
+      grid([
+        ...(kind.curves ? byStep.flatMap((pick) => curves(charted, pick)) : []),
+        ...withoutRepeats(charted, [...kind.values, ...others], "values").flatMap((pick) => against(charted, pick, x, xLabel)),
+        ...(kind.more?.(charted, x) ?? []), signalChart(unique(cases.map(({ run }) => run)), gpuMemorySignal),
+      ]),
+      leftOut, ...below,
     ],
   };
 }

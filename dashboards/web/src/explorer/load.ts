@@ -1,3 +1,4 @@
+import { Cache } from "./cache";
 import type { Collection, Index, Listed, Main, Run, Trend } from "./data";
 import { fromSite } from "./site";
 
@@ -20,20 +21,12 @@ const included = (name: string) => fromSite(name).catch((error: unknown) => {
   throw new PageError(error instanceof Error ? error.message : String(error));
 });
 
-const kept = new Map<string, Promise<unknown>>();
-
-/** Keeps the documents last used. */
-function load(name: string): Promise<unknown> {
-  const loading = kept.get(name) ?? (live ? fetched(name) : included(name));
-  loading.catch(() => kept.delete(name));
-  kept.delete(name);
-  kept.set(name, loading);
-  [...kept.keys()].slice(0, -60).forEach((old) => kept.delete(old));
-  return loading;
-}
+const documents = new Cache(60, live ? fetched : included);
+const load = (name: string) => documents.get(name);
 
 /** Makes the next view ask again, for the runs that were stored meanwhile. */
 export function forget(): void {
+  const { kept } = documents;
   [...kept.keys()].filter((name) => !name.startsWith("runs/")).forEach((name) => kept.delete(name));
 }
 

@@ -22,17 +22,20 @@ export const runNote = (run: Header): string =>
 
 type Part = (run: Header) => string;
 
-const whereTheyDiffer: Part[] = [nameOf, fileOf, ({ testbed }) => testbed];
+/** Which benchmark of many comes first tells no two runs apart. */
+const subjectOf: Part = (run) => (/ and \d+ more$/.test(nameOf(run)) ? "" : nameOf(run));
+
+const whereTheyDiffer: Part[] = [subjectOf, fileOf, ({ testbed }) => testbed];
 const whereNeeded: Part[] = [pathOf, ({ branch = "" }) => branch, ({ time }) => day(time), ({ commit }) => (commit ? shortCommit(commit) : ""), shortId, ({ id }) => id];
 
 /** Names each of some runs by what tells it from the others. */
 export function namer(runs: Header[]): (run: Header) => string {
-  const named = (parts: Part[]) => (run: Header) => parts.map((part) => part(run)).filter(Boolean).join(" · ") || nameOf(run);
+  const named = (parts: Part[]) => (run: Header) => parts.map((part) => part(run)).filter(Boolean).join(" · ");
   const names = (parts: Part[]) => unique(runs.map(named(parts))).length;
   let parts = whereTheyDiffer.filter((part) => unique(runs.map(part)).length > 1);
   for (const part of whereNeeded) {
     const longer = [...parts.filter((other) => part !== pathOf || other !== fileOf), part];
     parts = names(longer) > names(parts) ? longer : parts;
   }
-  return named(parts);
+  return (run) => named(parts)(run) || nameOf(run);
 }

@@ -17,8 +17,8 @@ export const latency = withoutDuration(picker(seconds, /^(e2e_|forward_|direct_)
 export const duration = picker(seconds, /^duration$/i);
 export const flops = picker(/^FLOP\/s$/, any);
 export const throughput = picker(/^(?!(B|FLOP)\/).*\/s(\/\w+)?$/, /^overall_throughput$/, /^(output_)?throughput$/i, /^(output_)?tokens_per/i, /^(total|sample)_throughput$/i, any);
-export const memory = picker(/^B$/, /peak.*(mem|vram)/i, /mem|vram/i);
-export const loss = picker(any, /^(train_)?loss$/i, /loss$/i);
+export const memory = picker(/^B$/, /peak.*(mem|vram)/i, /^(?!.*shared).*(mem|vram)/i);
+export const loss = picker(any, /^(train[_/])?loss(\/train)?$/i, /loss$/i, /^loss\//i);
 export const perplexity = picker(any, /^(perplexity|ppl)$/i);
 export const efficiency = picker(any, /scaling_efficiency/i);
 export const utilisation = picker(any, /^mfu$/i);
@@ -43,5 +43,5 @@ export const finalLoss: Picker = (one) => {
   if (!result || result.value === null || x === undefined || y === undefined) {
     return result;
   }
-  return { ...result, metric: `final_${result.metric}`, value: y, statistic: `at ${result.curve?.axis ?? "step"} ${x.toLocaleString("en")}` };
+  return { ...result, metric: `final_${result.metric.toLowerCase()}`, value: y, statistic: `at ${result.curve?.axis ?? "step"} ${x.toLocaleString("en")}` };
 };

@@ -1,6 +1,7 @@
 // The documents of a static site. internal/explorer/site.go packs them, and shorten.go leaves out what they repeat.
 import { el } from "../kit/dom";
 import { unpack } from "../kit/unpack";
+import { Cache } from "./cache";
 import type { Index, Run, Trend } from "./data";
 
 type Result = Run["cases"][number]["results"][number];
@@ -34,17 +35,8 @@ function include(name: string, query = ""): Promise<unknown> {
   });
 }
 
-const opened = new Map<string, Promise<unknown>>();
-
-/** Keeps the files last used. They never change, since they are named after their content. */
-function open(file: string): Promise<unknown> {
-  const opening = opened.get(file) ?? include(file).then((packed) => unpack(packed as string));
-  opening.catch(() => opened.delete(file));
-  opened.delete(file);
-  opened.set(file, opening);
-  [...opened.keys()].slice(0, -12).forEach((old) => opened.delete(old));
-  return opening;
-}
+/** Files never change, since they are named after their content. */
+const files = new Cache(12, (file) => include(file).then((packed) => unpack(packed as string)));
 
 /** No cache has the answer to a query that is new. */
 async function latestRoot(): Promise<Root> {
@@ -52,7 +44,7 @@ async function latestRoot(): Promise<Root> {
   if (latest.version !== document.body.dataset.version) {
     throw new Error("Another version of gatehouse has written this site since. Reload this page.");
   }
-  return await open(latest.root) as Root;
+  return await files.get(latest.root) as Root;
 }
 
 async function read({ packs }: Root, name: string): Promise<unknown> {
@@ -60,7 +52,7 @@ async function read({ packs }: Root, name: string): Promise<unknown> {
   if (!file) {
     throw new Error("The site does not have this, or no longer. Reload this page.");
   }
-  return (await open(file) as Record<string, unknown>)[name];
+  return (await files.get(file) as Record<string, unknown>)[name];
 }
 
 async function wholeRun(root: Root, { run, shape, values, whole = {} }: ShapedRun): Promise<Run> {

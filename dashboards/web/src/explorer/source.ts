@@ -1,17 +1,17 @@
 // Which runs a page is about: those in the address, or else the latest results of a suite.
 import { type Child, el } from "../kit/dom";
 import { count } from "../kit/units";
-import { type Case, casesOf, withinRuns } from "./cases";
+import { betweenRuns, type Case, casesOf } from "./cases";
 import { link, runChip, select } from "./controls";
 import type { Index, Run } from "./data";
-import { unique, varying } from "./dimensions";
+import { unique } from "./dimensions";
 import { loadCollection, loadRuns } from "./load";
 import { address, type View } from "./view";
 
 interface Source {
   cases: Case[];
   list: Child;
-  /** The dimensions in which chosen runs differ as wholes. To narrow one down would hide a run. */
+  /** The dimensions that must not be narrowed down unless that is asked for. */
   spared: string[];
   /** Says which runs these cases come from. */
   credit(shown: Case[]): HTMLElement;
@@ -42,10 +42,9 @@ export async function sourceOf(view: View, index: Index, page: string): Promise<
     );
   };
   const cases = casesOf(runs, collection ? "latest" : "chosen").filter(({ pages }) => pages.includes(page));
-  const within = withinRuns(cases);
   return {
     cases,
-    spared: collection ? [] : varying(cases).filter((name) => !within.includes(name)),
+    spared: collection ? [] : betweenRuns(cases),
     list: collection && select(view, "suite", "suite", suites, collection.suite),
     credit,
   };

@@ -2,7 +2,7 @@
 import type { Tile } from "../kit/table";
 import { count, format } from "../kit/units";
 import { capital, type Case, labelOf, type Picker } from "./cases";
-import { type Found, found, Lines } from "./charts";
+import { type Found, found, joined, Lines } from "./charts";
 import { link } from "./controls";
 import { at, describe, groupBy, isParameter, shown, spoken, telling, unique, valuesOf, varying } from "./dimensions";
 import { namer } from "./names";
@@ -14,7 +14,8 @@ type Valued = Found & { value: number };
 
 const valued = (items: Found[]): Valued[] => items.flatMap((item) => (item.result.value === null ? [] : { ...item, value: item.result.value }));
 const extremeOf = (items: Valued[], which: Extreme) => [...items].sort((a, b) => (which === "highest" ? b.value - a.value : a.value - b.value))[0];
-const joined = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(" · ");
+/** A server’s figures mean nothing without its load. */
+const loads = ["concurrency", "rate"];
 
 /** Makes the tiles of the cases that a page shows, which may be a slice of those that it has. */
 export class Tiles {
@@ -23,8 +24,8 @@ export class Tiles {
   /** Names a case by all that tells it from its benchmark's others, shown or not. */
   private nameOf(one: Case, without: string[] = []): string {
     const places = telling(this.all, varying(this.all)).filter((name) => !isParameter(name));
-    const parameters = varying(this.all.filter(({ benchmark }) => benchmark === one.benchmark)).filter(isParameter);
-    return describe(one, unique(["benchmark", ...places, ...parameters]).filter((name) => !without.includes(name)));
+    const parameters = varying(this.all.filter(({ benchmark, run }) => benchmark === one.benchmark && run.testbed === one.run.testbed)).filter(isParameter);
+    return describe(one, unique(["benchmark", ...places, ...parameters, ...loads.filter((name) => at(one, name)).slice(0, 1)]).filter((name) => !without.includes(name)));
   }
 
   /** A tile for each metric that plays a part, so that no two are ranked together. */
@@ -38,6 +39,11 @@ export class Tiles {
         more: cases === this.cases && this.beyondSlice(which, pick, best),
       } : [];
     });
+  }
+
+  /** In whichever direction the metric is better. */
+  best(pick: Picker): Tile[] {
+    return this.extreme(this.cases.some((one) => pick(one)?.better === "higher") ? "highest" : "lowest", pick);
   }
 
   /** Leads to the case of the same benchmark that beats all those shown. */

@@ -151,7 +151,7 @@ function linear({ label, unit = "", zero, leastSpan = 0 }: Axis, least: number, 
   const floor = least >= 0 && (zero === true || padding > 0.05) ? 0 : -Infinity;
   const range: [number, number] = [Math.max(middle - reach, floor) / divisor, (middle + reach) / divisor];
   return {
-    title: shown && shown !== label ? `${label} (${shown})` : label,
+    title: label === unit || !shown ? shown || label : `${label} (${shown})`,
     range,
     place: (value) => value / divisor,
     ticks(room) {

@@ -98,18 +98,23 @@ export function chart(given: Chart): HTMLElement {
 interface Bar {
   name: string;
   value: number | null;
+  /** Shown in place of the value. */
+  text?: string;
   /** Shown where there is no value. */
   failure?: string | undefined;
+  /** A colour of the style sheet. Default: "accent". */
+  tone?: string | undefined;
 }
 
-/** A figure of horizontal bars from zero, each with its name and its value. */
-export function bars(title: string, unit: string, list: Bar[], note?: string, missing?: string): HTMLElement {
-  const most = Math.max(...list.map(({ value }) => Math.abs(value ?? 0))) || 1;
-  const rows = list.flatMap(({ name, value, failure }) => {
+/** A figure of horizontal bars from zero, each with its name and its value. It draws only the first few, and its download has all. */
+export function bars({ title, unit, list, room, note, missing }: { title: string; unit: string; list: Bar[]; room: number; note: string; missing?: string }): HTMLElement {
+  const most = Math.max(...list.slice(0, room).map(({ value }) => Math.abs(value ?? 0))) || 1;
+  const rows = list.slice(0, room).flatMap(({ name, value, text, failure, tone = "accent" }) => {
     const bar = el("i");
     bar.style.setProperty("--share", String(Math.abs(value ?? 0) / most));
-    const figure = value === null ? el("span", { className: "failure" }, failure ?? "no value") : el("span", {}, format(value, unit));
-    return [el("dt", {}, name), el("dd", {}, value !== null && bar, figure)];
+    bar.style.background = `var(--${tone})`;
+    const figure = value === null ? el("span", { className: "failure" }, failure ?? "no value") : el("span", {}, text ?? format(value, unit));
+    return [el("dt", { title: name }, name), el("dd", {}, value !== null && bar, figure)];
   });
   const data = () => [["series", columnName({ label: title, unit }), "note"], ...list.map(({ name, value, failure }) => [name, value, failure])];
   return el("figure", { className: "chart" }, caption(title, note), el("dl", { className: "bars" }, ...rows),

@@ -55,23 +55,23 @@ export function drawShapes(pen: CanvasRenderingContext2D, area: Area, spots: Spo
   const [shape, failure, tone, surface] = [new Path2D(look.shape), new Path2D(cross), color(look.tone), color("surface")];
   const stride = look.joined && spots.length > Math.max(area.width / 16, 30) ? Math.ceil(spots.length / (area.width / 70)) : 1;
   const size = line.style === "big" ? 1.5 : 1;
-  pen.fillStyle = tone;
+  const shown = spots.filter(({ point }, i) => point.y === null || i % stride === (2 * (line.look ?? 0)) % stride);
+  const each = (draw: (failed: boolean) => void) => {
+    for (const { point, left, top } of shown) {
+      pen.save();
+      pen.transform(size, 0, 0, size, left, top);
+      draw(point.y === null);
+      pen.restore();
+    }
+  };
+  Object.assign(pen, { fillStyle: tone, lineWidth: 2 });
   pen.setLineDash([]);
-  spots.forEach(({ point, left, top }, i) => {
-    if (point.y !== null && i % stride !== (2 * (line.look ?? 0)) % stride) {
-      return;
-    }
-    pen.save();
-    pen.translate(left, top);
-    pen.scale(size, size);
-    pen.lineWidth = 2;
-    pen.strokeStyle = point.y === null ? tone : surface;
-    pen.stroke(point.y === null ? failure : shape);
-    if (point.y !== null) {
-      pen.fill(shape);
-    }
-    pen.restore();
+  // All rims come first, or those of crowded dots would rub their neighbours out.
+  each((failed) => {
+    pen.strokeStyle = failed ? tone : surface;
+    pen.stroke(failed ? failure : shape);
   });
+  each((failed) => { if (!failed) pen.fill(shape); });
 }
 
 /** Writes each label where it covers no other and no point, if there is such a place. */

@@ -27,12 +27,14 @@ export interface Look {
   joined: boolean;
 }
 
+export const toneOf = (look: number): string => `series-${look % colours}`;
+
 export function lookOf(line: Line, position: number): Look {
   const n = line.look ?? position;
   if (line.style === "guide") {
     return { tone: line.tone ?? "muted", shape: undefined, dash: ruleDash, joined: true };
   }
-  const tone = line.tone ?? `series-${n % colours}`;
+  const tone = line.tone ?? toneOf(n);
   if (line.style === "faint") {
     return { tone, shape: undefined, dash: [], joined: true };
   }

@@ -5,3 +5,8 @@ export const bare = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}\n
 
 /** The words of a query. A text matches if its bare form includes each of them. */
 export const wordsOf = (query: string) => query.split(/\s+/).map(bare).filter(Boolean).slice(0, 12);
+
+export function matcher(query: string): (text: string) => boolean {
+  const words = wordsOf(query);
+  return (text) => words.every((word) => bare(text).includes(word));
+}

@@ -82,6 +82,6 @@ export interface Tile {
 /** A row of headline figures, if there are any. */
 export function tiles(list: Tile[]): Child {
   const tile = ({ name, figure, of, statistic, more }: Tile) =>
-    el("li", { className: "card" }, el("span", {}, name), el("b", {}, figure), el("small", { className: "of" }, of), el("small", {}, statistic), more);
+    el("li", { className: "card" }, el("span", {}, name), el("b", {}, figure), el("small", { className: "of", title: of }, of), el("small", {}, statistic), more);
   return list.length > 0 && el("ul", { className: "tiles" }, ...list.map(tile));
 }

@@ -31,7 +31,7 @@ function history(series: Series, { timeline, commit }: Details): HTMLElement {
   return chart({
     title: "History",
     note: runs.some((run) => run?.link) ? "a point leads to its commit" : "",
-    x: { label: "commit", categories: [...runs.map((run) => run?.commit.slice(0, 12) ?? ""), "this run"] },
+    x: { label: runs.some((run) => run?.commit) ? "commit" : "run", categories: [...runs.map((run) => (run?.commit ? run.commit.slice(0, 12) : run?.time) ?? ""), "this run"] },
     y: valueAxis(series),
     lines: lines.filter(({ points }) => points.length > 0),
     // The band is that of main's present level.

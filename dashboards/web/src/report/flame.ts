@@ -1,6 +1,7 @@
 // A differential flame graph: a frame's width is its time on one side, and its colour is how that changed.
 import { el, fill } from "../kit/dom";
 import { count, signed } from "../kit/units";
+import { matcher } from "../kit/match";
 import { type Frame, growth, location, shortLocation, shortName, withGrowth } from "./profile";
 
 /** What a frame's width stands for. "added" counts only the frames under it that grew. */
@@ -184,10 +185,9 @@ class FlameGraph {
   }
 
   private find(): void {
-    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matching = ({ frame }: Block) => words.every((word) => `${frame.name} ${location(frame)}`.toLowerCase().includes(word));
-    this.matches = new Set(words.length > 0 ? this.all.filter(matching) : []);
-    this.frames.classList.toggle("searching", words.length > 0);
+    const [searching, matches] = [this.search.value.trim() !== "", matcher(this.search.value)];
+    this.matches = new Set(searching ? this.all.filter(({ frame }) => matches(`${frame.name}\n${location(frame)}`)) : []);
+    this.frames.classList.toggle("searching", searching);
     this.draw();
     this.sumUp();
   }

@@ -1,7 +1,6 @@
 import type { Picker } from "../cases";
 import { tabs } from "../controls";
-import { spoken } from "../dimensions";
-import { against, curves, oneAgainstOther, percentiles } from "../charts";
+import { oneAgainstOther, percentiles } from "../charts";
 import type { Kind } from "../kindpage";
 import * as part from "../parts";
 import type { Tiles } from "../tiles";
@@ -18,7 +17,8 @@ const communication: Kind = {
       ? [[], lines.flatMap((line) => of.extreme("highest", part.bandwidth, line)), averages, ofRun]
       : [[...of.extreme("highest", part.bandwidth), ...(lines.length > 0 ? averages : of.extreme("lowest", part.latency)), ...ofRun]];
   },
-  charts: (cases, x) => [part.bandwidth, part.latency].flatMap((pick) => against(cases, pick, x, x === "size" ? "message size" : spoken(x))),
+  size: "message size",
+  values: [part.bandwidth, part.latency],
   advice: ["Collectives and links appear here: our own, nccl-tests, OSU, perftest, nvbandwidth and InfiniMetrics.", "gatehouse run --quick collectives", "gatehouse ingest all_reduce.log"],
 };
 
@@ -35,10 +35,8 @@ const training: Kind = {
   title: "Training",
   along: ["ranks", "num_gpus", "gpus", "world_size", "batch", "global_batch", "length", "size"],
   tiles: (of) => [[...of.extreme("highest", part.throughput), ...of.extreme("lowest", part.stepTime), ...of.extreme("lowest", part.finalLoss), ...of.memory()]],
-  charts: (cases, x) => [
-    ...[part.loss, perplexity, part.throughput, part.memory].flatMap((pick) => curves(cases, pick)),
-    ...[part.throughput, part.efficiency, part.stepTime, part.memory, part.utilisation].flatMap((pick) => against(cases, pick, x)),
-  ],
+  curves: [part.loss, perplexity, part.throughput, part.memory],
+  values: [part.throughput, part.efficiency, part.stepTime, part.memory, part.utilisation],
   advice: ["Training steps appear here: our own, a Python function, and logs of Megatron, torchtitan, Transformers and MLPerf.", "gatehouse run --quick training distributed", "gatehouse ingest train.log"],
 };
 
@@ -51,19 +49,16 @@ const calling = {
 const inference: Kind = {
   ...calling,
   along: ["batch", "length", "input_tokens", "depth", "size"],
-  charts: (cases, x) => [
-    ...[part.throughput, part.latency, part.firstToken, part.perToken, part.memory].flatMap((pick) => against(cases, pick, x)), ...percentiles(cases),
-  ],
+  values: [part.throughput, part.latency, part.firstToken, part.perToken, part.memory],
+  more: percentiles,
   advice: ["Models that are called directly appear here: our own, llama-bench, MLPerf and vLLM’s offline benchmarks.", "gatehouse run --quick inference", "gatehouse ingest llama-bench.json"],
 };
 
 const serving: Kind = {
   ...calling,
   along: ["concurrency", "rate", "request_rate", "qps", "batch"],
-  charts: (cases, x) => [
-    ...[part.firstToken, part.latency, part.tailLatency, part.perToken, part.throughput, part.memory].flatMap((pick) => against(cases, pick, x)),
-    ...oneAgainstOther(cases, (one) => part.latency(one) ?? part.perToken(one), part.throughput, x), ...percentiles(cases),
-  ],
+  values: [part.firstToken, part.latency, part.tailLatency, part.perToken, part.throughput, part.memory],
+  more: (cases, x) => [...oneAgainstOther(cases, (one) => part.latency(one) ?? part.perToken(one), part.throughput, x), ...percentiles(cases)],
   advice: ["Servers under load appear here: the serving suite, and the results of vLLM’s and SGLang’s clients.", "gatehouse ingest vllm-serve.json"],
 };
 
@@ -71,7 +66,7 @@ const operators: Kind = {
   title: "Operators",
   along: ["size", "n", "Elements"],
   tiles: (of) => [[...of.extreme("highest", part.flops), ...of.extreme("highest", part.bandwidth), ...of.extreme("lowest", part.latency), ...of.memory()]],
-  charts: (cases, x) => [part.latency, part.flops, part.bandwidth].flatMap((pick) => against(cases, pick, x)),
+  values: [part.latency, part.flops, part.bandwidth],
   advice: ["Kernels and operators appear here: our own, nvbench and InfiniMetrics.", "gatehouse run --quick operators", "gatehouse ingest nvbench.json"],
 };
 

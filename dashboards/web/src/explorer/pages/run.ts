@@ -1,12 +1,13 @@
 import { chart } from "../../kit/chart";
 import { type Child, el } from "../../kit/dom";
+import { matcher } from "../../kit/match";
 import { type Column, table } from "../../kit/table";
-import { format, moment } from "../../kit/units";
-import { betterNote, capital, type Case, casesOf, exactly, labelOf } from "../cases";
+import { count, format, moment } from "../../kit/units";
+import { betterNote, capital, type Case, casesOf, exactly, failureOf, labelOf } from "../cases";
 import { controls, field, grid, heading, link, section, select } from "../controls";
 import type { Run, Signal } from "../data";
-import { describe, telling, unique, varying } from "../dimensions";
-import { curves, type Found, remarkOn, signalChart } from "../charts";
+import { describe, groupBy, telling, unique, varying } from "../dimensions";
+import { curves, type Found, remarkOn, signalChart, stepLabel } from "../charts";
 import { overview } from "../kindpage";
 import { pageButtons } from "../kinds";
 import { loadRuns, PageError } from "../load";
@@ -26,8 +27,9 @@ export const runPage: Page = async (view, index) => {
   const cases = casesOf([run]);
   const names = unique(["benchmark", ...telling(cases, varying(cases))]);
   const rows = cases.flatMap((one) => one.results.map((result) => ({ one, result, name: describe(one, names) })));
+  const benchmarks = new Set(cases.map(({ benchmark }) => benchmark));
   const before = index.runs.slice(index.runs.findIndex(({ key }) => key === run.key) + 1)
-    .find(({ suite, testbed, role }) => suite === run.suite && testbed === run.testbed && role === "mainline");
+    .find(({ suite, testbed, role, tags }) => suite === run.suite && testbed === run.testbed && role === "mainline" && index.tags[tags]?.benchmarks?.some((name) => benchmarks.has(name)));
   const { excluded, file } = index.runs.find(({ key }) => key === run.key) ?? {};
   const { lists, figures } = chartsOf(view, cases);
   return [
@@ -36,7 +38,7 @@ export const runPage: Page = async (view, index) => {
       before && link(address("compare", { run: [before.id, run.id] }), "Compare with the mainline before", "button"))),
     el("p", { className: "muted summary" }, runNote(run), " · ", el("span", { className: "id" }, shortId(run))),
     excluded && el("p", { className: "card answer caution" }, `This run is excluded from every baseline ${whoAndWhy(excluded)}.`),
-    controls(...lists), ...figures,
+    failures(rows), controls(...lists), ...figures,
     ...section("Samples and curves", detail(view, rows)),
     ...section("Statistics", statistics(view, rows)),
     ...section("Configuration", about(run, file)), configuration(cases, [run]),
@@ -63,10 +65,25 @@ type Row = Found & { name: string };
 
 const titleOf = ({ name, result }: Row) => `${name} · ${labelOf(result)}`;
 
+const mostFailures = 3;
+
+/** Says first what did not work and why, since no tile or chart may have a place for it. */
+function failures(rows: Row[]): Child {
+  const failed = rows.filter(({ result }) => result.outcome !== "ok" && result.outcome !== "skipped");
+  const reasons = [...groupBy(failed, ({ result }) => [failureOf(result), remarkOn(result)].filter(Boolean).join(": "))];
+  const line = ([reason, own]: [string, Row[]]) => {
+    const [first, ...others] = unique(own.map(({ name }) => name));
+    return el("p", {}, el("span", { className: "failure" }, first, others.length > 0 && ` and ${count(others.length, "other case")}`), ` ${reason}`);
+  };
+  return reasons.length > 0 && el("div", { className: "card answer" }, ...reasons.slice(0, mostFailures).map(line),
+    reasons.length > mostFailures && el("p", { className: "muted" }, `The table of statistics has all ${count(failed.length, "result")} that did not work.`));
+}
+
 function detail(view: View, rows: Row[]): Child {
   const drawable = rows.filter(({ result }) => result.samples ?? result.curve);
   const row = drawable.find((other) => titleOf(other) === view.get("result")) ?? drawable.find(({ result }) => result.samples) ?? drawable[0];
-  if (!row) {
+  // The charts above have all the curves of a single case.
+  if (!row || (!drawable.some(({ result }) => result.samples) && rows.every(({ one }) => one === row.one))) {
     return null;
   }
   const { one, result } = row;
@@ -74,10 +91,10 @@ function detail(view: View, rows: Row[]): Child {
   const numbered = (values: number[], first: number) => values.map((y, i) => ({ x: first + i, y }));
   const lines = [{ name: "counted", points: numbered(counted, 1) }, { name: "warm-up", points: numbered(warmup, 1 - warmup.length), tone: "muted" }];
   const samples = result.samples && chart({
-    title: `${capital(labelOf(result))} of each sample`, note: betterNote(result), lines: lines.filter(({ points }) => points.length > 0).map((line) => ({ ...line, style: "dots" })),
-    rules: result.value === null ? [] : [{ name: "the result", y: result.value }], x: { label: "sample" }, y: { label: labelOf(result), unit: result.unit, scale: "auto" },
+    title: `${capital(stepLabel(result))} of each sample`, note: betterNote(result), lines: lines.filter(({ points }) => points.length > 0).map((line) => ({ ...line, style: "dots" })),
+    rules: result.value === null ? [] : [{ name: "the result", y: result.value }], x: { label: "sample" }, y: { label: stepLabel(result), unit: result.unit, scale: "auto" },
   });
-  return el("div", { className: "stack" }, controls(select(view, "result", "result", drawable.map(titleOf), titleOf(row))), grid([samples, ...curves([one], exactly(result.metric))]));
+  return el("div", { className: "stack" }, controls(select(view, "result", "result", drawable.map(titleOf), titleOf(row))), grid([samples, ...(samples && !view.get("result") ? [] : curves([one], exactly(result.metric)))]));
 }
 
 function statistics(view: View, rows: Row[]): HTMLElement {
@@ -97,8 +114,8 @@ function statistics(view: View, rows: Row[]): HTMLElement {
   ];
   const holder = el("div");
   const fill = () => {
-    const words = view.get("q").toLowerCase().split(/\s+/);
-    const matching = rows.filter((row) => words.every((word) => `${titleOf(row)} ${row.result.metric} ${row.result.outcome}`.toLowerCase().includes(word)));
+    const matches = matcher(view.get("q"));
+    const matching = rows.filter((row) => matches([row.name, row.result.metric, row.result.outcome].join("\n")));
     holder.replaceChildren(matching.length > 0 ? table("Statistics", columns, matching, view.sorting()) : el("p", { className: "notice" }, "No result matches."));
   };
   const query = el("input", { type: "search", name: "q", value: view.get("q"), placeholder: "A name, a parameter or a metric", oninput: () => {

@@ -2,7 +2,7 @@ import type { Child } from "../../kit/dom";
 import { type Column, table } from "../../kit/table";
 import { capital, type Case, exactly, labelOf, metricOptions, metricsOf, worked } from "../cases";
 import { controls, empty, grid, heading, section, select, tabs } from "../controls";
-import { at, axesOf, countOf, isOrdered, shown, splitting, spoken, telling, unique, valuesOf, varying } from "../dimensions";
+import { at, axesOf, countOf, isList, isOrdered, shown, splitting, spoken, sweptAxis, telling, unique, valuesOf, varying } from "../dimensions";
 import { narrow } from "../facets";
 import { against, Lines } from "../charts";
 import { throughput } from "../parts";
@@ -19,7 +19,8 @@ const splits = ["run", "gpu", "mode", "method", "testbed", "framework", "type"];
 /** What the address asks for, as far as these cases have it. */
 function layoutOf(view: View, cases: Case[]): { x: string; split: string } {
   const names = varying(cases);
-  const x = view.among("x", unique([...axesOf(cases, along), ...names.filter((name) => name !== "benchmark"), ...names]));
+  const [swept, axes] = [sweptAxis(cases, along), unique([...axesOf(cases, along), ...names.filter((name) => name !== "benchmark"), ...names])];
+  const x = view.get("x") === none ? "" : view.among("x", axes, swept || (isList(cases) ? "" : undefined));
   const others = telling(cases, splitting(cases, x)).filter((name) => name !== "benchmark");
   const likely = [...splits.filter((name) => others.includes(name)), ...others.filter((name) => !isOrdered(cases, name)), ...others];
   return { x, split: view.among("split", [...names.filter((name) => name !== x), none], likely[0] ?? none) };
@@ -42,16 +43,16 @@ export const sweepsPage: Page = async (view, index) => {
   const measured = outer.items.filter(exactly(metric));
   const { x, split } = layoutOf(view, measured);
   const inner = narrow(view, measured, {
-    worked, spared: source.spared, free: () => [x, split, "benchmark"],
-    crowded: (some) => countOf(some, splitting(some, x)) > countOf(some, [split]),
+    worked, spared: source.spared, free: () => [x, x && split, "benchmark"],
+    crowded: (some) => x !== "" && countOf(some, splitting(some, x)) > countOf(some, [split]),
   });
   const cases = inner.items;
   const names = unique([...varying(measured), ...(varying(source.cases).includes("benchmark") ? ["benchmark"] : [])]).map((name) => [name, spoken(name)] as const);
   return [
     sweepsHeading(view),
     controls(source.list, ...outer.lists, select(view, "metric", "metric", metricOptions(metrics), metric),
-      names.length > 0 && select(view, "x", "against", x ? names : [["", "nothing"], ...names], x),
-      names.length > 1 && select(view, "split", "split by", [[none, "nothing"], ...names.filter(([name]) => name !== x)], split), ...inner.lists),
+      names.length > 0 && select(view, "x", "against", [...names, [none, "nothing: bars"]], x || none),
+      names.length > 1 && x !== "" && select(view, "split", "split by", [[none, "nothing"], ...names.filter(([name]) => name !== x)], split), ...inner.lists),
     source.credit(cases),
     inner.notice, grid(against(cases, exactly(metric), x)),
     ...section(`${capital(labelOf({ metric }))} in each cell`, x ? matrix(cases, metric, x) : caseTable(view, cases)),

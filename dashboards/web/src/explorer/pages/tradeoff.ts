@@ -2,7 +2,7 @@ import { chart, type Line } from "../../kit/chart";
 import { betterNote, capital, type Case, exactly, labelOf, metricOptions, metricsOf, worked } from "../cases";
 import { controls, empty, grid, section, select } from "../controls";
 import type { Result } from "../data";
-import { describe, telling, varying } from "../dimensions";
+import { countOf, describe, isList, telling, varying } from "../dimensions";
 import { narrow } from "../facets";
 import { curves } from "../charts";
 import { sourceOf } from "../source";
@@ -30,7 +30,7 @@ const likely = (metrics: string[], ...patterns: RegExp[]) => patterns.flatMap((p
 
 export const tradeOffPage: Page = async (view, index) => {
   const source = await sourceOf(view, index, "sweeps");
-  const { items: cases, lists, notice } = narrow(view, source.cases, { worked, spared: source.spared, free: () => [], crowded: (some) => some.length > 24 });
+  const { items: cases, lists, notice } = narrow(view, source.cases, { worked, spared: source.spared, free: () => [], crowded: (some) => some.length > 24 && !(isList(some) && countOf(some, ["benchmark"]) === 1) });
   const metrics = metricsOf(cases);
   const yMetric = view.named("metric", metrics, likely(metrics, /accuracy|quality/, /error$|perplexity|loss$/, /throughput|tokens_per|bandwidth/));
   const others = metrics.filter((metric) => metric !== yMetric);

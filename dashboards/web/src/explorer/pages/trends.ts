@@ -31,7 +31,9 @@ export const trendsPage: Page = async (view, index) => {
   const benchmarks = unique(index.trends.map(({ benchmark }) => benchmark));
   const asked = view.get("benchmark");
   const renamed = benchmarks.includes(asked) ? undefined : index.trends.find(({ formerly }) => formerly?.includes(asked));
-  const benchmark = renamed?.benchmark ?? view.named("benchmark", benchmarks, index.trends.find(({ repeated }) => repeated)?.benchmark);
+  // The newest may be a file that was ingested once.
+  const withHistory = index.trends.find(({ length }) => length >= 6);
+  const benchmark = renamed?.benchmark ?? view.named("benchmark", benchmarks, withHistory?.benchmark);
   const places = index.trends.filter((trend) => trend.benchmark === benchmark);
   const testbed = view.named("testbed", places.map((place) => place.testbed));
   const place = places.find((one) => one.testbed === testbed);
@@ -51,8 +53,9 @@ export const trendsPage: Page = async (view, index) => {
     track, dimensions: new Map(track.params.map(([name, value]) => [asDimension(name), value])),
   }));
   const stepped = all.flatMap((item) => (item.track.steps ?? []).map((step) => ({ ...item, step }))).sort((a, b) => morePressing(a.step, b.step));
-  const metrics = unique([...all.filter(({ track }) => track.better && !track.restates), ...all].map(({ track }) => track.metric));
-  const metric = view.named("metric", metrics, stepped[0]?.track.metric);
+  const judged = all.filter(({ track }) => track.better && !track.restates).map(({ track }) => track.metric);
+  const metrics = unique([...judged, ...all.map(({ track }) => track.metric)]);
+  const metric = view.named("metric", metrics, stepped[0]?.track.metric ?? metrics.find((name) => /throughput|time|latency/.test(name) && judged.includes(name)));
   const tracks = all.filter(({ track }) => track.metric === metric);
   const worst = stepped.find(({ track }) => track.metric === metric)?.track;
   const { items, lists } = narrow(view, tracks, { free: () => [], crowded: (some) => some.length > 8, worked: ({ track }) => track === worst });
