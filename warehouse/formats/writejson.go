@@ -40,11 +40,13 @@ type runWriter struct {
 	last []encodedResult
 }
 
-// encodedResult is the JSON on either side of a result's value, samples and warm-up.
+// encodedResult is the JSON on either side of a result's value, samples and warm-up, and after the figures of its span.
 type encodedResult struct {
-	of         result.Result
-	start, end string
+	of                    result.Result
+	start, end, afterSpan string
 }
+
+const spanFrom, spanTo = "\n      \"from\": ", ",\n      \"to\": "
 
 func (w *runWriter) text(parts ...string) {
 	for _, part := range parts {
@@ -79,13 +81,18 @@ func (w *runWriter) writeRun(run result.Run) error {
 }
 
 func (w *runWriter) writeResult(res *result.Result, e *encodedResult) (err error) {
-	endsAlike := res.Span == e.of.Span && res.Pruned == e.of.Pruned && res.Curve.Axis+e.of.Curve.Axis == "" && res.Curve.X == nil && e.of.Curve.X == nil
+	var span result.Span // stands for any
+	if res.Span != span {
+		span.To = 1
+	}
+	endsAlike := span == e.of.Span && res.Pruned == e.of.Pruned && res.Curve.Axis+e.of.Curve.Axis == "" && res.Curve.X == nil && e.of.Curve.X == nil
 	if e.start == "" || !res.SharesTexts(&e.of) || !endsAlike {
 		e.of = *res
-		e.of.Value, e.of.Samples, e.of.Warmup = nil, nil, nil
+		e.of.Value, e.of.Samples, e.of.Warmup, e.of.Span = nil, nil, nil, span
 		if e.start, e.end, err = around(&e.of, 4, "value"); err != nil {
 			return err
 		}
+		e.end, e.afterSpan, _ = strings.Cut(e.end, spanFrom+"0"+spanTo+"1")
 	}
 	line := append(append(w.AvailableBuffer(), "\n    "...), e.start...)
 	if res.Value == nil {
@@ -94,7 +101,11 @@ func (w *runWriter) writeResult(res *result.Result, e *encodedResult) (err error
 		line = display.AppendNumber(line, *res.Value)
 	}
 	line = appendList(appendList(line, "samples", res.Samples), "warmup", res.Warmup)
-	_, err = w.Write(append(line, e.end...))
+	if line = append(line, e.end...); e.afterSpan != "" {
+		line = display.AppendNumber(append(line, spanFrom...), res.Span.From)
+		line = display.AppendNumber(append(line, spanTo...), res.Span.To)
+	}
+	_, err = w.Write(append(line, e.afterSpan...))
 	return err
 }
 
