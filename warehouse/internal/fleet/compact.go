@@ -170,6 +170,9 @@ func (c *compactor) bins(ctx context.Context, batches []sized) (bins [][]batch.N
 	return pack(readable), nil
 }
 
+// errMerged rolls a merge's warehouse back, which spares it a checkpoint.
+var errMerged = errors.New("the batches are merged")
+
 // merge passes batches through a warehouse of their own, which drops the doubles and what has been deleted.
 // Unless it is to scrub them, it replaces them only by fewer.
 func (c *compactor) merge(ctx context.Context, names []batch.Name, scrub bool) (replaced bool, err error) {
@@ -220,10 +223,9 @@ func (c *compactor) merge(ctx context.Context, names []batch.Name, scrub bool) (
 			// A runner that has not seen one of the old batches lists from its day or before.
 			b.Day, merged = old[len(old)-1].Day, append(merged, b)
 		}
-		replaced = true
-		return nil
+		return errMerged
 	})
-	if err != nil || !replaced {
+	if !errors.Is(err, errMerged) {
 		return false, err
 	}
 	return true, c.replace(ctx, old, merged)
