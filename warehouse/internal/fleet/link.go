@@ -15,7 +15,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"gatehouse/warehouse/internal/batch"
 	"gatehouse/warehouse/internal/database"
@@ -36,8 +35,8 @@ type Link struct {
 	// Project, if it is set, says whose uploads these are. The batches of other projects are passed over.
 	Project func() batch.Project
 
-	met         []batch.Project      // whose batches were new, this one's too
-	listedWhole map[string]time.Time // when each folder last was
+	met      []batch.Project    // whose batches were new, this one's too
+	listings map[string]listing // by folder
 }
 
 // Tally counts what was moved, by the table of its head.
@@ -158,6 +157,7 @@ func (l *Link) switchStore(ctx context.Context, write bool, dir string) error {
 			return err
 		}
 	}
+	clear(l.listings)
 	return database.With(ctx, l.Path, true, func(db *database.DB) error {
 		known, err := db.Texts(ctx, "SELECT marker FROM storage.store")
 		if err != nil || len(known) > 0 && slices.Contains(r.markers, known[0]) {
@@ -179,11 +179,12 @@ func (l *Link) putMarker(ctx context.Context, name, dir string) error {
 	return l.unavailable(l.Store.Put(ctx, name, file))
 }
 
-const forget = `DELETE FROM storage.store; DELETE FROM storage.store_batches; DELETE FROM storage.store_listings; DELETE FROM storage.store_runs;
+const forget = `DELETE FROM storage.store; DELETE FROM storage.store_batches; DELETE FROM storage.store_runs;
 	UPDATE storage.decisions SET shared = false WHERE shared; UPDATE storage.verdicts SET shared = false WHERE shared`
 
 // Forget drops what the warehouse knows of the store, so that all of it is listed again.
 func (l *Link) Forget(ctx context.Context) error {
+	clear(l.listings)
 	return database.Scratch(ctx, l.Path, func(string) error {
 		return database.With(ctx, l.Path, true, func(db *database.DB) error {
 			_, err := db.Exec(ctx, forget)

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (l *Link) Refresh(ctx context.Context, testbeds []string) (found Refreshed,
 	if err == nil && !r.started() {
 		err = l.unavailable(ErrNotStarted)
 	}
-	found.Added = (Tally{})
+	found.Added = Tally{}
 	if err != nil {
 		return found, err
 	}
@@ -113,26 +114,23 @@ type headReader struct {
 	missed bool // a head went between the listing and the download
 }
 
+// listing is how far a folder has been read.
+type listing struct {
+	whole  time.Time // when all of it last was
+	newest string    // the latest day with a file
+}
+
 func (f *headReader) round(ctx context.Context, backTo string) error {
-	var newest, from string
-	folder := batch.Folder(f.table, f.testbed)
-	whole := time.Since(f.listedWhole[folder]) > wholeEvery
-	var known []string
-	err := database.With(ctx, f.Path, false, func(db *database.DB) error {
-		days, err := db.Texts(ctx, "SELECT day FROM storage.store_listings WHERE head = ? AND folder = ?", f.table, f.testbed)
-		if err != nil {
-			return err
-		}
-		if len(days) > 0 {
-			newest, from = days[0], dayBefore(days[0])
-		}
-		if backTo != "" {
-			from = min(from, backTo)
-		}
-		if whole {
-			from = ""
-		}
-		from = max(from, f.notBefore)
+	folder, from := batch.Folder(f.table, f.testbed), ""
+	last := f.listings[folder]
+	if time.Since(last.whole) > wholeEvery {
+		last.whole = time.Now()
+	} else if last.newest != "" {
+		from = min(dayBefore(last.newest), cmp.Or(backTo, last.newest))
+	}
+	from = max(from, f.notBefore)
+	var known, gone []string
+	err := database.With(ctx, f.Path, false, func(db *database.DB) (err error) {
 		known, err = db.Texts(ctx, "SELECT hash FROM storage.store_batches WHERE head = ? AND folder = ? AND day >= ?", f.table, f.testbed, from)
 		return err
 	})
@@ -143,10 +141,9 @@ func (f *headReader) round(ctx context.Context, backTo string) error {
 	if err != nil {
 		return err
 	}
-	latest, gone := newest, []string{}
 	for _, name := range listed {
 		// A file dated in the future must not hide those that come before its day.
-		latest = max(latest, min(name.Day, batch.Day(time.Now())))
+		last.newest = max(last.newest, min(name.Day, batch.Day(time.Now())))
 	}
 	for _, hash := range known {
 		if _, there := listed[hash]; !there {
@@ -162,16 +159,16 @@ func (f *headReader) round(ctx context.Context, backTo string) error {
 	if f.missed || f.notBefore != "" {
 		return nil
 	}
-	if whole {
-		if f.listedWhole == nil {
-			f.listedWhole = map[string]time.Time{}
-		}
-		f.listedWhole[folder] = time.Now()
+	if len(gone) > 0 {
+		err = database.With(ctx, f.Path, true, func(db *database.DB) error { return forgetBatches(ctx, db, gone) })
 	}
-	if latest == newest && len(gone) == 0 {
-		return nil
+	if f.listings == nil {
+		f.listings = map[string]listing{}
 	}
-	return database.With(ctx, f.Path, true, func(db *database.DB) error { return f.recordListing(ctx, db, latest, gone) })
+	if err == nil {
+		f.listings[folder] = last
+	}
+	return err
 }
 
 // listTwice allows for a listing that is not of one moment: it can pass the
@@ -216,14 +213,10 @@ func (f *headReader) read(ctx context.Context, names []batch.Name) error {
 	})
 }
 
-func (f *headReader) recordListing(ctx context.Context, db *database.DB, latest string, gone []string) error {
-	err := batch.Pick(ctx, db, gone)
+func forgetBatches(ctx context.Context, db *database.DB, hashes []string) error {
+	err := batch.Pick(ctx, db, hashes)
 	if err == nil {
-		_, err = db.Exec(ctx, `DELETE FROM storage.store_runs WHERE batch IN (FROM picked); DELETE FROM storage.store_batches WHERE hash IN (FROM picked);
-			DELETE FROM storage.store_listings WHERE head = ? AND folder = ?`, f.table, f.testbed)
-	}
-	if err == nil && latest != "" {
-		_, err = db.Exec(ctx, "INSERT INTO storage.store_listings VALUES (?, ?, ?)", f.table, f.testbed, latest)
+		_, err = db.Exec(ctx, "DELETE FROM storage.store_runs WHERE batch IN (FROM picked); DELETE FROM storage.store_batches WHERE hash IN (FROM picked)")
 	}
 	return err
 }
