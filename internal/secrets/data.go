@@ -20,13 +20,18 @@ func MaskRun(run, before *result.Run) {
 	for _, text := range []*string{&run.ID, &run.Suite, &run.Branch, &run.Testbed, &run.Job, &run.Host} {
 		*text = known.names.mask(*text)
 	}
+	known.names.maskAll(reflect.ValueOf(run.Devices))
+	known.names.maskAll(reflect.ValueOf(run.Conditions))
+	for i, reading := range run.Telemetry {
+		run.Telemetry[i].Source = known.names.mask(reading.Source)
+	}
 	rivals := Rivals{}
 	for i := range run.Results {
 		res := &run.Results[i]
 		if res.Message != "" {
 			res.Message = known.with(res.Params).output.mask(res.Message)
 		}
-		res.Disturbed = known.output.mask(res.Disturbed)
+		res.Disturbed, res.Curve.Axis = known.output.mask(res.Disturbed), known.names.mask(res.Curve.Axis)
 		res.Unit, res.Restates = known.names.mask(res.Unit), known.names.mask(res.Restates)
 		if before == nil || i >= len(before.Results) || !res.Shares(&before.Results[i].Series) {
 			known.names.maskSeries(&res.Series, rivals)

@@ -104,6 +104,15 @@ func TestAMessageLosesTheSecretOfItsParameter(t *testing.T) {
 	}
 }
 
+func TestTelemetryAndCurvesAreMasked(t *testing.T) {
+	const token = "hf_" + random
+	run := result.Run{Telemetry: []result.Reading{{Source: token}}, Conditions: []result.Condition{{Source: token}}, Devices: []result.Device{{Host: token}},
+		Results: []result.Result{{Curve: result.Curve{Axis: token}}}}
+	if secrets.MaskRun(&run, nil); strings.Contains(fmt.Sprint(run), random) {
+		t.Error(run)
+	}
+}
+
 func TestAStreamIsMaskedWhereverItIsCut(t *testing.T) {
 	const text = "one\rhf_" + random + " two\n-----BEGIN PRIVATE KEY-----\nMIIE\nvQIB\n-----END PRIVATE KEY-----\n--token " + random
 	for cut := range len(text) {
