@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"slices"
 
@@ -33,7 +34,13 @@ output. parquet writes the whole warehouse to a folder.
 			setting("branch", "only runs of this `BRANCH`"),
 			onlyTestbedFlag(),
 		}),
-		Action: inProject(exportRuns),
+		Action: inProject(func(c *cli.Context, settings *project.Settings, place *project.Place) error {
+			err := exportRuns(c, settings, place)
+			if err != nil && c.Context.Err() != nil {
+				return errors.New("the export was interrupted, and left no unfinished file")
+			}
+			return err
+		}),
 	}
 }
 
@@ -45,8 +52,9 @@ func exportRuns(c *cli.Context, settings *project.Settings, place *project.Place
 	}
 	if format == "parquet" {
 		// A variable may be there for other commands.
-		picks := func(name string) bool { return c.IsSet(name) && sourceOf(c, name) == "--"+name }
-		if out == "" || out == standardOutput || c.Args().Present() || slices.ContainsFunc([]string{"run", "commit", "branch", "testbed"}, picks) {
+		picks := func(name string) bool { return c.String(name) != "" && sourceOf(c, name) == "--"+name }
+		picksRuns := c.Args().Present() || c.IsSet("run") || slices.ContainsFunc([]string{"commit", "branch", "testbed"}, picks)
+		if out == "" || out == standardOutput || picksRuns {
 			return usageError(c, "parquet is of the whole warehouse, in a folder: give --out FOLDER, and pick no runs")
 		}
 		return storage.ExportParquet(c.Context, out)
