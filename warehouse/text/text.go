@@ -22,6 +22,8 @@ import (
 var (
 	// ErrNotText is the error for a binary file.
 	ErrNotText = errors.New("this is not a text file: save it as UTF-8, export a spreadsheet as CSV, and unpack an archive first")
+	// ErrCutOff is the error for a gzipped file that ends too soon.
+	ErrCutOff = errors.New("cannot unzip: the file is cut off: copy it again")
 	// ErrNotUTF8 is the error for a line in another encoding.
 	ErrNotUTF8 = errors.New("this line is not valid text: save it as UTF-8")
 )
@@ -129,7 +131,7 @@ func Unzip(r io.Reader) (_ io.Reader, zipped bool, _ error) {
 
 func readError(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("cannot unzip: the file is cut off: copy it again")
+		return ErrCutOff
 	}
 	return fmt.Errorf("cannot read: %w", err)
 }

@@ -104,7 +104,7 @@ func (s *source) copyLongJSON(input io.Reader, isFile bool) error {
 	})
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("cannot unzip: the file is cut off: copy it again")
+		return text.ErrCutOff
 	case err != nil:
 		return fmt.Errorf("cannot unpack it under TMPDIR: %w", err)
 	}
