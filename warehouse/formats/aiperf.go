@@ -30,7 +30,7 @@ var (
 		"input_tokens":  {"input.prompt.input_tokens.mean", "datasets.prompts.isl.mean", "datasets.prompts.isl", "input.synthetic_tokens.mean", "synthetic_input_tokens_mean"},
 		"output_tokens": {"input.prompt.output_tokens.mean", "datasets.prompts.osl.mean", "datasets.prompts.osl", "input.output_tokens.mean", "output_tokens_mean"},
 		"endpoint":      {"endpoint.type", "endpoint_type"},
-		"dataset":       {"input.file", "input.public_dataset", "datasets.path", "input_file", "input_dataset"},
+		"dataset":       {"input.file", "input.public_dataset", "datasets.path", "datasets.dataset", "input_file", "input_dataset"},
 	}
 	aiperfStatistic = regexp.MustCompile(`^(avg|max|p\d+)$`)
 	// As in "p99 Request Latency (ms)".

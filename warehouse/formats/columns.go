@@ -177,6 +177,8 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		if c.role = roleUnknown; !holdsText {
 			c.role = roleShown
 		}
+	case !long && slices.Contains(stepGroups, h.Name) && isTimeOrRate(f.unitInCells(c.at)):
+		c.role, c.name = roleMeasure, "" // a step's time, and not its number
 	case h.Kind == heading.Aside && (!long || f.captured):
 		// Rows that differ in their index are repeats, but text may name a case.
 		c.role = roleIgnore

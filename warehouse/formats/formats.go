@@ -131,6 +131,10 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 	if err := checkSize(r); err != nil {
 		return nil, err
 	}
+	r, _, err := text.Unzip(r)
+	if err != nil {
+		return nil, err
+	}
 	buffered := bufio.NewReader(r)
 	if head, _ := buffered.Peek(tfevents.HeaderBytes); tfevents.Starts(head) {
 		return o.readEvents(name, io.LimitReader(buffered, maxFileBytes))

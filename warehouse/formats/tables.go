@@ -146,7 +146,7 @@ func namesColumns(t *table.Table) bool {
 const titleParam = "table"
 
 // passingRemark matches a line above a table that says when it was measured, and not what.
-var passingRemark = regexp.MustCompile(`(?i)\b(run|trial|rep|repeat|iter|iteration|step|epoch|round|attempt|seed) ?#?\d|\d:\d\d|\d{4}-\d\d-\d\d|\d ?([mnuµ]?s|sec|seconds|%)(\W|$)|\.\.\.$|.{80}`)
+var passingRemark = regexp.MustCompile(`(?i)\b(run|trial|rep|repeat|iter|iteration|step|epoch|round|attempt|seed) ?#?\d|\d:\d\d|\d{4}-\d\d-\d\d|\d ?([mnuµ]?s|sec|seconds|%)(\W|$)|\.\.\.$|.{80}\.$|.{160}`)
 
 // titleOf names the table that a row is of, or returns "".
 func (t *rowReader) titleOf(row table.Row) string {

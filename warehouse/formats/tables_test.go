@@ -120,6 +120,7 @@ func TestCellsAsScriptsPrintThem(t *testing.T) {
 		"| op | MFU |\n|---|---|\n| a | 45% |\n| b | nan% |\n":   "op=a mfu: 45 %|op=b mfu: failed",
 		"op,time_s\na,inf\nb,nan ± nan\nc,５\nd,2 s (40%)\n":      "op=a time: failed|op=b time: failed|op=c time: 5 s|op=d time: 2 s",
 		"op,speedup,power [W]\na,2×,300 W\n":                     "op=a speedup: 2 |op=a power: 300 W",
+		"forward,step\n2 s,5 s\n":                                "forward: 2 s|step: 5 s",
 		"qps,ttft_s\n1,5\ninf,9\n":                               "qps=1 ttft: 5 s|qps=inf ttft: 9 s",
 		"Results\n\n| op | chunks=2 |\n|---|---|\n| a | 5 s |\n": "op=a chunks_2: 5 s",
 	})
@@ -235,6 +236,12 @@ func TestASheetReadsAsItsCSV(t *testing.T) {
 	if diff := cmp.Diff(read(t, csv), read(t, book)); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestAMergedTitleIsNoHeading(t *testing.T) {
+	expectJudged(t, map[string]string{
+		workbookOf(t, func(f *excelize.File) error { return f.MergeCell("a", "B1", "C1") }, "a", [][]any{{nil, "Latency"}, {nil, "batch", "time_s"}, {nil, 8, 5}}): "batch=8 time: 5 s",
+	})
 }
 
 func TestEverySheetIsRead(t *testing.T) {

@@ -204,10 +204,12 @@ func spread(rows [][]string, area excelize.MergeCell) {
 			cells[left-1] = value
 		}
 	}
-	if right <= left || left == 1 || bottom >= len(rows) || len(rows[bottom]) < right || slices.ContainsFunc(rows[bottom], table.IsFigure) {
+	if right <= left || bottom >= len(rows) || len(rows[bottom]) < right || slices.ContainsFunc(rows[bottom], table.IsFigure) {
 		return
 	}
-	if below := rows[bottom][left-1 : right]; !slices.Contains(below, "") {
+	// One that starts where the table does is its title.
+	isTitle := strings.Join(slices.Concat(rows[top-1][:left-1], rows[bottom][:left-1]), "") == ""
+	if below := rows[bottom][left-1 : right]; !isTitle && !slices.Contains(below, "") {
 		for i := range below {
 			below[i] = headingUnder(value, below[i])
 		}
