@@ -83,7 +83,9 @@ func trainerRunIn(record jsontree.Value) *trainerRun {
 	}
 	step, _ := record.Get("global_step").Number()
 	run.total = step
-	run.saveEvery, _ = strconv.Atoi(record.Get("save_steps").Text())
+	if run.saveEvery, _ = strconv.Atoi(record.Get("save_steps").Text()); record.Has("log_history") && !record.Has("save_steps") {
+		run.saveEvery = 1 // older versions do not say, so any logged step may be the checkpoint
+	}
 	if total, _ := record.Get("max_steps").Number(); step < total {
 		run.unfinished = "this state was saved at step " + record.Get("global_step").Text() + " of " + record.Get("max_steps").Text()
 	}

@@ -147,6 +147,7 @@ func TestAResumedTrainerGoesByItsLastLeg(t *testing.T) {
 		"a quiet log":              {printed + "{" + summary(0.5) + "}\n", 80},
 		"the end of a whole log":   {printed + "{" + summary(2) + "}\n", 320},
 		"its state":                {state(0.5), 80},
+		"an older version's state": {strings.Replace(state(0.5), `"save_steps": 250, `, "", 1), 80},
 		"the state of a whole run": {state(2), 320},
 	} {
 		if res := gpuMetric(t, read(t, c.content), "sample_throughput"); math.Abs(*res.Value-c.want) > 1e-6 || strings.Contains(res.Message, "resumed") != (c.want == 80) {
