@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -56,6 +57,10 @@ func (s *servingResult) addAIPerf(name, statistic, unit string, value float64) {
 	family, figure := aiperfLatencies[name], aiperfFigures[name]
 	switch {
 	case !aiperfStatistic.MatchString(statistic), strings.HasSuffix(name, "timestamp"):
+	case math.IsNaN(value):
+		if figure == "output_throughput" && statistic == "avg" {
+			s.failure = "the throughput is not a number"
+		}
 	case family != "" && result.ParseUnit(unit).Base == "s":
 		if unit != "ms" {
 			value = result.ParseUnit(unit).ToBase(value) * 1000
@@ -104,11 +109,7 @@ func parseAIPerfJSON(in *input) ([]result.Run, error) {
 
 func (s *servingResult) readAIPerfMetric(name string, metric jsontree.Value) {
 	for statistic, value := range metric.Fields() {
-		if number, ok := value.Number(); ok {
-			s.addAIPerf(name, statistic, metric.Get("unit").Text(), number)
-		} else if statistic == "avg" && aiperfFigures[name] == "output_throughput" {
-			s.failure = "the throughput is not a number"
-		}
+		s.addAIPerf(name, statistic, metric.Get("unit").Text(), *cmp.Or(numberIn(value), new(math.NaN())))
 	}
 }
 
@@ -176,7 +177,7 @@ func tablesIn(in *input, isHeader func(columns []string) bool) (tables []*table.
 // isMessage accepts a line that a launcher printed between the rows.
 func isMessage(row table.Row) bool { return row.Short || strings.Contains(row.Cell(0), ": ") }
 
-// eachNumber calls use for each number in the columns that wanted accepts.
+// eachNumber calls use for each number in the columns that wanted accepts, with NaN for one that is absent.
 func eachNumber(t *table.Table, wanted func(column string) bool, use func(row table.Row, column int, value float64)) error {
 	for i, column := range t.Columns {
 		if !wanted(column) {
@@ -187,10 +188,14 @@ func eachNumber(t *table.Table, wanted func(column string) bool, use func(row ta
 			return err
 		}
 		for _, row := range t.Rows {
-			if value, ok := numbers.Of(row); ok {
+			switch value, ok := numbers.Of(row); {
+			case ok:
 				use(row, i, value)
-			} else if cell := row.Cell(i); !isMessage(row) && !isGap(cell) && !isFailure(cell) && !strings.EqualFold(cell, "inf") {
-				return text.Errorf(row.Line, "the %s %.40q is not a number: restore or remove this row", column, cell)
+			case isMessage(row):
+			case isGap(row.Cell(i)) || isFailure(row.Cell(i)):
+				use(row, i, math.NaN())
+			default:
+				return text.Errorf(row.Line, "the %s %.40q is not a number: restore or remove this row", column, row.Cell(i))
 			}
 		}
 	}
@@ -298,7 +303,7 @@ func parseGenAIAnalysis(in *input) ([]result.Run, error) {
 				s.failure = "the last row is cut off"
 			}
 			if param := genaiSweep[t.Columns[i]]; param != "" {
-				s.metadata.Params[param] = result.ParamValue(t.Text(row, i))
+				s.metadata.Set(param, t.Text(row, i))
 			} else if title := aiperfTitle.FindStringSubmatch(t.Titles[i]); title != nil {
 				s.addAIPerf(gather.Word(title[2]+" "+row.Cell(t.Index("gpu"))), cmp.Or(strings.ToLower(title[1]), "avg"), title[3], value)
 			}

@@ -123,6 +123,9 @@ func readPrintedTables(in *input, unknown error) ([]result.Run, error) {
 
 // unknownFormat is the error for a file that no format recognises.
 func unknownFormat(in *input) error {
+	if strings.HasPrefix(in.content, "version https://git-lfs.github.com/spec/") {
+		return unknownKind{errors.New("this is a pointer to a file in Git LFS: run git lfs pull")}
+	}
 	if _, err := in.json(); err != nil && strings.IndexAny(strings.TrimSpace(in.log()), "{[") == 0 {
 		return err
 	}

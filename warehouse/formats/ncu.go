@@ -175,10 +175,10 @@ func (k *ncuKernels) add(kernel, name, unit string, value float64, isNumber bool
 	if kernel == "" || metric == "" || !isNumber && metric != "time" {
 		return // a rule's advice, or a setting in words
 	}
-	if scale, ok := ncuHertz[strings.ToLower(unit)]; ok {
-		unit, value = "Hz", value*scale
-	}
 	parsed := result.ParseUnit(ncuUnits.Replace(unit))
+	if scale, ok := ncuHertz[gather.Word(parsed.Base)]; ok {
+		parsed.Base, value = "Hz", value*scale
+	}
 	// "Memory Throughput" is both a rate and a share of the peak.
 	if unit == "%" && !strings.Contains(metric, "pct") {
 		metric += "_pct"

@@ -89,6 +89,10 @@ func TestAIPerfsPrintedTables(t *testing.T) {
 	if diff := cmp.Diff(want, lines(read(t, fmt.Sprintf(printed, 2)+fmt.Sprintf(printed, 8)))); diff != "" {
 		t.Error(diff)
 	}
+	lost := strings.Replace(fmt.Sprintf(printed, 2), "└", "│ Output Token Throughput (tokens/sec) │ nan │ N/A │\n└", 1)
+	if got := read(t, lost)[0].Results[0]; got.Outcome != result.Failed {
+		t.Errorf("got %+v", got)
+	}
 	const early = "┃ Statistic ┃ avg ┃ p99 ┃\n│ Request latency (ms) │ 500.00 │ 600.00 │\n└──┴──┴──┘\nRequest throughput (per sec): 2.00\n"
 	if got := lines(read(t, early)); !slices.Contains(got, "serving/genai-perf request_throughput: 2 requests/s") {
 		t.Errorf("got %q", got)
