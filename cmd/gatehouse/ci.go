@@ -97,8 +97,12 @@ func followMain(c *cli.Context, place *project.Place, storage *project.Storage, 
 		return account, cmp.Or(err, storage.CheckWholeFleet())
 	}
 	account, err := load()
-	// The issues come first, so that nobody is alerted to a slowdown that a label has accepted.
-	if err == nil && keepIssues && post.KeepIssues(c.Context, g, place.Repo, main, policy, account) {
+	readLabels := post.RecordAcceptances
+	if keepIssues {
+		readLabels = post.KeepIssues
+	}
+	// The labels come first, so that nobody is alerted to a slowdown that one has accepted.
+	if err == nil && readLabels(c.Context, g, place.Repo, main, policy, account) {
 		account, err = load()
 	}
 	if err != nil {

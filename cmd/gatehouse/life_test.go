@@ -290,3 +290,19 @@ func TestActionRefusesWrongInputs(t *testing.T) {
 		})
 	}
 }
+
+func TestALabelIsRecordedOnMainWithIssuesOff(t *testing.T) {
+	s, slow := newSiteWithHistory(t), &pull{Number: 7}
+	s.edit("gatehouse.yaml", "# issues: false", "issues: false")
+	s.exited(s.PushMain(), 0)
+	s.exited(s.Push(slow, "step.cost=130"), 1, 0)
+	s.exited(s.AddLabel(slow, label, writer), 0, 0)
+	s.exited(s.Merge(slow), 0)
+	s.exited(s.PushMain("load.cost=130"), 0)
+	for range 2 {
+		s.exited(s.Schedule("gatehouse nightly"), 0)
+	}
+	s.is(len(s.Issues()), 0)
+	s.is(s.sql("SELECT author, pull_request FROM decisions"), writer+",7")
+	s.is(s.sql("SELECT string_agg(benchmark || ' ' || state, ' ' ORDER BY benchmark) FROM steps('*')"), "load open step accepted")
+}

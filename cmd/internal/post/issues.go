@@ -10,7 +10,6 @@ import (
 	"gatehouse/baselines"
 	"gatehouse/cmd/internal/git"
 	"gatehouse/cmd/internal/history"
-	"gatehouse/cmd/internal/jobs"
 	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/gate/github"
@@ -24,22 +23,18 @@ const (
 
 // issueUpdater brings the issues into line with the account of main.
 type issueUpdater struct {
-	github  project.GitHub
-	repo    *git.Repo
-	history *history.Main
-	policy  gate.Policy
+	acceptor
 	account *baselines.Account
 
-	tracker  *github.Tracker
-	series   map[string]*baselines.Standing // by the ids of their present and former names
-	listed   map[*baselines.Step]*regression
-	accepted bool // it has recorded what a label accepts
+	tracker *github.Tracker
+	series  map[string]*baselines.Standing // by the ids of their present and former names
+	listed  map[*baselines.Step]*regression
 }
 
 // KeepIssues opens an issue for each new regression on main, and closes those that
 // recovered or were accepted. Trouble is a warning. It reports whether it recorded an acceptance, which the account then lacks.
 func KeepIssues(ctx context.Context, g project.GitHub, repo *git.Repo, main *history.Main, policy gate.Policy, account *baselines.Account) (accepted bool) {
-	k := &issueUpdater{github: g, repo: repo, history: main, policy: policy, account: account,
+	k := &issueUpdater{acceptor: acceptor{github: g, repo: repo, history: main, policy: policy}, account: account,
 		series: seriesByID(account), listed: map[*baselines.Step]*regression{}}
 	Status(g).warn(k.update(ctx))
 	return k.accepted
@@ -135,11 +130,6 @@ func (k *issueUpdater) acceptIfLabelled(ctx context.Context, r *regression) erro
 	return nil
 }
 
-func (k *issueUpdater) accept(ctx context.Context, moves []baselines.Move, by, reason string, pullRequest int) error {
-	k.accepted = k.accepted || len(moves) > 0
-	return k.history.AcceptSteps(ctx, moves, by, reason, pullRequest)
-}
-
 // newRegressions leaves out the events that are old, had an issue that stays closed, or were accepted on their pull requests.
 func (k *issueUpdater) newRegressions(ctx context.Context, events [][]baselines.Move) (fresh []*regression, err error) {
 	since := k.account.Now.Add(-OldestReported)
@@ -170,23 +160,4 @@ func (k *issueUpdater) staysClosed(issue github.Issue, moves []baselines.Move) b
 	r, _ := regressionIn(issue)
 	about := slices.ContainsFunc(moves, func(m baselines.Move) bool { return commitsOf(m).key() == issue.Key })
 	return about && (r.Closed.IsZero() || !k.account.LastUndo.After(r.Closed))
-}
-
-// unaccepted records in the warehouse what labels accepted in these commits, and returns the other moves.
-func (k *issueUpdater) unaccepted(ctx context.Context, c commits, moves []baselines.Move) ([]baselines.Move, error) {
-	for _, a := range jobs.AcceptancesBetween(ctx, k.github, k.repo, c.LastBefore, c.FirstAfter) {
-		var covered, rest []baselines.Move
-		for _, m := range moves {
-			if a.Covers(k.policy.FindingOf(m)) {
-				covered = append(covered, m)
-			} else {
-				rest = append(rest, m)
-			}
-		}
-		if err := k.accept(ctx, covered, a.By, "by a label", a.PullRequest); err != nil {
-			return nil, err
-		}
-		moves = rest
-	}
-	return moves, nil
 }
