@@ -67,7 +67,7 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 	succeeded := ending.Outcome == result.OK
 	outputs, unreadable := collect()
 	reading := t.Formats
-	reading.Benchmark, reading.Warn = t.Name, func(warning error) { t.logf("%v", warning) }
+	reading.Benchmark, reading.Warn = t.Name, t.warnOnce
 	var runs []result.Run
 	for _, output := range outputs {
 		read, err := output.parse(succeeded, reading)

@@ -35,7 +35,11 @@ type Options struct {
 	EvenSteps bool
 	SkipSetup bool      // Setup already ran in Dir
 	Log       io.Writer // progress lines and children's chatter; nil: discard
-	Withhold  []string  // variables that the suite does not inherit; its Env may still set them
+	// Version tells this checkout from the user's own in the progress lines, such as by its commit.
+	Version string
+	// Warned holds the warnings on a command's output that Log has had, so that a job gives each once. It may be nil.
+	Warned    map[string]bool
+	Withhold  []string // variables that the suite does not inherit; its Env may still set them
 	Telemetry Telemetry
 	Live      *Live // receives a training run's progress; nil: none
 

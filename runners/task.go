@@ -138,7 +138,21 @@ func (t task) job(commands ...process.Command) process.Job {
 }
 
 func (t task) logf(format string, arguments ...any) {
-	fmt.Fprintf(t.Log, "%s: %s\n", t.Name, secrets.MaskOutput(fmt.Sprintf(format, arguments...)))
+	name := t.Name
+	if t.Version != "" {
+		name += " at " + t.Version
+	}
+	fmt.Fprintf(t.Log, "%s: %s\n", name, secrets.MaskOutput(fmt.Sprintf(format, arguments...)))
+}
+
+func (t task) warnOnce(warning error) {
+	key := t.Name + "\n" + warning.Error()
+	if !t.Warned[key] {
+		t.logf("%v", warning)
+	}
+	if t.Warned != nil {
+		t.Warned[key] = true
+	}
 }
 
 // blame names the suite in an error.

@@ -70,7 +70,9 @@ func runCI(c *cli.Context) error {
 		job, err = measurer.CI(c.Context, request)
 	}
 	if v := job.Verdict; v != nil {
+		fmt.Fprintln(c.App.ErrWriter) // sets the verdict apart from the progress
 		files, showErr := present(c, settings, place, storage, v, verdicts.DefaultFiles(settings.Root))
+		verdicts.AdviseAccepting(logOf(c), place, storage, v)
 		status.Verdict(c.Context, v, files)
 		return cmp.Or(errors.Join(err, showErr), exitFor(v))
 	}

@@ -35,6 +35,7 @@ another attempt.
 				return err
 			}
 			_, err = present(c, settings, place, storage, v, verdicts.Files{})
+			verdicts.AdviseAccepting(logOf(c), place, storage, v)
 			return cmp.Or(err, exitFor(v))
 		}),
 	}

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 type githubKey struct{}
 
 // quickScripts need no engine and take a second or two, so -short runs them.
-var quickScripts = []string{"advice", "ci", "compare", "errors", "export", "paired", "prune", "runners", "secrets", "steps", "suites", "tune"}
+var quickScripts = []string{"advice", "ci", "compare", "errors", "export", "paired", "progress", "prune", "runners", "secrets", "steps", "suites", "tune"}
 
 // The scripts drive the real command, in real git repositories, with a real warehouse.
 func TestScripts(t *testing.T) {

@@ -19,7 +19,7 @@ func runCommand() *cli.Command {
 		Usage: "measure suites and store the results",
 		Description: `A suite is a name in gatehouse.yaml, a YAML file, or built in:
 ` + strings.Join(runners.Builtins(), ", ") + `.
-With no name it runs those in gatehouse.yaml or, if there are none, what this machine can of
+With no name it runs all in gatehouse.yaml, nightly ones too, or if there are none, what this machine can of
 ` + strings.Join(native.Suites(), ", ") + `.
 A suite with a matrix is measured cell by cell, and the same command resumes it after an interruption.
 

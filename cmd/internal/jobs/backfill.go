@@ -105,15 +105,12 @@ func (m *Measurer) suitesToBackfill(ctx context.Context, names []string) ([]suit
 	if err != nil {
 		return nil, err
 	}
-	byDay := func(s suitefile.Suite) bool {
-		return s.RunsOn(suitefile.OnPullRequest, suitefile.InQueue, suitefile.OnMain)
-	}
-	if len(names) == 0 && slices.ContainsFunc(suites, byDay) {
+	if len(names) == 0 && slices.ContainsFunc(suites, func(s suitefile.Suite) bool { return !onlyNightly(s) }) {
 		suites = slices.DeleteFunc(suites, func(s suitefile.Suite) bool {
-			if !byDay(s) {
+			if onlyNightly(s) {
 				m.log.Printf("Not measuring %s: it runs only at night. Name it to measure it.", s.Name)
 			}
-			return !byDay(s)
+			return onlyNightly(s)
 		})
 	}
 	return m.runnable(ctx, suites, false)

@@ -95,7 +95,6 @@ func (m *Measurer) CI(ctx context.Context, request CIRequest) (CIResult, error) 
 	}
 	c.acceptLate(ctx, v)
 	verdicts.AddSources(ctx, m.settings.File, m.place.Repo, v)
-	c.judge.AdviseAccepting(v)
 	if !m.storage.Writable || len(v.Runs) == 0 {
 		return outcome, nil
 	}

@@ -42,6 +42,7 @@ type Measurer struct {
 	owners  map[string]string   // the suite that reports each series
 	budgets map[string]*suiteBudget
 	plain   map[string]time.Duration // what each suite's first measurement took
+	warned  map[string]bool          // as in runners.Options
 	notes   []gate.Note              // for the verdict
 
 	partner *partner         // nil outside a pair
@@ -63,7 +64,7 @@ type setupKey struct {
 func NewMeasurer(log project.Log, settings *project.Settings, place *project.Place, storage *project.Storage, o Options) *Measurer {
 	return &Measurer{options: o, log: log, settings: settings, place: place, storage: storage, job: place.JobID(),
 		last: map[string]setupKey{}, owners: map[string]string{}, budgets: map[string]*suiteBudget{}, memory: grid.Memory{},
-		whole: map[cellKey]bool{}, plain: map[string]time.Duration{}}
+		whole: map[cellKey]bool{}, plain: map[string]time.Duration{}, warned: map[string]bool{}}
 }
 
 func (m *Measurer) note(code, text string) {
@@ -163,8 +164,12 @@ func (m *Measurer) sideOf(c cellOf, only []result.Series) runners.Side {
 	definition := c.cell.Runner
 	definition.Env = maps.Clone(definition.Env)
 	definition.Env["GATEHOUSE_WORKSPACE"] = m.settings.Root
-	return runners.Side{Suite: definition, Options: runners.Options{Dir: c.checkout.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready,
-		Log: m.log.Writer, Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()}}
+	options := runners.Options{Dir: c.checkout.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready, Log: m.log.Writer, Warned: m.warned,
+		Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()}
+	if c.checkout.tree != nil {
+		options.Version = result.ShortCommit(c.checkout.commit)
+	}
+	return runners.Side{Suite: definition, Options: options}
 }
 
 func (m *Measurer) noteSetUp(c cellOf) {

@@ -19,6 +19,9 @@ func (m *Measurer) Run(ctx context.Context, s Selection) ([]result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(s.Suites) == 0 {
+		m.mentionNightly(suites)
+	}
 	m.job = m.place.CI.ID // separate local runs of one commit are attempts at one change
 	m.filter, m.fresh = s.Filter, s.Fresh
 	return m.record(ctx, m.ownCheckout(ctx, suites))

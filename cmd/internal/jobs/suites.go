@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"gatehouse/internal/display"
 	"gatehouse/native"
 	"gatehouse/runners"
 	"gatehouse/runners/grid"
@@ -27,6 +29,7 @@ func (m *Measurer) namedSuites(names []string) (suites []suitefile.Suite, option
 	optional = len(names) == 0 && len(m.settings.File.Suites) == 0
 	if optional {
 		names = native.Suites()
+		m.log.Printf("No suite is named, so this takes the built-in ones. `gatehouse init` sets up a suite for your own code.")
 	} else if len(names) == 0 {
 		suites = m.settings.File.SuitesInOrder()
 	}
@@ -70,4 +73,23 @@ func (m *Measurer) selectSuites(s Selection) (suites []suitefile.Suite, optional
 		suites, err = s.Filter.Suites(suites)
 	}
 	return suites, optional, err
+}
+
+func onlyNightly(s suitefile.Suite) bool {
+	return !s.RunsOn(suitefile.OnPullRequest, suitefile.InQueue, suitefile.OnMain)
+}
+
+// mentionNightly warns of the long wait that a bare `run` may be, since it ignores "when".
+func (m *Measurer) mentionNightly(suites []suitefile.Suite) {
+	var nightly, others []string
+	for _, suite := range suites {
+		if onlyNightly(suite) {
+			nightly = append(nightly, suite.Name)
+		} else {
+			others = append(others, display.ShellWord(suite.Name))
+		}
+	}
+	if len(nightly) > 0 && len(others) > 0 {
+		m.log.Printf("This measures the nightly suites too (%s). To leave them out: gatehouse run %s", strings.Join(nightly, ", "), strings.Join(others, " "))
+	}
 }

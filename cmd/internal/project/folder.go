@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gatehouse/internal/durable"
 	"gatehouse/internal/paths"
@@ -31,19 +32,37 @@ func NewFolder(dir string, stdin io.Reader, log Log) Folder {
 
 // WriteFile writes a file whole or not at all. An empty path is skipped.
 func (f Folder) WriteFile(path string, write func(io.Writer) error) error {
-	if path == "" {
-		return nil
+	return f.WriteFiles(File{path, write})
+}
+
+// File is one to be written.
+type File struct {
+	Path  string
+	Write func(io.Writer) error
+}
+
+// WriteFiles is WriteFile for several, which it names in one line. One that fails does not stop the others.
+func (f Folder) WriteFiles(files ...File) (failures error) {
+	var written []string
+	for _, file := range files {
+		if file.Path == "" {
+			continue
+		}
+		path := f.Abs(file.Path)
+		err := PrepareFolder(path)
+		if err == nil {
+			err = replaceFile(path, file.Write)
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("cannot write %s: %w", f.Shown(path), err))
+		} else {
+			written = append(written, f.Shown(path))
+		}
 	}
-	path = f.Abs(path)
-	err := PrepareFolder(path)
-	if err == nil {
-		err = replaceFile(path, write)
+	if len(written) > 0 {
+		f.Log.Printf("Wrote %s", strings.Join(written, ", "))
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", f.Shown(path), err)
-	}
-	f.Log.Printf("Wrote %s", f.Shown(path))
-	return nil
+	return failures
 }
 
 func replaceFile(path string, write func(io.Writer) error) error {

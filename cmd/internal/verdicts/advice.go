@@ -5,27 +5,28 @@ import (
 	"strconv"
 	"strings"
 
+	"gatehouse/cmd/internal/project"
 	"gatehouse/gate"
 	"gatehouse/internal/display"
 )
 
 // AdviseAccepting prints the command that accepts all that is red and can be accepted, for
 // this change alone. On GitHub the comment names the label instead.
-func (j *Judge) AdviseAccepting(v *gate.Verdict) {
+func AdviseAccepting(log project.Log, place *project.Place, storage *project.Storage, v *gate.Verdict) {
 	red := func(f gate.Finding) bool { return f.Blocking && f.Acceptable() }
-	if j.place.Event.InActions || !slices.ContainsFunc(v.Series, red) {
+	if place.Event.InActions || !slices.ContainsFunc(v.Series, red) {
 		return
 	}
-	words := slices.Concat([]string{"--reason", "WORDS"}, j.scopeFlags(v), j.storage.Flags(), []string{"--shown", v.SlowdownsWord()})
+	words := slices.Concat([]string{"--reason", "WORDS"}, scopeFlags(place, v), storage.Flags(), []string{"--shown", v.SlowdownsWord()})
 	for value := 1; value < len(words); value += 2 {
 		words[value] = display.ShellWord(words[value])
 	}
-	j.log.Printf("If this is intended: gatehouse baseline accept %s", strings.Join(words, " "))
+	log.Printf("If this is intended: gatehouse baseline accept %s", strings.Join(words, " "))
 }
 
 // scopeFlags name the change as narrowly as lets its next push through.
-func (j *Judge) scopeFlags(v *gate.Verdict) []string {
-	mainline := v.Branch == j.place.BaseBranch || v.Branch == j.place.Branch && j.place.OnMainline()
+func scopeFlags(place *project.Place, v *gate.Verdict) []string {
+	mainline := v.Branch == place.BaseBranch || v.Branch == place.Branch && place.OnMainline()
 	switch {
 	case v.PullRequest != 0:
 		return []string{"--pull-request", strconv.Itoa(v.PullRequest)}

@@ -45,11 +45,11 @@ func WriteFiles(folder project.Folder, v *gate.Verdict, files Files) error {
 	if files.JSON == "" {
 		files.JSON = beside(folder, files.HTML, ".json", ownJSON)
 	}
-	return errors.Join(
-		folder.WriteFile(files.HTML, func(w io.Writer) error { return dashboards.WriteReport(w, v) }),
-		folder.WriteFile(files.JSON, func(w io.Writer) error { return WriteJSON(w, v) }),
-		folder.WriteFile(beside(folder, files.HTML, ".csv", ownCSV), func(w io.Writer) error { return writeCSV(w, v) }),
-		folder.WriteFile(beside(folder, files.HTML, ".xml", ownJUnit), func(w io.Writer) error { return render.JUnit(w, v) }))
+	return folder.WriteFiles(
+		project.File{Path: files.HTML, Write: func(w io.Writer) error { return dashboards.WriteReport(w, v) }},
+		project.File{Path: files.JSON, Write: func(w io.Writer) error { return WriteJSON(w, v) }},
+		project.File{Path: beside(folder, files.HTML, ".csv", ownCSV), Write: func(w io.Writer) error { return writeCSV(w, v) }},
+		project.File{Path: beside(folder, files.HTML, ".xml", ownJUnit), Write: func(w io.Writer) error { return render.JUnit(w, v) }})
 }
 
 var (

@@ -39,7 +39,6 @@ func (j *Judge) Gate(ctx context.Context, files *ingest.Reader, paths []string, 
 	}
 	if err == nil {
 		v.Notes = append(v.Notes, rulecheck.Warn(ctx, j.log, j.settings, j.storage, runs)...)
-		j.AdviseAccepting(v)
 	}
 	if err != nil || !save {
 		return v, err
