@@ -77,7 +77,8 @@ type Unused struct {
 	Branches    []string // on this testbed, whose runs are not mainline
 	NotBefore   int      // mainline runs that are not ancestors, or came later
 	NotMainline int
-	Excluded    int // mainline runs on a host or card that is excluded
+	Excluded    int  // mainline runs on a host or card that is excluded
+	Judged      bool // a mainline run is among those being judged
 }
 
 func newLoader(source Source, catalog []result.Run, decisions []result.Decision, q Query) (_ *loader, err error) {
@@ -87,6 +88,7 @@ func newLoader(source Source, catalog []result.Run, decisions []result.Decision,
 	for i := range catalog {
 		switch run := &catalog[i]; {
 		case slices.Contains(q.Without, run.ID):
+			l.unused.Judged = l.unused.Judged || run.Role == result.Mainline && run.Testbed == q.Testbed
 		case run.Role == result.Mainline && run.Testbed == q.Testbed:
 			if mainline = append(mainline, run); run.Commit != "" {
 				commits = append(commits, run.Commit)

@@ -172,7 +172,13 @@ func whyFailed(res *result.Result) string {
 	what := map[result.Outcome]string{result.OutOfMemory: "It ran out of memory", result.Wrong: "Its output was wrong",
 		result.TimedOut: "It timed out", result.Skipped: "It was skipped"}[res.Outcome]
 	what = cmp.Or(what, "It failed")
-	if message := strings.TrimRight(strings.TrimSpace(res.Message), "."); message != "" {
+	message := strings.TrimRight(strings.TrimSpace(res.Message), ".")
+	for _, subject := range []string{"the suite", "the worker"} {
+		if strings.HasPrefix(message, subject+strings.TrimPrefix(what, "It")) {
+			return "T" + message[1:] + "." // which says all that
+		}
+	}
+	if message != "" {
 		what += ": " + message
 	}
 	return what + "."

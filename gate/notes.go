@@ -78,6 +78,8 @@ func (j *judge) addNotes() {
 func (j *judge) noteBaseline(b *baselines.Baseline) {
 	switch {
 	case len(b.Runs) == 0 && len(j.reference[b.Testbed].Runs) > 0:
+	case len(b.Runs) == 0 && b.Unused.Judged:
+		j.note("no_baseline", "These very results are stored on main, and cannot be their own baseline. The testbed %q has no earlier ones.%s", b.Testbed, whyUnused(b.Unused))
 	case len(b.Runs) == 0:
 		j.note("no_baseline", "There is no baseline for the testbed %q yet: it starts with the first run stored on the main branch.%s", b.Testbed, whyUnused(b.Unused))
 	case b.ByTime && b.Shallow:
@@ -165,7 +167,7 @@ func drift(c *seriesCase) (string, bool) {
 	if d == nil {
 		return "", false
 	}
-	return fmt.Sprintf("%+.3g%% since %s", d.Percent, result.ShortCommit(d.Since.Name)), true
+	return fmt.Sprintf("%s%% since %s", display.Signed(d.Percent), result.ShortCommit(d.Since.Name)), true
 }
 
 // riseInVariance describes a series whose samples, in every attempt, spread

@@ -100,6 +100,9 @@ func (e Evidence) fromRunner() []ranked {
 // NoneFound is the Code of the cause that is left when nothing around the change explains it.
 const NoneFound = "none_found"
 
+// NothingDiffers is that cause's evidence.
+const NothingDiffers = "Nothing in the versions, settings or telemetry accounts for the difference."
+
 // nothingElse speaks only where both sides have telemetry: absent never means healthy.
 func (e Evidence) nothingElse() []ranked {
 	hasTelemetry := func(run result.Run) bool { return symptoms.HasTelemetry(&run) }
@@ -107,6 +110,6 @@ func (e Evidence) nothingElse() []ranked {
 		return nil
 	}
 	return []ranked{{Cause{Kind: "code", Code: NoneFound, Summary: "the change itself",
-		Evidence: "No cause was found around it: nothing in the versions, settings or telemetry accounts for the difference.",
+		Evidence: NothingDiffers,
 		Next:     "Profile " + e.Series.Benchmark + " before and after the change."}, pattern}}
 }

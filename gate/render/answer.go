@@ -88,7 +88,7 @@ func (s *Summary) undecided() string {
 
 func (s *Summary) pass() (string, Tone) {
 	problems, gaps := s.countProblems(), s.gaps(Any)
-	cleared := s.matching(func(f *gate.Finding) bool { return f.Status == gate.Unchanged || f.Status == gate.Improved })
+	cleared := s.matching(noWorse)
 	switch base := s.verdict.Baseline; {
 	case len(problems) > 0:
 		answer := "Passed with " + list(problems) + s.worst() + " (" + s.whyNotBlocking() + ")"

@@ -83,7 +83,7 @@ func (s *Summary) junitCase(row Row) junitCase {
 	switch {
 	case f.Blocking && !s.verdict.ReportOnly, f.Status == gate.Suspect && s.verdict.Outcome == gate.Remeasure:
 		c.Failure = remark
-	case f.Status == gate.Unchanged, f.Status == gate.Improved:
+	case noWorse(f):
 		c.Output = remark.Text
 	default:
 		c.Skipped = remark

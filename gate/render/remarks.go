@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse/gate"
 	"gatehouse/gate/cause"
 	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
 )
 
 // Remark is a cause or a note, under a title that is not users' text.
@@ -22,7 +24,9 @@ func (s *Summary) Causes(quote display.Quote) (remarks []Remark) {
 	for _, c := range causes {
 		title, summary := "Also possible", c.Summary
 		if c.Series.Key() != subject {
-			title = "Likely cause"
+			if title = "Likely cause"; s.cleared(c.Series) {
+				title += " of a slowdown that was cleared"
+			}
 			if several && c.Series.Benchmark != "" {
 				summary = "for " + c.Series.Benchmark + ", " + summary
 			}
@@ -33,6 +37,12 @@ func (s *Summary) Causes(quote display.Quote) (remarks []Remark) {
 		}
 	}
 	return remarks
+}
+
+// cleared reports whether a series proved no worse, on every testbed that has it.
+func (s *Summary) cleared(series result.Series) bool {
+	same := s.matching(func(f *gate.Finding) bool { return f.Benchmark == series.Benchmark && f.Key() == series.Key() })
+	return len(same) > 0 && !slices.ContainsFunc(same, func(f *gate.Finding) bool { return !noWorse(f) })
 }
 
 // Notes gives each note once, then the suites that were not chosen.

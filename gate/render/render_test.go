@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gatehouse/gate"
+	"gatehouse/gate/cause"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
 	"gatehouse/warehouse/result"
@@ -187,5 +188,27 @@ func TestTheAnswerLeadsWithWhatMattersMost(t *testing.T) {
 		if got, tone := render.Summarize(v).Answer(); got != want || tone == render.Good {
 			t.Errorf("got %q (%s), want %q", got, tone, want)
 		}
+	}
+}
+
+func TestTheMetricsThatOneCrashTookShareARow(t *testing.T) {
+	failed := func(metric, reason string) gate.Finding {
+		f := one(gate.Failed, 0)
+		f.Metric, f.Reason = metric, reason
+		return f
+	}
+	v := gatetest.New(failed("step_time", "It crashed."), failed("peak_memory", "It crashed."), failed("throughput", "It crashed."), failed("loss", "Its output was wrong."))
+	text := textOf(v, render.TextOptions{})
+	wantAll(t, text, "2 failures in 4 series", "It crashed. Also lost: peak memory and throughput.\n", "Its output was wrong.\n")
+	if n := strings.Count(text, "It crashed."); n != 1 {
+		t.Errorf("the reason is given %d times:\n%s", n, text)
+	}
+}
+
+func TestACauseSaysIfItsSlowdownWasCleared(t *testing.T) {
+	for status, want := range map[gate.Status]string{gate.Unchanged: "Likely cause of a slowdown that was cleared: load.", gate.Regressed: "Likely cause: load."} {
+		v := gatetest.New(one(status, 0))
+		v.Causes = []cause.Cause{{Series: v.Series[0].Series, Summary: "load"}}
+		wantAll(t, textOf(v, render.TextOptions{}), want)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"gatehouse/warehouse/result"
 )
 
-// Row is one series, or the sizes of one sweep that share a status.
+// Row is one series, the sizes of one sweep that share a status, or the metrics of one case that failed together.
 type Row struct {
 	Name   string          // users' text
 	Series []*gate.Finding // worst first
@@ -46,8 +46,8 @@ func (s *Summary) Unfolded(match func(*gate.Finding) bool) []Row {
 func (s *Summary) Remarks(r Row, quote display.Quote) []string {
 	var remarks []string
 	lead := r.Lead()
-	if len(r.Series) > 1 {
-		size, _ := display.SizeOf(lead.Series)
+	size, swept := display.SizeOf(lead.Series)
+	if swept && len(r.Series) > 1 {
 		which, at := "Worst", s.names.Bytes(lead.Benchmark, size)
 		if lead.Change == nil {
 			which = "First"
@@ -64,6 +64,13 @@ func (s *Summary) Remarks(r Row, quote display.Quote) []string {
 		remarks = append(remarks, reason)
 	} else if lead.Status == gate.Unstable && lead.Detectable > 0 && display.Finite(lead.Detectable) {
 		remarks = append(remarks, "Its noise hides changes under "+display.Percent(lead.Detectable)+".")
+	}
+	if !swept && len(r.Series) > 1 {
+		var metrics []string
+		for _, f := range r.Series[1:] {
+			metrics = append(metrics, display.Metric(f.Metric))
+		}
+		remarks = append(remarks, "Also lost: "+quote(list(metrics))+".")
 	}
 	if lead.Message != "" {
 		remarks = append(remarks, quote(display.Sentence(lead.Message)))
@@ -84,6 +91,12 @@ type rowState struct {
 	blocking bool
 	pressing bool
 	failure  string // so that a row never gives one size's reason for another
+}
+
+// failedCase is what the metrics that one crash took with it have in common.
+type failedCase struct {
+	testbed, benchmark, params, reason string
+	blocking                           bool
 }
 
 type sizeSet map[uint64]bool
@@ -140,10 +153,18 @@ func (s *Summary) fold() []Row {
 		placement string
 	}
 	var rows []Row
-	index := map[rowKey]int{}
+	index, failures := map[rowKey]int{}, map[failedCase]int{}
 	for _, f := range s.Series {
 		common, swept := states[f]
 		if !swept {
+			if f.Status == gate.Failed {
+				key := failedCase{f.Testbed, f.Benchmark, f.Params.String(), f.Reason, f.Blocking}
+				if at, started := failures[key]; started {
+					rows[at].Series = append(rows[at].Series, f)
+					continue
+				}
+				failures[key] = len(rows)
+			}
 			rows = append(rows, Row{s.Name(f), []*gate.Finding{f}})
 			continue
 		}

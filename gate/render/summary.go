@@ -97,6 +97,8 @@ func hasStatus(status gate.Status) func(*gate.Finding) bool {
 	return func(f *gate.Finding) bool { return f.Status == status }
 }
 
+func noWorse(f *gate.Finding) bool { return f.Status == gate.Unchanged || f.Status == gate.Improved }
+
 // Pressing reports whether a finding belongs on the first screen.
 func Pressing(f *gate.Finding) bool {
 	return f.Blocking || f.Undecided || f.Status == gate.Failed || f.Status == gate.Regressed || f.Status == gate.Suspect ||

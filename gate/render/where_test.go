@@ -45,10 +45,10 @@ func TestTheCommentSaysWhereInPlaceOfTheAdviceToProfile(t *testing.T) {
 	accounts := v.Profiles
 	v.Profiles, v.Causes = nil, []cause.Cause{{Code: cause.NoneFound, Series: accounts[0].Series, Summary: "the change itself", Next: "Profile it."}}
 	v.Explain(attribution.Account{Series: accounts[0].Series, Missing: "Install perf."})
-	if comment := render.Markdown(v, render.MarkdownOptions{}); !strings.Contains(comment, "Profile it.") || !strings.Contains(comment, "**Not profiled:** Install perf.") {
+	if comment := render.Markdown(v, render.MarkdownOptions{}); !strings.Contains(comment, "the change itself.\n\n**Not profiled:** Install perf.") {
 		t.Errorf("without a profile:\n%s", comment)
 	}
-	v.Profiles = nil
+	v.Profiles, v.Causes[0].Next = nil, "Profile it."
 	v.Explain(accounts...)
 	shown, folded, _ := strings.Cut(render.Markdown(v, render.MarkdownOptions{}), "<details>")
 	want := "**Where the time went**, of +103 ms a step:\n- **+64 ms** forward · `Attention` · `model.py:67` · `bmm`, `softmax` (new, 36 calls) in place of `flash_attention`\n"
