@@ -1,10 +1,12 @@
 package baselines
 
 import (
+	"math"
 	"slices"
 
 	"gatehouse/baselines/fitting"
 	"gatehouse/baselines/symptoms"
+	"gatehouse/internal/stats"
 	"gatehouse/warehouse/result"
 )
 
@@ -97,4 +99,23 @@ func (s *Series) leaveOut(disturbed func(run int) bool) bool {
 	}
 	s.LeftOut += s.omit(Disturbed, func(i int) bool { return disturbed(s.Runs[i]) })
 	return true
+}
+
+// SlowWhileDisturbed returns the change in the runs that were left out as disturbed since the last that counts,
+// and how many they are. That is 0 unless they are worse than the level by the threshold.
+func (s *Standing) SlowWhileDisturbed() (percent float64, runs int) {
+	var values []float64
+	for _, o := range s.Past.omitted {
+		if o.why == Disturbed && o.run > s.Past.Runs[len(s.Past.Runs)-1] {
+			values = append(values, o.value)
+		}
+	}
+	if len(values) == 0 || !s.Gated() || s.mute != nil || s.Level == 0 {
+		return 0, 0
+	}
+	percent = 100 * (stats.Median(values) - s.Level) / math.Abs(s.Level)
+	if worse := (percent < 0) == (s.Better == result.Higher); !worse || math.Abs(percent) < s.Threshold {
+		return 0, 0
+	}
+	return percent, len(values)
 }

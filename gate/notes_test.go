@@ -89,3 +89,16 @@ func TestAFailureGivesTheToolsOwnWords(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureIsNotSaidTwice(t *testing.T) {
+	res := failure("step", result.OutOfMemory)
+	for message, want := range map[string]string{
+		"the suite ran out of memory and exited": "The suite ran out of memory and exited.",
+		"the worker was ended by signal 9":       "It ran out of memory: the worker was ended by signal 9.",
+	} {
+		res.Message = message
+		if f := judged(t, runsOf(100), []result.Run{runOf(res)}, gate.Policy{}).Series[0]; f.Reason != want {
+			t.Errorf("got %q, want %q", f.Reason, want)
+		}
+	}
+}

@@ -38,13 +38,14 @@ func (m Mainline) Name(s *baselines.Standing) string {
 // SeveralTestbeds reports whether a series' testbed is worth naming.
 func (m Mainline) SeveralTestbeds() bool { return len(m.names.Testbeds()) > 1 }
 
-// MoveWords is a step of a series in clean text. Name, Testbed, Figures, Commits, With and Decided are users' text, or hold some.
+// MoveWords is a step of a series in clean text. Name, Testbed, Figures, Landed, Commits, With and Decided are users' text, or hold some.
 type MoveWords struct {
 	Name, Testbed string
 	Size          string // what remains of it, such as "+14%"
 	Was           string // "was +30%", if that is clearly more than remains
 	Severity      gate.Severity
 	Figures       string // "100 → 114 ms"
+	Landed        string // the whole step, whatever remains of it: "100 → 130 ms (+30%)"
 	Commits, Link string // empty where they are not recorded, or not on the web
 	With          string // what changed in the environment
 	Decided       string // "by maintainer (larger vocabulary)"
@@ -71,11 +72,14 @@ func (m Mainline) Move(move baselines.Move) MoveWords {
 	}
 	w.Figures = display.Figures(&move.Before, &after, move.Of.Unit, brief)
 	w.Commits, w.Link = m.Commits(move.LastBefore, move.FirstAfter)
+	whole := Size(move.Percent)
 	if move.State != baselines.Improvement {
 		w.Severity = m.Policy.SeverityOf(move)
 	} else if move.Percent != nil {
 		w.Size = display.Signed(*move.Percent) + "%" // which has no tier to be rounded within
+		whole = w.Size
 	}
+	w.Landed = display.Figures(&move.Before, &move.After, move.Of.Unit, brief) + " (" + whole + ")"
 	if move.Decision != nil {
 		w.Decided = brief(display.WhoAndWhy(*move.Decision))
 	}
@@ -133,10 +137,38 @@ func (m Mainline) Text(a *baselines.Account) string {
 		lines = append(lines, "Slower in the last run or two, which is too few to confirm:")
 		list(unconfirmed)
 	}
+	lines = append(lines, m.setAside(a)...)
 	if a.Unread > 0 {
 		lines = append(lines, "This leaves out "+display.Count(a.Unread, "old run", "old runs")+" in the store, which `gatehouse baseline show` reads.")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// setAside keeps a slowdown that only disturbed runs have seen from going unmentioned.
+func (m Mainline) setAside(a *baselines.Account) []string {
+	const mostListed = 3
+	var lines []string
+	count := 0
+	for _, s := range a.Standings {
+		percent, runs := s.SlowWhileDisturbed()
+		if runs == 0 {
+			continue
+		}
+		if count++; count <= mostListed {
+			parts := []string{Size(&percent) + " " + m.Name(s), "the last " + display.Count(runs, "run", "runs")}
+			if m.SeveralTestbeds() {
+				parts = slices.Insert(parts, 1, brief(s.Testbed))
+			}
+			lines = append(lines, "- "+strings.Join(parts, Separator))
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	if count > mostListed {
+		lines = append(lines, "- and "+display.Number(count-mostListed)+" more series")
+	}
+	return slices.Insert(lines, 0, "Slower in runs that were set aside as disturbed, so measure again on a quiet runner:")
 }
 
 func (m Mainline) eventLine(e baselines.Event) string {

@@ -1,6 +1,9 @@
 package render_test
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +12,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/gatetest"
 	"gatehouse/gate/render"
+	"gatehouse/warehouse/result"
 )
 
 func wantAll(t *testing.T, text string, parts ...string) {
@@ -73,5 +77,40 @@ func TestProfilesComparedByHandHaveTheirTables(t *testing.T) {
 	}
 	for _, operator := range v.Profiles[0].Operators {
 		wantAll(t, text.String(), operator.Name)
+	}
+}
+
+func TestMainSaysWhenSlowRunsWereSetAside(t *testing.T) {
+	for name, c := range map[string]struct {
+		last []float64 // disturbed where negative
+		want string
+	}{
+		"slower":                 {[]float64{-130, -130}, "set aside as disturbed, so measure again on a quiet runner:\n- +30% step time · the last 2 runs"},
+		"within the threshold":   {[]float64{-103}, ""},
+		"faster":                 {[]float64{-70}, ""},
+		"followed by a calm one": {[]float64{-130, 100}, ""},
+	} {
+		var runs []result.Run
+		for _, value := range append(slices.Repeat([]float64{100}, 8), c.last...) {
+			res := result.Result{Series: result.Series{Benchmark: "step", Metric: "time"}, Unit: "s", Better: result.Lower, Outcome: result.OK, Value: new(math.Abs(value))}
+			if value < 0 {
+				res.Disturbed = "It was throttled."
+			}
+			runs = append(runs, result.Run{Time: trendstest.Now, Results: []result.Result{res}})
+		}
+		account := trendstest.Mainline{Now: trendstest.Now, Baselines: []*baselines.Baseline{baselines.New("rig", result.HistoryOf(runs), nil)}}.Account(nil)
+		text := render.MainlineOf(account, gate.Policy{}, "").Text(account)
+		if !strings.HasSuffix(text, cmp.Or(c.want, "Main has no open regression.")) {
+			t.Errorf("%s:\n%s", name, text)
+		}
+	}
+}
+
+func TestAStepHasOneSizeInAllItsWords(t *testing.T) {
+	step := baselines.Step{State: baselines.Open, Before: 0.1, After: 0.1199, Percent: new(19.9)}
+	account := trendstest.Eventful().Account(nil)
+	said := render.MainlineOf(account, gate.Policy{}, "").Move(baselines.Move{Step: &step, Of: account.Standings[slices.IndexFunc(account.Standings, func(s *baselines.Standing) bool { return s.Unit == "s" })]})
+	if said.Size != "+19%" || said.Landed != "100 → 120 ms (+19%)" {
+		t.Errorf("it is %s, and landed as %s", said.Size, said.Landed)
 	}
 }

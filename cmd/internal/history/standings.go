@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +61,7 @@ func writeLevels(w io.Writer, standings []*baselines.Standing, stopped bool) err
 			why = append(why, "its runners are never quiet")
 		}
 		if s.Drift != nil {
-			why = append(why, fmt.Sprintf("drifted %+.3g%% since %s", *s.Drift, result.ShortCommit(s.DriftSince)))
+			why = append(why, fmt.Sprintf("drifted %s%% since %s", display.Signed(*s.Drift), result.ShortCommit(s.DriftSince)))
 		}
 		if !s.MutedUntil.IsZero() {
 			why = append(why, "muted until "+s.MutedUntil.Format(time.DateOnly))
@@ -116,12 +115,8 @@ func eventRow(e baselines.Event, names display.Names, said render.MoveWords) []a
 	if len(e.Moves) > 1 {
 		name += ", " + strings.Replace(render.Others(e), " series", "", 1)
 	}
-	change := display.Value(e.Before, e.Of.Unit) + " → " + display.Value(e.After, e.Of.Unit)
-	if e.Percent != nil {
-		change += fmt.Sprintf(" (%+g%%)", math.Round(*e.Percent*10)/10)
-	}
 	if e.LastBefore != "" && e.FirstAfter != "" {
-		commits = result.ShortCommit(e.LastBefore) + ".." + result.ShortCommit(e.FirstAfter)
+		commits = said.Commits
 	}
 	outcome := ""
 	if e.Fix != nil {
@@ -129,7 +124,7 @@ func eventRow(e baselines.Event, names display.Names, said render.MoveWords) []a
 	} else if said.Was != "" {
 		outcome = said.Size + " remains"
 	}
-	return []any{string(e.State), name, change, commits, e.Time.UTC().Format(time.DateOnly), said.With, joined("; ", outcome, said.Decided, said.Silent)}
+	return []any{string(e.State), name, said.Landed, commits, e.Time.UTC().Format(time.DateOnly), said.With, joined("; ", outcome, said.Decided, said.Silent)}
 }
 
 func joined(separator string, parts ...string) string {

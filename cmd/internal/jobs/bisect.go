@@ -227,7 +227,7 @@ func (b *bisection) compare(ctx context.Context, base *checkout, commit string) 
 	if f.Change == nil {
 		return f, fmt.Errorf("%s is %s at %s. %s", f.Series, f.Status, result.ShortCommit(commit), f.Reason)
 	}
-	b.log.Printf("%s against %s: %s %+.1f%% (%+.1f to %+.1f) in %d pairs", result.ShortCommit(commit), result.ShortCommit(base.commit), f.Series, f.Change.Percent, f.Change.Low, f.Change.High, f.Pairs)
+	b.log.Printf("%s against %s: %s %s in %d pairs", result.ShortCommit(commit), result.ShortCommit(base.commit), f.Series, render.ChangeWithInterval(f.Change), f.Pairs)
 	return f, nil
 }
 
