@@ -67,6 +67,7 @@ func newApp() *cli.App {
 			baselineCommand(), backfillCommand(), backtestCommand(), bisectCommand(), tuneCommand(), profileCommand(),
 			syncCommand(), pruneCommand(), deleteCommand(), initCommand(), doctorCommand(), demoCommand(), schemaCommand(), completionCommand(),
 		},
+		Writer:                    outputTo(os.Stdout),
 		ErrWriter:                 os.Stderr,
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,

@@ -26,11 +26,26 @@ func verdictFlags() []cli.Flag {
 	}
 }
 
+// terminal is a display.Terminal, to which tables fit themselves.
+type terminal struct{ *os.File }
+
+func (t terminal) Columns() int {
+	width, _, _ := term.GetSize(int(t.Fd()))
+	return max(width, 0)
+}
+
+func outputTo(file *os.File) io.Writer {
+	if term.IsTerminal(int(file.Fd())) {
+		return terminal{file}
+	}
+	return file
+}
+
 func textOptions(c *cli.Context) render.TextOptions {
 	options := render.TextOptions{All: c.Bool("all") || c.Command.Name == "compare" && !c.IsSet("all")}
-	if out, ok := c.App.Writer.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+	if out, ok := c.App.Writer.(terminal); ok {
 		options.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		options.Width, _, _ = term.GetSize(int(out.Fd()))
+		options.Width = out.Columns()
 	}
 	return options
 }

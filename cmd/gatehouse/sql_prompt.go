@@ -90,7 +90,7 @@ func lineReader(in io.Reader, echo io.Writer) (next func(continued bool) (string
 			return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff"), err
 		}, false
 	}
-	terminal := term.NewTerminal(struct {
+	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{in, echo}, "")
@@ -102,9 +102,9 @@ func lineReader(in io.Reader, echo io.Writer) (next func(continued bool) (string
 		}
 		defer term.Restore(int(file.Fd()), before) //nolint:errcheck // nothing more could be done
 		if width, height, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			_ = terminal.SetSize(width, height)
+			_ = editor.SetSize(width, height)
 		}
-		terminal.SetPrompt(map[bool]string{false: "gatehouse> ", true: "       ... "}[continued])
-		return terminal.ReadLine()
+		editor.SetPrompt(map[bool]string{false: "gatehouse> ", true: "       ... "}[continued])
+		return editor.ReadLine()
 	}, true
 }

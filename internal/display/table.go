@@ -7,15 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
 )
 
 // TableFormats are the values that WriteTable takes, the default first.
 var TableFormats = []string{"table", "csv", "json", "markdown"}
 
 // WriteTable prints rows whose cells encode as JSON. In every format, text stays text.
+// On a Terminal, a "table" is rearranged to fit.
 func WriteTable(w io.Writer, format string, columns []string, rows [][]any) error {
 	if layout, ok := LayoutOf(format, columns); ok {
 		text := []byte(layout.Head)
@@ -30,32 +28,11 @@ func WriteTable(w io.Writer, format string, columns []string, rows [][]any) erro
 	} else if format == "markdown" {
 		return writeMarkdown(w, columns, rows)
 	}
-	writer := table.NewWriter()
-	writer.SetStyle(table.StyleLight)
-	writer.Style().Format.Header, writer.Style().Options.DrawBorder = text.FormatDefault, false
-	writer.SuppressTrailingSpaces()
-	var header table.Row
-	var configs []table.ColumnConfig
-	for i, column := range columns {
-		header = append(header, Clean(column))
-		if !slices.ContainsFunc(rows, func(row []any) bool { return isText(row[i]) }) {
-			configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight})
-		}
+	width := 0
+	if terminal, ok := w.(Terminal); ok {
+		width = terminal.Columns()
 	}
-	writer.AppendHeader(header)
-	writer.SetColumnConfigs(configs)
-	for _, row := range rows {
-		cells := make(table.Row, len(row))
-		for i, cell := range row {
-			lines := strings.Split(cellText(cell, "NULL"), "\n")
-			for j := range lines {
-				lines[j] = Clean(lines[j])
-			}
-			cells[i] = strings.Join(lines, "\n")
-		}
-		writer.AppendRow(cells)
-	}
-	_, err := fmt.Fprintln(w, writer.Render())
+	_, err := io.WriteString(w, newGrid(columns, rows).within(width))
 	return err
 }
 
