@@ -233,5 +233,5 @@ func TestAMissingInterpreterIsAMissingEngine(t *testing.T) {
 	if !errors.Is(err, runners.ErrNoEngine) {
 		t.Errorf("got %v", err)
 	}
-	wantError(t, err, "no-such-python", "name an interpreter in python")
+	wantError(t, err, "no-such-python", `name an interpreter with "python:"`)
 }

@@ -28,7 +28,19 @@ type exitCode int
 
 func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(code)) }
 
-func main() { os.Exit(run(newApp(), os.Args)) }
+func main() {
+	cli.FlagStringer = withoutRepeats(cli.FlagStringer)
+	os.Exit(run(newApp(), os.Args))
+}
+
+// withoutRepeats drops the "[ --flag VALUE ]" after a list's flag in the help, which widens every line beside it.
+func withoutRepeats(describe cli.FlagStringFunc) cli.FlagStringFunc {
+	return func(flag cli.Flag) string {
+		names, usage, _ := strings.Cut(describe(flag), "\t")
+		names, _, _ = strings.Cut(names, " [ ")
+		return names + "\t" + usage
+	}
+}
 
 func run(app *cli.App, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -47,7 +59,8 @@ func run(app *cli.App, args []string) int {
 	// An error may quote a benchmark's output, which must not drive the terminal or the runner.
 	prefix := "gatehouse: "
 	for line := range strings.Lines(secrets.MaskOutput(err.Error())) {
-		fmt.Fprintln(app.ErrWriter, prefix+display.Clean(strings.TrimRight(line, "\n")))
+		indent := line[:len(line)-len(strings.TrimLeft(line, " "))] // which puts a caret under its mistake
+		fmt.Fprintln(app.ErrWriter, strings.TrimRight(prefix+indent+display.Clean(line), " "))
 		prefix = "  "
 	}
 	return exitError

@@ -57,7 +57,7 @@ func runStatements(in io.Reader, messages io.Writer, execute func(statement stri
 		case !isBlankSQL(pending):
 		case slices.Contains([]string{".quit", ".exit", `\q`, "quit", "exit"}, command):
 			return nil
-		case command == ".help" || command == "promptHelp":
+		case command == ".help" || command == "help":
 			fmt.Fprintln(messages, promptHelp)
 			continue
 		case command == ".tables":

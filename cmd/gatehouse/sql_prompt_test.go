@@ -16,6 +16,7 @@ func TestAPipeIsCutIntoStatements(t *testing.T) {
 		"a /* ; */ -- ;\n; -- end":  {"a /* ; */ -- ;"},
 		"a 'one;\nquit\nstring'; ;": {"a 'one;\nquit\nstring'"},
 		".tables\nquit\nb":          {"SHOW TABLES"},
+		"help\n.help\na":            {"a"},
 		"a; wrong; b":               {"a", "wrong"},
 	} {
 		var got []string

@@ -32,7 +32,7 @@ func (r Runner) FindTorch(python Python, source fs.FS) (Torch, error) {
 	}
 	found := python.Torch
 	if found.Dir == "" {
-		return Torch{}, fmt.Errorf("%w: %s has no PyTorch; name another interpreter in python, or install it (for CI, in the suite's setup) with: %[2]s -m pip install torch", ErrNoEngine, python.Executable)
+		return Torch{}, fmt.Errorf("%w: %s has no PyTorch; name another interpreter with \"python:\" in the suite, or install it (for CI, in the suite's setup) with: %[2]s -m pip install torch", ErrNoEngine, python.Executable)
 	}
 	// conda keeps the libraries outside the package, behind links.
 	core, err := filepath.EvalSymlinks(firstFile("libtorch_cpu.so", slices.Concat([]string{filepath.Join(found.Dir, "lib")}, python.folders("lib"))...))

@@ -79,7 +79,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	d.say("4. The comment that this pull request would get, without the parts that it folds away")
 	comment, _, _ := strings.Cut(render.Markdown(v, render.MarkdownOptions{}), "\n<details>")
-	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\n",
+	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\nExplore it:  %[4]s serve --db %[3]s\n",
 		comment, files.HTML, d.storage.Path, os.Args[0])
 	return nil
 }

@@ -45,7 +45,7 @@ func Find(ctx context.Context, name string, job process.Job, packages ...string)
 	var found Interpreter
 	answer := strings.TrimSpace(printed.String())
 	if ending.Outcome != result.OK || json.Unmarshal([]byte(answer[strings.LastIndexByte(answer, '\n')+1:]), &found) != nil {
-		return found, fmt.Errorf("%w: %s did not answer as Python 3 does: name an interpreter in python, or create one in setup with: python3 -m venv FOLDER\n%s",
+		return found, fmt.Errorf("%w: %s did not answer as Python 3 does: name an interpreter with \"python:\" in the suite, or create one in setup with: python3 -m venv FOLDER\n%s",
 			native.ErrNoEngine, name, ending.Tail)
 	}
 	if found.Minor < oldestMinor {
@@ -60,6 +60,6 @@ func (i Interpreter) Lacks(packages ...string) string {
 	if len(missing) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s has no package %s; name another interpreter in python, or install it (for CI, in the suite's setup) with: %[1]s -m pip install %[3]s",
+	return fmt.Sprintf("%s has no package %s; name another interpreter with \"python:\" in the suite, or install it (for CI, in the suite's setup) with: %[1]s -m pip install %[3]s",
 		i.Executable, strings.Join(missing, " or "), strings.Join(missing, " "))
 }
