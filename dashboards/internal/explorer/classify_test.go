@@ -69,4 +69,7 @@ func TestAValueIsKnownAsTheStatisticThatItIs(t *testing.T) {
 			t.Errorf("%v: got %q, want %q", value, got, want)
 		}
 	}
+	if got := resultOf(&result.Result{Value: new(3.0), Samples: []float64{1, 2, 6, 7}}, false).Statistic; got != "median of 4" {
+		t.Errorf("the rate at the median time: got %q", got)
+	}
 }

@@ -143,12 +143,23 @@ func statisticOf(r *result.Result, of *statistics) string {
 		return "geometric mean of " + strconv.Itoa(samples)
 	case samples > 1 && near(of.Summary[2], 1e-6): // a tool rounds its samples and their mean separately
 		return "mean of " + strconv.Itoa(samples)
+	case samples > 1 && is(atMedianTime(r.Samples)):
+		return "median of " + strconv.Itoa(samples)
 	case points > 1 && r.Unit == "B" && is(slices.Max(r.Curve.Y)):
 		return "the most at any " + cmp.Or(r.Curve.Axis, "step")
 	case of != nil:
 		return "over " + strconv.Itoa(of.Samples) + " samples"
 	}
 	return ""
+}
+
+// atMedianTime differs from the median of some rates where that lies between two of them.
+func atMedianTime(rates []float64) float64 {
+	times := make([]float64, len(rates))
+	for i, rate := range rates {
+		times[i] = 1 / rate
+	}
+	return 1 / stats.Median(times)
 }
 
 // pairs stand for a map, because a JavaScript object has names of its own, such as "constructor".

@@ -37,7 +37,7 @@ export class View {
   }
 
   all(name: string): string[] {
-    return this.settings.getAll(name);
+    return this.settings.getAll(name).filter(Boolean);
   }
 
   /** The setting if it is one of the options, and else the fallback or the first. */
