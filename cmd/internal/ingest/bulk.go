@@ -86,7 +86,7 @@ func (rd *Reader) readInBulk(ctx context.Context, s *source) {
 func (s *source) copyLongJSON(input io.Reader, isFile bool) error {
 	unzipped, zipped, err := text.Unzip(input)
 	if isFile && (!zipped || err != nil) {
-		return nil // it can be opened again
+		return nil //nolint:nilerr // it is opened again, and then says what is wrong
 	} else if err != nil {
 		return err
 	}
