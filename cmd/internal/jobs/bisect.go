@@ -39,6 +39,9 @@ type Culprit struct {
 	// Confirmed if that alone holds at least half of the whole slowdown.
 	Change    *gate.Change `json:"change"`
 	Confirmed bool         `json:"confirmed"`
+
+	good    string
+	earlier *gate.Change // from good to LastGood, if that is a slowdown too
 }
 
 // bisection measures commits in checkouts of their own, each in alternation
@@ -83,7 +86,12 @@ func (m *Measurer) Bisect(ctx context.Context, s Search) (*Culprit, error) {
 	half := 100 * math.Abs(math.Sqrt(max(1+whole.Change.Percent/100, 0))-1)
 	b.policy.Rules = append(b.policy.Rules, gate.Rule{Tiers: gate.Tiers{Low: half}})
 
-	low, high, err := narrow(ctx, m.log, commits, func(commit string) (gate.Finding, error) { return b.compare(ctx, good, commit) })
+	changes := map[string]*gate.Change{}
+	low, high, err := narrow(ctx, m.log, commits, func(commit string) (gate.Finding, error) {
+		f, err := b.compare(ctx, good, commit)
+		changes[commit] = f.Change
+		return f, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +101,20 @@ func (m *Measurer) Bisect(ctx context.Context, s Search) (*Culprit, error) {
 			return nil, err
 		}
 	}
-	return &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: m.place.Repo.Subject(ctx, commits[high]),
-		LastGood: commits[low], Change: last.Change, Confirmed: last.Status == gate.Regressed}, nil
+	culprit := &Culprit{Series: whole.Series, Commits: commits[low+1 : high+1], Subject: m.place.Repo.Subject(ctx, commits[high]),
+		LastGood: commits[low], Change: last.Change, Confirmed: last.Status == gate.Regressed, good: commits[0]}
+	if earlier := changes[commits[low]]; earlier != nil && isPastThreshold(earlier, whole) {
+		culprit.earlier = earlier
+	}
+	return culprit, nil
+}
+
+// isPastThreshold reports whether all of a change's interval is a regression of the finding's series.
+func isPastThreshold(change *gate.Change, f gate.Finding) bool {
+	if f.Better == result.Higher {
+		return -change.High >= f.Threshold
+	}
+	return change.Low >= f.Threshold
 }
 
 // suspectCommits returns the good commit, then each one up to the bad.
@@ -240,6 +260,10 @@ func WriteCulprit(w io.Writer, c *Culprit) error {
 	answer += fmt.Sprintf("\n%s: %s against %s\n", display.Clean(c.Series.String()), render.ChangeWithInterval(c.Change), result.ShortCommit(c.LastGood))
 	if !c.Confirmed {
 		answer += "Measured afresh, that is not clearly half of the whole slowdown, which may have come in several steps.\n"
+	}
+	if c.earlier != nil {
+		answer += fmt.Sprintf("But %s is already %s against %s. To find that slowdown too, bisect again with --good %[3]s --bad %[1]s.\n",
+			result.ShortCommit(c.LastGood), render.ChangeWithInterval(c.earlier), result.ShortCommit(c.good))
 	}
 	_, err := io.WriteString(w, answer)
 	return err
