@@ -14,6 +14,7 @@ package strictyaml
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -77,12 +78,16 @@ var elsewhere = map[string][]string{
 
 // meant returns the known name that an unknown one probably stands for, or "".
 func meant(written string, known []string) string {
-	for _, name := range elsewhere[KeyName(written)] {
-		if slices.Contains(known, name) {
-			return name
+	nameHere := func(foreign string) string {
+		for _, name := range elsewhere[foreign] {
+			if slices.Contains(known, name) {
+				return name
+			}
 		}
+		return ""
 	}
-	return display.Nearest(written, known)
+	misspelled := display.Nearest(written, slices.Sorted(maps.Keys(elsewhere)))
+	return cmp.Or(nameHere(KeyName(written)), display.Nearest(written, known), nameHere(misspelled))
 }
 
 // Hint says which of the known keys to write in place of an unknown one.

@@ -60,6 +60,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 		"testbed: a\n---\ntestbed: b":              "g.yaml:3: a second document",
 		"suites:\n  - own":                         "g.yaml:2: suites takes lines of the form",
 		"suites:\n  own:\n    setup: make":         `g.yaml:2: the suite "own" needs a "command"`,
+		"treshold: 4%":                             `g.yaml:1: unknown key "treshold": did you mean "severity"?`,
 		"suites:\n  own:\n    builtin: trainin":    `g.yaml:2: there is no built-in suite "trainin": did you mean "training"?`,
 		"suites:\n  training:\n    timeout: 600":   `g.yaml:3: timeout: "600" is not a length of time`,
 		"severity:\n  low: 0.05":                   "g.yaml:2: low: 0.05 could be a fraction or a percentage: write 5% or 0.05%",

@@ -282,7 +282,7 @@ func WriteBackfilled(w io.Writer, b *Backfilled) error {
 		if b.stored >= b.backtestNeeds {
 			text.WriteString("  gatehouse backtest  tells how often the gate would have been red for nothing")
 		} else {
-			fmt.Fprintf(&text, "A backtest needs %s, and this has %d.", commits(b.backtestNeeds), b.stored)
+			fmt.Fprintf(&text, "A backtest needs %s, and this backfill covers %d.", commits(b.backtestNeeds), b.stored)
 		}
 	}
 	_, err := fmt.Fprintln(w, text.String())

@@ -75,7 +75,7 @@ func ownResults(results []result.Result, schedule bench.Schedule) []result.Resul
 
 // describePace says how rare work could be and still show, and what was found to recur.
 func describePace(caveat string, seconds []float64, pace stats.Paced, schedule bench.Schedule) string {
-	words := "The timing covers work that recurs within " + display.Count(schedule.LongestPeriod(seconds), "step", "steps")
+	words := "The timing leaves out slow steps that do not recur within " + display.Count(schedule.LongestPeriod(seconds), "step", "steps")
 	if pace.Period > 0 {
 		words += fmt.Sprintf("; every %d steps, one takes up to %s", pace.Period, display.Value(slices.Max(pace.Counted), "s"))
 	}
