@@ -109,6 +109,11 @@ func (f *roleFinder) holdsUnlimited(at int) bool {
 	return slices.ContainsFunc(f.Rows, func(row table.Row) bool { return strings.EqualFold(row.Cell(at), "inf") })
 }
 
+// holdsOutput accepts texts of several lines that stand after a measurement, such as a model's answers.
+func (f *roleFinder) holdsOutput(at int) bool {
+	return !f.followsParameter(at) && slices.ContainsFunc(f.Rows, func(row table.Row) bool { return strings.Contains(row.Cell(at), "\n") })
+}
+
 // describesWinner is true, in a tuner's table, of the column that names the kernel it picked and of those to its right.
 // The next run may pick another, and has to be judged against this one. A table that lists several for one problem compares them.
 func (f *roleFinder) describesWinner(at int) bool {

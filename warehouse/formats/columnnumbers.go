@@ -107,6 +107,16 @@ func (f *roleFinder) followsParameter(at int) bool {
 	return true
 }
 
+// precedesSetting is true of a column such as "delay_ms" that has a setting between it and a measurement to its right.
+func (f *roleFinder) precedesSetting(at int) bool {
+	for i := at + 1; i < len(f.Titles); i++ {
+		if f.heading(i).Kind == heading.Measure {
+			return slices.ContainsFunc(f.headings[at:i], func(h heading.Heading) bool { return h.Kind == heading.Setting })
+		}
+	}
+	return false
+}
+
 // isSettingAfterAll is true of "S", which is also a unit, and of "grad_acc_steps", if their cells bear it out.
 func (f *roleFinder) isSettingAfterAll(at int) bool {
 	if heading.IsSymbol(f.Titles[at]) && f.followsParameter(at) && f.unitInCells(at) == "" && at < len(f.Titles)-1 {

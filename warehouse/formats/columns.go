@@ -173,7 +173,7 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		f.byNumbers(c)
 	case h.Kind == heading.Setting:
 		c.role = roleParam
-	case h.Kind != heading.Measure && h.Kind != heading.Aside && !long && f.describesWinner(c.at):
+	case h.Kind != heading.Measure && h.Kind != heading.Aside && !long && (f.describesWinner(c.at) || f.holdsOutput(c.at)):
 		if c.role = roleUnknown; !holdsText {
 			c.role = roleShown
 		}
@@ -193,7 +193,7 @@ func (f *roleFinder) infer(c *tableColumn, long bool) {
 		c.role = roleParam
 	case h.Kind == heading.Measure, h.Kind == heading.Statistic && (f.has("unit") || f.in.layout.Unit != ""), isTimeOrRate(f.unitInCells(c.at)):
 		c.role, c.name = roleMeasure, ""
-		c.doubtful = h.IsLoad() && f.followsParameter(c.at) && f.numberKind(c.at) == chosenNumbers
+		c.doubtful = (h.IsLoad() || f.precedesSetting(c.at)) && f.followsParameter(c.at) && f.numberKind(c.at) == chosenNumbers
 	default:
 		f.byNumbers(c)
 	}

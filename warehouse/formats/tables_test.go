@@ -105,13 +105,14 @@ func TestAHeadingsUnitOutranksItsWords(t *testing.T) {
 
 func TestWhatWasFoundNamesNoSeries(t *testing.T) {
 	expectJudged(t, map[string]string{
-		"M,kernelId,splitK,time_s,kernelName\n8,6,2,5,a\n16,7,2,6,b\n": "m=8 time: 5 s|m=16 time: 6 s +kernelid +splitk",
-		"M,kernelId,time_s,kernelName\n8,6,5,a\n8,7,6,b\n":             "kernelname=a m=8 time: 5 s|kernelname=b m=8 time: 6 s +kernelid",
-		"batch,time_s,avg_output_len\n8,5,1024\n":                      "batch=8 time: 5 s +avg_output_len",
-		"batch,time_s,check\n8,5,pass\n16,1,FAIL\n":                    "batch=8 check=pass time: 5 s|batch=16 time: failed",
-		"batch,time_s,error_messages\n8,5,\n16,1,no answer\n":          "batch=8 time: 5 s|batch=16 time: failed",
-		"batch,time_s,status\n8,5,SUCCESS\n16,1,Benchmark Failed\n":    "batch=8 time: 5 s|batch=16 time: failed",
-		"elapsed_s,mem_gb\n1,2\n2,2\n3,2\n4,2\n5,2\n6,2\n7,2\n8,2\n":   "mem: 2e+09 B +elapsed",
+		"M,kernelId,splitK,time_s,kernelName\n8,6,2,5,a\n16,7,2,6,b\n":        "m=8 time: 5 s|m=16 time: 6 s +kernelid +splitk",
+		"M,kernelId,time_s,kernelName\n8,6,5,a\n8,7,6,b\n":                    "kernelname=a m=8 time: 5 s|kernelname=b m=8 time: 6 s +kernelid",
+		"batch,time_s,answer\n8,5,\"" + strings.Repeat("word\n", 30) + "\"\n": "batch=8 time: 5 s",
+		"batch,time_s,avg_output_len\n8,5,1024\n":                             "batch=8 time: 5 s +avg_output_len",
+		"batch,time_s,check\n8,5,pass\n16,1,FAIL\n":                           "batch=8 check=pass time: 5 s|batch=16 time: failed",
+		"batch,time_s,error_messages\n8,5,\n16,1,no answer\n":                 "batch=8 time: 5 s|batch=16 time: failed",
+		"batch,time_s,status\n8,5,SUCCESS\n16,1,Benchmark Failed\n":           "batch=8 time: 5 s|batch=16 time: failed",
+		"elapsed_s,mem_gb\n1,2\n2,2\n3,2\n4,2\n5,2\n6,2\n7,2\n8,2\n":          "mem: 2e+09 B +elapsed",
 	})
 }
 
@@ -160,6 +161,7 @@ func TestOneQuestionHasAllTheFlags(t *testing.T) {
 		"kernel,y_unit,y_50,y_80\na,ms,0.2381,0.2401\n":                    "pass --column 'y_unit=unit' --column 'y_50=metric' --column 'y_80=metric', with",
 		"op,Time (%)\na,40\n":                                              "pass --column 'Time (%)=UNIT', with",
 		"m,time_s,stages,chunks\n1,5,1,1\n1,6,2,1\n2,7,1,1\n2,8,1,2\n":     "pass --column 'stages=param' --column 'chunks=param', with",
+		"delay_ms,batch,time_s\n0,8,5\n50,8,6\n":                           "pass --column 'delay_ms=param', with",
 		"qps,ttft_ms\n1,50\n2,60\n":                                        "pass --column 'qps=param', with",
 		"package,torch_version,o'neil\na,2.4,0.12345\n":                    `pass --column 'o'\''neil=UNIT', with`,
 		"m,time_s,stages\n1,5,1\n1,6,2\n\nn,time_s,chunks\n1,5,1\n1,6,2\n": "pass --column 'stages=param' --column 'chunks=param', with",

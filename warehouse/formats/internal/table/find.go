@@ -14,6 +14,7 @@ const (
 	maxLinesAboveHeader = 10000
 	maxHeaderBytes      = 1 << 20
 	maxLinesToFirstRow  = 20
+	maxLinesOfFirstRow  = 200 // a quoted cell may hold a model's whole answer
 )
 
 // Find returns the table whose header is the first line that isHeader accepts,
@@ -90,7 +91,7 @@ func split(line string, delimiter rune) (cells []string) {
 func (t *Table) FirstRow() []string {
 	open := ""
 	for number, line := range text.Lines(t.body) {
-		if number > maxLinesToFirstRow || len(line) > maxHeaderBytes {
+		if number > maxLinesToFirstRow && (open == "" || number > maxLinesOfFirstRow) || len(open)+len(line) > maxHeaderBytes {
 			break
 		}
 		if t.inLog {

@@ -11,12 +11,14 @@ import (
 // their cells. Every line keeps its number.
 func WithTabs(content string) string {
 	lines := strings.Split(content, "\n")
-	for at := 0; at < len(lines); {
+	for at, lastEnd := 0, 0; at < min(len(lines), lastEnd+maxLinesAboveHeader); {
 		count := unbox(lines[at:])
 		if count == 0 {
-			count = max(unalign(lines[at:]), 1)
+			count = unalign(lines[at:])
 		}
-		at += count
+		if at += max(count, 1); count > 0 {
+			lastEnd = at
+		}
 	}
 	return strings.Join(lines, "\n")
 }
