@@ -13,7 +13,7 @@ import (
 // renamedTracks applies the renames in the order made, and joins each old history to any that has begun under the new name.
 func renamedTracks(testbed string, tracks []result.Track, decisions []result.Decision) []result.Track {
 	if !slices.ContainsFunc(decisions, isRename) {
-		return joinWorkloads(joinImported(tracks))
+		return joinWorkloads(joinReread(joinImported(tracks)))
 	}
 	own := map[string][]int{} // the runs that report each series under that very name
 	for _, track := range tracks {
@@ -39,7 +39,7 @@ func renamedTracks(testbed string, tracks []result.Track, decisions []result.Dec
 		}
 		add(track)
 	}
-	return joinWorkloads(joinImported(joined))
+	return joinWorkloads(joinReread(joinImported(joined)))
 }
 
 // partOf keeps some of a track's runs.

@@ -123,7 +123,7 @@ func sameWorkloads(all []*workload) map[string]result.Params {
 		if len(w.measured) == 0 {
 			continue
 		}
-		if i := slices.IndexFunc(distinct, func(other *workload) bool { return w.wandersFrom(other) && !shareARun(w, other) }); i >= 0 {
+		if i := slices.IndexFunc(distinct, func(other *workload) bool { return w.wandersFrom(other) && !overlap(w.runs, other.runs) }); i >= 0 {
 			names[w.name.Key()] = distinct[i].name.Params
 		} else {
 			distinct = append(distinct, w)
@@ -132,7 +132,7 @@ func sameWorkloads(all []*workload) map[string]result.Params {
 	successors := map[*workload][]*workload{}
 	for _, w := range distinct {
 		former := slices.MinFunc(all, func(a, b *workload) int { return cmp.Compare(w.distanceFrom(a), w.distanceFrom(b)) })
-		if !math.IsInf(w.distanceFrom(former), 1) && !shareARun(w, former) {
+		if !math.IsInf(w.distanceFrom(former), 1) && !overlap(w.runs, former.runs) {
 			successors[former] = append(successors[former], w)
 		}
 	}
@@ -151,10 +151,6 @@ func sameWorkloads(all []*workload) map[string]result.Params {
 		}
 	}
 	return names
-}
-
-func shareARun(a, b *workload) bool {
-	return slices.ContainsFunc(a.runs, func(run int) bool { _, found := slices.BinarySearch(b.runs, run); return found })
 }
 
 // joinWorkloads joins the histories of each workload, under its latest name.
