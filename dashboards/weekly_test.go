@@ -64,7 +64,8 @@ func TestMonthsOfSilenceAreNoGoodNews(t *testing.T) {
 	m.Now = m.Now.AddDate(0, 6, 0)
 	text := weekOf(m).Markdown(github.MaxIssueBytes)
 	for part, want := range map[string]bool{"**2 open regressions on main.** Main was not measured this week, nor since 2026-06-01.": true, "silent since 2026-06-01": true,
-		"| runner | `gpu-01` |": true, "as usual": false, "Nothing did": false} {
+		"| runner | `gpu-01` |": true, "as usual": false, "Nothing did": false,
+		"**Got slower this week:** Nothing is known": true, "### Regressions of this week": false, "Fixed this week": false, "### Fixed": false} {
 		if strings.Contains(text, part) != want {
 			t.Errorf("%q should be there: %t\n%s", part, want, text)
 		}
