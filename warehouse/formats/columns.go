@@ -106,11 +106,29 @@ func (f *roleFinder) find() error {
 			f.infer(&f.columns[i], long)
 		}
 	}
+	if err := f.checkSideBySide(); err != nil {
+		return err
+	}
 	f.nameMeasures()
 	if !long && !f.setAsideIncidentals() {
 		return f.askForMeasurements()
 	}
 	f.report()
+	return nil
+}
+
+// checkSideBySide refuses two tables with an empty column between them, whose rows would be taken to belong together.
+func (f *roleFinder) checkSideBySide() error {
+	isTable := func(columns []tableColumn) bool {
+		param := slices.IndexFunc(columns, func(c tableColumn) bool { return c.role == roleParam && c.inferred })
+		return param >= 0 && slices.ContainsFunc(columns[param:], func(c tableColumn) bool { return c.role == roleMeasure })
+	}
+	for at, title := range f.Titles {
+		isFilled := func(row table.Row) bool { return row.Cell(at) != "" }
+		if title == "" && isTable(f.columns[:at]) && isTable(f.columns[at:]) && !slices.ContainsFunc(f.Rows, isFilled) {
+			return text.Errorf(f.HeaderLine, "two tables seem to stand side by side, with column %d empty: put one below the other, or remove that column if they are one", at+1)
+		}
+	}
 	return nil
 }
 

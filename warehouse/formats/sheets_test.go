@@ -82,10 +82,11 @@ func TestWhatASheetsRowsMean(t *testing.T) {
 
 func TestUnclearSheetsAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
-		"model,batch,time_s\ngpt,8,5\n,16,9\nvit,8,3\n,16,7\n": `file:5: "model" is empty here and on line 3, which stand under "vit" and "gpt"`,
-		"batch,latency\n8,5 ms\n16,7\n":                        `file:3: the value "7" has no unit`,
-		"batch,latency_ms\n8,5 GB\n":                           `file:2: the value "5 GB" is said to be in ms`,
-		"batch,tokens/s\n8,\"1,234\"\n16,980\n":                `file:2: cannot tell whether "1,234"`,
+		"model,batch,time_s\ngpt,8,5\n,16,9\nvit,8,3\n,16,7\n":    `file:5: "model" is empty here and on line 3, which stand under "vit" and "gpt"`,
+		"batch,time_s,,model,tokens/s\n8,5,,a,300\n16,9,,b,600\n": `file:1: two tables seem to stand side by side, with column 3 empty`,
+		"batch,latency\n8,5 ms\n16,7\n":                           `file:3: the value "7" has no unit`,
+		"batch,latency_ms\n8,5 GB\n":                              `file:2: the value "5 GB" is said to be in ms`,
+		"batch,tokens/s\n8,\"1,234\"\n16,980\n":                   `file:2: cannot tell whether "1,234"`,
 	} {
 		if _, err := formats.Read("file", strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)

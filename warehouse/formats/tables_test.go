@@ -228,13 +228,13 @@ func TestASheetReadsAsItsCSV(t *testing.T) {
 	day := time.Date(2026, 3, 14, 9, 30, 0, 0, time.UTC)
 	book := workbookOf(t, func(f *excelize.File) error {
 		errs := []error{f.MergeCell("a", "B3", "B4"), f.MergeCell("a", "D1", "E1")}
-		for cell, format := range map[string]string{"D3": "#,##0", "E3": `0.0 "s"`, "F3": "0%", "F4": "0%"} {
+		for cell, format := range map[string]string{"D3": "#,##0", "E3": `0.0 "s"`, "D4": `#,##0.0,"s"`, "F3": "0%", "F4": "0%"} {
 			style, err := f.NewStyle(&excelize.Style{CustomNumFmt: &format})
 			errs = append(errs, err, f.SetCellStyle("a", cell, cell, style))
 		}
 		return errors.Join(errs...)
 	}, "a", [][]any{{nil, nil, nil, "Latency (ms)"}, {"time", "model", "amp", "p50", "p99", "MFU"}, {day, "3.10", true, 1412.56, 1.625, 0.455}, {day, nil, false, 20, "OOM", 0.07}})
-	const csv = "time,model,amp,Latency p50 (ms),Latency p99 (ms),MFU\n2026-03-14 09:30,3.10,TRUE,1412.56,1.625 s,45.5%\n2026-03-14 09:30,3.10,FALSE,20,OOM,7%\n"
+	const csv = "time,model,amp,Latency p50 (ms),Latency p99 (ms),MFU\n2026-03-14 09:30,3.10,TRUE,1412.56,1.625 s,45.5%\n2026-03-14 09:30,3.10,FALSE,0.02 s,OOM,7%\n"
 	if diff := cmp.Diff(read(t, csv), read(t, book)); diff != "" {
 		t.Error(diff)
 	}

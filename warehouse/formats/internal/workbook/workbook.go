@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -51,7 +52,7 @@ func Read(r io.Reader) (sheets []Sheet, _ error) {
 	}
 	defer file.Close()
 	properties, _ := file.GetWorkbookProps()
-	b := book{File: file, since1904: properties.Date1904 != nil && *properties.Date1904}
+	b := book{File: file, since1904: properties.Date1904 != nil && *properties.Date1904, divisors: map[int]float64{}}
 	for _, name := range file.GetSheetList() {
 		rows, err := b.rows(name)
 		if _, isChart := errors.AsType[excelize.ErrSheetNotExist](err); isChart || err == nil && len(rows) == 0 {
@@ -90,7 +91,8 @@ func check(data []byte) error {
 type book struct {
 	*excelize.File
 	since1904 bool
-	cells     int // so far, with the empty ones
+	cells     int             // so far, with the empty ones
+	divisors  map[int]float64 // by style
 }
 
 func (b *book) rows(sheet string) (rows [][]string, _ error) {
@@ -116,7 +118,9 @@ func (b *book) rows(sheet string) (rows [][]string, _ error) {
 			return nil, errTooLarge
 		}
 		for i := range cells[:min(len(cells), len(looks))] {
-			cells[i] = b.cell(cells[i], looks[i])
+			if cells[i] != looks[i] {
+				cells[i] = b.cell(cells[i], looks[i], b.divisor(sheet, i+1, len(rows)))
+			}
 		}
 	}
 	if err := errors.Join(stored.Close(), shown.Close()); err != nil {
@@ -142,15 +146,33 @@ func (b *book) rows(sheet string) (rows [][]string, _ error) {
 	return rows, nil
 }
 
+// Each comma after a format's last digit divides by 1,000, as in `0.0,"s"` for a cell that holds milliseconds.
+var scalingCommas = regexp.MustCompile(`^[^";]*[0#?](,+)(?:[^0#?,]|$)`)
+
+func (b *book) divisor(sheet string, x, y int) float64 {
+	name, _ := excelize.CoordinatesToCellName(x, y)
+	id, _ := b.GetCellStyle(sheet, name)
+	if b.divisors[id] == 0 {
+		b.divisors[id] = 1
+		if style, err := b.GetStyle(id); err == nil && style.CustomNumFmt != nil {
+			if match := scalingCommas.FindStringSubmatch(*style.CustomNumFmt); match != nil {
+				b.divisors[id] = math.Pow(1000, float64(len(match[1])))
+			}
+		}
+	}
+	return b.divisors[id]
+}
+
 var looksLikeDate = regexp.MustCompile(`\d[-/:.]\d+[-/:.]\d|\d[-/:]\d|\pL[-. ]*\d|\d[-. ]*\pL{3}`)
 
 // cell writes what is stored, with the unit, or as the date, that its format shows.
-func (b *book) cell(stored, shown string) string {
+func (b *book) cell(stored, shown string, divisor float64) string {
 	const firstDay = 10000 // in 1927: less is a duration
 	number, err := strconv.ParseFloat(stored, 64)
-	if err != nil || stored == shown || shown == "TRUE" || shown == "FALSE" {
+	if err != nil || shown == "TRUE" || shown == "FALSE" {
 		return shown
 	}
+	number /= divisor
 	digits := func(value float64) string { return strconv.FormatFloat(value, 'g', 15, 64) }
 	figure, unit := table.Figure(strings.TrimSpace(shown))
 	switch {
