@@ -21,10 +21,10 @@ import (
 	"gatehouse/warehouse/text"
 )
 
-const (
-	maxFileBytes = 1 << 30
-	maxLineBytes = 16 << 20 // of anything but JSON
-)
+// MaxFileBytes is the limit on a file, after unzipping, unless it is read in bulk.
+const MaxFileBytes = 1 << 30
+
+const maxLineBytes = 16 << 20 // of anything but JSON
 
 // ErrUnknownFormat is wrapped by the error for a file that is no benchmark's output.
 var ErrUnknownFormat = errors.New("not a format that gatehouse knows")
@@ -137,12 +137,12 @@ func (o Options) read(name string, r io.Reader) ([]result.Run, error) {
 	}
 	buffered := bufio.NewReader(r)
 	if head, _ := buffered.Peek(tfevents.HeaderBytes); tfevents.Starts(head) {
-		return o.readEvents(name, io.LimitReader(buffered, maxFileBytes))
+		return o.readEvents(name, io.LimitReader(buffered, MaxFileBytes))
 	}
 	if head, _ := buffered.Peek(len(workbook.Magic)); string(head) == workbook.Magic {
 		return o.readWorkbook(name, buffered)
 	}
-	content, err := text.ReadLog(buffered, maxFileBytes)
+	content, err := text.ReadLog(buffered, MaxFileBytes)
 	if errors.Is(err, text.ErrNotText) {
 		return nil, unknownKind{err}
 	} else if err != nil {
@@ -232,8 +232,8 @@ func checkLines(content string) error {
 // checkSize refuses a file that is too large before it is read.
 func checkSize(r io.Reader) error {
 	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-			return text.TooLarge(maxFileBytes)
+		if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
+			return text.TooLarge(MaxFileBytes)
 		}
 	}
 	return nil

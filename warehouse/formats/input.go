@@ -117,7 +117,7 @@ func readFrom(folder fs.FS, path string) (string, error) {
 	if err := checkSize(file); err != nil {
 		return "", text.InFile(path, err)
 	}
-	content, err := text.Read(file, maxFileBytes)
+	content, err := text.Read(file, MaxFileBytes)
 	if err != nil {
 		return "", text.InFile(path, err)
 	}

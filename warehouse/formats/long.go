@@ -74,7 +74,7 @@ func (o Options) LongTable(name, head string) (*LongTable, error) {
 }
 
 func (t *LongTable) split(body string) (*table.Table, error) {
-	content, err := text.Read(strings.NewReader(t.header+"\n"+body), maxFileBytes)
+	content, err := text.Read(strings.NewReader(t.header+"\n"+body), MaxFileBytes)
 	if err != nil {
 		return nil, readWhole("it is not plain UTF-8")
 	}

@@ -189,7 +189,7 @@ func (o *outliner) scan(chunk []byte) bool {
 	if o.offset += int64(len(chunk)); !o.skipping {
 		o.outline = append(o.outline, chunk[copied:]...)
 	}
-	return len(o.outline) <= maxFileBytes
+	return len(o.outline) <= MaxFileBytes
 }
 
 // enterList takes note of a list if it is one of results or of telemetry.

@@ -35,7 +35,7 @@ const mostKinds = 50_000
 // load puts a list into r.text, and goes to its first item.
 func (r *resultReader) load(file io.ReaderAt, list jsonList) bool {
 	size := int(list.to - list.from)
-	if size > maxFileBytes {
+	if size > MaxFileBytes {
 		return false
 	}
 	r.text, r.at = slices.Grow(r.text[:0], size)[:size], 1

@@ -24,7 +24,7 @@ func (o Options) readWorkbook(name string, r io.Reader) (all []result.Run, _ err
 	var unknown []error
 	for _, found := range sheets {
 		s := sheet{name: found.Name}
-		if s.content, err = text.Read(strings.NewReader(found.CSV), maxFileBytes); err != nil {
+		if s.content, err = text.Read(strings.NewReader(found.CSV), MaxFileBytes); err != nil {
 			return nil, s.locate(err)
 		}
 		if len(sheets) == 1 {

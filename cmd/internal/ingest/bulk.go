@@ -98,11 +98,14 @@ func (s *source) copyLongJSON(input io.Reader, isFile bool) error {
 		}
 		return nil
 	}
-	s.copy, err = durable.Unnamed(func(w io.Writer) error {
-		_, err := content.WriteTo(w)
+	var size int64
+	s.copy, err = durable.Unnamed(func(w io.Writer) (err error) {
+		size, err = io.Copy(w, io.LimitReader(content, formats.MaxFileBytes+1))
 		return err
 	})
 	switch {
+	case size > formats.MaxFileBytes:
+		return text.TooLarge(formats.MaxFileBytes)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return text.ErrCutOff
 	case err != nil:
