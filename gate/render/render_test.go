@@ -212,3 +212,21 @@ func TestACauseSaysIfItsSlowdownWasCleared(t *testing.T) {
 		wantAll(t, textOf(v, render.TextOptions{}), want)
 	}
 }
+
+func TestACrashIsOneRowWithoutItsTraceback(t *testing.T) {
+	failed := func(suite, metric, reason string) gate.Finding {
+		f := one(gate.Failed, 0)
+		f.Benchmark, f.Suite, f.Metric, f.Reason = suite, suite, metric, reason
+		return f
+	}
+	const raised = " failed: KeyError at train.py:5: 'lr'"
+	const traceback = "; its output ended:\n  File \"train.py\", line 5\n  KeyError: 'lr'."
+	v := gatetest.New(failed("train", "suite", "The suite"+raised+traceback), failed("train", "step_time", "The worker"+raised+"."),
+		failed("train", "throughput", "The worker"+raised+"."), failed("eval", "suite", "The suite"+raised+traceback),
+		failed("load", "time", "It failed: the worker died."), failed("load", "suite", "It failed: the suite died; its output ended:\n  disk is gone."))
+	text := textOf(v, render.TextOptions{})
+	wantAll(t, text, "3 failures in 6 series", "The suite"+raised+". Also lost: throughput.\n", "The suite"+raised+".\n", "died; its output ended: disk is gone.\n")
+	if strings.Contains(text, "File") || strings.Contains(text, "The worker") {
+		t.Error(text)
+	}
+}

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,9 @@ func (s *Summary) Unfolded(match func(*gate.Finding) bool) []Row {
 	return rows
 }
 
+// outputAfterException matches a reason that names an exception, to which a traceback on one line would add nothing.
+var outputAfterException = regexp.MustCompile(`^(.*: (?:\w+ at \S+:\d+|\w+Error:).*?)\.?; its output ended:\n(?s:.*)`)
+
 // Remarks are the sentences that a row needs beside its figures.
 func (s *Summary) Remarks(r Row, quote display.Quote) []string {
 	var remarks []string
@@ -60,14 +64,18 @@ func (s *Summary) Remarks(r Row, quote display.Quote) []string {
 		}
 		remarks = append(remarks, fmt.Sprintf("%s of %s series shown: %s.", which, display.Number(len(r.Series)), at))
 	}
-	if reason := quote(lead.Reason); reason != "" {
+	lost, why := r.Series[1:], lead.Reason
+	if last := len(lost) - 1; last >= 0 && lost[last].Metric == result.SuiteMetric {
+		lost, why = lost[:last], lost[last].Reason // which has the output too
+	}
+	if reason := quote(outputAfterException.ReplaceAllString(why, "$1.")); reason != "" {
 		remarks = append(remarks, reason)
 	} else if lead.Status == gate.Unstable && lead.Detectable > 0 && display.Finite(lead.Detectable) {
 		remarks = append(remarks, "Its noise hides changes under "+display.Percent(lead.Detectable)+".")
 	}
-	if !swept && len(r.Series) > 1 {
+	if !swept && len(lost) > 0 {
 		var metrics []string
-		for _, f := range r.Series[1:] {
+		for _, f := range lost {
 			metrics = append(metrics, display.Metric(f.Metric))
 		}
 		remarks = append(remarks, "Also lost: "+quote(list(metrics))+".")
@@ -187,7 +195,31 @@ func (s *Summary) fold() []Row {
 		row := &rows[index[key]]
 		row.Series = append(row.Series, f)
 	}
-	return rows
+	return joinSuiteFailures(rows, slices.Sorted(maps.Values(failures)))
+}
+
+// joinSuiteFailures moves a suite's failure to the end of the row of the case that it crashed in. Failed indexes the rows.
+func joinSuiteFailures(rows []Row, failed []int) []Row {
+	for _, from := range failed {
+		suite := rows[from].Lead()
+		if suite.Metric != result.SuiteMetric {
+			continue
+		}
+		_, cause, said := strings.Cut(suite.Reason, "he suite ")
+		cause, _, _ = strings.Cut(cause, "; its output ended:")
+		at := slices.IndexFunc(failed, func(i int) bool {
+			if len(rows[i].Series) == 0 {
+				return false
+			}
+			f := rows[i].Series[len(rows[i].Series)-1]
+			sameRun := f.Testbed == suite.Testbed && f.Suite == suite.Suite && result.InCell(f.Series, suite.Params)
+			return sameRun && f.Metric != result.SuiteMetric && f.Blocking == suite.Blocking && strings.Contains(f.Reason, cause)
+		})
+		if said && at >= 0 {
+			rows[failed[at]].Series, rows[from].Series = append(rows[failed[at]].Series, rows[from].Series...), nil
+		}
+	}
+	return slices.DeleteFunc(rows, func(r Row) bool { return len(r.Series) == 0 })
 }
 
 const maxRanges = 6

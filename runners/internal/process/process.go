@@ -112,6 +112,9 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 		if name := j.Commands[failure.index].Name; name != "" {
 			ending.Reason += " on " + name
 		}
+		if raised := exceptionIn(string(output.kept.end), j.Dir); raised != "" {
+			ending.Reason += ": " + raised
+		}
 	}
 	return ending, nil
 }

@@ -8,7 +8,10 @@ import (
 	"gatehouse/internal/secrets"
 )
 
-const tailBytes, tailLines = 2000, 15
+const (
+	tailBytes, tailLines = 2000, 15
+	keptBytes            = 10 * tailBytes // enough for a deep traceback
+)
 
 // transcript passes the output of several processes to a log, and keeps its end. Both are masked.
 type transcript struct {
@@ -48,14 +51,14 @@ func (k *keeper) Write(text []byte) (int, error) {
 		_, _ = k.log.Write(text)
 	}
 	k.end = append(k.end, text...)
-	k.end = k.end[max(0, len(k.end)-tailBytes):]
+	k.end = k.end[max(0, len(k.end)-keptBytes):]
 	return len(text), nil
 }
 
 // Tail returns the last few lines of output, indented for use in a message.
 func Tail(output []byte) string {
 	// It is masked before the last cut, which could leave half a secret.
-	text := secrets.MaskOutput(string(output[max(0, len(output)-10*tailBytes):]))
+	text := secrets.MaskOutput(string(output[max(0, len(output)-keptBytes):]))
 	text = strings.ToValidUTF8(text[max(0, len(text)-tailBytes):], "")
 	lines := strings.FieldsFunc(strings.TrimSpace(text), func(r rune) bool { return r == '\n' || r == '\r' || r == 0 })
 	if len(lines) == 0 {

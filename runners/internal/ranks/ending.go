@@ -3,6 +3,7 @@ package ranks
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,6 +59,9 @@ func (w *watchdog) explain(end process.Ending, finished bool) (Ending, error) {
 			verb = "ran out of memory"
 		}
 		end = process.Ending{Outcome: failure.Outcome, Reason: verb + on + ": " + failure.Message, Tail: process.Tail([]byte(failure.Trace))}
+		if log := w.launch.Job.Log; log != nil && end.Tail != "" && !refused {
+			fmt.Fprintln(log, end.Tail) // as Python would have, since a verdict has room for the exception alone
+		}
 		return Ending{Ending: end, Refused: refused}, nil
 	}
 	if culprit.exitedCleanly() && end.Outcome != result.OK {
