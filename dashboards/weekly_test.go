@@ -72,6 +72,20 @@ func TestMonthsOfSilenceAreNoGoodNews(t *testing.T) {
 	}
 }
 
+func TestAQuietWeekOfAnArchiveIsShort(t *testing.T) {
+	m := trendstest.Of(20, []trendstest.Series{trendstest.Timed("s", "b", trendstest.Between(3, 0, 1))})
+	if text := weekOf(m).Markdown(github.MaxIssueBytes); !strings.Contains(text, "Main was measured at 7 commits.") {
+		t.Error(text)
+	}
+	for i := range m.Baselines[0].Runs {
+		m.Baselines[0].Runs[i].Commit = ""
+	}
+	text := weekOf(m).Markdown(github.MaxIssueBytes)
+	if !strings.Contains(text, "Main was measured 7 times.") || strings.Count(text, "\n### ") != strings.Count(text, "\n<sub>") || !strings.Contains(text, "### Trend by suite") {
+		t.Errorf("want runs counted as such, and only the sections that have a table:\n%s", text)
+	}
+}
+
 func TestARegressionNamesWhatChangedWithIt(t *testing.T) {
 	m := trendstest.Of(20, []trendstest.Series{trendstest.Timed("s", "b", trendstest.Between(3, 0, 1.2))})
 	for i := range m.Baselines[0].Runs {
@@ -99,7 +113,7 @@ func TestWeeklyMarkdownFitsAndStaysText(t *testing.T) {
 	week := eachApart(m)
 	for _, limit := range []int{10_000, github.MaxIssueBytes} {
 		text := week.Markdown(limit)
-		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,") || !strings.Contains(text, "### The gate") {
+		if len(text) > limit || len(text) < limit/2 || !strings.Contains(text, "2,000 regressions") || !strings.Contains(text, "… and 1,") || !strings.Contains(text, "### Trend by suite") {
 			t.Errorf("%d bytes of %d:\n%.2000s", len(text), limit, text)
 		}
 		outside := regexp.MustCompile("`[^`\n]*`|</?(br|sub|details|summary)>|(?m)^#+ ").ReplaceAllString(text, "")

@@ -21,13 +21,11 @@ func (r Report) Markdown(limit int) string {
 	var out strings.Builder
 	mark := map[render.Tone]string{render.Good: "✅", render.Bad: "❌", render.Caution: "⚠️", render.NoBaseline: "ℹ️"}[r.Tone]
 	fmt.Fprintf(&out, "## %s\n\n%s %s\n\n%s\n\n", r.Title, mark, strings.TrimSpace("**"+r.Answer+".** "+r.Detail), r.Activity)
+	// What is empty is said once: the week's slowdowns in words, and the rest by the headline and the figures.
+	r.Sections = slices.DeleteFunc(slices.Clone(r.Sections), func(s Section) bool { return len(s.Rows) == 0 && !s.hasNews })
 	for i, h := range r.Highlights {
-		// What is empty is said once: the week's slowdowns in words, and the rest by the headline and the figures.
-		if len(h.Items) == 0 {
-			r.Sections = slices.DeleteFunc(slices.Clone(r.Sections), func(s Section) bool { return s.ID == h.ID && len(s.Rows) == 0 })
-			if i > 0 {
-				continue
-			}
+		if i > 0 && len(h.Items) == 0 {
+			continue
 		}
 		if text := h.markdown(); out.Len()+len(text) <= limit/3 {
 			out.WriteString(text)

@@ -238,7 +238,7 @@ func (w Wording) silences() Section {
 		Empty: "Every series and every runner reported as usual."}
 	if n := len(w.Retired); n > 0 {
 		retired := " Main has gone on for over 30 days without " + display.Count(n, "benchmark, suite or runner, which counts", "benchmarks, suites or runners, which count") + " as retired."
-		s.Note, s.Empty = s.Note+retired, "Nothing has gone silent lately."+retired
+		s.Note, s.Empty, s.hasNews = s.Note+retired, "Nothing has gone silent lately."+retired, w.Commits > 0
 	}
 	if w.Commits == 0 {
 		s.Empty = w.unlessUnknown("")

@@ -12,6 +12,7 @@ import (
 	"gatehouse/gate"
 	"gatehouse/gate/render"
 	"gatehouse/internal/display"
+	"gatehouse/warehouse/result"
 )
 
 // Report is a week in words. Only its cells hold users' text.
@@ -38,6 +39,7 @@ type Section struct {
 	ID, Title string
 	Note      string // how to read it
 	Empty     string // said in its place
+	hasNews   bool   // in Empty
 	Columns   []string
 	Rows      [][]Cell
 }
@@ -169,6 +171,10 @@ func (w Wording) unlessUnknown(allIsWell string) string {
 
 func (w Wording) activity() string {
 	text := "Main was measured at " + display.Count(w.Commits, "commit", "commits") + ". "
+	hasNoCommit := func(run result.Run) bool { return run.Commit == "" && run.Time.After(w.Start) }
+	if slices.ContainsFunc(w.Account.Baselines, func(b *baselines.Baseline) bool { return slices.ContainsFunc(b.Runs, hasNoCommit) }) {
+		text = "Main was measured " + display.Count(w.Commits, "time", "times") + ". "
+	}
 	g := w.Gate
 	if g.Jobs == 0 {
 		return text + "No verdict was stored."
