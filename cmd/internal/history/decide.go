@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"gatehouse/baselines"
+	"gatehouse/cmd/internal/project"
 	"gatehouse/internal/display"
 	"gatehouse/warehouse"
 	"gatehouse/warehouse/result"
@@ -26,6 +28,10 @@ func (h *Main) Decide(ctx context.Context, d result.Decision) (result.Decision, 
 		return d, err
 	}
 	err = h.storage.Write(ctx, func(w *warehouse.Warehouse) error {
+		if d.Reason == project.ReasonPlaceholder {
+			d.Reason = cmp.Or(h.subjectOf(ctx, w, d), "no reason given")
+			effect += fmt.Sprintf(" In place of %s, its reason is %q.", project.ReasonPlaceholder, d.Reason)
+		}
 		d.ID, err = w.Decide(ctx, d)
 		return err
 	})
@@ -33,6 +39,23 @@ func (h *Main) Decide(ctx context.Context, d result.Decision) (result.Decision, 
 		h.log.Printf("%s To withdraw this: gatehouse baseline undo %s", effect, d.ID)
 	}
 	return d, err
+}
+
+// subjectOf is the subject of the last commit of the change that a decision is for, or is empty.
+func (h *Main) subjectOf(ctx context.Context, w *warehouse.Warehouse, d result.Decision) string {
+	revision := cmp.Or(d.Commit, d.Branch)
+	if d.PullRequest != 0 {
+		runs, _ := w.Catalog(ctx) // storing the decision says what is wrong with the warehouse
+		for _, run := range runs {
+			if run.PullRequest == d.PullRequest && run.Role != result.Reference {
+				revision = run.Commit
+			}
+		}
+	}
+	if commit := h.place.Repo.Commit(ctx, revision); commit != "" {
+		return h.place.Repo.Subject(ctx, commit)
+	}
+	return ""
 }
 
 // prepareDecision completes d, and says what it will do.

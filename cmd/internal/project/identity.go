@@ -16,6 +16,9 @@ func (p *Place) Author(ctx context.Context) string {
 	return cmp.Or(os.Getenv("GITHUB_ACTOR"), p.Repo.User(ctx), os.Getenv("USER"), os.Getenv("LOGNAME"), "unknown")
 }
 
+// ReasonPlaceholder stands for a decision's reason in the commands that gatehouse prints, which may be pasted unchanged.
+const ReasonPlaceholder = "WORDS"
+
 // project is what tells this project from others in a store.
 func (s *Storage) project() warehouse.Project {
 	// An upload outlasts the cancellation of its job.

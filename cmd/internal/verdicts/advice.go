@@ -17,7 +17,7 @@ func AdviseAccepting(log project.Log, place *project.Place, storage *project.Sto
 	if place.Event.InActions || !slices.ContainsFunc(v.Series, red) {
 		return
 	}
-	words := slices.Concat([]string{"--reason", "WORDS"}, scopeFlags(place, v), storage.Flags(), []string{"--shown", v.SlowdownsWord()})
+	words := slices.Concat([]string{"--reason", project.ReasonPlaceholder}, scopeFlags(place, v), storage.Flags(), []string{"--shown", v.SlowdownsWord()})
 	for value := 1; value < len(words); value += 2 {
 		words[value] = display.ShellWord(words[value])
 	}
