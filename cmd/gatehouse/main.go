@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -30,16 +31,8 @@ func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(cod
 
 func main() {
 	cli.FlagStringer = withoutRepeats(cli.FlagStringer)
+	cli.HelpPrinter = printHelp
 	os.Exit(run(newApp(), os.Args))
-}
-
-// withoutRepeats drops the "[ --flag VALUE ]" after a list's flag in the help, which widens every line beside it.
-func withoutRepeats(describe cli.FlagStringFunc) cli.FlagStringFunc {
-	return func(flag cli.Flag) string {
-		names, usage, _ := strings.Cut(describe(flag), "\t")
-		names, _, _ = strings.Cut(names, " [ ")
-		return names + "\t" + usage
-	}
 }
 
 func run(app *cli.App, args []string) int {
@@ -74,12 +67,14 @@ func newApp() *cli.App {
 		Description: "Exit codes: 0 pass, 1 regression, 2 error, 3 undecided or measure again.\n" +
 			"Settings come from flags, then GATEHOUSE_* variables, then gatehouse.yaml. To start:\n\n" +
 			"   gatehouse demo\n   gatehouse doctor\n   gatehouse ci --help",
-		Commands: []*cli.Command{
-			ciCommand(), runCommand(), ingestCommand(), gateCommand(), compareCommand(), postCommand(), respondCommand(),
-			sqlCommand(), exportCommand(), reportCommand(), serveCommand(),
-			baselineCommand(), backfillCommand(), backtestCommand(), bisectCommand(), tuneCommand(), profileCommand(),
-			syncCommand(), pruneCommand(), deleteCommand(), initCommand(), doctorCommand(), demoCommand(), schemaCommand(), completionCommand(),
-		},
+		Commands: slices.Concat(
+			group("Gate pull requests", initCommand(), ciCommand(), backfillCommand(), postCommand(), respondCommand()),
+			group("Measure and store", runCommand(), ingestCommand(), tuneCommand(), profileCommand()),
+			group("Judge results", gateCommand(), compareCommand(), baselineCommand(), backtestCommand(), bisectCommand()),
+			group("Look at results", reportCommand(), serveCommand(), sqlCommand(), exportCommand()),
+			group("Share and remove runs", syncCommand(), pruneCommand(), deleteCommand()),
+			group("Try it and set it up", demoCommand(), doctorCommand(), schemaCommand(), completionCommand())),
+		CustomAppHelpTemplate:     strings.Replace(cli.AppHelpTemplate, `{{template "visibleCommandCategoryTemplate" .}}`, groupsInOrder, 1),
 		Writer:                    outputTo(os.Stdout),
 		ErrWriter:                 os.Stderr,
 		HideHelpCommand:           true,
