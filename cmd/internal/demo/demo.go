@@ -71,16 +71,28 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	verdicts.Illustrate(ctx, project.Log{Writer: d.Log}, d.storage, v, "")
+	return d.finish(v)
+}
+
+// finish writes the slow change's report and comment, and says where they are.
+func (d *demo) finish(v *gate.Verdict) error {
 	folder := project.NewFolder(d.Dir, nil, project.Log{Writer: d.Log})
 	files := verdicts.DefaultFiles(folder.Dir)
-	verdicts.Illustrate(ctx, folder.Log, d.storage, v, "")
-	if err := verdicts.WriteFiles(folder, v, files); err != nil {
+	comment := project.File{Path: filepath.Join(filepath.Dir(files.HTML), "comment.md"), Write: func(w io.Writer) error {
+		_, err := io.WriteString(w, render.Markdown(v, render.MarkdownOptions{}))
+		return err
+	}}
+	if err := errors.Join(verdicts.WriteFiles(folder, v, files), folder.WriteFiles(comment)); err != nil {
 		return err
 	}
-	d.say("4. The comment that this pull request would get, without the parts that it folds away")
-	comment, _, _ := strings.Cut(render.Markdown(v, render.MarkdownOptions{}), "\n<details>")
-	fmt.Fprintf(d.Out, "%s\nHTML report: %s\nWarehouse:   %s\nAsk it:      %s sql --db %[3]s \"FROM results LIMIT 5\"\nExplore it:  %[4]s serve --db %[3]s\n",
-		comment, files.HTML, d.storage.Path, os.Args[0])
+	d.say("4. The gate passed the first pull request and stopped the second. To see more:")
+	fmt.Fprintf(d.Out, `Its report:            %s
+Its comment on GitHub: %s
+Ask the warehouse:     %s sql --db %s "FROM results LIMIT 5"
+Explore it:            %[3]s serve --db %[4]s
+Gate your own project: %[3]s init
+`, files.HTML, comment.Path, os.Args[0], d.storage.Path)
 	return nil
 }
 

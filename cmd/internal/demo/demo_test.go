@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gatehouse/cmd/internal/project"
+	"gatehouse/gate"
 	"gatehouse/internal/testkit/enginetest"
 )
 
@@ -54,5 +56,18 @@ func TestAFolderInUseIsRefused(t *testing.T) {
 	}
 	if err := Run(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "not empty") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheCommentGoesToAFile(t *testing.T) {
+	var out strings.Builder
+	d := demo{Options: Options{Dir: t.TempDir(), Out: &out, Log: io.Discard}, storage: &project.Storage{Path: "results.duckdb"}}
+	if err := d.finish(&gate.Verdict{Outcome: gate.Fail}); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(d.Dir, project.OwnFolder, "comment.md")
+	comment, err := os.ReadFile(path)
+	if !strings.HasPrefix(string(comment), "### ❌") || !strings.Contains(out.String(), path) || strings.Contains(out.String(), "###") {
+		t.Errorf("the comment is %q (%v), and the demo says:\n%s", comment, err, &out)
 	}
 }
