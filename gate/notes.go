@@ -76,6 +76,8 @@ func (j *judge) addNotes() {
 }
 
 func (j *judge) noteBaseline(b *baselines.Baseline) {
+	// A commit of main is its own base, from which Behind counts.
+	onMain := slices.ContainsFunc(j.Runs, func(run result.Run) bool { return run.Role == result.Mainline })
 	switch {
 	case len(b.Runs) == 0 && len(j.reference[b.Testbed].Runs) > 0:
 	case len(b.Runs) == 0 && b.Unused.Judged:
@@ -87,7 +89,10 @@ func (j *judge) noteBaseline(b *baselines.Baseline) {
 			"Fetch the whole history (fetch-depth: 0).")
 	case b.ByTime:
 		j.note("by_time", "The baseline was picked by time, since there is no git history for its commits.")
-	case b.Behind > 0 && len(j.reference[b.Testbed].Runs) == 0:
+	case len(j.reference[b.Testbed].Runs) > 0:
+	case onMain && b.Behind > 1:
+		j.note("base_not_measured", "The newest baseline run is %d commits before this one, and a change since then shows here too.", b.Behind)
+	case !onMain && b.Behind > 0:
 		j.note("base_not_measured", "The base commit has no run. The newest baseline run is %s before it, and a change since then shows here too.",
 			display.Count(b.Behind, "commit", "commits"))
 	}

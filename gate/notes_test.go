@@ -33,6 +33,16 @@ func TestAnEmptyBaselineIsExplained(t *testing.T) {
 	}
 }
 
+func TestACommitOfMainIsNotSaidToLackARun(t *testing.T) {
+	shelf, runs := shelved(runsOf(steady(100, 8)...)), runsOf(100)
+	runs[0].Role = result.Mainline
+	for behind, want := range map[int]string{1: "", 3: "The newest baseline run is 3 commits before this one, and a change since then shows here too."} {
+		if got := note(judgedOn(t, shelf, linear(shelf, behind), gate.Input{Runs: runs}), "base_not_measured"); got != want {
+			t.Errorf("%d commits on: got %q, want %q", behind, got, want)
+		}
+	}
+}
+
 func TestADoubtfulBaselineIsNoted(t *testing.T) {
 	shelf := shelved(runsOf(steady(100, 8)...))
 	for want, ancestry := range map[string]baselines.Ancestry{
