@@ -67,13 +67,17 @@ func (t task) runCommand(ctx context.Context) (result.Run, process.Ending, error
 	succeeded := ending.Outcome == result.OK
 	outputs, unreadable := collect()
 	reading := t.Formats
-	reading.Benchmark, reading.Warn = t.Name, t.warnOnce
+	var warnings []error
+	reading.Benchmark, reading.Warn = t.Name, func(warning error) { warnings = append(warnings, warning) }
 	var runs []result.Run
 	for _, output := range outputs {
 		read, err := output.parse(succeeded, reading)
 		runs, unreadable = append(runs, read...), errors.Join(unreadable, err)
 	}
 	run, err := merge(runs)
+	for _, warning := range warnings {
+		t.warnOnce(warning, run)
+	}
 	if unreadable = errors.Join(unreadable, err); unreadable != nil {
 		ending.Tail = strings.Trim(process.Tail(stdout.Bytes())+"\n"+ending.Tail, "\n")
 		// A command that is asked for benchmarks it lacks may rightly say nothing.

@@ -38,7 +38,9 @@ type Options struct {
 	// Version tells this checkout from the user's own in the progress lines, such as by its commit.
 	Version string
 	// Warned holds the warnings on a command's output that Log has had, so that a job gives each once. It may be nil.
-	Warned    map[string]bool
+	Warned map[string]bool
+	// IsNew reports whether a run has series with no history, which is when Log is told how a table was read. It may be nil.
+	IsNew     func(result.Run) bool
 	Withhold  []string // variables that the suite does not inherit; its Env may still set them
 	Telemetry Telemetry
 	Live      *Live // receives a training run's progress; nil: none

@@ -18,6 +18,7 @@ import (
 	"gatehouse/runners/host"
 	"gatehouse/runners/internal/process"
 	"gatehouse/runners/internal/turns"
+	"gatehouse/warehouse/formats"
 	"gatehouse/warehouse/result"
 )
 
@@ -145,9 +146,10 @@ func (t task) logf(format string, arguments ...any) {
 	fmt.Fprintf(t.Log, "%s: %s\n", name, secrets.MaskOutput(fmt.Sprintf(format, arguments...)))
 }
 
-func (t task) warnOnce(warning error) {
+func (t task) warnOnce(warning error, found result.Run) {
 	key := t.Name + "\n" + warning.Error()
-	if !t.Warned[key] {
+	_, guess := errors.AsType[formats.Guess](warning)
+	if !t.Warned[key] && (!guess || t.IsNew == nil || t.IsNew(found)) {
 		t.logf("%v", warning)
 	}
 	if t.Warned != nil {

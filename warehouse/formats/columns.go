@@ -256,6 +256,11 @@ func (f *roleFinder) nameMeasures() {
 	}
 }
 
+// Guess is wrapped by what Options.Warn is told of the roles that a table's columns were given. Nothing need be wrong.
+type Guess string
+
+func (g Guess) Error() string { return string(g) }
+
 // report says what was taken as what.
 func (f *roleFinder) report() {
 	var taken, shown []string
@@ -289,6 +294,6 @@ func (f *roleFinder) report() {
 		said = append(said, "will show but not judge "+strings.Join(shown, ", "))
 	}
 	if len(said) > 0 {
-		f.in.warn(text.Errorf(f.HeaderLine, `%s: confirm or change that with "columns" under "imports" in gatehouse.yaml, or with ingest's --column`, strings.Join(said, ", and ")))
+		f.in.warn(text.Errorf(f.HeaderLine, `%w: change that with "columns" under "imports" in gatehouse.yaml, or with ingest's --column`, Guess(strings.Join(said, ", and "))))
 	}
 }

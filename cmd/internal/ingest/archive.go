@@ -49,7 +49,7 @@ func (rd *Reader) placeArchive(ctx context.Context, sources []source, mtime bool
 	if len(kept) == 0 {
 		return nil, nil, undated[0].error
 	}
-	rd.warnOnce("passed over ", undated)
+	rd.logOnce("warning: passed over ", undated)
 	if err := rd.checkHardware(kept); err != nil {
 		return nil, nil, err
 	}

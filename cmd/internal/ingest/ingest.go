@@ -23,11 +23,12 @@ type Reader struct {
 	imports      []formats.Import
 	settingsPath string
 	policy       gate.Policy
+	previewing   bool
 }
 
 // NewReader reads files as the settings' imports say.
 func NewReader(folder project.Folder, settings *project.Settings, place *project.Place, storage *project.Storage) *Reader {
-	return &Reader{folder.Log, folder, place, storage, settings.File.Imports, settings.Path, settings.Policy()}
+	return &Reader{folder.Log, folder, place, storage, settings.File.Imports, settings.Path, settings.Policy(), false}
 }
 
 // Request names files to store.

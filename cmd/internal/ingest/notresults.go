@@ -69,7 +69,7 @@ func (rd *Reader) withResults(sources []source) (kept []source, err error) {
 			}
 		}
 	}
-	rd.warnOnce("passed over ", passedOver)
+	rd.logOnce("warning: passed over ", passedOver)
 	if len(kept) == 0 && len(sources) > 0 {
 		return nil, errors.New("none of the files holds results: check the path")
 	}

@@ -16,6 +16,7 @@ import (
 
 // Preview lists the results that Store would store. Of an archive, people get only the runs.
 func (rd *Reader) Preview(ctx context.Context, r Request, w io.Writer, format string) error {
+	rd.previewing = true
 	sources, logPlacing, err := rd.readStrictly(ctx, r, func(s *source) { rd.readSource(s) })
 	if err != nil {
 		return err

@@ -102,11 +102,7 @@ func (rd *Reader) readSources(ctx context.Context, paths []string, read func(*so
 		}
 	}
 	sources = dropCopies(sources)
-	var warnings []fileWarning
-	for _, s := range sources {
-		warnings = append(warnings, s.warnings...)
-	}
-	rd.warnOnce("", warnings)
+	rd.logReading(ctx, sources)
 	if len(bad) > 0 {
 		return nil, errors.Join(bad...)
 	}

@@ -144,7 +144,7 @@ type cellOf struct {
 }
 
 func (m *Measurer) measureAlone(ctx context.Context, c cellOf, only []result.Series) (result.Run, error) {
-	side := m.sideOf(c, only)
+	side := m.sideOf(ctx, c, only)
 	run, err := runners.Measure(ctx, side.Suite, side.Options)
 	delete(m.last, c.suite.Name)
 	if err == nil {
@@ -157,7 +157,7 @@ func (m *Measurer) measureAlone(ctx context.Context, c cellOf, only []result.Ser
 	return run, err
 }
 
-func (m *Measurer) sideOf(c cellOf, only []result.Series) runners.Side {
+func (m *Measurer) sideOf(ctx context.Context, c cellOf, only []result.Series) runners.Side {
 	// A setup may install into an environment that checkouts share, or build
 	// with a cell's values, so it runs again whenever another has had a turn.
 	ready := m.last[c.suite.Name] == setupKey{c.checkout, c.cell.String()} || c.suite.SetupOnce && c.checkout.setUp[c.suite.Name]
@@ -166,6 +166,10 @@ func (m *Measurer) sideOf(c cellOf, only []result.Series) runners.Side {
 	definition.Env["GATEHOUSE_WORKSPACE"] = m.settings.Root
 	options := runners.Options{Dir: c.checkout.dir, Workspace: m.settings.Root, Only: only, SkipSetup: ready, Log: m.log.Writer, Warned: m.warned,
 		Withhold: m.settings.Withheld(m.storage.Address), Live: m.options.Live, Telemetry: m.settings.File.Watch()}
+	options.IsNew = func(run result.Run) bool {
+		run.Results = slices.Clone(run.Results)
+		return grid.Label(&run, c.suite, c.cell) != nil || m.storage.NewToMain(ctx)(run)
+	}
 	if c.checkout.tree != nil {
 		options.Version = result.ShortCommit(c.checkout.commit)
 	}

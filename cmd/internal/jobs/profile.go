@@ -161,7 +161,7 @@ func (r *changeCheck) profileBoth(ctx context.Context, base *checkout, f gate.Fi
 	}
 	request.Series, request.OneByOne, request.Measured = series, r.whole[key], r.firstResults(f, false)
 	return runners.Profile(ctx, runners.Pair{SetupOnce: suite.SetupOnce && old.suite.SetupOnce,
-		Sides: [2]runners.Side{r.sideOf(old, nil), r.sideOf(cellOf{r.change, suite, cell}, nil)}}, request)
+		Sides: [2]runners.Side{r.sideOf(ctx, old, nil), r.sideOf(ctx, cellOf{r.change, suite, cell}, nil)}}, request)
 }
 
 // firstResults are those of one side's first measurement of the finding's benchmark.

@@ -81,7 +81,7 @@ func narrowed(run result.Run, only []result.Series) result.Run {
 func (m *Measurer) measureInTurns(ctx context.Context, cells [2]cellOf, only []result.Series) (both [2]runners.Measured, taken bool) {
 	key := cellKey{cells[0].suite.Name, cells[0].cell.String()}
 	pair := runners.Pair{SetupOnce: cells[0].suite.SetupOnce && cells[1].suite.SetupOnce,
-		Sides: [2]runners.Side{m.sideOf(cells[0], only), m.sideOf(cells[1], only)}}
+		Sides: [2]runners.Side{m.sideOf(ctx, cells[0], only), m.sideOf(ctx, cells[1], only)}}
 	first, knownOfFirst := cells[0].checkout.evenSteps[key]
 	second, knownOfSecond := cells[1].checkout.evenSteps[key]
 	even := (first || second) && first == knownOfFirst && second == knownOfSecond

@@ -1,14 +1,12 @@
 package rulecheck
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"gatehouse/baselines/fitting"
@@ -78,7 +76,7 @@ func (k *known) unmeasured(defined map[string]suitefile.Suite) (suites []suitefi
 
 func storedHere(ctx context.Context, storage *project.Storage) (history result.History, err error) {
 	err = storage.ReadHere(ctx, func(w *warehouse.Warehouse) (err error) {
-		history, err = newest(ctx, w, fitting.Window)
+		history, err = project.NewestRuns(ctx, w, fitting.Window)
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -115,34 +113,6 @@ func storedByFleet(ctx context.Context, storage *project.Storage) (history resul
 	if err != nil {
 		return history, err
 	}
-	history, err = newest(ctx, w, 1)
+	history, err = project.NewestRuns(ctx, w, 1)
 	return history, errors.Join(err, w.Close())
-}
-
-// newest reads each suite on each testbed at so many commits of main, and at the last one elsewhere.
-func newest(ctx context.Context, w *warehouse.Warehouse, commitsOfMain int) (result.History, error) {
-	catalog, err := w.Catalog(ctx)
-	if err != nil {
-		return result.History{}, err
-	}
-	type source struct {
-		testbed, suite string
-		onMain         bool
-	}
-	var ids []string
-	commits := map[source][]string{}
-	for _, run := range slices.Backward(catalog) {
-		from, commit, most := source{run.Testbed, run.Suite, run.Role == result.Mainline}, cmp.Or(run.Commit, run.ID), 1
-		if from.onMain {
-			most = commitsOfMain
-		}
-		if len(commits[from]) < most && !slices.Contains(commits[from], commit) {
-			commits[from] = append(commits[from], commit)
-		}
-		if slices.Contains(commits[from], commit) {
-			ids = append(ids, run.ID)
-		}
-	}
-	slices.Reverse(ids)
-	return w.History(ctx, ids)
 }
