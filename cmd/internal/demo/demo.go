@@ -77,7 +77,7 @@ func Run(ctx context.Context, o Options) error {
 
 // finish writes the slow change's report and comment, and says where they are.
 func (d *demo) finish(v *gate.Verdict) error {
-	folder := project.NewFolder(d.Dir, nil, project.Log{Writer: d.Log})
+	folder := project.NewFolder(d.Dir, nil, project.Log{Writer: io.Discard})
 	files := verdicts.DefaultFiles(folder.Dir)
 	comment := project.File{Path: filepath.Join(filepath.Dir(files.HTML), "comment.md"), Write: func(w io.Writer) error {
 		_, err := io.WriteString(w, render.Markdown(v, render.MarkdownOptions{}))
