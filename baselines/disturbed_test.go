@@ -1,6 +1,7 @@
 package baselines_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -49,6 +50,39 @@ func TestWhichDisturbedRunsAreLeftOut(t *testing.T) {
 		}
 		if !slices.Equal(s.Values, want) || s.LeftOut != len(c.leftOut) || s.AlwaysDisturbed != c.always {
 			t.Errorf("%s: it keeps %v, left out %d, and is always disturbed: %t", name, s.Values, s.LeftOut, s.AlwaysDisturbed)
+		}
+	}
+}
+
+func TestASlowdownThatOnlyDisturbedRunsSawIsKnown(t *testing.T) {
+	for name, c := range map[string]struct {
+		disturbed []float64 // after ten calm runs of 100
+		thenCalm  bool
+		percent   float64
+		runs      int
+	}{
+		"none":                    {},
+		"slower":                  {disturbed: []float64{120, 130, 170}, percent: 30, runs: 3},
+		"within the threshold":    {disturbed: []float64{103}},
+		"faster":                  {disturbed: []float64{70}},
+		"a calm run has followed": {disturbed: []float64{130}, thenCalm: true},
+	} {
+		var runs []result.Run
+		add := func(value float64, disturbed string) {
+			runs = append(runs, result.Run{Results: []result.Result{{Series: step, Unit: "s", Better: result.Lower, Outcome: result.OK, Value: &value, Disturbed: disturbed}}})
+		}
+		for range 10 {
+			add(100, "")
+		}
+		for _, value := range c.disturbed {
+			add(value, "It was throttled.")
+		}
+		if c.thenCalm {
+			add(100, "")
+		}
+		account := baselines.NewAccount([]*baselines.Baseline{baselines.New("rig", result.HistoryOf(runs), nil)}, baselines.AccountQuery{})
+		if percent, count := account.Standings[0].SlowWhileDisturbed(); math.Abs(percent-c.percent) > 1e-6 || count != c.runs {
+			t.Errorf("%s: got %g%% in %d runs", name, percent, count)
 		}
 	}
 }
