@@ -80,11 +80,12 @@ func (t pythonEngine) peer(ctx context.Context, framework string) (workloads.Pee
 		name = t.inDir(name)
 	}
 	interpreter, err := python.Find(ctx, name, t.job(), framework)
-	lack := interpreter.Lacks(framework)
+	const place = "under pythons"
+	lack := interpreter.LacksAt(place, framework)
 	if errors.Is(err, ErrNoEngine) {
-		lack, err = fmt.Sprintf("%s is no Python from 3.10 up; name another interpreter with \"python:\" in the suite, or make one with: conda create -c conda-forge -p FOLDER %s", name, framework), nil
+		lack, err = fmt.Sprintf("%s is no Python from 3.10 up; name another interpreter %s, or make one with: conda create -c conda-forge -p FOLDER %s", name, place, framework), nil
 	}
-	return workloads.Peer{Executable: interpreter.Executable, Lack: strings.Replace(lack, " in python,", " under pythons,", 1)}, err
+	return workloads.Peer{Executable: interpreter.Executable, Lack: lack}, err
 }
 
 func (t pythonEngine) prepare(ctx context.Context) (measurement, error) {

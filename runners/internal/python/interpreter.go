@@ -49,17 +49,22 @@ func Find(ctx context.Context, name string, job process.Job, packages ...string)
 			native.ErrNoEngine, name, ending.Tail)
 	}
 	if found.Minor < oldestMinor {
-		return found, fmt.Errorf("%w: %s is Python 3.%d: name one from 3.%d up in python", native.ErrNoEngine, found.Executable, found.Minor, oldestMinor)
+		return found, fmt.Errorf("%w: %s is Python 3.%d: name one from 3.%d up with \"python:\" in the suite", native.ErrNoEngine, found.Executable, found.Minor, oldestMinor)
 	}
 	return found, nil
 }
 
 // Lacks names those of the packages that Find did not find, with the line that installs them.
 func (i Interpreter) Lacks(packages ...string) string {
+	return i.LacksAt(`with "python:" in the suite`, packages...)
+}
+
+// LacksAt is Lacks for an interpreter that the suite names in another place.
+func (i Interpreter) LacksAt(place string, packages ...string) string {
 	missing := slices.DeleteFunc(slices.Clone(packages), func(name string) bool { return i.Packages[name] })
 	if len(missing) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s has no package %s; name another interpreter with \"python:\" in the suite, or install it (for CI, in the suite's setup) with: %[1]s -m pip install %[3]s",
-		i.Executable, strings.Join(missing, " or "), strings.Join(missing, " "))
+	return fmt.Sprintf("%s has no package %s; name another interpreter %s, or install it (for CI, in the suite's setup) with: %[1]s -m pip install %[4]s",
+		i.Executable, strings.Join(missing, " or "), place, strings.Join(missing, " "))
 }
